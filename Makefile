@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: demo test lint
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable '.[dev]'
+	touch $@
+
+# The photo, by Rachel Michetti (CC0), ships with scikit-image.
+demo: $(READY)
+	@$(BIN)/langgraph-reflect ask --preset small --mark mask --color cyan --marked out/demo.png \
+		"$$($(BIN)/python -c 'import skimage.data as d; print(d.data_dir)')/coffee.png" \
+		"How many spoons are there?"
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

@@ -1,0 +1,22 @@
+"""Makes a LangGraph agent check its answers about images."""
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.report import Report
+from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.traces import TraceStore
+
+__all__ = [
+    "ImageStore",
+    "InputError",
+    "LocalVLM",
+    "Picture",
+    "Prompts",
+    "Report",
+    "TraceStore",
+    "create_mirror",
+    "image_message",
+]

@@ -1,0 +1,3 @@
+from langgraph_reflect.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The `langgraph-reflect` command."""

@@ -1,0 +1,64 @@
+"""Results go to standard output and progress to standard error. Bad input exits with 2."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from PIL import Image
+from rich.console import Console
+
+from langgraph_reflect.cli import ask, run
+from langgraph_reflect.cli.display import printable
+from langgraph_reflect.core.errors import InputError, describe
+
+PROGRAM = "langgraph-reflect"
+_COMMANDS = {
+    "ask": (ask, "answer one question about a picture, showing the steps"),
+    "run": (run, "answer a file of questions; run it again to resume"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # No abbreviations: one that works today would break when a later option shares its start.
+    parser = _Parser(PROGRAM, description="Check answers about images.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=version(PROGRAM))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (module, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        module.add_arguments(command)
+        command.set_defaults(execute=module.execute)
+    # Pillow warns from 89 megapixels on, which is inside this package's own limit.
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        args = parser.parse_args(argv)
+        return int(
+            args.execute(args, Console(stderr=True, markup=False, emoji=False, highlight=False))
+        )
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except InputError as error:
+        return _fail(describe(error), 2)
+    except Exception as error:
+        if os.environ.get("LANGGRAPH_REFLECT_DEBUG"):
+            raise
+        if isinstance(error, OSError) and error.filename:
+            return _fail(f"{error.filename}: {error.strerror}", 2)
+        return _fail(describe(error), 1)
+
+
+def _fail(message: str, status: int) -> int:
+    print(printable(f"{PROGRAM}: {message}"), file=sys.stderr)
+    return status

@@ -1,0 +1,109 @@
+"""The options that commands share, and the graph that they describe."""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.marks import MARK_TYPES
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.graphs.critics.choose import CRITICS
+from langgraph_reflect.graphs.direct import create_direct
+from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.graphs.rules import RULES
+from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.presets import PRESETS, default_preset
+from langgraph_reflect.models.served import served_model
+
+_FOR_MIRROR = (
+    *("preset", "grounder", "segmenter", "critic", "rule"),
+    *("max_rounds", "max_calls", "max_seconds", "mark", "color"),
+)
+_FOR_MODEL = ("model", "base_url", "adapter", "max_visual_tokens")
+
+
+def add_graph_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("models").add_argument
+    add("--preset", choices=list(PRESETS), help="default: gpu on a card with room, else small")
+    add("--model", help="the backbone: a Hugging Face name or a folder")
+    add("--base-url", metavar="URL", help="reach --model through this OpenAI-compatible server")
+    add("--adapter", help="a LoRA adapter for the backbone")
+    add("--grounder", metavar="MODEL", help="a detector: DETR, OWLv2 or Grounding DINO")
+    add("--segmenter", metavar="MODEL", help="a SAM 2 model")
+    add("--max-visual-tokens", type=int, metavar="N", help="for each picture")
+    add = parser.add_argument_group("checking").add_argument
+    add(
+        "--method",
+        choices=["auto", "mirror", "direct"],
+        default="auto",
+        help="auto is mirror; direct is the draft alone",
+    )
+    add("--rule", choices=list(RULES), default=Settings.rule, help="default: %(default)s")
+    add("--critic", choices=CRITICS, default="auto", help="default: %(default)s")
+    for name, default in (("rounds", Settings.max_rounds), ("calls", Settings.max_calls)):
+        add(f"--max-{name}", type=int, default=default, metavar="N", help="default: %(default)s")
+    add("--max-seconds", type=float, metavar="S", help="default: no limit")
+    add("--mark", choices=MARK_TYPES, help="default: the critic's choice")
+    add("--color", help="of the marks: a CSS name or #rrggbb")
+    add("--prompts", type=Path, metavar="FILE", help="a JSON object of prompts to replace")
+    add("--traces", type=Path, metavar="DIR", help="log every run here")
+
+
+def settle(args: argparse.Namespace) -> dict[str, Any]:
+    """Fill in the defaults that depend on the machine. Returns all that can change an answer."""
+    if args.base_url:
+        if not args.model or args.adapter or args.max_visual_tokens:
+            raise InputError("--base-url needs --model, and takes no --adapter or token cap")
+    else:
+        args.preset = args.preset or default_preset()
+        args.model = args.model or PRESETS[args.preset].backbone
+    if args.max_visual_tokens is not None and args.max_visual_tokens < 4:
+        raise InputError("--max-visual-tokens must be 4 or more")
+    if args.traces:
+        require_writable(args.traces)
+    settings = {name: getattr(args, name) for name in ("method", *_FOR_MIRROR, *_FOR_MODEL)}
+    del settings["base_url"]  # a server may move, and its address may hold a password
+    return {**settings, "prompts": _read_prompts(args.prompts)}
+
+
+def build_graph(args: argparse.Namespace, settings: dict[str, Any]) -> Any:
+    """The compiled graph, with its backbone loaded."""
+    model: ChatModel
+    if args.base_url:
+        model = served_model(args.model, args.base_url)
+    else:
+        model = LocalVLM(args.model, adapter=args.adapter, max_visual_tokens=args.max_visual_tokens)
+    if args.method == "direct":
+        graph = create_direct(model, traces=args.traces)
+    else:
+        options = {name: settings[name] for name in (*_FOR_MIRROR, "prompts")}
+        graph = create_mirror(model, traces=args.traces, **options)
+    if isinstance(model, LocalVLM):
+        model.load()
+    return graph.compile()
+
+
+def require_writable(folder: Path) -> None:
+    """Find out before the models load, rather than after the answer."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there ({error.strerror})") from None
+
+
+def _read_prompts(path: Path | None) -> dict[str, str] | None:
+    if path is None:
+        return None
+    try:
+        prompts = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON in UTF-8 ({error})") from None
+    if not isinstance(prompts, dict):
+        raise InputError(f"{path}: expected a JSON object of prompt names and templates")
+    Prompts.of(prompts)
+    return prompts

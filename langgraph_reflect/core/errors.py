@@ -1,0 +1,36 @@
+"""The errors that callers can tell apart, and the checks that raise them."""
+
+from collections.abc import Collection
+from importlib.util import find_spec
+
+
+class InputError(ValueError):
+    """A file, message or option cannot be used. The message is one line that names the cause."""
+
+
+class UnreadableReply(Exception):
+    """A model answered, but not in the form it was asked for."""
+
+
+class BudgetSpent(Exception):
+    """A run has used up its model calls or its seconds."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    missing = [module for module in modules if find_spec(module) is None]
+    if missing:
+        raise InputError(
+            f"this needs {' and '.join(missing)}: "
+            f'run pip install ".[{extra}]" in your langgraph-reflect checkout'
+        )
+
+
+def describe(error: BaseException) -> str:
+    """The cause of a failure, on one line."""
+    text = " ".join(str(error).split())[:500]
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".strip(": ")

@@ -1,0 +1,106 @@
+"""The many ways in which a chat message can hold a picture, read into one."""
+
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from langchain_core.messages import BaseMessage
+
+Role = Literal["system", "user", "assistant"]
+
+
+@dataclass(frozen=True)
+class ImageSource:
+    form: Literal["base64", "url", "sha256", "file_id"]
+    """`sha256` names a picture in the image store. Only its provider can open a `file_id`."""
+    value: str
+
+
+def role_of(message: BaseMessage) -> Role:
+    """Tool results count as the user's, since many servers refuse pictures from the tool role."""
+    name = getattr(message, "role", message.type)
+    if name in ("ai", "AIMessageChunk", "assistant"):
+        return "assistant"
+    return "system" if name in ("system", "developer") else "user"
+
+
+def parts_of(content: Any) -> Iterator[str | ImageSource]:
+    """The text and pictures of a message's content, in order. Other blocks are left out."""
+    for block in content if isinstance(content, list) else [content]:
+        if isinstance(block, str):
+            if block:
+                yield block
+        elif not isinstance(block, Mapping):
+            continue
+        elif source := _image_source(block):
+            yield source
+        elif block.get("type") == "tool_result":
+            yield from parts_of(block.get("content"))
+        elif block.get("type", "text") in ("text", "input_text", "output_text"):
+            yield from parts_of(block.get("text"))
+
+
+def current_question(messages: Sequence[BaseMessage]) -> tuple[str, list[ImageSource]]:
+    """What the user asked last, and the pictures that it is about.
+
+    Those are the pictures of this turn, tool results included, or else of the latest turn with any.
+    """
+    question = ""
+    sources: list[ImageSource] = []
+    was_asking = turn_has_images = False
+    for message in messages:
+        parts = list(parts_of(message.content))
+        asking = _is_users_own(message)
+        if asking and not was_asking:
+            question, turn_has_images = "", False
+        was_asking = asking
+        if asking:
+            question = "\n".join([question, *(p for p in parts if isinstance(p, str))]).strip()
+        if images := [part for part in parts if isinstance(part, ImageSource)]:
+            sources = [*sources, *images] if turn_has_images else images
+            turn_has_images = True
+    return question, sources
+
+
+def _is_users_own(message: BaseMessage) -> bool:
+    """Anthropic's form puts tool results in a human message."""
+    blocks = [block for block in message.content if isinstance(block, Mapping)]
+    holds_result = any(block.get("type") == "tool_result" for block in blocks)
+    return (
+        role_of(message) == "user" and message.type not in ("tool", "function") and not holds_result
+    )
+
+
+def _image_source(block: Mapping[str, Any]) -> ImageSource | None:
+    # Each provider nests the same few fields under another key.
+    fields = dict(block)
+    for key in ("image", "source", "image_url", "file", "inline_data", "inlineData", "file_data"):
+        inner = fields.get(key)
+        if isinstance(inner, Mapping):
+            del fields[key]
+            fields |= inner
+    data = _first(fields, "base64", "data", "bytes", "file_data")
+    url = _first(fields, "url", "image_url", "file_uri", "image")
+    mime = _first(fields, "mime_type", "mimeType", "media_type") or ""
+    named_image = block.get("type") in ("image", "image_url", "input_image") or "image" in block
+    if not (
+        named_image or str(mime).startswith("image/") or str(data or url)[:11] == "data:image/"
+    ):
+        return None
+    if isinstance(data, bytes):
+        return ImageSource("base64", base64.b64encode(data).decode())
+    if isinstance(inline := data or url, str) and inline.startswith("data:"):
+        return ImageSource("base64", inline.partition(",")[2])
+    if isinstance(data, str):
+        return ImageSource("base64", data)
+    if isinstance(url, str):
+        return ImageSource("url", url)
+    if "sha256" in fields:
+        return ImageSource("sha256", str(fields["sha256"]))
+    file_id = _first(fields, "file_id", "id")
+    return ImageSource("file_id", str(file_id)) if file_id else ImageSource("base64", "")
+
+
+def _first(fields: Mapping[str, Any], *keys: str) -> Any:
+    return next((fields[key] for key in keys if fields.get(key)), None)

@@ -1,0 +1,57 @@
+"""Just enough English grammar to take a noun phrase apart."""
+
+import re
+
+_DETERMINERS = re.compile(r"^(?:(?:a|an|the|any|some|this|that|these|those|his|her|its|their) )+")
+_AFTER_HEAD = re.compile(
+    r" (?:of|in|on|at|by|to|for|from|with|without|near|next|beside|behind|under|underneath|above"
+    r"|below|over|inside|outside|between|around|against|across|along|or|and|that|which|who|whose"
+    r"|is|are|was|were|has|have|do|does|did|can|say|says|read|reads|left|right|made|parked|written"
+    r"|printed|shown|(?!dining|parking|ceiling|building|painting|string|spring)[a-z]{2,}ing)\b"
+    r"|'s\b|,"
+)
+_RELATION = re.compile(
+    r"\b(?:where|left\w*|right\w*|top\w*|bottom\w*|upper|lower|middle|cent(?:er|re)|corner|side"
+    r"|front|behind|above|below|under\w*|beneath|beside|next|near\w*|close[rs]\w*|f[au]rthe\w+"
+    r"|between|(?:back|fore)ground|than|same|differen\w+|both|other|first|second|third|last"
+    r"|more|most|less|least|fewe\w+|(?:larg|bigg|small|tall|short|long|high|low|great)e(?:r|st))\b"
+)
+_IRREGULAR = {
+    "people": "person",
+    "men": "man",
+    "women": "woman",
+    "children": "child",
+    "mice": "mouse",
+    "knives": "knife",
+    "shelves": "shelf",
+    "geese": "goose",
+    "feet": "foot",
+}
+
+
+def bare(phrase: str) -> str:
+    """Lower case, without a leading article."""
+    return _DETERMINERS.sub("", " ".join(phrase.lower().split()).strip(" .?!"))
+
+
+def head(phrase: str) -> str:
+    """The noun with the words before it: "red car" of "the red car behind the bus"."""
+    return _AFTER_HEAD.split(bare(phrase), maxsplit=1)[0]
+
+
+def singulars(noun: str) -> list[str]:
+    """The noun itself, then what it could be the plural of."""
+    front, space, last = noun.rpartition(" ")
+    forms = [last, _IRREGULAR.get(last, last), last.removesuffix("s"), last.removesuffix("es")]
+    forms.append(re.sub("ies$", "y", last))
+    return [front + space + form for form in dict.fromkeys(forms)]
+
+
+def same_noun(a: str, b: str) -> bool:
+    """Whether two phrases differ only in case, article and number."""
+    return not set(singulars(bare(a))).isdisjoint(singulars(bare(b)))
+
+
+def needs_whole_view(text: str) -> bool:
+    """Whether the text places or compares things, which a crop of one of them cannot show."""
+    return bool(_RELATION.search(text.lower()))

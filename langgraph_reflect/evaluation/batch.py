@@ -1,0 +1,98 @@
+"""Answering a file of questions into a folder, in a way that can be stopped and resumed."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.core.files import append_record, read_records, write_whole
+from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.images.picture import image_message
+
+RUN_VERSION = 1
+
+Invoke = Callable[[dict[str, Any]], Mapping[str, Any]]
+"""A compiled graph's `invoke`."""
+
+
+@dataclass
+class Results:
+    path: Path
+    done: dict[str, dict[str, Any]]
+    """By id."""
+
+    def add(self, row: Row, report: Report) -> None:
+        self.done[str(row.id)] = result = {"id": row.id, **report}
+        append_record(self.path, result)
+
+
+def answer_row(invoke: Invoke, row: Row) -> Report:
+    """The graph sees the pictures and the question, and nothing else of the row."""
+    if row.problem:
+        return unchecked_report("", "error", row.problem)
+    try:
+        report: Report = invoke({"messages": [image_message(list(row.images), row.question)]})[
+            "reflection"
+        ]
+    except Exception as error:
+        return unchecked_report("", "error", describe(error))
+    return report
+
+
+@contextmanager
+def open_results(
+    folder: Path, rows: Sequence[Row], settings: Mapping[str, Any]
+) -> Iterator[Results]:
+    """Lock `folder`, and pick up what it already holds. Rows that ended in an error run again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder}: another run is writing there") from None
+    with lock:
+        path = folder / "results.jsonl"
+        old = list(read_records(path)) if path.exists() else []
+        if not all("id" in result and "status" in result for result in old):
+            raise InputError(f"{path}: not a results file: choose another folder")
+        done = {str(result["id"]): result for result in old if result["status"] != "error"}
+        _record_run(folder, rows, settings, done)
+        write_whole(path, "".join(json.dumps(result) + "\n" for result in done.values()).encode())
+        yield Results(path, done)
+
+
+def _record_run(
+    folder: Path, rows: Sequence[Row], settings: Mapping[str, Any], done: Mapping[str, Any]
+) -> None:
+    """Results from other settings, or for other questions under the same ids, must not mix."""
+    path = folder / "run.json"
+    asked = {str(row.id): _fingerprint(row) for row in rows if not row.problem}
+    before = next(read_records(path), {}) if done and path.exists() else {}
+    if before.get("version", RUN_VERSION) != RUN_VERSION:
+        raise InputError(f"{path}: version {before['version']} needs a newer langgraph-reflect")
+    for name, value in before.get("settings", {}).items():
+        if settings.get(name) != value:
+            raise InputError(
+                f"{folder} holds results for {name}={value}, not {settings.get(name)}: "
+                "use the same settings, or another folder"
+            )
+    answered = {key: value for key, value in before.get("questions", {}).items() if key in done}
+    if changed := [key for key, value in answered.items() if asked.get(key, value) != value]:
+        raise InputError(
+            f"{folder} holds the answer to another question with the id {changed[0]}: "
+            "use another folder"
+        )
+    record = {"version": RUN_VERSION, "settings": dict(settings), "questions": answered | asked}
+    write_whole(path, json.dumps(record).encode() + b"\n")
+
+
+def _fingerprint(row: Row) -> str:
+    """By file name alone, so that the data can be moved between two runs."""
+    asked = json.dumps([row.question, *(image.name for image in row.images)])
+    return hashlib.sha256(asked.encode()).hexdigest()[:16]

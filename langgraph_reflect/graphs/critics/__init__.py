@@ -1,0 +1,1 @@
+"""One critic for each kind of model: capable, small, and fine-tuned."""

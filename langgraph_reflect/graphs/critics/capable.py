@@ -1,0 +1,110 @@
+"""The critic for a model that can question its own answer and write JSON."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from langgraph_reflect.core.errors import UnreadableReply
+from langgraph_reflect.core.loose_json import read_json
+from langgraph_reflect.core.marks import requested_look
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.core.report import looks
+from langgraph_reflect.graphs.critics.protocol import Critique, marked_turn
+from langgraph_reflect.graphs.critics.readings import TIGHT, crop, note, vetted, windows
+from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.replies import Reply
+
+NAME = "capable"
+
+
+def _as_text(value: Any) -> Any:
+    """Models write a short answer as JSON's own 3 or true as often as "3" or "yes"."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value) if isinstance(value, int | float) else value
+
+
+Text = Annotated[str | None, BeforeValidator(_as_text)]
+
+
+class _Critique(BaseModel):
+    critique: str
+    anchor: Text
+    check: Text = None
+    expected: Text = None
+    mark_type: Text = None
+    color: Text = None
+
+
+class _Revision(BaseModel):
+    seen: Text
+    answer: Text
+
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+def _parse(schema: type[Schema], reply: Reply) -> Schema:
+    try:
+        return schema.model_validate(read_json(reply.text))
+    except ValidationError:
+        raise UnreadableReply(f"not the JSON that was asked for: {reply.text[:80]!r}") from None
+
+
+@dataclass(frozen=True)
+class CapableCritic:
+    """The JSON is asked for in the prompt, which every model and server accepts."""
+
+    chat: Chat
+    prompts: Prompts
+
+    def draft(self, run: Run) -> str:
+        return self.chat.converse("draft", run.conversation()).text
+
+    def critique(self, run: Run) -> Critique:
+        anchors = ", ".join(step["request"]["anchor"] for step in run.steps if step["request"])
+        prompt = self.prompts.critique.format(looked_at=anchors or "nothing")
+        turns = [*self._history(run, len(run.steps)), Turn("user", [prompt])]
+        said = _parse(_Critique, self.chat.converse("critique", turns))
+        request = requested_look(said.anchor, said.color, said.mark_type)
+        critique = Critique(NAME, said.critique, request)
+        question = parse_question(run.case["question"])
+        closed = not question.is_open and question.key(run.case["draft"])
+        if closed or not said.check or not said.expected:
+            return critique
+        return replace(critique, check=said.check, expected=said.expected)
+
+    def revise(self, run: Run) -> None:
+        """Two views: the marked picture after the history, and close-ups without the draft."""
+        step = run.step
+        look = marked_turn(run, step, self.prompts, self.prompts.revise)
+        reply = self.chat.converse("revise", [*self._history(run, len(run.steps) - 1), look])
+        said = _parse(_Revision, reply)
+        if said.seen and said.answer:
+            step["answer"] = said.answer
+            note(
+                run, "marked" if step["pictures"] else "whole", Reply(said.seen), answer=said.answer
+            )
+        if run.settings.rule == "last":
+            return
+        regions = windows(run, TIGHT)
+        afresh = self.prompts.brief.format(question=step["check"])
+        with vetted(run, self.chat, afresh):
+            if regions:
+                # Crops lose where things are, so the whole picture stays in view.
+                views = [*run.pictures, *(crop(run, region) for region in regions)]
+                prompt = self.prompts.read_close_ups.format(count=len(regions), check=step["check"])
+                note(run, "crop", self.chat.ask("read_crop", *views, prompt), regions[0])
+            elif step["regions"]:  # they fill the picture
+                note(run, "whole", self.chat.ask("read_whole", *run.pictures, afresh))
+
+    def _history(self, run: Run, steps: int) -> list[Turn]:
+        turns = [*run.conversation(), Turn("assistant", [run.case["draft"] or "(no answer)"])]
+        for step in looks(run.steps[:steps]):
+            if step["answer"] and step["critic"] == NAME:
+                turns += [marked_turn(run, step, self.prompts), Turn("assistant", [step["answer"]])]
+        return turns

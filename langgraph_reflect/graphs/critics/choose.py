@@ -1,0 +1,55 @@
+"""Which critic suits a model."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from langgraph_reflect.core.errors import UnreadableReply, check_choice
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.graphs.critics import small
+from langgraph_reflect.graphs.critics.capable import CapableCritic
+from langgraph_reflect.graphs.critics.protocol import Critic, Critique
+from langgraph_reflect.graphs.critics.tuned import TunedCritic
+from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.local.adapters import adapter_formats
+from langgraph_reflect.models.local.chat import LocalVLM
+
+CriticName = Literal["auto", "capable", "small", "tuned"]
+CRITICS: tuple[CriticName, ...] = get_args(CriticName)
+
+_CAPABLE_PARAMETERS = 2.5e9
+
+
+@dataclass(frozen=True)
+class AutoCritic:
+    """Capable, unless the model is local and small or its critique turns out not to be JSON."""
+
+    capable: CapableCritic
+    small: small.SmallCritic
+
+    def draft(self, run: Run) -> str:
+        return self.capable.draft(run)
+
+    def critique(self, run: Run) -> Critique:
+        model = self.capable.chat.base
+        is_small = isinstance(model, LocalVLM) and model.num_parameters() < _CAPABLE_PARAMETERS
+        if is_small or (run.steps and run.step["critic"] == small.NAME):
+            return self.small.critique(run)
+        try:
+            return self.capable.critique(run)
+        except UnreadableReply:
+            if run.steps:
+                raise
+            return self.small.critique(run)
+
+    def revise(self, run: Run) -> None:
+        (self.small if run.step["critic"] == small.NAME else self.capable).revise(run)
+
+
+def choose_critic(name: CriticName, chat: Chat, prompts: Prompts) -> Critic:
+    check_choice("critic", name, CRITICS)
+    adapter = chat.base.adapter if isinstance(chat.base, LocalVLM) else None
+    if name == "tuned" or (name == "auto" and adapter and "mirror" in adapter_formats(adapter)):
+        return TunedCritic(chat, prompts)
+    auto = AutoCritic(CapableCritic(chat, prompts), small.SmallCritic(chat, prompts))
+    return auto.capable if name == "capable" else auto.small if name == "small" else auto

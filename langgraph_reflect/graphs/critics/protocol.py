@@ -1,0 +1,39 @@
+"""What the MIRROR graph needs from a critic, and the parts that critics share."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from langgraph_reflect.core.marks import LookRequest
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.report import Step
+from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.images.turns import Turn
+
+
+@dataclass(frozen=True)
+class Critique:
+    critic: str
+    text: str
+    request: LookRequest | None
+    """None ends the loop."""
+    check: str | None = None
+    """A narrower question than the user's, for the look to answer."""
+    expected: str | None = None
+    """The draft's answer to `check`, as text."""
+
+
+class Critic(Protocol):
+    def draft(self, run: Run) -> str: ...
+
+    def critique(self, run: Run) -> Critique: ...
+
+    def revise(self, run: Run) -> None:
+        """Add evidence and an answer to `run.step` as they come, since the budget may run out."""
+
+
+def marked_turn(run: Run, step: Step, prompts: Prompts, template: str = "{legend}") -> Turn:
+    """The user turn that follows a look: the marked pictures, and what the marks mean."""
+    assert step["request"] is not None
+    legend = prompts.legend_found if step["regions"] else prompts.legend_absent
+    text = template.format(legend=legend.format(**step["request"]), check=step["check"])
+    return Turn("user", [*map(run.picture, step["pictures"]), text])

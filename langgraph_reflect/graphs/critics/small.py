@@ -1,0 +1,132 @@
+"""The critic for a model that cannot write JSON, point or critique."""
+
+from dataclasses import dataclass
+
+from langgraph_reflect.core.marks import LookRequest, look_at
+from langgraph_reflect.core.phrases import head, needs_whole_view
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.questions import Question, parse_question
+from langgraph_reflect.core.regions import Region
+from langgraph_reflect.core.report import Step
+from langgraph_reflect.graphs.critics.protocol import Critique
+from langgraph_reflect.graphs.critics.readings import (
+    TIGHT,
+    WIDE,
+    crop,
+    note,
+    vetted,
+    windows,
+)
+from langgraph_reflect.graphs.rules import weighed
+from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.graphs.visual_prompts import STRIPS
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.grounders.tiles import TILES
+
+NAME = "small"
+
+_CLOSED_TOKENS = 8
+_TEXT_TOKENS = 32
+
+
+@dataclass(frozen=True)
+class SmallCritic:
+    """Takes the phrase to ground from the question or the draft, and asks short direct questions.
+
+    The model is never shown the marks or told what the grounder found: both make it worse.
+    """
+
+    chat: Chat
+    prompts: Prompts
+
+    def draft(self, run: Run) -> str:
+        return self.chat.converse("draft", run.conversation()).text
+
+    def critique(self, run: Run) -> Critique:
+        question = parse_question(run.case["question"])
+        if run.steps:
+            return Critique(NAME, *_follow_up(question, run.step))
+        return Critique(NAME, *_first_doubt(question, run.case["question"], run.case["draft"]))
+
+    def revise(self, run: Run) -> None:
+        step, question = run.step, parse_question(run.step["check"])
+        is_text = question.kind == "short"
+        prompt = (self.prompts.read if is_text else self.prompts.brief).format(
+            question=step["check"]
+        )
+        most = _TEXT_TOKENS if is_text else _CLOSED_TOKENS
+        if len(run.steps) == 1:  # its features are cached, so this costs no encode
+            note(run, "whole", self.chat.ask("read_whole", *run.pictures, prompt, max_tokens=most))
+        with vetted(run, self.chat, prompt, most):
+            for region in self._regions_to_read(run, question):
+                view = [crop(run, region)]
+                if question.kind != "presence":  # the other pictures stay in view
+                    view = [view[0] if p.hash == region["image"] else p for p in run.pictures]
+                note(
+                    run, "crop", self.chat.ask("read_crop", *view, prompt, max_tokens=most), region
+                )
+                if step["grounder"] != STRIPS and weighed(run.steps).final:
+                    break
+        readings = [each for each in step["evidence"] if each["source"] in ("crop", "whole")]
+        if readings:
+            best = max(readings, key=lambda each: (each["source"] == "crop", each["score"] or 0))
+            step["answer"] = best["answer"]
+
+    def _regions_to_read(self, run: Run, question: Question) -> list[Region]:
+        if run.step["grounder"] == STRIPS:
+            return run.step["regions"]
+        if run.step["grounder"] == TILES and question.kind == "presence":
+            return []  # the search has put the question to each tile already
+        # One dog settles "a dog", but "a black dog" or "two dogs" needs all of them in view.
+        best_only = (
+            question.kind == "presence"
+            and question.subject == head(question.subject)
+            and any(each["source"] == "grounder" for each in run.step["evidence"])
+        )
+        found = [w for shape in (WIDE, TIGHT) for w in windows(run, shape, best_only=best_only)]
+        return [window for index, window in enumerate(found) if window not in found[:index]]
+
+
+def _first_doubt(question: Question, asked: str, draft: str) -> tuple[str, LookRequest | None]:
+    subject = question.subject
+    if question.kind == "free":
+        return "The answer is prose, which I cannot check with short questions.", None
+    if needs_whole_view(subject if question.kind in ("presence", "count") else asked):
+        return "The question places or compares things, which a close-up cannot show.", None
+    said = question.key(draft)
+    if said is None and question.kind != "short":
+        return "I cannot tell what the answer says, so I cannot check it.", None
+    if question.kind == "presence":
+        doubt = "I may have mistaken something for" if said == "yes" else "I may have missed"
+        return f'{doubt} "{subject}". Let me search for it.', look_at(subject)
+    if question.kind == "count" or question.counts is not None:
+        return f'I may have miscounted "{subject}". Let me find each one.', look_at(
+            subject, "grounder"
+        )
+    if question.kind == "yes_no":
+        if not subject:
+            return "The question names nothing that I could look at.", None
+        return f'I judged "{subject}" from afar. Let me look closely.', look_at(subject, "grounder")
+    anchor = subject or head(draft)[:80] or "text"
+    return f'I may have misread "{anchor}". Let me look closely.', look_at(
+        anchor, "grounder", "strips"
+    )
+
+
+def _follow_up(question: Question, step: Step) -> tuple[str, LookRequest | None]:
+    assert step["request"] is not None
+    anchor, searched = step["request"]["anchor"], step["grounder"]
+    if question.kind == "presence" and step["grounding"] == "absent" and searched != TILES:
+        return f'The search found no "{anchor}". Let me go over each part.', look_at(
+            anchor, "tiles"
+        )
+    if question.kind == "short" and step["grounding"] == "absent":
+        return f'"{anchor}" may be written rather than shown. Let me read.', look_at(
+            anchor, "strips"
+        )
+    readings = [each for each in step["evidence"] if each["source"] == "crop"]
+    if searched == STRIPS and not step["request"]["within"] and readings:
+        best = max(readings, key=lambda each: each["score"] or 0)
+        doubt = f'One strip reads "{best["answer"]}". Let me read it again from closer.'
+        return doubt, look_at(anchor, "strips", within=best["region"])
+    return "No other look would tell me more.", None

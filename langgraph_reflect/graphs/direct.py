@@ -1,0 +1,28 @@
+"""The draft alone, with the same report and trace as the methods that check it."""
+
+import os
+
+from langgraph.graph import START
+
+from langgraph_reflect.graphs.drafting import draft_node
+from langgraph_reflect.graphs.run import Run, Setup
+from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.graphs.state import ReflectGraph, new_graph
+from langgraph_reflect.graphs.terminate import terminate_node
+from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.traces import TraceStore
+
+
+def create_direct(
+    model: ChatModel, *, traces: TraceStore | str | os.PathLike[str] | None = None
+) -> ReflectGraph:
+    chat = Chat(model)
+    setup = Setup.build("direct", chat.name, Settings(), None, traces, "never")
+
+    def write_draft(run: Run) -> str:
+        return chat.converse("draft", run.conversation()).text
+
+    graph = new_graph()
+    graph.add_node("draft", draft_node(setup, chat, write_draft))
+    graph.add_node("terminate", terminate_node(setup))
+    return graph.add_edge(START, "draft").add_edge("draft", "terminate")

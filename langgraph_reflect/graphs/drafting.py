@@ -1,0 +1,102 @@
+"""The first node of every graph: find the question and its pictures, and get a draft."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.core.limits import MAX_IMAGES, check_question
+from langgraph_reflect.core.messages import ImageSource, current_question, parts_of, role_of
+from langgraph_reflect.core.report import no_usage
+from langgraph_reflect.graphs.run import Node, Run, Setup
+from langgraph_reflect.graphs.state import Case, Progress, ReflectState, Stop
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.sources import OutOfReach, open_source
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.chat import Chat, metered
+from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.traces.store import new_trace_id
+
+
+def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> Node:
+    """Without a draft there is nothing to fall back on, so a failure to get one is raised."""
+
+    def draft(state: ReflectState) -> dict[str, Any]:
+        messages: list[BaseMessage] = list(state.get("messages") or [])
+        given, message_id = state.get("draft"), str(uuid.uuid4())
+        if given is not None and not isinstance(given, str):
+            raise InputError(f"draft must be text, not {type(given).__name__}")
+        if messages and isinstance(answer := messages[-1], AIMessage) and not answer.tool_calls:
+            given, message_id = given or str(answer.text), answer.id or message_id
+            messages.pop()
+        if not messages:
+            raise InputError("there is no question: give the graph at least one message")
+        question, sources = current_question(messages)
+        case = Case(
+            question=question,
+            images=[],
+            conversation=[],
+            draft=given or "",
+            message_id=message_id,
+            trace_id=new_trace_id() if setup.traces else None,
+        )
+        fresh = Progress(case=case, steps=[], usage=no_usage(), stop=None, pending_turn=None)
+        run = Run(setup, fresh, "draft")
+        try:
+            check_question(question, len(sources))
+            _open(run, messages, sources)
+        except OutOfReach as error:
+            run.end(str(error))
+        except (InputError, OSError) as error:
+            if not given and isinstance(error, InputError):
+                raise
+            run.stop = Stop(kind="error", reason=describe(error))
+        settings = {"method": setup.method, "model": setup.model, **asdict(run.settings)}
+        start = {key: run.case.get(key) for key in ("question", "images", "conversation")}
+        run.log("start", "start", **start, given_draft=given or None, settings=settings)
+        if not given:
+            with metered(run):
+                run.case["draft"] = (
+                    _unchecked(run, chat, messages) if run.stop else write_draft(run)
+                )
+        run.announce(draft=run.case["draft"])
+        return {**run.update(), "case": run.case, "draft": None}
+
+    return draft
+
+
+def _open(run: Run, messages: Sequence[BaseMessage], sources: Sequence[ImageSource]) -> None:
+    if not sources:
+        run.end("there is no image to check against")
+        return
+
+    def open_image(source: ImageSource) -> Picture:
+        return open_source(source, run.setup.images, run.setup.fetch_urls)
+
+    opened = {source: open_image(source) for source in sources}
+    run.case["images"] = list(dict.fromkeys(run.keep(picture) for picture in opened.values()))
+    # Older pictures are only context: the latest are kept, and a lost one stops nothing.
+    every = [
+        part for m in messages for part in parts_of(m.content) if isinstance(part, ImageSource)
+    ]
+    for source in reversed(every):
+        if source not in opened and len(opened) < MAX_IMAGES:
+            try:
+                opened[source] = open_image(source)
+            except InputError:
+                continue
+    for message in messages:
+        parts = [p if isinstance(p, str) else opened.get(p) for p in parts_of(message.content)]
+        if turn := [part for part in parts if part is not None]:
+            run.case["conversation"].append(Turn(role_of(message), turn).store(run.keep))
+
+
+def _unchecked(run: Run, chat: Chat, messages: Sequence[BaseMessage]) -> str:
+    """Pass the messages on untouched: a hosted model may open what cannot be opened here."""
+    reply = Reply.read(chat.send(messages, scored=False), pictures=0)
+    texts = [(role_of(m), [p for p in parts_of(m.content) if isinstance(p, str)]) for m in messages]
+    run.after_call(chat.name, "draft", [Turn(*text) for text in texts], reply)
+    return reply.text

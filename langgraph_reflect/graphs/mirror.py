@@ -1,0 +1,159 @@
+"""MIRROR: answer, doubt, look again at a region, and revise (arXiv 2602.18746)."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from langgraph.graph import END, START
+
+from langgraph_reflect.core.marks import MarkType, same_look
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.core.report import Step
+from langgraph_reflect.graphs.critics.choose import CriticName, choose_critic
+from langgraph_reflect.graphs.critics.protocol import Critic
+from langgraph_reflect.graphs.critics.readings import plain_answer
+from langgraph_reflect.graphs.drafting import draft_node
+from langgraph_reflect.graphs.rules import RuleName
+from langgraph_reflect.graphs.run import Run, Setup, failing_open
+from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.graphs.state import ReflectGraph, ReflectState, new_graph
+from langgraph_reflect.graphs.terminate import end_if_decided, terminate_node
+from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator, grounder_evidence
+from langgraph_reflect.images.sources import FetchUrls
+from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.grounders.named import GrounderLike
+from langgraph_reflect.traces import TraceStore
+
+
+def create_mirror(
+    model: ChatModel,
+    *,
+    preset: str | None = None,
+    grounder: GrounderLike | None = None,
+    segmenter: Any = None,
+    critic: CriticName = "auto",
+    rule: RuleName = "weighed",
+    max_rounds: int = 3,
+    max_calls: int = 24,
+    max_seconds: float | None = None,
+    mark: MarkType | None = None,
+    color: str | None = None,
+    prompts: Prompts | Mapping[str, str] | None = None,
+    traces: TraceStore | str | os.PathLike[str] | None = None,
+    images: ImageStore | None = None,
+    fetch_urls: FetchUrls = "never",
+) -> ReflectGraph:
+    """An uncompiled graph from `messages` (and optionally `draft`) to `messages` and `reflection`.
+
+    Args:
+        model: Any LangChain chat model that takes pictures.
+        preset: Supplies the grounder and segmenter. Without one, nothing is downloaded: `model`
+            grounds by pointing if its family can, and else by a search over tiles.
+        grounder: A `Grounder`, a detector's name, a chat model that points, or a list of these.
+        segmenter: A `Segmenter`, a SAM 2 model's name, or Meta's `SAM2ImagePredictor`.
+        critic: `auto` chooses by the model's size, its adapter and whether it writes JSON.
+        rule: `weighed` keeps the draft until evidence beats it. `last` takes the last answer.
+        max_rounds: The most looks to take.
+        max_calls: The most chat model calls, the draft included.
+        max_seconds: No call or look begins after this. One that is under way is not cut short.
+        mark: The mark to draw, whatever the critic asks for.
+        color: Its colour, likewise.
+        prompts: Replacements for any of `Prompts`.
+        traces: A folder to log runs in.
+        images: Where pictures are kept while the state refers to them by hash.
+        fetch_urls: Which image URLs in messages to download. `any` includes private addresses.
+    """
+    chat, prompts = Chat(model), Prompts.of(prompts)
+    settings = Settings(
+        rule=rule,
+        max_rounds=max_rounds,
+        max_calls=max_calls,
+        max_seconds=max_seconds,
+        mark=mark,
+        color=color,
+    )
+    setup = Setup.build("mirror", chat.name, settings, images, traces, fetch_urls)
+    tool = VisualPromptGenerator.build(model, preset, grounder, segmenter, prompts)
+    return _wire(setup, chat, choose_critic(critic, chat, prompts), tool)
+
+
+def _wire(setup: Setup, chat: Chat, critic: Critic, tool: VisualPromptGenerator) -> ReflectGraph:
+    def critique(run: Run) -> None:
+        end_if_decided(run)
+        if run.stop:
+            return
+        said = critic.critique(run)
+        request, check = said.request, said.check or run.case["question"]
+        if request is None:
+            run.end(
+                said.text if not run.steps and said.text else "the critic has no more to look at"
+            )
+        elif any(step["request"] and same_look(step["request"], request) for step in run.steps):
+            run.end("the critic asked for the same look again")
+        else:
+            request["mark_type"] = run.settings.mark or request["mark_type"]
+            request["color"] = run.settings.color or request["color"]
+        step = Step(
+            round=len(run.steps) + 1,
+            critic=said.critic,
+            critique=said.text,
+            check=check,
+            expected=parse_question(check).key(said.expected or run.case["draft"]),
+            request=request,
+            grounding=None,
+            grounder=None,
+            regions=[],
+            pictures=[],
+            evidence=[],
+            answer=None,
+        )
+        run.steps.append(step)
+
+    def ground_and_mark(run: Run) -> None:
+        step, request, pictures = run.step, run.step["request"], run.pictures
+        assert request is not None
+        groundings = [tool.ground(picture, request) for picture in pictures]
+        # Found in one picture is found. Absent holds only if it holds for all of them.
+        order = ("found", "unreadable", "unsupported", "absent")
+        overall = min(groundings, key=lambda grounding: order.index(grounding.status))
+        step["grounding"], step["grounder"] = overall.status, overall.source
+        if not overall.searched:
+            cause = (
+                "could look for" if overall.status == "unsupported" else "gave a readable reply on"
+            )
+            run.end(f"no grounder {cause} {request['anchor']!r}")
+            return
+        step["evidence"] = grounder_evidence(step["check"], request["anchor"], groundings)
+        if step["check"] == run.case["question"]:
+            for evidence in step["evidence"]:
+                evidence["answer"] = plain_answer(evidence["says"])
+        if overall.status == "found":
+            for picture, grounding in zip(pictures, groundings, strict=True):
+                marked, regions = tool.mark(picture, grounding, request)
+                step["regions"] += regions
+                step["pictures"].append(run.keep(marked))
+
+    def revise(run: Run) -> None:
+        critic.revise(run)
+        end_if_decided(run)
+
+    def unless_stopped(node: str) -> Callable[[ReflectState], str]:
+        return lambda state: "terminate" if state["stop"] else node
+
+    graph = new_graph()
+    graph.add_node("draft", draft_node(setup, chat, critic.draft))
+    graph.add_node("critique", failing_open(setup, critique))
+    graph.add_node("ground_and_mark", failing_open(setup, ground_and_mark))
+    graph.add_node("revise", failing_open(setup, revise))
+    graph.add_node("terminate", terminate_node(setup))
+    graph.add_edge(START, "draft")
+    for node, following in (
+        ("draft", "critique"),
+        ("critique", "ground_and_mark"),
+        ("ground_and_mark", "revise"),
+        ("revise", "critique"),
+    ):
+        graph.add_conditional_edges(node, unless_stopped(following), [following, "terminate"])
+    return graph.add_edge("terminate", END)

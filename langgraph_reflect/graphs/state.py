@@ -1,0 +1,57 @@
+"""The state that the graphs share. Apart from `messages` it is plain JSON, with no pixels."""
+
+from typing import Any, Literal, NotRequired
+
+from langgraph.graph import MessagesState, StateGraph
+from typing_extensions import TypedDict
+
+from langgraph_reflect.core.report import Report, Step, Usage
+from langgraph_reflect.images.turns import StoredTurn
+
+
+class ReflectInput(MessagesState):
+    draft: NotRequired[str | None]
+    """Someone else's answer, to be checked in place of the model's own. It holds for one turn."""
+
+
+class ReflectOutput(MessagesState):
+    reflection: Report
+
+
+class Case(TypedDict):
+    """What is being checked."""
+
+    question: str
+    images: list[str]
+    conversation: list[StoredTurn]
+    draft: str
+    message_id: str
+    """The id that the answer's message will have."""
+    trace_id: str | None
+
+
+class Stop(TypedDict):
+    """Why the loop ends before the evidence has settled anything."""
+
+    kind: Literal["done", "budget", "error"]
+    reason: str
+
+
+class Progress(TypedDict):
+    case: Case
+    steps: list[Step]
+    usage: Usage
+    stop: Stop | None
+    pending_turn: str | None
+    """A fine-tuned model's last turn, which already holds its next critique."""
+
+
+class ReflectState(ReflectInput, ReflectOutput, Progress):
+    pass
+
+
+ReflectGraph = StateGraph[ReflectState, Any, ReflectInput, ReflectOutput]
+
+
+def new_graph() -> ReflectGraph:
+    return StateGraph(ReflectState, input_schema=ReflectInput, output_schema=ReflectOutput)

@@ -1,0 +1,1 @@
+"""Loading, drawing on and storing pictures."""

@@ -1,0 +1,137 @@
+"""The one form that a picture takes inside the package."""
+
+import base64
+import hashlib
+import io
+import os
+import stat
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from langchain_core.messages import HumanMessage
+from PIL import Image
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.limits import MAX_IMAGE_BYTES, check_image_bytes, check_question
+from langgraph_reflect.core.regions import Box, Region, Size
+from langgraph_reflect.images.decode import decode, upright_rgb
+
+# What every hosted model accepts: 3.7 MB stays under 5 MB once in base64.
+_MODEL_SIDE = 2048
+_MODEL_BYTES = 3_700_000
+_LOSSLESS_PIXELS = 1_200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Upright RGB pixels, with a PNG or JPEG file that holds them."""
+
+    pixels: Image.Image
+    data: bytes = field(repr=False)
+    mime_type: str
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str = "image") -> "Picture":
+        """A plain PNG or JPEG keeps its bytes, and so its hash. Anything else is converted."""
+        pixels, mime_type = decode(data, name)
+        return cls(pixels, data, mime_type) if mime_type else cls.from_pixels(pixels)
+
+    @classmethod
+    def from_pixels(cls, pixels: Image.Image) -> "Picture":
+        """`pixels` must be RGB. Large pictures are kept as JPEG."""
+        file = io.BytesIO()
+        if pixels.width * pixels.height <= _LOSSLESS_PIXELS or max(pixels.size) > 65_500:
+            pixels.save(file, "PNG", compress_level=1)
+            return cls(pixels, file.getvalue(), "image/png")
+        for quality in (93, 75, 40):
+            file = io.BytesIO()
+            pixels.save(file, "JPEG", quality=quality)
+            if file.tell() <= MAX_IMAGE_BYTES:
+                break
+        # Decoded again, so that one hash means the same pixels in every process.
+        return cls.from_bytes(file.getvalue())
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Picture":
+        try:
+            status = Path(path).stat()
+            if stat.S_ISDIR(status.st_mode):
+                raise InputError(f"{path}: is a folder, not an image")
+            check_image_bytes(status.st_size, str(path))
+            with Path(path).open("rb") as file:
+                data = file.read(MAX_IMAGE_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        return cls.from_bytes(data, str(path))
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def size(self) -> Size:
+        return self.pixels.size
+
+    @property
+    def bounds(self) -> Box:
+        return Box(0, 0, *self.size)
+
+    @property
+    def nbytes(self) -> int:
+        return 4 * self.bounds.area + len(self.data)
+
+    def region(self, label: str, box: Box, score: float | None = None) -> Region:
+        score = None if score is None else round(score, 5)
+        return Region(label=label, score=score, image=self.hash, box=list(box))
+
+    def crop(self, box: Box) -> "Picture":
+        """Cut from the full-resolution pixels, and only then bring to a size that models take."""
+        if box == self.bounds:
+            return self
+        return Picture.from_pixels(shrink(self.pixels.crop(box), _MODEL_SIDE))
+
+    def for_model(self) -> "Picture":
+        fits = max(self.size) <= _MODEL_SIDE and len(self.data) <= _MODEL_BYTES
+        return self if fits else self._reduced
+
+    @cached_property
+    def _reduced(self) -> "Picture":
+        return Picture.from_pixels(shrink(self.pixels, _MODEL_SIDE))
+
+    def block(self) -> dict[str, Any]:
+        """LangChain's standard content block."""
+        encoded = base64.b64encode(self.data).decode()
+        return {"type": "image", "base64": encoded, "mime_type": self.mime_type}
+
+
+def shrink(image: Image.Image, longest_side: float) -> Image.Image:
+    scale = longest_side / max(image.size)
+    if scale >= 1:
+        return image
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+
+
+ImageLike = str | os.PathLike[str] | bytes | Image.Image | Picture
+
+
+def load_picture(image: ImageLike) -> Picture:
+    """Raises `InputError`, naming the file and the cause, for anything that is not a picture."""
+    if isinstance(image, Picture):
+        return image
+    if isinstance(image, Image.Image):
+        return Picture.from_pixels(upright_rgb(image.copy()))
+    return Picture.from_bytes(image) if isinstance(image, bytes) else Picture.open(image)
+
+
+def image_message(image: ImageLike | list[ImageLike], question: str) -> HumanMessage:
+    """A human turn that asks `question` about one picture or several.
+
+    A picture is a path, a file's bytes or a Pillow image. It goes in upright and at full size.
+    """
+    images = image if isinstance(image, list | tuple) else [image]
+    check_question(question, len(images))
+    blocks = [load_picture(each).block() for each in images]
+    return HumanMessage([*blocks, {"type": "text", "text": question}])

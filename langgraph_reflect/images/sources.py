@@ -1,0 +1,45 @@
+"""Opening the pictures that messages hold or point to."""
+
+import base64
+import hashlib
+from typing import Literal, get_args
+
+from langgraph_reflect.core.cache import ByteCache
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.limits import check_image_bytes
+from langgraph_reflect.core.messages import ImageSource
+from langgraph_reflect.images.fetch import fetch
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.store import ImageStore
+
+FetchUrls = Literal["never", "public", "any"]
+FETCH_URLS: tuple[FetchUrls, ...] = get_args(FetchUrls)
+
+_NAME = "the image in the message"
+_inline = ByteCache[Picture](256 * 2**20, lambda picture: picture.nbytes)
+
+
+class OutOfReach(InputError):
+    """The message only points to a picture, which a hosted model may still be able to see."""
+
+
+def open_source(source: ImageSource, store: ImageStore, fetch_urls: FetchUrls) -> Picture:
+    """Text from a message is never opened as a local path."""
+    if source.form == "sha256":
+        return store.get(source.value)
+    if source.form == "file_id":
+        raise OutOfReach("the image is a provider's file id: send its bytes instead")
+    if source.form == "url":
+        if not source.value.lower().startswith(("http://", "https://")):
+            raise OutOfReach(
+                "the image is a path or an address that is never opened: send its bytes"
+            )
+        if fetch_urls == "never":
+            raise OutOfReach('the image is a URL: send its bytes, or set fetch_urls="public"')
+        return Picture.from_bytes(fetch(source.value, allow_private=fetch_urls == "any"), _NAME)
+    check_image_bytes(len(source.value) * 3 // 4 - 2, _NAME)
+    try:
+        data = base64.b64decode(source.value + "==", altchars=b"-_")
+    except ValueError:
+        raise InputError(f"{_NAME}: not valid base64") from None
+    return _inline.get(hashlib.sha256(data).digest(), lambda: Picture.from_bytes(data, _NAME))

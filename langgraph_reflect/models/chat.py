@@ -1,0 +1,123 @@
+"""The one way in which graphs and grounders call a chat model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Protocol
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig
+from langgraph.constants import TAG_NOSTREAM
+
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.replies import Reply
+
+ChatModel = Runnable[Any, BaseMessage]
+"""A LangChain chat model, bare or wrapped by `bind`, `with_retry` or `with_fallbacks`."""
+
+_TOP_LOGPROBS = 5  # some servers allow no more
+
+
+class Meter(Protocol):
+    """Budgets and logs the calls made while it is current."""
+
+    def before_call(self) -> None: ...
+
+    def after_call(self, model: str, purpose: str, turns: Sequence[Turn], reply: Reply) -> None: ...
+
+
+_meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
+
+
+@contextmanager
+def metered(meter: Meter) -> Iterator[None]:
+    token = _meter.set(meter)
+    try:
+        yield
+    finally:
+        _meter.reset(token)
+
+
+class Chat:
+    """Keeps its calls out of the user's stream, and gets log-probabilities where there are any."""
+
+    def __init__(self, model: ChatModel) -> None:
+        if not isinstance(model, Runnable):
+            raise TypeError(f"expected a LangChain chat model, got {type(model).__name__}")
+        self.base = _innermost(model)
+        self.name = model_name(model)
+        self._model = _configured(model, {"disable_streaming": True})
+        self._scoring = None
+        if "logprobs" in getattr(type(self.base), "model_fields", ()):
+            wanted = {"disable_streaming": True, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+            self._scoring = _configured(model, wanted)
+
+    def ask(self, purpose: str, *parts: str | Picture, max_tokens: int | None = None) -> Reply:
+        """A single question, scored."""
+        return self.converse(purpose, [Turn("user", parts)], scored=True, max_tokens=max_tokens)
+
+    def converse(
+        self,
+        purpose: str,
+        turns: Sequence[Turn],
+        *,
+        scored: bool = False,
+        max_tokens: int | None = None,
+    ) -> Reply:
+        """`max_tokens` binds a local model only: a hosted one may spend it all on reasoning."""
+        turns = [
+            Turn(role, [part if isinstance(part, str) else part.for_model() for part in parts])
+            for role, parts in turns
+        ]
+        meter = _meter.get()
+        if meter:
+            meter.before_call()
+        options = {"max_tokens": max_tokens} if max_tokens and self.is_local else {}
+        message = self.send([turn.message() for turn in turns], scored=scored, **options)
+        reply = Reply.read(message, sum(len(turn.pictures) for turn in turns))
+        if meter:
+            meter.after_call(self.name, purpose, turns, reply)
+        return reply
+
+    def send(self, messages: Sequence[BaseMessage], *, scored: bool, **options: Any) -> BaseMessage:
+        """Messages as they are, unmetered."""
+        config = RunnableConfig(tags=[TAG_NOSTREAM])
+        if scored and (scoring := self._scoring):
+            try:
+                return scoring.invoke(list(messages), config, **options)
+            except Exception as error:
+                if "logprob" not in str(error).lower():
+                    raise
+                self._scoring = None  # reasoning models and the Responses API refuse the option
+        return self._model.invoke(list(messages), config, **options)
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.base, LocalVLM)
+
+
+def model_name(model: ChatModel) -> str:
+    base = _innermost(model)
+    names = (getattr(base, key, None) for key in ("model_name", "model", "model_id"))
+    return next((name for name in names if isinstance(name, str)), type(base).__name__)
+
+
+def _innermost(model: ChatModel) -> ChatModel:
+    while not isinstance(model, BaseChatModel):
+        inner = vars(model).get("bound") or vars(model).get("runnable")
+        if inner is None:
+            break
+        model = inner
+    return model
+
+
+def _configured(model: ChatModel, fields: dict[str, Any]) -> ChatModel:
+    if isinstance(model, RunnableBinding):
+        return model.model_copy(update={"bound": _configured(model.bound, fields)})
+    if isinstance(model, BaseChatModel):
+        known = type(model).model_fields
+        return model.model_copy(update={key: fields[key] for key in fields if key in known})
+    return model

@@ -1,0 +1,1 @@
+"""Grounders find where a phrase is in a picture."""

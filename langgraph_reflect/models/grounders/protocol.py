@@ -1,0 +1,28 @@
+"""What a grounder is, and how several combine."""
+
+from typing import Protocol, runtime_checkable
+
+from langgraph_reflect.core.grounding import Grounding
+from langgraph_reflect.images.picture import Picture
+
+MAX_REGIONS = 100
+
+
+@runtime_checkable
+class Grounder(Protocol):
+    def ground(self, picture: Picture, phrase: str) -> Grounding:
+        """Find `phrase`. Raise only if the search itself failed. Called from several threads."""
+
+
+class FirstAble:
+    """Asks each grounder in turn, until one is able to look for the phrase."""
+
+    def __init__(self, first: Grounder, *others: Grounder) -> None:
+        self.grounders = (first, *others)
+
+    def ground(self, picture: Picture, phrase: str) -> Grounding:
+        for grounder in self.grounders:
+            grounding = grounder.ground(picture, phrase)
+            if grounding.searched:
+                break
+        return grounding

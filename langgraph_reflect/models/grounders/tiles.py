@@ -1,0 +1,42 @@
+"""A search that needs nothing but a chat model that can say yes or no."""
+
+from langgraph_reflect.core.answers import read_presence
+from langgraph_reflect.core.grounding import Grounding
+from langgraph_reflect.core.phrases import bare, needs_whole_view
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.regions import tiles
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.models.chat import Chat, ChatModel
+
+TILES = "tiles"
+
+
+class TileGrounder:
+    """Asks of four overlapping tiles whether they show the phrase. Its regions are those tiles."""
+
+    def __init__(self, model: ChatModel, *, prompts: Prompts | None = None) -> None:
+        self._chat = Chat(model)
+        self._prompts = prompts or Prompts()
+
+    def ground(self, picture: Picture, phrase: str) -> Grounding:
+        shape = picture.size[0] / picture.size[1]
+        columns, rows = (4, 1) if shape > 2.5 else (1, 4) if shape < 0.55 else (2, 2)
+        question = self._prompts.visible.format(phrase=bare(phrase))
+        regions, scores, unreadable = [], [], False
+        for box in tiles(picture.bounds, columns, rows, overlap=0.35):
+            reply = self._chat.ask("search_tile", picture.crop(box), question, max_tokens=6)
+            seen = read_presence(reply.text) if reply.yes is None else reply.yes > 0.5
+            unreadable |= seen is None
+            if reply.yes is not None:
+                scores.append(reply.yes)
+            if seen:
+                regions.append(picture.region(phrase, box, reply.yes))
+        if unreadable and not regions:
+            return Grounding("unreadable", TILES)
+        return Grounding(
+            status="found" if regions else "absent",
+            source=TILES,
+            regions=sorted(regions, key=lambda region: -(region["score"] or 0)),
+            exact=not needs_whole_view(phrase),
+            score=max(scores, default=None),
+        )

@@ -1,0 +1,102 @@
+"""Matching a phrase to the fixed classes of a detector."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from langgraph_reflect.core.phrases import bare, head, singulars
+
+# COCO numbers these classes but labels no instance of them. DETR's configuration names them all
+# the same, and would report every hat as absent.
+_UNLABELLED_IN_COCO = {
+    12: "street sign",
+    26: "hat",
+    29: "shoe",
+    30: "eye glasses",
+    45: "plate",
+    66: "mirror",
+    68: "window",
+    69: "desk",
+    71: "door",
+    83: "blender",
+}
+_OTHER_NAMES = {
+    "airplane": "aeroplane, plane",
+    "backpack": "rucksack",
+    "bicycle": "bike",
+    "car": "automobile",
+    "cell phone": "cellphone, mobile phone, smartphone",
+    "couch": "sofa, settee",
+    "dining table": "dinner table",
+    "donut": "doughnut",
+    "fire hydrant": "hydrant",
+    "hair drier": "hair dryer, hairdryer",
+    "handbag": "purse",
+    "hot dog": "hotdog",
+    "laptop": "laptop computer",
+    "microwave": "microwave oven",
+    "motorcycle": "motorbike",
+    "mouse": "computer mouse",
+    "person": "human, anyone, anybody, someone, somebody",
+    "potted plant": "houseplant, pot plant",
+    "refrigerator": "fridge",
+    "remote": "remote control",
+    "skis": "ski, pair of skis",
+    "scissors": "pair of scissors",
+    "teddy bear": "teddy",
+    "tennis racket": "tennis racquet",
+    "tie": "necktie",
+    "traffic light": "traffic signal, stoplight",
+    "truck": "lorry",
+    "tv": "television, tv set",
+    "wine glass": "wineglass",
+}
+# Finding the class shows where these may be, but not that they are there.
+_KINDS = {
+    "airplane": "jet, airliner",
+    "bird": "duck, goose, pigeon, seagull, parrot",
+    "boat": "ship, sailboat, yacht, canoe",
+    "car": "taxi, sedan, suv",
+    "cat": "kitten",
+    "cell phone": "phone",
+    "cup": "mug",
+    "dining table": "table",
+    "dog": "puppy",
+    "person": "man, woman, boy, girl, child, kid, baby, lady, guy, player, rider, pedestrian",
+    "sheep": "lamb",
+    "sports ball": "ball, football, basketball, baseball",
+    "suitcase": "luggage",
+    "tennis racket": "racket, racquet",
+    "tv": "monitor",
+}
+
+
+class Match(NamedTuple):
+    class_id: int
+    label: str
+    exact: bool
+
+
+class Vocabulary:
+    def __init__(self, id2label: Mapping[int, str]) -> None:
+        labels = {index: label.lower().replace("_", " ") for index, label in id2label.items()}
+        if len(labels) == 91:
+            labels = {i: name for i, name in labels.items() if _UNLABELLED_IN_COCO.get(i) != name}
+        self._names: dict[str, Match] = {}
+        for table, exact in ((_KINDS, False), (_OTHER_NAMES, True)):
+            for index, label in labels.items():
+                for name in filter(None, table.get(label, "").split(", ")):
+                    self._names[name] = Match(index, label, exact)
+        self._names |= {name: Match(i, name, True) for i, name in labels.items() if name != "n/a"}
+
+    def match(self, phrase: str) -> Match | None:
+        """The class of the phrase's main noun: a "red car" is a car, and a "car door" is not."""
+        if whole := self._look_up(bare(phrase).replace("-", " ")):
+            return whole
+        words = head(phrase).split()
+        for start in range(len(words)):
+            if part := self._look_up(" ".join(words[start:])):
+                return part._replace(exact=False)
+        return None
+
+    def _look_up(self, noun: str) -> Match | None:
+        return next((self._names[form] for form in singulars(noun) if form in self._names), None)

@@ -1,0 +1,83 @@
+"""Loading transformers models: late, once, and in the dtype that suits the device."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from langgraph_reflect.core.errors import InputError, describe, require_extra
+
+if TYPE_CHECKING:
+    import torch
+
+T = TypeVar("T")
+
+# from_pretrained changes process-wide torch state while it builds a model.
+_loading = threading.RLock()
+
+
+class Lazy(Generic[T]):
+    """A value that is built on first use, by one thread."""
+
+    def __init__(self, build: Callable[[], T]) -> None:
+        self._build = build
+        self._built: list[T] = []
+
+    def get(self) -> T:
+        if not self._built:
+            with _loading:
+                if not self._built:
+                    self._built.append(self._build())
+        return self._built[0]
+
+
+def require_local() -> None:
+    require_extra("local", "torch", "transformers")
+
+
+def pick_device(device: str | None) -> "torch.device":
+    import torch
+
+    return torch.device(device or torch.accelerator.current_accelerator(True) or "cpu")
+
+
+def pick_dtype(device: "torch.device") -> "torch.dtype":
+    """Checkpoints ask for bfloat16, which most CPUs emulate at a fraction of float32's speed."""
+    import torch
+
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.float16 if device.type == "mps" else torch.float32
+
+
+def load_pretrained(
+    model_class: Any, processor_class: Any, name: str, device: "torch.device", dtype: "torch.dtype"
+) -> tuple[Any, Any]:
+    """The model, ready for inference, and its processor."""
+    try:
+        processor = processor_class.from_pretrained(name, trust_remote_code=False)
+        model = model_class.from_pretrained(name, dtype=dtype, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load the model {name}: {describe(error)}") from error
+    return model.to(device).eval(), processor
+
+
+class Pretrained(Lazy[tuple[Any, Any]]):
+    """A small vision model and its processor, named by their transformers classes.
+
+    These stay in float32 everywhere: half precision moves box corners by several pixels.
+    """
+
+    def __init__(
+        self, model_class: str, processor_class: str, name: str, device: str | None
+    ) -> None:
+        require_local()
+
+        def build() -> tuple[Any, Any]:
+            import torch
+            import transformers
+
+            classes = getattr(transformers, model_class), getattr(transformers, processor_class)
+            return load_pretrained(*classes, str(name), pick_device(device), torch.float32)
+
+        super().__init__(build)

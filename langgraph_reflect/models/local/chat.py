@@ -1,0 +1,190 @@
+"""`LocalVLM`: a LangChain chat model over a transformers image-text-to-text model."""
+
+import os
+import queue
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.messages.ai import UsageMetadata
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr
+
+from langgraph_reflect.core.errors import InputError, check_choice, require_extra
+from langgraph_reflect.images.sources import FetchUrls, open_source
+from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.loading import Lazy, require_local
+from langgraph_reflect.models.local.decoding import Request, Setup
+
+if TYPE_CHECKING:
+    from langgraph_reflect.models.local.engine import Engine
+
+NameOrFolder = Annotated[
+    str,
+    BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value),
+]
+_PER_CALL = (
+    "max_tokens",
+    "temperature",
+    "logprobs",
+    "top_logprobs",
+    "adapter",
+    "max_visual_tokens",
+)
+
+
+class LocalVLM(BaseChatModel):
+    """A vision-language model that runs in this process. Weights load on first use.
+
+    One instance can be shared between threads, and calls that wait for it run as a batch. If the
+    last message is an `AIMessage`, the model continues it and returns only what it added.
+    `max_tokens`, `temperature`, `logprobs`, `top_logprobs`, `adapter` and `max_visual_tokens` can
+    also be given for one call.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    model: NameOrFolder
+    """A Hugging Face name, or a folder."""
+    adapter: NameOrFolder | None = None
+    """A LoRA adapter's name or folder."""
+    device: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    max_tokens: int = Field(default=512, ge=1)
+    temperature: float = Field(default=0, ge=0)
+    stop: list[str] | None = None
+    logprobs: bool = False
+    top_logprobs: int = Field(default=0, ge=0)
+    max_visual_tokens: int | None = Field(default=None, ge=4)
+    """For each picture. The default is one tile for SmolVLM and Idefics3, and else 1,024."""
+    cache_bytes: int = Field(default=512 * 2**20, ge=0)
+    """Room for the features of pictures already encoded."""
+    batch_size: int = Field(default=8, ge=1)
+    fetch_urls: FetchUrls = "never"
+    streaming: bool = False
+    """Stream tokens to callbacks even under `invoke`."""
+
+    _engine: "Lazy[Engine]" = PrivateAttr()
+
+    def __init__(self, model: str | os.PathLike[str], **options: Any) -> None:
+        require_local()
+        super().__init__(**{"model": model, **options})
+        arguments = self.model, self.device, self.dtype, self.cache_bytes, self.batch_size
+
+        def build() -> "Engine":
+            from langgraph_reflect.models.local.engine import Engine
+
+            return Engine(*arguments)
+
+        self._engine = Lazy(build)
+
+    @property
+    def _llm_type(self) -> str:
+        return "local-vlm"
+
+    @property
+    def _identifying_params(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("model", "dtype", "stop", *_PER_CALL)}
+
+    def load(self) -> Self:
+        """Load the weights now, rather than in the first call."""
+        self._engine.get().load_adapter(self._setup().adapter)
+        return self
+
+    def num_parameters(self) -> int:
+        return int(self._engine.get().model.num_parameters())
+
+    def with_adapter(self, adapter: str | os.PathLike[str] | None) -> Self:
+        """The same weights in memory, under another adapter or none."""
+        return self.model_copy(update={"adapter": adapter and os.fspath(adapter)})
+
+    def score(self, messages: LanguageModelInput, options: Sequence[str]) -> dict[str, float]:
+        """For each option, the natural log of the probability that the reply starts with it.
+
+        After a prefill the option continues it, so include any leading space.
+        """
+        if isinstance(options, str) or not all(options):
+            raise InputError("options must be a list of texts, none of them empty")
+        turns = self._turns(self._convert_input(messages).to_messages())
+        scores = self._engine.get().score(turns, options, self._setup())
+        return dict(zip(options, scores, strict=True))
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        call = self._for_call(kwargs)
+        request = call._request(messages, stop)
+        self._engine.get().generate(request)
+        message = AIMessage(request.text, **call._metadata(request))
+        return ChatResult(generations=[ChatGeneration(message=message)])
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        call = self._for_call(kwargs)
+        request = call._request(messages, stop)
+        pieces: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        request.on_text = pieces.put
+        # On its own thread, so that a reader who is slow or walks away never holds the model.
+        with ThreadPoolExecutor(1) as worker:
+            job = worker.submit(self._engine.get().generate, request)
+            job.add_done_callback(lambda _: pieces.put(None))
+            try:
+                for piece in iter(pieces.get, None):
+                    yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
+            finally:
+                request.cancelled.set()
+        job.result()
+        last = AIMessageChunk(content="", chunk_position="last", **call._metadata(request))
+        yield ChatGenerationChunk(message=last)
+
+    def _for_call(self, kwargs: dict[str, Any]) -> Self:
+        kwargs = {key: value for key, value in kwargs.items() if key != "stream"}
+        for key in kwargs:
+            check_choice("argument", key, _PER_CALL)
+        return self.model_copy(update=kwargs)
+
+    def _setup(self) -> Setup:
+        if self.adapter:
+            require_extra("local", "peft")
+        adapter = os.fspath(self.adapter) if self.adapter else None
+        return Setup(adapter, self.max_visual_tokens, self.temperature)
+
+    def _turns(self, messages: Sequence[BaseMessage]) -> list[Turn]:
+        if not messages:
+            raise InputError("there is no message to answer")
+        store = ImageStore.default()
+        return [Turn.read(m, lambda s: open_source(s, store, self.fetch_urls)) for m in messages]
+
+    def _request(self, messages: Sequence[BaseMessage], stop: list[str] | None) -> Request:
+        stop = (self.stop if stop is None else stop) or []
+        return Request(
+            self._turns(messages), self._setup(), self.max_tokens, stop, self.top_logprobs
+        )
+
+    def _metadata(self, request: Request) -> dict[str, Any]:
+        response: dict[str, Any] = {
+            "model_name": self.model,
+            "finish_reason": request.finish_reason,
+            "image_encodes": request.image_encodes,
+        }
+        if self.logprobs or self.top_logprobs:
+            response["logprobs"] = {"content": request.logprobs}
+        usage = UsageMetadata(
+            input_tokens=request.input_tokens,
+            output_tokens=len(request.token_ids),
+            total_tokens=request.input_tokens + len(request.token_ids),
+        )
+        return {"response_metadata": response, "usage_metadata": usage}

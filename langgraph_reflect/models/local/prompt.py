@@ -1,0 +1,57 @@
+"""From turns to the text of a local model's own chat template."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from langgraph_reflect.images.turns import Turn
+
+_PLACEHOLDER = "REPLY"
+
+
+class Template:
+    def __init__(self, processor: Any) -> None:
+        self._processor = processor
+        tokenizer = processor.tokenizer
+        control = {
+            token.content for token in tokenizer.added_tokens_decoder.values() if token.special
+        }
+        control |= {*tokenizer.all_special_tokens, getattr(processor, "image_token", "")}
+        longest_first = sorted(
+            (token for token in control if len(token) > 1), key=len, reverse=True
+        )
+        self._control = re.compile("|".join(map(re.escape, longest_first)))
+        question = Turn("user", ["?"])
+        opening = self.render([question])
+        begun = self.render([question, Turn("assistant", [_PLACEHOLDER])])
+        self.reply_lead = begun.removeprefix(opening).removesuffix(_PLACEHOLDER)
+        """What the template puts before a reply's first word: a space, or nothing."""
+
+    def render(self, turns: Sequence[Turn]) -> str:
+        """A last turn that is the assistant's is a prefill, and is left open."""
+        messages = [{"role": turn.role, "content": self._content(turn)} for turn in turns]
+        prefilled = turns[-1].role == "assistant"
+        text: str = self._processor.apply_chat_template(
+            messages,
+            tokenize=False,
+            add_generation_prompt=not prefilled,
+            continue_final_message=prefilled,
+        )
+        return text
+
+    def neutralize(self, text: str) -> str:
+        """Break up control tokens, so that a literal `<image>` or end of turn stays text."""
+        while self._control.search(text):
+            text = self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+        return text
+
+    def _content(self, turn: Turn) -> list[dict[str, str]]:
+        content: list[dict[str, str]] = []
+        for part in turn.parts or [""]:
+            if not isinstance(part, str):
+                content.append({"type": "image"})
+            elif content and "text" in content[-1]:  # a control token could span the two
+                content[-1]["text"] = self.neutralize(f"{content[-1]['text']}\n{part}")
+            else:
+                content.append({"type": "text", "text": self.neutralize(part)})
+        return content

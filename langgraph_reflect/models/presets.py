@@ -1,0 +1,90 @@
+"""Named sets of models."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from langgraph_reflect.core.errors import InputError, check_choice
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.models.grounders.detectors import (
+    ClosedVocabularyDetector,
+    OpenVocabularyDetector,
+)
+from langgraph_reflect.models.grounders.pointing import PointingGrounder
+from langgraph_reflect.models.grounders.protocol import Grounder
+from langgraph_reflect.models.loading import require_local
+from langgraph_reflect.models.segmenters import Sam2Segmenter
+from langgraph_reflect.models.served import served_model
+
+MOLMO_URL_VARIABLE = "LANGGRAPH_REFLECT_MOLMO_URL"
+_GPU_PRESET_BYTES = 12 * 2**30  # 4.4 billion weights in half precision, SAM 2, and room to work
+
+
+@dataclass(frozen=True)
+class Preset:
+    backbone: str
+    segmenter: str
+    finder: str
+    """The grounder's model."""
+    finder_kind: Literal["closed", "open", "served"]
+    backbone_grounds: bool = False
+    """Whether a backbone that can point is used in the finder's place."""
+
+    def grounder(self, prompts: Prompts) -> Grounder:
+        if self.finder_kind != "served":
+            return _DETECTORS[self.finder_kind](self.finder)
+        url = os.environ.get(MOLMO_URL_VARIABLE)
+        if not url:
+            raise InputError(
+                f"this preset reaches {self.finder} through a server: set {MOLMO_URL_VARIABLE} "
+                "to its OpenAI-compatible address, or choose another grounder"
+            )
+        return PointingGrounder(served_model(self.finder, url), prompts=prompts)
+
+    def sam(self) -> Sam2Segmenter:
+        return _segmenter(self.segmenter)
+
+
+# Graphs that are built again and again, as Studio's are, share one copy of the weights.
+_DETECTORS: dict[str, Callable[[str], Grounder]] = {
+    "closed": cache(ClosedVocabularyDetector),
+    "open": cache(OpenVocabularyDetector),
+}
+_segmenter = cache(Sam2Segmenter)
+
+PRESETS = {
+    "small": Preset(
+        "HuggingFaceTB/SmolVLM-256M-Instruct",
+        "facebook/sam2.1-hiera-tiny",
+        "facebook/detr-resnet-50",
+        "closed",
+    ),
+    "gpu": Preset(
+        "Qwen/Qwen3-VL-4B-Instruct",
+        "facebook/sam2.1-hiera-small",
+        "google/owlv2-base-patch16-ensemble",
+        "open",
+        backbone_grounds=True,
+    ),
+    "paper": Preset(
+        "Qwen/Qwen2.5-VL-7B-Instruct",
+        "facebook/sam2.1-hiera-large",
+        "allenai/Molmo-7B-D-0924",
+        "served",
+    ),
+}
+
+
+def get_preset(name: str) -> Preset:
+    check_choice("preset", name, PRESETS)
+    return PRESETS[name]
+
+
+def default_preset() -> str:
+    require_local()
+    import torch
+
+    roomy = torch.cuda.is_available() and torch.cuda.mem_get_info()[0] >= _GPU_PRESET_BYTES
+    return "gpu" if roomy else "small"

@@ -1,0 +1,61 @@
+"""Reading what chat models send back."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    probability: float | None = None
+    """The geometric mean of the tokens' probabilities, where the model gave them."""
+    yes: float | None = None
+    """P(yes) / (P(yes) + P(no)) at the first token, where the two are what it chose between."""
+    truncated: bool = False
+    input_tokens: int = 0
+    output_tokens: int = 0
+    image_encodes: int = 0
+
+    @classmethod
+    def read(cls, message: BaseMessage, pictures: int) -> "Reply":
+        """A model that does not count its encodes is charged one for each of the `pictures`."""
+        metadata = message.response_metadata
+        usage = getattr(message, "usage_metadata", None) or {}
+        tokens = _tokens(metadata.get("logprobs"))
+        mean = sum(token["logprob"] for token in tokens) / len(tokens) if tokens else None
+        ending = (metadata.get(key) for key in ("finish_reason", "stop_reason", "done_reason"))
+        return cls(
+            text=str(message.text).strip(),
+            probability=None if mean is None else math.exp(min(mean, 0)),
+            yes=_yes(tokens),
+            truncated=any(str(reason).lower() in ("length", "max_tokens") for reason in ending),
+            input_tokens=usage.get("input_tokens", 0),
+            output_tokens=usage.get("output_tokens", 0),
+            image_encodes=metadata.get("image_encodes", pictures),
+        )
+
+
+def _tokens(logprobs: Any) -> list[dict[str, Any]]:
+    """OpenAI wraps a list of dicts in `content`; Ollama gives a bare list of objects."""
+    entries = logprobs.get("content") if isinstance(logprobs, Mapping) else logprobs
+    tokens = [dict(entry if isinstance(entry, Mapping) else vars(entry)) for entry in entries or []]
+    return [token for token in tokens if isinstance(token.get("logprob"), int | float)]
+
+
+def _yes(tokens: list[dict[str, Any]]) -> float | None:
+    first = next((token for token in tokens if str(token.get("token")).strip(" *\n")), {})
+    top = _tokens(first.get("top_logprobs"))
+    mass = {"yes": 0.0, "no": 0.0}
+    for token in top:
+        if (word := str(token.get("token")).strip().lower()) in mass:
+            mass[word] += math.exp(min(token["logprob"], 0))
+    if len(top) < 2 or sum(mass.values()) < 0.25:
+        return None
+    # A word that is not listed is at most as likely as the last one that is.
+    floor = math.exp(min(min(token["logprob"] for token in top), 0))
+    yes, no = mass["yes"] or floor, mass["no"] or floor
+    return yes / (yes + no)

@@ -1,0 +1,16 @@
+"""Models behind an OpenAI-compatible server."""
+
+import os
+
+from langgraph_reflect.core.errors import require_extra
+from langgraph_reflect.models.chat import ChatModel
+
+
+def served_model(name: str, url: str) -> ChatModel:
+    """The key comes from its own variable, so that a user's OpenAI key never goes elsewhere."""
+    require_extra("openai", "langchain_openai")
+    from langchain_openai import ChatOpenAI
+    from pydantic import SecretStr
+
+    key = SecretStr(os.environ.get("LANGGRAPH_REFLECT_API_KEY", "none"))
+    return ChatOpenAI(model=name, base_url=url, api_key=key, temperature=0, timeout=120)

@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "LANGSMITH_TRACING": "false"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def image_folder(tmp_path_factory):
+    os.environ["LANGGRAPH_REFLECT_IMAGES"] = str(tmp_path_factory.mktemp("images"))
+
+
+@pytest.fixture(scope="session")
+def photos():
+    """The freely licensed photos that ship with scikit-image."""
+    import skimage.data
+
+    return Path(skimage.data.data_dir)
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """A tiny model's folder, by name."""
+    from functools import cache
+
+    from tests.support import tiny as build
+
+    builders = {
+        "Qwen2.5-VL": lambda folder: build.qwen(folder, "2.5"),
+        "Qwen3-VL": lambda folder: build.qwen(folder, "3"),
+        "llava": build.llava,
+        "owlv2": build.owlv2,
+        "grounding-dino": build.grounding_dino,
+        "sam2": build.sam2,
+    }
+    return cache(lambda name: builders[name](tmp_path_factory.mktemp("models") / name))
+
+
+@pytest.fixture(scope="session")
+def smolvlm():
+    from langgraph_reflect import LocalVLM
+    from langgraph_reflect.models.presets import PRESETS
+
+    return LocalVLM(PRESETS["small"].backbone, max_tokens=24)
