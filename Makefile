@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint
+.PHONY: demo studio test lint
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.12")'
@@ -15,6 +15,9 @@ demo: $(READY)
 	@$(BIN)/langgraph-reflect ask --preset small --mark mask --color cyan --marked out/demo.png \
 		"$$($(BIN)/python -c 'import skimage.data as d; print(d.data_dir)')/coffee.png" \
 		"How many spoons are there?"
+
+studio: $(READY)
+	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --host 127.0.0.1
 
 test: $(READY)
 	$(BIN)/pytest

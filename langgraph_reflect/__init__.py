@@ -1,5 +1,8 @@
 """Makes a LangGraph agent check its answers about images."""
 
+from langgraph_reflect.agents.middleware import ReflectMiddleware
+from langgraph_reflect.agents.node import reflect_node
+from langgraph_reflect.agents.tool import reflect_tool
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Report
@@ -15,8 +18,11 @@ __all__ = [
     "LocalVLM",
     "Picture",
     "Prompts",
+    "ReflectMiddleware",
     "Report",
     "TraceStore",
     "create_mirror",
     "image_message",
+    "reflect_node",
+    "reflect_tool",
 ]

@@ -43,3 +43,29 @@ def smolvlm():
     from langgraph_reflect.models.presets import PRESETS
 
     return LocalVLM(PRESETS["small"].backbone, max_tokens=24)
+
+
+@pytest.fixture(params=["sync", "async"])
+def drive(request):
+    from tests.support.agents import Driver
+
+    return Driver(request.param)
+
+
+@pytest.fixture
+def saver(tmp_path):
+    """A real SqliteSaver, whose own methods also stand behind the async ones that it lacks."""
+    from langgraph.checkpoint.sqlite import SqliteSaver
+
+    class Saver(SqliteSaver):
+        async def aget_tuple(self, config):
+            return self.get_tuple(config)
+
+        async def aput(self, *args, **kwargs):
+            return self.put(*args, **kwargs)
+
+        async def aput_writes(self, *args, **kwargs):
+            return self.put_writes(*args, **kwargs)
+
+    with Saver.from_conn_string(str(tmp_path / "checkpoints.db")) as opened:
+        yield opened

@@ -116,9 +116,18 @@ class TestSmallCritic:
         assert (report["confidence"], report["confidence_source"]) == (0.85, "logprobs")
 
     def test_one_strip_needs_a_closer_look_to_agree(self):
-        strips = "9.99", "9.99", sure("7", 0.6), sure("8", 0.6), sure("4.50", 0.9), sure("1", 0.6)
+        strips = "9.99", "3.99", sure("7", 0.6), sure("8", 0.6), sure("4.50", 0.9), sure("1", 0.6)
         assert outcome(self.read(*strips, "4.50", "2", "100")) == ("revised", "4.50")
         assert outcome(self.read(*strips, "4.60", "2")) == ("unsure", "9.99")
+
+    def test_a_closer_look_alone_does_not_beat_a_draft_that_the_whole_picture_repeats(self):
+        strips = "9.99", "9.99", sure("7", 0.6), sure("8", 0.6), sure("4.50", 0.9), sure("1", 0.6)
+        assert outcome(self.read(*strips, "4.50", "4.50")) == ("unsure", "9.99")
+
+    @pytest.mark.parametrize("other", [sure("9.99", 0.86), sure("7", 0.99)])
+    def test_two_strips_do_not_beat_one_that_is_sure_of_the_draft_or_surer(self, other):
+        strips = other, sure("8", 0.6), sure("4.50", 0.9), sure("4.50", 0.9)
+        assert outcome(self.read("9.99", "1", *strips, max_rounds=1)) == ("unsure", "9.99")
 
     def test_a_reply_that_needs_no_picture_is_no_evidence(self):
         assert outcome(self.read("9.99", *["lorem ipsum"] * 20)) == ("unsure", "9.99")

@@ -1,15 +1,21 @@
-"""ChatOpenAI against mock servers."""
+"""The providers' real clients, against mock servers."""
 
+import json
 import math
+import time
 from types import SimpleNamespace
 
 import pytest
+from langchain.agents import create_agent
+from langchain.chat_models import init_chat_model
 from langchain_core.messages import AIMessage
 from langchain_openai import ChatOpenAI
 
+from langgraph_reflect import ReflectMiddleware
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
-from tests.support.server import completion, serving
+from tests.support.agents import ANSWER, DRAFT, REVISING, question
+from tests.support.server import completion, scripted, serving
 
 TOP = [{"token": "Yes", "logprob": math.log(0.6)}, {"token": " no", "logprob": math.log(0.2)}]
 
@@ -50,3 +56,85 @@ def test_a_server_may_give_ignore_or_refuse_log_probabilities(server, asked, yes
         replies = [chat.ask("test", "Well?") for _ in range(2)]
     assert requests == asked
     assert [(reply.text, reply.yes) for reply in replies] == [("Yes", pytest.approx(yes))] * 2
+
+
+def anthropic(text):
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    content = [{"type": "text", "text": text}]
+    return 200, {
+        "id": "m",
+        "type": "message",
+        "role": "assistant",
+        "content": content,
+        "usage": usage,
+    }
+
+
+def gemini(text):
+    content = {"role": "model", "parts": [{"text": text}]}
+    return 200, {"candidates": [{"content": content, "finishReason": "STOP"}]}
+
+
+def ollama(text):
+    return 200, {
+        "message": {"role": "assistant", "content": text},
+        "done": True,
+        "done_reason": "stop",
+    }
+
+
+def responses(text):
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+    return 200, {"id": "resp_1", "object": "response", "status": "completed", "output": [message]}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "wrap"),
+    [
+        ("openai:m", {"api_key": "none"}, completion),
+        ("openai:m", {"api_key": "none", "use_responses_api": True}, responses),
+        ("anthropic:m", {"api_key": "none"}, anthropic),
+        ("google_genai:m", {"api_key": "none", "vertexai": False}, gemini),
+        ("ollama:m", {}, ollama),
+    ],
+    ids=["openai", "responses", "anthropic", "gemini", "ollama"],
+)
+def test_each_providers_client_is_checked_with_no_arguments(name, options, wrap):
+    tiles = ["no", "no", "no", "yes"]
+    respond, bodies = scripted([DRAFT, REVISING[0], *tiles, *REVISING[1:]], wrap)
+    with serving(respond) as url:
+        model = init_chat_model(name, base_url=url, **options)
+        agent = create_agent(model, system_prompt="Be kind.", middleware=[ReflectMiddleware()])
+        out = agent.invoke(question())
+    assert (out["reflection"]["status"], out["messages"][-1].text) == ("revised", ANSWER)
+    assert all("iVBORw0KGgo" in json.dumps(body) for body in bodies)  # a PNG, in base64
+
+
+def too_late():
+    time.sleep(1.5)
+    return completion("Yes.")
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "cause"),
+    [
+        (lambda: (429, {"error": {"message": "slow down"}}), "error", "429"),
+        (lambda: (500, {"error": {"message": "oops"}}), "error", "500"),
+        (too_late, "error", "Timeout"),
+        (lambda: (200, b"<html>\xff"), "error", "failed"),
+        (lambda: (200, {"choices": []}), "error", "failed"),
+        (lambda: completion("qwx zzk 17"), "unsure", ""),
+        (lambda: completion(None), "unsure", ""),
+    ],
+    ids=["429", "500", "timeout", "not json", "no choices", "nonsense", "empty"],
+)
+def test_a_server_that_fails_after_the_draft_leaves_it_intact(fault, status, cause):
+    first = [completion("It is 4.50.")]
+    with serving(lambda *_: first.pop() if first else fault()) as url:
+        model = ChatOpenAI(model="m", base_url=url, api_key="none", timeout=1, max_retries=0)
+        agent = create_agent(model, middleware=[ReflectMiddleware()])
+        out = agent.invoke(question("What is the total?"))
+    assert out["messages"][-1].text == out["reflection"]["answer"] == "It is 4.50."
+    assert out["reflection"]["status"] == status
+    assert cause in out["reflection"]["reason"]

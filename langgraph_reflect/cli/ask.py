@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from langgraph_reflect.cli.display import printable, show_event
 from langgraph_reflect.cli.options import add_graph_options, build_graph, require_writable, settle
 from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.report import Report
+from langgraph_reflect.core.report import Report, marked_pictures
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.store import ImageStore
 
@@ -47,9 +47,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     report: Report = last_event["report"]
     print(json.dumps(report, indent=2) if args.json else printable(report["answer"]))
     if args.marked:
-        marked = next(
-            (step["pictures"] for step in report["steps"][::-1] if step["pictures"]), None
-        )
+        marked = marked_pictures(report)
         (ImageStore.default().get(marked[0]) if marked else picture).pixels.save(args.marked)
         note = "" if marked else " (nothing was marked)"
         console.print(printable(f"wrote {args.marked}{note}"), soft_wrap=True)

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from langgraph_reflect.core.regions import Region
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SHOWN_REGIONS = 8
+_INDENT = 10
 _NO_REGIONS = {
     "absent": "none found",
     "unsupported": "no grounder can look for that",
@@ -27,11 +26,8 @@ def printable(text: str) -> str:
 
 def show_event(console: Console, event: Mapping[str, Any]) -> None:
     for label, text in _lines(event):
-        line = Table.grid(padding=(0, 1))
-        line.add_column(style="bold cyan", width=9)
-        line.add_column(overflow="fold")
-        line.add_row(label, Text(printable(text)))
-        console.print(Padding(line, 0, expand=False))
+        body = printable(text).replace("\n", "\n" + " " * _INDENT)
+        console.print(Text.assemble((label.ljust(_INDENT), "bold cyan"), body), soft_wrap=True)
 
 
 def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

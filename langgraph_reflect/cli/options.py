@@ -10,8 +10,7 @@ from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.marks import MARK_TYPES
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.graphs.critics.choose import CRITICS
-from langgraph_reflect.graphs.direct import create_direct
-from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.graphs.methods import METHODS
 from langgraph_reflect.graphs.rules import RULES
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.models.chat import ChatModel
@@ -23,7 +22,7 @@ _FOR_MIRROR = (
     *("preset", "grounder", "segmenter", "critic", "rule"),
     *("max_rounds", "max_calls", "max_seconds", "mark", "color"),
 )
-_FOR_MODEL = ("model", "base_url", "adapter", "max_visual_tokens")
+_FOR_MODEL = ("model", "base_url", "adapter", "max_tokens", "max_visual_tokens")
 
 
 def add_graph_options(parser: argparse.ArgumentParser) -> None:
@@ -34,11 +33,12 @@ def add_graph_options(parser: argparse.ArgumentParser) -> None:
     add("--adapter", help="a LoRA adapter for the backbone")
     add("--grounder", metavar="MODEL", help="a detector: DETR, OWLv2 or Grounding DINO")
     add("--segmenter", metavar="MODEL", help="a SAM 2 model")
+    add("--max-tokens", type=int, default=512, metavar="N", help="for each reply (%(default)s)")
     add("--max-visual-tokens", type=int, metavar="N", help="for each picture")
     add = parser.add_argument_group("checking").add_argument
     add(
         "--method",
-        choices=["auto", "mirror", "direct"],
+        choices=list(METHODS),
         default="auto",
         help="auto is mirror; direct is the draft alone",
     )
@@ -57,12 +57,14 @@ def settle(args: argparse.Namespace) -> dict[str, Any]:
     """Fill in the defaults that depend on the machine. Returns all that can change an answer."""
     if args.base_url:
         if not args.model or args.adapter or args.max_visual_tokens:
-            raise InputError("--base-url needs --model, and takes no --adapter or token cap")
+            raise InputError("--base-url needs --model, and takes no --adapter or visual cap")
     else:
         args.preset = args.preset or default_preset()
         args.model = args.model or PRESETS[args.preset].backbone
     if args.max_visual_tokens is not None and args.max_visual_tokens < 4:
         raise InputError("--max-visual-tokens must be 4 or more")
+    if args.max_tokens < 1:
+        raise InputError("--max-tokens must be 1 or more")
     if args.traces:
         require_writable(args.traces)
     settings = {name: getattr(args, name) for name in ("method", *_FOR_MIRROR, *_FOR_MODEL)}
@@ -74,14 +76,16 @@ def build_graph(args: argparse.Namespace, settings: dict[str, Any]) -> Any:
     """The compiled graph, with its backbone loaded."""
     model: ChatModel
     if args.base_url:
-        model = served_model(args.model, args.base_url)
+        model = served_model(args.model, args.base_url, args.max_tokens)
     else:
-        model = LocalVLM(args.model, adapter=args.adapter, max_visual_tokens=args.max_visual_tokens)
-    if args.method == "direct":
-        graph = create_direct(model, traces=args.traces)
-    else:
-        options = {name: settings[name] for name in (*_FOR_MIRROR, "prompts")}
-        graph = create_mirror(model, traces=args.traces, **options)
+        model = LocalVLM(
+            args.model,
+            adapter=args.adapter,
+            max_tokens=args.max_tokens,
+            max_visual_tokens=args.max_visual_tokens,
+        )
+    names = () if args.method == "direct" else (*_FOR_MIRROR, "prompts")
+    graph = METHODS[args.method](model, traces=args.traces, **{n: settings[n] for n in names})
     if isinstance(model, LocalVLM):
         model.load()
     return graph.compile()

@@ -55,6 +55,9 @@ def read_yes_no(text: str) -> bool | None:
     first = _first_sentence(text).removeprefix("answer is ").removeprefix("answer ")
     if _NO_ANSWER.search(first):
         return None
+    if text.startswith("{"):  # structured output with one flag
+        flags = re.findall(r'": (true|false)\b', text)
+        return flags[0] == "true" if len(flags) == 1 else None
     return {"yes": True, "yeah": True, "yep": True, "no": False, "nope": False}.get(
         first.partition(" ")[0]
     )

@@ -63,13 +63,27 @@ def current_question(messages: Sequence[BaseMessage]) -> tuple[str, list[ImageSo
     return question, sources
 
 
-def _is_users_own(message: BaseMessage) -> bool:
+def turns_since_image(messages: Sequence[BaseMessage]) -> int | None:
+    """0 if this turn has a picture, 1 if the one before has, and None if none has."""
+    turns, was_asking = 0, False
+    for message in reversed(messages):
+        asking = _is_users_own(message)
+        turns += was_asking and not asking
+        was_asking = asking
+        if any(isinstance(part, ImageSource) for part in parts_of(message.content)):
+            return turns
+    return None
+
+
+def is_tool_result(message: BaseMessage) -> bool:
     """Anthropic's form puts tool results in a human message."""
-    blocks = [block for block in message.content if isinstance(block, Mapping)]
-    holds_result = any(block.get("type") == "tool_result" for block in blocks)
-    return (
-        role_of(message) == "user" and message.type not in ("tool", "function") and not holds_result
-    )
+    blocks = [] if isinstance(message.content, str) else message.content
+    nested = any(isinstance(b, Mapping) and b.get("type") == "tool_result" for b in blocks)
+    return nested or message.type in ("tool", "function")
+
+
+def _is_users_own(message: BaseMessage) -> bool:
+    return role_of(message) == "user" and not is_tool_result(message)
 
 
 def _image_source(block: Mapping[str, Any]) -> ImageSource | None:

@@ -60,6 +60,12 @@ class Prompts:
         "flag, anchor, color and mark_type."
     )
 
+    # An agent's structured output, after its answer was revised.
+    restate: str = (
+        "A closer look at the picture shows that the answer is: {answer}\n"
+        "Give your response again in the required format, corrected to agree with that."
+    )
+
     # Models that point.
     locate_molmo: str = "Point to every {phrase}. If there are none, say: There are none."
     locate_qwen: str = (

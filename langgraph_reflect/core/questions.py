@@ -45,9 +45,14 @@ _PRESENCE = [
 _AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b")
 _WANTS_PROSE = re.compile(
     r"\b(?:describe|explain|summari[sz]e|caption|transcribe|translate|compare|list|write|why)\b"
-    rf"|^(?:how (?:do|does|can|to|would|should)|(?:me )?about|(?:can|could|would) you(?! {_SEE}| read))\b"
+    rf"|^(?:can|could|would) you\b(?! {_SEE}| read)"
+    r"|^(?:how (?:do|does|can|to|would|should)|(?:me )?about)\b"
     r"|^what(?:'s| is| are)? (?:happening|going on)|^what (?:do|can) you see\b"
     rf"|^what(?:'s| is) (?:shown )?in {_PICTURE}$"
+)
+_QUESTION_MARK = re.compile("[?\uff1f\u061f]")
+_OPENS_A_QUESTION = re.compile(
+    r"(?:what|which|who|where|when|how|is|are|do|does|count|read|describe|list|name)\b"
 )
 _NEGATED = re.compile(r"\b(?:no|not|nobody|nothing|neither|never|what|which|where|who|how)\b")
 _QUANTITY = re.compile(
@@ -110,6 +115,16 @@ def parse_question(text: str) -> Question:
             return _presence(_TAIL.sub("", match["it"]))
     polar = _AUXILIARY.match(sentence) and " or " not in sentence.removesuffix(" or not")
     return Question("yes_no" if polar else "short", _subject(sentence))
+
+
+def asks_something(text: str) -> bool:
+    """Whether this could be a question, unlike "Thanks"."""
+    opening = _LEAD_IN.sub("", text.strip().lower())
+    return bool(_QUESTION_MARK.search(text) or _OPENS_A_QUESTION.match(opening))
+
+
+def mentions_picture(text: str) -> bool:
+    return bool(re.search(r"\b(?:image|picture|photo(?:graph)?|screenshot)s?\b", text.lower()))
 
 
 def _presence(phrase: str) -> Question:

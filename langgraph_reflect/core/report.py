@@ -1,7 +1,7 @@
 """The report that every graph gives as `reflection`. It is plain JSON."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -74,11 +74,18 @@ class Report(TypedDict):
     passages: list[Passage]
     usage: Usage
     trace_id: str | None
+    shadow: NotRequired[bool]
+    """True if the user was given `draft`, whatever `answer` is."""
 
 
 def looks(steps: Sequence[Step]) -> list[Step]:
     """The steps in which a search was really made."""
     return [step for step in steps if step["grounding"] in ("found", "absent")]
+
+
+def marked_pictures(report: Report) -> list[str]:
+    """The pictures of the last round that drew a mark."""
+    return next((step["pictures"] for step in report["steps"][::-1] if step["pictures"]), [])
 
 
 def no_usage() -> Usage:

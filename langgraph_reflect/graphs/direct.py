@@ -17,12 +17,12 @@ def create_direct(
     model: ChatModel, *, traces: TraceStore | str | os.PathLike[str] | None = None
 ) -> ReflectGraph:
     chat = Chat(model)
-    setup = Setup.build("direct", chat.name, Settings(), None, traces, "never")
+    setup = Setup.build("direct", chat.name, Settings(), traces, "never")
 
     def write_draft(run: Run) -> str:
         return chat.converse("draft", run.conversation()).text
 
-    graph = new_graph()
+    graph = new_graph(setup.settings)
     graph.add_node("draft", draft_node(setup, chat, write_draft))
     graph.add_node("terminate", terminate_node(setup))
     return graph.add_edge(START, "draft").add_edge("draft", "terminate")

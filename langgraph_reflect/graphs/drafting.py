@@ -6,15 +6,18 @@ from dataclasses import asdict
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
+from langgraph.runtime import get_runtime
 
 from langgraph_reflect.core.errors import InputError, describe
-from langgraph_reflect.core.limits import MAX_IMAGES, check_question
+from langgraph_reflect.core.limits import check_question
 from langgraph_reflect.core.messages import ImageSource, current_question, parts_of, role_of
 from langgraph_reflect.core.report import no_usage
 from langgraph_reflect.graphs.run import Node, Run, Setup
+from langgraph_reflect.graphs.settings import settings_for
 from langgraph_reflect.graphs.state import Case, Progress, ReflectState, Stop
 from langgraph_reflect.images.picture import Picture
-from langgraph_reflect.images.sources import OutOfReach, open_source
+from langgraph_reflect.images.preview import without_previews
+from langgraph_reflect.images.sources import OutOfReach, open_recent, open_source
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.replies import Reply
@@ -25,7 +28,7 @@ def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> N
     """Without a draft there is nothing to fall back on, so a failure to get one is raised."""
 
     def draft(state: ReflectState) -> dict[str, Any]:
-        messages: list[BaseMessage] = list(state.get("messages") or [])
+        messages = without_previews(state.get("messages") or [])
         given, message_id = state.get("draft"), str(uuid.uuid4())
         if given is not None and not isinstance(given, str):
             raise InputError(f"draft must be text, not {type(given).__name__}")
@@ -42,6 +45,7 @@ def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> N
             draft=given or "",
             message_id=message_id,
             trace_id=new_trace_id() if setup.traces else None,
+            settings=asdict(settings_for(get_runtime().context, setup.settings)),
         )
         fresh = Progress(case=case, steps=[], usage=no_usage(), stop=None, pending_turn=None)
         run = Run(setup, fresh, "draft")
@@ -54,7 +58,7 @@ def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> N
             if not given and isinstance(error, InputError):
                 raise
             run.stop = Stop(kind="error", reason=describe(error))
-        settings = {"method": setup.method, "model": setup.model, **asdict(run.settings)}
+        settings = {"method": setup.method, "model": setup.model, **case["settings"]}
         start = {key: run.case.get(key) for key in ("question", "images", "conversation")}
         run.log("start", "start", **start, given_draft=given or None, settings=settings)
         if not given:
@@ -76,18 +80,8 @@ def _open(run: Run, messages: Sequence[BaseMessage], sources: Sequence[ImageSour
     def open_image(source: ImageSource) -> Picture:
         return open_source(source, run.setup.images, run.setup.fetch_urls)
 
-    opened = {source: open_image(source) for source in sources}
-    run.case["images"] = list(dict.fromkeys(run.keep(picture) for picture in opened.values()))
-    # Older pictures are only context: the latest are kept, and a lost one stops nothing.
-    every = [
-        part for m in messages for part in parts_of(m.content) if isinstance(part, ImageSource)
-    ]
-    for source in reversed(every):
-        if source not in opened and len(opened) < MAX_IMAGES:
-            try:
-                opened[source] = open_image(source)
-            except InputError:
-                continue
+    opened = open_recent(messages, sources, open_image)
+    run.case["images"] = list(dict.fromkeys(run.keep(opened[source]) for source in sources))
     for message in messages:
         parts = [p if isinstance(p, str) else opened.get(p) for p in parts_of(message.content)]
         if turn := [part for part in parts if part is not None]:

@@ -21,7 +21,6 @@ from langgraph_reflect.graphs.state import ReflectGraph, ReflectState, new_graph
 from langgraph_reflect.graphs.terminate import end_if_decided, terminate_node
 from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator, grounder_evidence
 from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.grounders.named import GrounderLike
 from langgraph_reflect.traces import TraceStore
@@ -40,9 +39,9 @@ def create_mirror(
     max_seconds: float | None = None,
     mark: MarkType | None = None,
     color: str | None = None,
+    show_marks: bool = False,
     prompts: Prompts | Mapping[str, str] | None = None,
     traces: TraceStore | str | os.PathLike[str] | None = None,
-    images: ImageStore | None = None,
     fetch_urls: FetchUrls = "never",
 ) -> ReflectGraph:
     """An uncompiled graph from `messages` (and optionally `draft`) to `messages` and `reflection`.
@@ -60,9 +59,9 @@ def create_mirror(
         max_seconds: No call or look begins after this. One that is under way is not cut short.
         mark: The mark to draw, whatever the critic asks for.
         color: Its colour, likewise.
+        show_marks: Add a small copy of the marked picture to the answer's message, for Studio.
         prompts: Replacements for any of `Prompts`.
         traces: A folder to log runs in.
-        images: Where pictures are kept while the state refers to them by hash.
         fetch_urls: Which image URLs in messages to download. `any` includes private addresses.
     """
     chat, prompts = Chat(model), Prompts.of(prompts)
@@ -73,8 +72,9 @@ def create_mirror(
         max_seconds=max_seconds,
         mark=mark,
         color=color,
+        show_marks=show_marks,
     )
-    setup = Setup.build("mirror", chat.name, settings, images, traces, fetch_urls)
+    setup = Setup.build("mirror", chat.name, settings, traces, fetch_urls)
     tool = VisualPromptGenerator.build(model, preset, grounder, segmenter, prompts)
     return _wire(setup, chat, choose_critic(critic, chat, prompts), tool)
 
@@ -142,7 +142,7 @@ def _wire(setup: Setup, chat: Chat, critic: Critic, tool: VisualPromptGenerator)
     def unless_stopped(node: str) -> Callable[[ReflectState], str]:
         return lambda state: "terminate" if state["stop"] else node
 
-    graph = new_graph()
+    graph = new_graph(setup.settings)
     graph.add_node("draft", draft_node(setup, chat, critic.draft))
     graph.add_node("critique", failing_open(setup, critique))
     graph.add_node("ground_and_mark", failing_open(setup, ground_and_mark))

@@ -14,7 +14,8 @@ RuleName = Literal["weighed", "last"]
 
 # Asked about a strip that lacks the answer, a model makes one up, but with less certainty.
 _VOTES_FROM = 0.7
-_REVISES_FROM = 0.85
+_SURE = 0.85
+_TIE = 0.03
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _weigh(steps: Sequence[Step]) -> Decision:
         replies
         and len(first) >= max(2, len(backing) + 1)
         and _strength(first) > _strength(second)
-        and any(_is_sure(each, _REVISES_FROM if is_text else 0) for each in first)
+        and (not is_text or _reading_holds(steps, first, votes))
     ):
         reason = f"{_count(first)} on {ranked[0]!r}, against the draft"
         return Decision("revised", reason, max(replies, key=_fullness)["answer"], first, final=True)
@@ -114,6 +115,22 @@ def _weigh(steps: Sequence[Step]) -> Decision:
     if len(backing) > len(first) and (len(backing) >= 2 or not is_text or len(views) <= 2):
         return Decision("confirmed", f"{_count(backing)} with the draft", None, backing, final=True)
     return Decision("unsure", "the views do not agree" if views else "no view gave an answer")
+
+
+def _reading_holds(
+    steps: Sequence[Step], winners: Sequence[Evidence], votes: Sequence[Evidence]
+) -> bool:
+    """A strip can be read well and still be the wrong strip, as when it lacks a chart's legend."""
+    others = [each for each in votes if each not in winners]
+    for_draft = [each for each in others if supports_draft(steps[0], each)]
+    if any(each["source"] != "whole" and (each["score"] or 0) >= _SURE for each in for_draft):
+        return False
+    surest_other = max((each["score"] or 0 for each in others), default=0)
+    if not any(_is_sure(each, max(_SURE, surest_other - _TIE)) for each in winners):
+        return False
+    # A closer look at a strip shows that it was read right, not that it holds the answer.
+    closer = [e for s in steps if s["request"] and s["request"]["within"] for e in s["evidence"]]
+    return not for_draft or sum(each not in closer for each in winners) >= 2
 
 
 def _is_sure(evidence: Evidence, least: float) -> bool:

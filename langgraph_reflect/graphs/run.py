@@ -5,11 +5,13 @@ import logging
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol, Self
 
 from langgraph.config import get_stream_writer
 from langgraph.errors import GraphBubbleUp
+from langgraph.types import StreamWriter
 
 from langgraph_reflect.core.errors import BudgetSpent, UnreadableReply, check_choice, describe
 from langgraph_reflect.core.report import Step
@@ -24,6 +26,9 @@ from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.traces import TraceStore
 
 logger = logging.getLogger("langgraph_reflect")
+
+outer_writer: ContextVar[StreamWriter | None] = ContextVar("outer_writer", default=None)
+"""The stream of the graph that called this one. A subgraph's own is dropped by default."""
 
 
 class Node(Protocol):
@@ -47,14 +52,13 @@ class Setup:
         method: str,
         model: str,
         settings: Settings,
-        images: ImageStore | None,
         traces: TraceStore | str | os.PathLike[str] | None,
         fetch_urls: FetchUrls,
     ) -> Self:
         check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
         if not isinstance(traces, TraceStore | None):
             traces = TraceStore(traces)
-        return cls(method, model, settings, images or ImageStore.default(), traces, fetch_urls)
+        return cls(method, model, settings, ImageStore.default(), traces, fetch_urls)
 
 
 class Run:
@@ -62,7 +66,7 @@ class Run:
 
     def __init__(self, setup: Setup, state: Progress, stage: str) -> None:
         self.setup = setup
-        self.settings = setup.settings
+        self.settings = Settings(**state["case"]["settings"])
         self.case = state["case"].copy()
         self.steps = copy.deepcopy(state["steps"])
         self.usage = state["usage"].copy()
@@ -127,7 +131,7 @@ class Run:
     def announce(self, **fields: Any) -> None:
         """A custom stream event."""
         event = {"type": "reflection", "method": self.setup.method, "stage": self._stage}
-        get_stream_writer()({**event, **fields})
+        (outer_writer.get() or get_stream_writer())({**event, **fields})
 
     def clock(self) -> float:
         """Seconds spent in nodes. Waiting at an interrupt does not count."""
@@ -167,7 +171,7 @@ def failing_open(setup: Setup, work: Callable[[Run], None]) -> Node:
         if run.steps != state["steps"]:
             run.log(f"step/{len(run.steps)}", "step", step=run.step)
             run.announce(step=run.step)
-        return run.update()
+        return {key: value for key, value in run.update().items() if value != state.get(key)}
 
     node.__name__ = work.__name__
     return node

@@ -1,6 +1,9 @@
 """The settings of a graph that are plain values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, Field, create_model
 
 from langgraph_reflect.core.errors import InputError, check_choice
 from langgraph_reflect.core.marks import MARK_TYPES, MarkType, rgb
@@ -9,12 +12,15 @@ from langgraph_reflect.graphs.rules import RULES, RuleName
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    rule: RuleName = "weighed"
-    max_rounds: int = 3
-    max_calls: int = 24
-    max_seconds: float | None = None
-    mark: MarkType | None = None
-    color: str | None = None
+    rule: Annotated[
+        RuleName, "Keep the draft until evidence beats it, or take the last answer."
+    ] = "weighed"
+    max_rounds: Annotated[int, "The most looks to take."] = 3
+    max_calls: Annotated[int, "The most chat model calls."] = 24
+    max_seconds: Annotated[float | None, "No call or look begins after this."] = None
+    mark: Annotated[MarkType | None, "The mark to draw, whatever the critic asks for."] = None
+    color: Annotated[str | None, "The colour of marks: a CSS name or #rrggbb."] = None
+    show_marks: Annotated[bool, "Show the marked picture in the answer's message."] = False
 
     def __post_init__(self) -> None:
         check_choice("rule", self.rule, RULES)
@@ -29,3 +35,21 @@ class Settings:
             check_choice("mark", self.mark, MARK_TYPES)
         if self.color is not None:
             rgb(self.color)
+
+
+class _Context(BaseModel):
+    pass
+
+
+def context_schema(settings: Settings) -> type[BaseModel]:
+    """What a caller, or Studio's form, can change for one run. The defaults are `settings`."""
+    described: dict[str, Any] = {}
+    for field in fields(settings):
+        kind, description = get_args(field.type)
+        described[field.name] = kind, Field(getattr(settings, field.name), description=description)
+    return create_model("Settings", __base__=_Context, **described)
+
+
+def settings_for(context: object, built_with: Settings) -> Settings:
+    """A subgraph inherits its parent's context, whose `color` is none of its business."""
+    return Settings(**context.model_dump()) if isinstance(context, _Context) else built_with

@@ -6,6 +6,7 @@ from langgraph.graph import MessagesState, StateGraph
 from typing_extensions import TypedDict
 
 from langgraph_reflect.core.report import Report, Step, Usage
+from langgraph_reflect.graphs.settings import Settings, context_schema
 from langgraph_reflect.images.turns import StoredTurn
 
 
@@ -28,6 +29,8 @@ class Case(TypedDict):
     message_id: str
     """The id that the answer's message will have."""
     trace_id: str | None
+    settings: dict[str, Any]
+    """Fixed when the run begins, since a resumed run is not given its context again."""
 
 
 class Stop(TypedDict):
@@ -53,5 +56,10 @@ class ReflectState(ReflectInput, ReflectOutput, Progress):
 ReflectGraph = StateGraph[ReflectState, Any, ReflectInput, ReflectOutput]
 
 
-def new_graph() -> ReflectGraph:
-    return StateGraph(ReflectState, input_schema=ReflectInput, output_schema=ReflectOutput)
+def new_graph(settings: Settings) -> ReflectGraph:
+    return StateGraph(
+        ReflectState,
+        context_schema(settings),
+        input_schema=ReflectInput,
+        output_schema=ReflectOutput,
+    )

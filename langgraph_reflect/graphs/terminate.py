@@ -10,6 +10,7 @@ from langgraph_reflect.core.report import Report, unchecked_report
 from langgraph_reflect.graphs.rules import RULES, Decision, claims
 from langgraph_reflect.graphs.run import Node, Run, Setup
 from langgraph_reflect.graphs.state import ReflectState, Stop
+from langgraph_reflect.images.preview import with_preview
 
 
 def end_if_decided(run: Run) -> None:
@@ -30,6 +31,8 @@ def terminate_node(setup: Setup) -> Node:
         run.announce(report=report)
         metadata = {"reflection": report}
         message = AIMessage(report["answer"], id=run.case["message_id"], response_metadata=metadata)
+        if run.settings.show_marks:
+            message = with_preview(message, report)
         return {"messages": [message], "reflection": report}
 
     return terminate

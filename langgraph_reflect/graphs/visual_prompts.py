@@ -47,7 +47,7 @@ class VisualPromptGenerator:
         if grounder is None and points:
             grounder = model
         if segmenter is None and preset:
-            segmenter = preset.sam()
+            segmenter = preset.segmenter
         return cls(
             None if grounder is None else as_grounder(grounder, prompts),
             TileGrounder(model, prompts=prompts),

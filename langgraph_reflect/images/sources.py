@@ -2,18 +2,24 @@
 
 import base64
 import hashlib
-from typing import Literal, get_args
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal, TypeVar, get_args
+
+from langchain_core.messages import BaseMessage
 
 from langgraph_reflect.core.cache import ByteCache
 from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.limits import check_image_bytes
-from langgraph_reflect.core.messages import ImageSource
+from langgraph_reflect.core.limits import MAX_IMAGES, check_image_bytes
+from langgraph_reflect.core.messages import ImageSource, parts_of
 from langgraph_reflect.images.fetch import fetch
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 
 FetchUrls = Literal["never", "public", "any"]
 FETCH_URLS: tuple[FetchUrls, ...] = get_args(FetchUrls)
+
+T = TypeVar("T")
 
 _NAME = "the image in the message"
 _inline = ByteCache[Picture](256 * 2**20, lambda picture: picture.nbytes)
@@ -43,3 +49,18 @@ def open_source(source: ImageSource, store: ImageStore, fetch_urls: FetchUrls) -
     except ValueError:
         raise InputError(f"{_NAME}: not valid base64") from None
     return _inline.get(hashlib.sha256(data).digest(), lambda: Picture.from_bytes(data, _NAME))
+
+
+def open_recent(
+    messages: Sequence[BaseMessage],
+    needed: Sequence[ImageSource],
+    open_image: Callable[[ImageSource], T],
+) -> dict[ImageSource, T]:
+    """Opens all of `needed`. The others are only context, so old or broken ones are dropped."""
+    opened = {source: open_image(source) for source in needed}
+    every = [p for message in messages for p in parts_of(message.content) if not isinstance(p, str)]
+    for source in reversed(every[-MAX_IMAGES:]):
+        if source not in opened:
+            with suppress(InputError):
+                opened[source] = open_image(source)
+    return opened

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -31,8 +32,8 @@ class ImageStore:
     @classmethod
     def default(cls) -> "ImageStore":
         """Where graphs keep pictures, so that their state holds only hashes."""
-        cache = platformdirs.user_cache_path("langgraph-reflect") / "images"
-        return cls(os.environ.get("LANGGRAPH_REFLECT_IMAGES") or cache, _DEFAULT_MAX_BYTES)
+        usual = platformdirs.user_cache_path("langgraph-reflect") / "images"
+        return _bounded_store(os.environ.get("LANGGRAPH_REFLECT_IMAGES") or usual)
 
     def put(self, picture: Picture) -> str:
         path = self.folder / (picture.hash + _SUFFIXES[picture.mime_type])
@@ -70,3 +71,8 @@ class ImageStore:
             size += status.st_size
             if size > self.max_bytes - self._bytes_until_prune:
                 path.unlink(missing_ok=True)
+
+
+@cache
+def _bounded_store(folder: str | Path) -> ImageStore:
+    return ImageStore(folder, _DEFAULT_MAX_BYTES)

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from langgraph_reflect.core.messages import ImageSource, Role, parts_of, role_of
 from langgraph_reflect.images.picture import Picture
 
-_MESSAGES: dict[Role, Callable[[Any], BaseMessage]] = {
+MESSAGE_CLASSES: dict[Role, Callable[[Any], BaseMessage]] = {
     "system": SystemMessage,
     "user": HumanMessage,
     "assistant": AIMessage,
@@ -51,7 +51,7 @@ class Turn(NamedTuple):
         return StoredTurn(role=self.role, content=content)
 
     def message(self) -> BaseMessage:
-        kind = _MESSAGES[self.role]
+        kind = MESSAGE_CLASSES[self.role]
         if not self.pictures:
             return kind("\n".join(map(str, self.parts)))
         blocks: list[str | dict[str, Any]] = [

@@ -9,6 +9,7 @@ from langgraph_reflect.models.grounders.pointing import PointingGrounder
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.models.grounders.tiles import TileGrounder
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.segmenters import Sam2Segmenter, Segmenter
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "Sam2Segmenter",
     "Segmenter",
     "TileGrounder",
+    "get_preset",
 ]

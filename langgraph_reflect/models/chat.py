@@ -49,7 +49,7 @@ class Chat:
             raise TypeError(f"expected a LangChain chat model, got {type(model).__name__}")
         self.base = _innermost(model)
         self.name = model_name(model)
-        self._model = _configured(model, {"disable_streaming": True})
+        self._model: ChatModel = unstreamed(model)
         self._scoring = None
         if "logprobs" in getattr(type(self.base), "model_fields", ()):
             wanted = {"disable_streaming": True, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
@@ -97,6 +97,11 @@ class Chat:
     @property
     def is_local(self) -> bool:
         return isinstance(self.base, LocalVLM)
+
+
+def unstreamed(model: ChatModel) -> Any:
+    """`astream_events` ignores the tag that hides a call, and shows whatever a model streams."""
+    return _configured(model, {"disable_streaming": True})
 
 
 def model_name(model: ChatModel) -> str:

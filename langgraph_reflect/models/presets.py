@@ -15,7 +15,6 @@ from langgraph_reflect.models.grounders.detectors import (
 from langgraph_reflect.models.grounders.pointing import PointingGrounder
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.models.loading import require_local
-from langgraph_reflect.models.segmenters import Sam2Segmenter
 from langgraph_reflect.models.served import served_model
 
 MOLMO_URL_VARIABLE = "LANGGRAPH_REFLECT_MOLMO_URL"
@@ -43,16 +42,12 @@ class Preset:
             )
         return PointingGrounder(served_model(self.finder, url), prompts=prompts)
 
-    def sam(self) -> Sam2Segmenter:
-        return _segmenter(self.segmenter)
-
 
 # Graphs that are built again and again, as Studio's are, share one copy of the weights.
 _DETECTORS: dict[str, Callable[[str], Grounder]] = {
     "closed": cache(ClosedVocabularyDetector),
     "open": cache(OpenVocabularyDetector),
 }
-_segmenter = cache(Sam2Segmenter)
 
 PRESETS = {
     "small": Preset(

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
@@ -86,11 +87,15 @@ class Sam2PredictorSegmenter:
         return masks
 
 
+shared_sam2 = cache(Sam2Segmenter)
+"""One copy of the weights, however many graphs are built."""
+
+
 def as_segmenter(candidate: Any) -> Segmenter:
     if isinstance(candidate, Segmenter):
         return candidate
     if isinstance(candidate, str):
-        return Sam2Segmenter(candidate)
+        return shared_sam2(candidate)
     if hasattr(candidate, "set_image") and hasattr(candidate, "predict"):
         return Sam2PredictorSegmenter(candidate)
     raise TypeError("a segmenter is a SAM 2 model's name, a sam2 predictor, or has segment()")

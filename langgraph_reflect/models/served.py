@@ -6,11 +6,18 @@ from langgraph_reflect.core.errors import require_extra
 from langgraph_reflect.models.chat import ChatModel
 
 
-def served_model(name: str, url: str) -> ChatModel:
+def served_model(name: str, url: str, max_tokens: int = 1024) -> ChatModel:
     """The key comes from its own variable, so that a user's OpenAI key never goes elsewhere."""
     require_extra("openai", "langchain_openai")
     from langchain_openai import ChatOpenAI
     from pydantic import SecretStr
 
     key = SecretStr(os.environ.get("LANGGRAPH_REFLECT_API_KEY", "none"))
-    return ChatOpenAI(model=name, base_url=url, api_key=key, temperature=0, timeout=120)
+    return ChatOpenAI(
+        model=name,
+        base_url=url,
+        api_key=key,
+        temperature=0,
+        timeout=120,
+        max_completion_tokens=max_tokens,
+    )

@@ -42,3 +42,15 @@ def completion(text, logprobs=None):
     choice = {"index": 0, "finish_reason": "stop", "message": message, "logprobs": logprobs}
     usage = {"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 12}
     return 200, {"id": "c", "object": "chat.completion", "choices": [choice], "usage": usage}
+
+
+def scripted(replies, wrap):
+    """A server's `respond`, and the list of the bodies that it receives."""
+    replies, bodies = iter(replies), []
+
+    def respond(_, body):
+        bodies.append(body)
+        reply = next(replies)
+        return wrap(reply if isinstance(reply, str) else json.dumps(reply))
+
+    return respond, bodies

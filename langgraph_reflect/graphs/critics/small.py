@@ -93,12 +93,9 @@ def _first_doubt(question: Question, asked: str, draft: str) -> tuple[str, LookR
         return "The answer is prose, which I cannot check with short questions.", None
     if needs_whole_view(subject if question.kind in ("presence", "count") else asked):
         return "The question places or compares things, which a close-up cannot show.", None
-    said = question.key(draft)
-    if said is None and question.kind != "short":
-        return "I cannot tell what the answer says, so I cannot check it.", None
     if question.kind == "presence":
-        doubt = "I may have mistaken something for" if said == "yes" else "I may have missed"
-        return f'{doubt} "{subject}". Let me search for it.', look_at(subject)
+        doubt = "mistaken something for" if question.key(draft) == "yes" else "missed"
+        return f'I may have {doubt} "{subject}". Let me search for it.', look_at(subject)
     if question.kind == "count" or question.counts is not None:
         return f'I may have miscounted "{subject}". Let me find each one.', look_at(
             subject, "grounder"
@@ -124,7 +121,8 @@ def _follow_up(question: Question, step: Step) -> tuple[str, LookRequest | None]
         return f'"{anchor}" may be written rather than shown. Let me read.', look_at(
             anchor, "strips"
         )
-    readings = [each for each in step["evidence"] if each["source"] == "crop"]
+    # Without scores there is no telling which strip deserves a closer look.
+    readings = [each for each in step["evidence"] if each["source"] == "crop" and each["score"]]
     if searched == STRIPS and not step["request"]["within"] and readings:
         best = max(readings, key=lambda each: each["score"] or 0)
         doubt = f'One strip reads "{best["answer"]}". Let me read it again from closer.'

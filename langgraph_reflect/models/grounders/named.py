@@ -1,6 +1,7 @@
 """Choosing the wrapper for a grounder that is given by name."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from langchain_core.runnables import Runnable
 
@@ -30,6 +31,7 @@ def as_grounder(candidate: GrounderLike, prompts: Prompts) -> Grounder:
     raise TypeError("a grounder is a detector's name, a chat model that points, or has ground()")
 
 
+@cache  # a graph may be built for each request, and must not load the weights each time
 def _detector(name: str) -> Grounder:
     require_local()
     from transformers import AutoConfig

@@ -1,0 +1,29 @@
+"""The graphs that `langgraph dev` serves. Weights load on the first question, not on import.
+
+They run on the `small` preset, unless the environment or `.env` says otherwise:
+
+    LANGGRAPH_REFLECT_PRESET   another preset
+    LANGGRAPH_REFLECT_MODEL    a hosted model, as `init_chat_model` names it
+    LANGGRAPH_REFLECT_TRACES   a folder to log runs in
+"""
+
+import os
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain.chat_models import init_chat_model
+
+from langgraph_reflect import LocalVLM, ReflectMiddleware, create_mirror
+from langgraph_reflect.models import get_preset
+
+hosted = os.environ.get("LANGGRAPH_REFLECT_MODEL")
+preset = os.environ.get("LANGGRAPH_REFLECT_PRESET") or (None if hosted else "small")
+model = init_chat_model(hosted) if hosted else LocalVLM(get_preset(str(preset)).backbone)
+options: dict[str, Any] = {
+    "preset": preset,
+    "traces": os.environ.get("LANGGRAPH_REFLECT_TRACES") or None,
+    "show_marks": True,
+}
+
+mirror = create_mirror(model, **options).compile()
+agent = create_agent(model, middleware=[ReflectMiddleware(**options)])

@@ -1,0 +1,1 @@
+"""Adding a check to an existing agent: as middleware, as a node, or as a tool."""

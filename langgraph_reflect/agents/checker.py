@@ -1,0 +1,83 @@
+"""Running one of the graphs from inside a user's graph."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+from langgraph.config import get_stream_writer
+from langgraph.errors import GraphBubbleUp
+from langgraph.graph import StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from langgraph_reflect.agents.references import by_reference
+from langgraph_reflect.core.errors import InputError, check_choice, describe
+from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.graphs.methods import METHODS
+from langgraph_reflect.graphs.run import logger, outer_writer
+from langgraph_reflect.models.chat import ChatModel
+
+Compiled = CompiledStateGraph[Any, Any, Any, Any]
+Graph = StateGraph[Any, Any, Any, Any] | Compiled
+
+
+def compile_graph(source: Graph | ChatModel, method: str, options: Mapping[str, Any]) -> Compiled:
+    """A graph as it is, or `method` built on a chat model."""
+    check_choice("method", method, METHODS)
+    if not isinstance(source, StateGraph | CompiledStateGraph):
+        return METHODS[method](source, **options).compile()
+    if given := [*options, *(["method"] if method != "auto" else [])]:
+        raise InputError(
+            f"a graph keeps its own options: give {', '.join(given)} when you build it"
+        )
+    graph = source.compile() if isinstance(source, StateGraph) else source
+    if not {"messages", "reflection"} <= graph.channels.keys():
+        raise InputError(
+            "the graph must take messages and give reflection, as create_mirror's does"
+        )
+    return graph
+
+
+def check(graph: Compiled, messages: Sequence[BaseMessage], draft: str | None) -> Report:
+    """With a draft this never fails, but reports `error`. Without one, the graph writes its own."""
+    with _attempt(draft) as outcome:
+        outcome.update(graph.invoke(_inputs(messages, draft)))
+    report: Report = outcome["reflection"]
+    return report
+
+
+async def acheck(graph: Compiled, messages: Sequence[BaseMessage], draft: str | None) -> Report:
+    with _attempt(draft) as outcome:
+        inputs = await asyncio.to_thread(_inputs, messages, draft)
+        outcome.update(await graph.ainvoke(inputs))
+    report: Report = outcome["reflection"]
+    return report
+
+
+def _inputs(messages: Sequence[BaseMessage], draft: str | None) -> dict[str, Any]:
+    # The answer takes over the draft's id, which the stream has seen and so does not show again.
+    return {"messages": [*by_reference(messages), *([] if draft is None else [AIMessage(draft)])]}
+
+
+@contextmanager
+def _attempt(draft: str | None) -> Iterator[dict[str, Any]]:
+    outcome: dict[str, Any] = {}
+    writer = outer_writer.get()
+    with suppress(RuntimeError, KeyError):  # a tool may be called outside any graph
+        writer = writer or get_stream_writer()
+    token = outer_writer.set(writer)
+    try:
+        yield outcome
+        if not outcome.get("reflection"):
+            raise InputError("the graph gave no reflection")
+    except GraphBubbleUp:
+        raise
+    except Exception as error:
+        if draft is None:
+            raise
+        outcome["reflection"] = unchecked_report(draft, "error", describe(error))
+    finally:
+        outer_writer.reset(token)
+    if outcome["reflection"]["status"] == "error":
+        logger.warning("the answer was not checked: %s", outcome["reflection"]["reason"])

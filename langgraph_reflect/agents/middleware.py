@@ -1,0 +1,173 @@
+"""`ReflectMiddleware`, for `create_agent`."""
+
+import asyncio
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Annotated, Any, NotRequired
+
+from cachetools import LRUCache
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import RunnableLambda
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Command
+
+from langgraph_reflect.agents.checker import Compiled, Graph, acheck, check, compile_graph
+from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
+from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, held_call
+from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
+from langgraph_reflect.agents.structured import draft_of, restated, restating
+from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.report import Report, Status, unchecked_report
+from langgraph_reflect.images.preview import with_preview, without_previews
+from langgraph_reflect.models.chat import ChatModel
+
+_NO_ANSWER = "the model gave no answer of its own to check"
+
+
+class ReflectAgentState(AgentState[Any]):
+    reflection: NotRequired[Annotated[Report, OmitFromInput]]
+
+
+class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
+    """Checks an agent's answers about images before anyone sees them.
+
+    The check runs inside the model's step, so the stream, the state and every guardrail get only
+    the final answer.
+
+    Args:
+        method: The graph to build on the agent's own model.
+        graph: One of the package's graphs in its place, with its own model and options.
+        shadow: Report and log, but always give the draft, streamed as usual.
+        review: Pause with `interrupt()` before a revision. It needs a checkpointer.
+        lookback: How many turns after a picture a question is still taken to be about it.
+        show_marks: Add a small copy of the marked picture to the answer's message, for Studio.
+        **options: For the method's factory, such as `preset`, `traces` or `max_rounds`.
+    """
+
+    state_schema = ReflectAgentState
+
+    def __init__(
+        self,
+        *,
+        method: str = "auto",
+        graph: Graph | None = None,
+        shadow: bool = False,
+        review: bool = False,
+        lookback: int = DEFAULT_LOOKBACK,
+        show_marks: bool = False,
+        **options: Any,
+    ) -> None:
+        self._delivery, self._scope = Delivery(shadow, review), Scope(lookback)
+        self._show_marks = show_marks
+        self._method, self._options = method, options
+        self._prompts = Prompts.of(options.get("prompts"))
+        # The agent's model is known only once it is called. Until then a stand-in lets bad options
+        # fail here, and gives Studio the stages to draw.
+        drawn = compile_graph(graph or RunnableLambda(_no_model), method, options)
+        self._given = drawn if graph else None
+        self._built: LRUCache[int, tuple[ChatModel, Compiled]] = LRUCache(32)
+        self._lock = threading.Lock()
+
+        def after_agent(state: Any, runtime: Any) -> None:
+            _ = drawn  # LangGraph finds a subgraph only in a node's closure
+
+        vars(self)["after_agent"] = after_agent
+
+    def after_agent(self, state: ReflectAgentState, runtime: Any) -> None:
+        """Does nothing but give the agent's diagram a node to draw the stages in."""
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
+        request = _without_previews(request)
+        if reason := self._scope.reason_to_skip(request.messages):
+            return _unchecked(handler(request), "skipped", reason)
+        response = handler(request) if self._delivery.shadow else held_call(handler, request)
+        if (draft := draft_of(response)) is None:
+            return _unchecked(response, "skipped", _NO_ANSWER)
+        try:
+            graph = self._graph_for(request.model)
+        except Exception as error:
+            return _unchecked(response, "error", describe(error))
+        report = self._delivery.settle(check(graph, _conversation(request), draft))
+        if response.structured_response is not None and changes_answer(report):
+            with _caught() as second:
+                second.append(held_call(handler, restating(request, report, self._prompts)))
+            response, report = restated(response, second[0], report)
+        return self._deliver(response, report)
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
+        request = _without_previews(request)
+        if reason := self._scope.reason_to_skip(request.messages):
+            return _unchecked(await handler(request), "skipped", reason)
+        response = await (
+            handler(request) if self._delivery.shadow else aheld_call(handler, request)
+        )
+        if (draft := draft_of(response)) is None:
+            return _unchecked(response, "skipped", _NO_ANSWER)
+        try:
+            graph = await asyncio.to_thread(self._graph_for, request.model)
+        except Exception as error:
+            return _unchecked(response, "error", describe(error))
+        report = self._delivery.settle(await acheck(graph, _conversation(request), draft))
+        if response.structured_response is not None and changes_answer(report):
+            with _caught() as second:
+                second.append(await aheld_call(handler, restating(request, report, self._prompts)))
+            response, report = restated(response, second[0], report)
+        return await asyncio.to_thread(self._deliver, response, report)
+
+    def _graph_for(self, model: ChatModel) -> Compiled:
+        """By the model of this very call, since other middleware may choose one for each user."""
+        if self._given:
+            return self._given
+        with self._lock:
+            if id(model) not in self._built:  # the entry keeps the model, and so its id, alive
+                self._built[id(model)] = model, compile_graph(model, self._method, self._options)
+            return self._built[id(model)][1]
+
+    def _deliver(self, response: ModelResponse[Any], report: Report) -> ExtendedModelResponse[Any]:
+        messages = list(response.result)
+        at, message = next((i, m) for i, m in enumerate(messages) if isinstance(m, AIMessage))
+        if response.structured_response is not None:
+            messages[at] = with_report(message, report)
+        else:
+            message = answer_message(message, report)
+            messages[at] = with_preview(message, report) if self._show_marks else message
+        update: Command[Any] = Command(update={"reflection": report})
+        return ExtendedModelResponse(replace(response, result=messages), update)
+
+
+def _unchecked(
+    response: ModelResponse[Any], status: Status, reason: str
+) -> ExtendedModelResponse[Any]:
+    """Every step writes a report, so that none is left over from an earlier turn."""
+    report = unchecked_report(draft_of(response) or "", status, reason)
+    return ExtendedModelResponse(response, Command(update={"reflection": report}))
+
+
+def _without_previews(request: ModelRequest[Any]) -> ModelRequest[Any]:
+    messages: list[Any] = without_previews(request.messages)
+    return request.override(messages=messages)
+
+
+def _conversation(request: ModelRequest[Any]) -> list[BaseMessage]:
+    return [*filter(None, [request.system_message]), *request.messages]
+
+
+def _no_model(_: Any) -> BaseMessage:
+    raise InputError("this copy of the graph is only for drawing")
+
+
+@contextmanager
+def _caught() -> Iterator[list[Any]]:
+    """A list for the block's result, which gets the error in its place."""
+    outcome: list[Any] = []
+    try:
+        yield outcome
+    except GraphBubbleUp:
+        raise
+    except Exception as error:
+        outcome.append(error)

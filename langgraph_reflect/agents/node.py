@@ -1,0 +1,84 @@
+"""`reflect_node`, for a hand-written `StateGraph`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
+from langchain_core.runnables import Runnable, RunnableLambda
+from langgraph.graph.message import push_message
+
+from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph
+from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer
+from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.models.chat import ChatModel
+
+
+class _InPlaceOfLast(list[BaseMessage]):
+    """`add_messages` replaces a message by its id. This makes `operator.add` replace it too.
+
+    An `Overwrite` would do as much, but would write the whole history, pictures and all, again.
+    """
+
+    def __radd__(self, history: list[BaseMessage]) -> list[BaseMessage]:
+        return [*history[:-1], *self]
+
+
+def reflect_node(
+    model_or_graph: ChatModel | Graph,
+    *,
+    method: str = "auto",
+    messages_key: str = "messages",
+    report_key: str = "reflection",
+    shadow: bool = False,
+    review: bool = False,
+    lookback: int = DEFAULT_LOOKBACK,
+    **options: Any,
+) -> Runnable[Any, dict[str, Any]]:
+    """A node that checks and replaces a closing `AIMessage`, or else answers the question itself.
+
+    Declare `report_key` in the state, or LangGraph drops it. The messages' reducer may be
+    `add_messages` or `operator.add`. The other arguments are those of `ReflectMiddleware`.
+    """
+    graph = compile_graph(model_or_graph, method, options)
+    delivery, scope = Delivery(shadow, review), Scope(lookback)
+
+    def read(state: Any) -> tuple[list[BaseMessage], AIMessage | None]:
+        fields = state if isinstance(state, Mapping) else vars(state)
+        if not fields.get(messages_key):
+            raise InputError(f"the state has no messages under {messages_key!r}: set messages_key")
+        messages = convert_to_messages(fields[messages_key])
+        last = messages[-1]
+        return (messages[:-1], last) if isinstance(last, AIMessage) else (messages, None)
+
+    def skip(history: list[BaseMessage], draft: AIMessage | None) -> dict[str, Any] | None:
+        if draft is None:
+            return None
+        is_answer = draft.text.strip() and not draft.tool_calls
+        reason = scope.reason_to_skip(history) if is_answer else "the last message is no answer"
+        return (
+            {report_key: unchecked_report(str(draft.text), "skipped", reason)} if reason else None
+        )
+
+    def write(draft: AIMessage | None, report: Report) -> dict[str, Any]:
+        report = delivery.settle(report)
+        message = answer_message(draft or AIMessage(report["draft"]), report)
+        if draft is None:
+            return {messages_key: [message], report_key: report}
+        message.id = draft.id or message.id
+        if changes_answer(report):  # the stream has shown this id already, with the draft
+            push_message(message, state_key=None)
+        return {messages_key: _InPlaceOfLast([message]), report_key: report}
+
+    def reflect(state: Any) -> dict[str, Any]:
+        history, draft = read(state)
+        text = str(draft.text) if draft else None
+        return skip(history, draft) or write(draft, check(graph, history, text))
+
+    async def areflect(state: Any) -> dict[str, Any]:
+        history, draft = read(state)
+        text = str(draft.text) if draft else None
+        return skip(history, draft) or write(draft, await acheck(graph, history, text))
+
+    return RunnableLambda(reflect, areflect)

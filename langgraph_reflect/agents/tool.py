@@ -1,0 +1,85 @@
+"""`reflect_tool`, for an agent that decides for itself when to look again."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from langchain.tools import ToolRuntime
+from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
+from langchain_core.tools import BaseTool, StructuredTool
+from langgraph.errors import GraphBubbleUp
+
+from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph
+from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.core.messages import ImageSource, current_question
+from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.images.preview import without_previews
+from langgraph_reflect.models.chat import ChatModel
+
+_DESCRIPTION = (
+    "Take a closer look at the latest picture in the conversation to answer one question about "
+    "it. Use it before you rely on a count, on small print, or on whether something is there."
+)
+_Question = Annotated[str, "One self-contained question about the picture."]
+_Draft = Annotated[str | None, "Your own answer, if you have one, to be checked."]
+_Image = Annotated[str | None, "A data: URL. Leave it out to use the conversation's picture."]
+
+
+def reflect_tool(
+    model_or_graph: ChatModel | Graph,
+    *,
+    method: str = "auto",
+    name: str = "check_image",
+    description: str = _DESCRIPTION,
+    messages_key: str = "messages",
+    **options: Any,
+) -> BaseTool:
+    """A tool whose text gives the answer and its status, and whose artifact is the report."""
+    graph = compile_graph(model_or_graph, method, options)
+
+    def asked(question: str, image: str | None, runtime: Any) -> list[BaseMessage]:
+        state = runtime.state if runtime else {}
+        history = (state if isinstance(state, Mapping) else vars(state)).get(messages_key, [])
+        _, sources = current_question(without_previews(convert_to_messages(history)))
+        sources = [ImageSource("url", image)] if image else sources
+        if not sources:
+            raise InputError("there is no picture in the conversation")
+        return [HumanMessage([*({"type": "image", s.form: s.value} for s in sources), question])]
+
+    # LangChain injects `runtime` by its exact annotation, and leaves it out in a direct call.
+    def run(
+        question: _Question,
+        draft: _Draft = None,
+        image: _Image = None,
+        runtime: ToolRuntime[Any, Any] = None,  # type: ignore[assignment]
+    ) -> tuple[str, Report]:
+        try:
+            return _result(check(graph, asked(question, image, runtime), draft or None))
+        except Exception as error:
+            return _failure(error, draft)
+
+    async def arun(
+        question: _Question,
+        draft: _Draft = None,
+        image: _Image = None,
+        runtime: ToolRuntime[Any, Any] = None,  # type: ignore[assignment]
+    ) -> tuple[str, Report]:
+        try:
+            return _result(await acheck(graph, asked(question, image, runtime), draft or None))
+        except Exception as error:
+            return _failure(error, draft)
+
+    return StructuredTool.from_function(
+        run, arun, name=name, description=description, response_format="content_and_artifact"
+    )
+
+
+def _result(report: Report) -> tuple[str, Report]:
+    answer = report["answer"] or "(none)"
+    return f"Answer: {answer}\nStatus: {report['status']} ({report['reason']})", report
+
+
+def _failure(error: Exception, draft: str | None) -> tuple[str, Report]:
+    """The agent hears of a failure, and goes on without the tool."""
+    if isinstance(error, GraphBubbleUp):
+        raise error
+    return _result(unchecked_report(draft or "", "error", describe(error)))

@@ -1,0 +1,43 @@
+"""A small copy of the marked picture inside an answer's message, for chat interfaces to show."""
+
+import base64
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.report import Report, marked_pictures
+from langgraph_reflect.images.picture import shrink
+from langgraph_reflect.images.store import ImageStore
+
+_SIDE = 640
+_ID = "marked-picture"
+
+
+def with_preview(message: AIMessage, report: Report) -> AIMessage:
+    previews = []
+    for sha256 in marked_pictures(report):
+        with suppress(InputError):  # it was pruned while the run waited, and the answer stands
+            file = io.BytesIO()
+            shrink(ImageStore.default().get(sha256).pixels, _SIDE).save(file, "JPEG", quality=70)
+            url = "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+            previews.append({"type": "image_url", "image_url": {"url": url}, "id": _ID})
+    if not previews:
+        return message
+    content = message.content
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return message.model_copy(update={"content": [*blocks, *previews]})
+
+
+def without_previews(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Providers refuse pictures from the assistant, and the next question is not about this one."""
+
+    def stripped(message: BaseMessage) -> BaseMessage:
+        if isinstance(message.content, str):
+            return message
+        kept = [b for b in message.content if isinstance(b, str) or b.get("id") != _ID]
+        return message if kept == message.content else message.model_copy(update={"content": kept})
+
+    return [stripped(message) for message in messages]

@@ -1,0 +1,93 @@
+"""The examples and the README's code, run as a user runs them."""
+
+import re
+import subprocess
+import sys
+import tomllib
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tests.support.agents import ANSWER, DRAFT, REVISING
+from tests.support.fakes import doubt, scene, seen
+from tests.support.server import completion, scripted, serving
+
+ROOT = Path(__file__).parent.parent
+TILES = ["no", "no", "no", "yes"]
+
+
+def run(*arguments, **options):
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def picture(tmp_path):
+    scene().save(tmp_path / "shelf.jpg")
+    return tmp_path / "shelf.jpg"
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Puts a scripted server in OpenAI's place."""
+    replies = []
+    with serving(scripted(replies, completion)[0]) as url:
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        yield lambda *more: replies.extend(more) or url
+
+
+def test_existing_agent(serve, picture):
+    serve(DRAFT, REVISING[0], *TILES, *REVISING[1:])
+    out = run(ROOT / "examples/existing_agent.py", "openai:m", picture, "Is there a dog?")
+    assert out.startswith(f"{ANSWER}\nrevised")
+
+
+def test_served_model(serve, picture):
+    url = serve(DRAFT, REVISING[0], *TILES, *REVISING[1:])
+    assert (
+        run(ROOT / "examples/served_model.py", url, "m", picture, "Is there a dog?")
+        == ANSWER + "\n"
+    )
+
+
+def test_scripted_model():
+    assert run(ROOT / "examples/scripted_model.py") == "Yes, at the bottom right.\nrevised\n"
+
+
+@pytest.mark.weights
+def test_custom_graph(photos):
+    out = run(
+        ROOT / "examples/custom_graph.py", photos / "coffee.png", "How many spoons are there?"
+    )
+    assert out.startswith("1\nrevised")
+
+
+def installed_with(requirements, found):
+    for requirement in map(Requirement, requirements):
+        name = canonicalize_name(requirement.name)
+        wanted = requirement.marker is None or requirement.marker.evaluate({"extra": ""})
+        if wanted and name not in found:
+            found.add(name)
+            installed_with(metadata.requires(name) or [], found)
+    return found
+
+
+def test_the_readmes_agent_runs_on_the_base_install(serve, picture):
+    """Every package that the base install and the provider's client do not bring is hidden."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    base = installed_with([*project["dependencies"], "langchain-openai"], {"langgraph-reflect"})
+    hidden = [
+        module
+        for module, owners in metadata.packages_distributions().items()
+        if base.isdisjoint(map(canonicalize_name, owners))
+    ]
+    assert {"torch", "transformers", "numpy"} <= set(hidden)
+    code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    serve("Two.", doubt("dented cans"), *TILES, seen(3, "Three."), "3")
+    hide = f"import sys; sys.modules.update(dict.fromkeys({hidden}))\n"
+    assert run("-c", hide + code, cwd=picture.parent) == "Three. revised\n"
