@@ -1,7 +1,11 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
+
+from tests.support.fakes import scene
+from tests.support.server import completion, serving
 
 os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "LANGSMITH_TRACING": "false"}
 
@@ -69,3 +73,24 @@ def saver(tmp_path):
 
     with Saver.from_conn_string(str(tmp_path / "checkpoints.db")) as opened:
         yield opened
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scene().save("a.png")
+    return tmp_path
+
+
+@pytest.fixture
+def server():
+    """A served model that says `server.reply()`."""
+
+    def respond(_, body):
+        respond.requests.append(json.dumps(body))
+        return completion(respond.reply())
+
+    respond.requests, respond.reply = [], lambda: "Yes."
+    with serving(respond) as url:
+        respond.options = ["--base-url", url, "--model", "m", "--critic", "small"]
+        yield respond

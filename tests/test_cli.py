@@ -11,38 +11,8 @@ from PIL import Image, ImageChops, ImageDraw
 from langgraph_reflect import InputError
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.questions import read_questions
+from tests.support.command import row, write_rows
 from tests.support.fakes import scene
-from tests.support.server import completion, serving
-
-
-@pytest.fixture
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    scene().save("a.png")
-    return tmp_path
-
-
-@pytest.fixture
-def server():
-    """A served model that says `server.reply()`."""
-
-    def respond(_, body):
-        respond.requests.append(json.dumps(body))
-        return completion(respond.reply())
-
-    respond.requests, respond.reply = [], lambda: "Yes."
-    with serving(respond) as url:
-        respond.options = ["--base-url", url, "--model", "m", "--critic", "small"]
-        yield respond
-
-
-def write_rows(*rows):
-    lines = (row if isinstance(row, str) else json.dumps(row) for row in rows)
-    Path("q.jsonl").write_text("\n".join(lines))
-
-
-def row(id, **fields):
-    return {"id": id, "image": "a.png", "question": f"Is there a {id}?", **fields}
 
 
 def results():

@@ -348,9 +348,9 @@ def test_a_preview_is_shown_to_the_user_and_never_to_the_model(saver):
 
 
 def megabyte_question():
-    noise = Image.frombytes("RGB", (592, 590), random.Random(0).randbytes(592 * 590 * 3))
+    noise = Image.frombytes("RGB", (577, 577), random.Random(0).randbytes(577 * 577 * 3))
     data = file_bytes(noise)
-    assert len(data) == pytest.approx(2**20, rel=0.01)
+    assert len(data) == pytest.approx(1_000_000, rel=0.01)
     return question("What colour is the cap?", data)
 
 

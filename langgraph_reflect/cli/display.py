@@ -1,15 +1,15 @@
-"""What the command shows on standard error. Users' and models' text is never read as markup."""
+"""Text for a terminal. Users' and models' text is never read as markup."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-from langgraph_reflect.core.regions import Region
+from langgraph_reflect.core.report import Report, Step, cost_in_words
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_REGIONS = 8
 _INDENT = 10
 _NO_REGIONS = {
@@ -24,10 +24,36 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def columns(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> str:
+    """With `numbers`, all but the first column is aligned to the right."""
+    cells = [[printable(re.sub(r"\s", " ", cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    padded = (
+        [(cell.rjust if n and numbers else cell.ljust)(widths[n]) for n, cell in enumerate(row)]
+        for row in cells
+    )
+    return "\n".join("  ".join(row).rstrip() for row in padded)
+
+
 def show_event(console: Console, event: Mapping[str, Any]) -> None:
     for label, text in _lines(event):
-        body = printable(text).replace("\n", "\n" + " " * _INDENT)
-        console.print(Text.assemble((label.ljust(_INDENT), "bold cyan"), body), soft_wrap=True)
+        _show(console, label, text)
+
+
+def show_report(console: Console, question: str, report: Report) -> None:
+    """A finished run, as it would have been shown live."""
+    _show(console, "question", question)
+    show_event(console, {"stage": "draft", "draft": report["draft"]})
+    for step in report["steps"]:
+        for stage in ["critique", *(["ground_and_mark", "revise"] if step["grounding"] else [])]:
+            show_event(console, {"stage": stage, "step": step})
+    show_event(console, {"stage": "terminate", "report": report})
+    _show(console, "answer", report["answer"])
+
+
+def _show(console: Console, label: str, text: str) -> None:
+    body = printable(text).replace("\n", "\n" + " " * _INDENT)
+    console.print(Text.assemble((label.ljust(_INDENT), "bold cyan"), body), soft_wrap=True)
 
 
 def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -37,22 +63,21 @@ def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     elif event["stage"] == "critique":
         yield "critique", step["critique"]
     elif event["stage"] == "ground_and_mark":
-        lines = [_region(region) for region in step["regions"][:_SHOWN_REGIONS]]
-        if (more := len(step["regions"]) - len(lines)) > 0:
-            lines.append(f"and {more} more")
-        yield "regions", "\n".join(lines) or _NO_REGIONS.get(step["grounding"], "none")
+        yield "regions", _regions(step)
     elif event["stage"] == "revise":
         lines = [f"{e['source']}: {e['says']}{_score(e['score'])}" for e in step["evidence"]]
         yield "evidence", "\n".join(lines) or "none"
     elif report := event.get("report"):
-        usage = report["usage"]
         yield report["status"], report["reason"]
-        cost = "{model_calls} model calls, {image_encodes} image encodes, {seconds:.1f} s"
-        yield "cost", cost.format(**usage)
+        yield "cost", cost_in_words(report["usage"])
 
 
-def _region(region: Region) -> str:
-    return f"{region['label']} at {region['box']}{_score(region['score'])}"
+def _regions(step: Step) -> str:
+    shown = step["regions"][:_SHOWN_REGIONS]
+    lines = [f"{each['label']} at {each['box']}{_score(each['score'])}" for each in shown]
+    if more := len(step["regions"]) - len(shown):
+        lines.append(f"and {more} more")
+    return "\n".join(lines) or _NO_REGIONS.get(str(step["grounding"]), "none")
 
 
 def _score(score: float | None) -> str:

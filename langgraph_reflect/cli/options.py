@@ -22,7 +22,7 @@ _FOR_MIRROR = (
     *("preset", "grounder", "segmenter", "critic", "rule"),
     *("max_rounds", "max_calls", "max_seconds", "mark", "color"),
 )
-_FOR_MODEL = ("model", "base_url", "adapter", "max_tokens", "max_visual_tokens")
+_FOR_MODEL = ("model", "adapter", "max_tokens", "max_visual_tokens")
 
 
 def add_graph_options(parser: argparse.ArgumentParser) -> None:
@@ -53,42 +53,45 @@ def add_graph_options(parser: argparse.ArgumentParser) -> None:
     add("--traces", type=Path, metavar="DIR", help="log every run here")
 
 
-def settle(args: argparse.Namespace) -> dict[str, Any]:
-    """Fill in the defaults that depend on the machine. Returns all that can change an answer."""
-    if args.base_url:
-        if not args.model or args.adapter or args.max_visual_tokens:
-            raise InputError("--base-url needs --model, and takes no --adapter or visual cap")
-    else:
-        args.preset = args.preset or default_preset()
-        args.model = args.model or PRESETS[args.preset].backbone
-    if args.max_visual_tokens is not None and args.max_visual_tokens < 4:
-        raise InputError("--max-visual-tokens must be 4 or more")
-    if args.max_tokens < 1:
-        raise InputError("--max-tokens must be 1 or more")
-    if args.traces:
-        require_writable(args.traces)
-    settings = {name: getattr(args, name) for name in ("method", *_FOR_MIRROR, *_FOR_MODEL)}
-    del settings["base_url"]  # a server may move, and its address may hold a password
-    return {**settings, "prompts": _read_prompts(args.prompts)}
+class Chosen:
+    """The model and the graph that the options ask for. Weights load only when they are needed."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        if args.max_tokens < 1:
+            raise InputError("--max-tokens must be 1 or more")
+        if args.max_visual_tokens is not None and args.max_visual_tokens < 4:
+            raise InputError("--max-visual-tokens must be 4 or more")
+        if args.traces:
+            require_writable(args.traces)
+        self.model = _served(args) if args.base_url else _local(args)
+        settings = {name: getattr(args, name) for name in (*_FOR_MIRROR, *_FOR_MODEL)}
+        self.settings = {"method": args.method, **settings, "prompts": _read_prompts(args.prompts)}
+        """All that can change an answer. A server may move, and its address may hold a password."""
+        names = () if args.method == "direct" else (*_FOR_MIRROR, "prompts")
+        self.graph_options = {"traces": args.traces, **{n: self.settings[n] for n in names}}
+
+    def graph(self) -> Any:
+        graph = METHODS[self.settings["method"]](self.model, **self.graph_options).compile()
+        self.load()
+        return graph
+
+    def load(self) -> None:
+        """Before the first question, so that a bad model fails once and is not timed."""
+        if isinstance(self.model, LocalVLM):
+            self.model.load()
 
 
-def build_graph(args: argparse.Namespace, settings: dict[str, Any]) -> Any:
-    """The compiled graph, with its backbone loaded."""
-    model: ChatModel
-    if args.base_url:
-        model = served_model(args.model, args.base_url, args.max_tokens)
-    else:
-        model = LocalVLM(
-            args.model,
-            adapter=args.adapter,
-            max_tokens=args.max_tokens,
-            max_visual_tokens=args.max_visual_tokens,
-        )
-    names = () if args.method == "direct" else (*_FOR_MIRROR, "prompts")
-    graph = METHODS[args.method](model, traces=args.traces, **{n: settings[n] for n in names})
-    if isinstance(model, LocalVLM):
-        model.load()
-    return graph.compile()
+def _served(args: argparse.Namespace) -> ChatModel:
+    if not args.model or args.adapter or args.max_visual_tokens:
+        raise InputError("--base-url needs --model, and takes no --adapter or --max-visual-tokens")
+    return served_model(args.model, args.base_url, args.max_tokens)
+
+
+def _local(args: argparse.Namespace) -> ChatModel:
+    args.preset = args.preset or default_preset()
+    args.model = args.model or PRESETS[args.preset].backbone
+    caps = {"max_tokens": args.max_tokens, "max_visual_tokens": args.max_visual_tokens}
+    return LocalVLM(args.model, adapter=args.adapter, **caps)
 
 
 def require_writable(folder: Path) -> None:

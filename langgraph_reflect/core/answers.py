@@ -46,13 +46,14 @@ def normalize(text: str) -> str:
     return " ".join([word for word in words if word not in ("a", "an", "the")] or words)
 
 
-def _first_sentence(text: str) -> str:
+def first_sentence(text: str) -> str:
+    """Normalised."""
     return normalize(re.split(r"(?<=[.!?])\s|\n", text.strip(), maxsplit=1)[0])
 
 
 def read_yes_no(text: str) -> bool | None:
     """An outright yes or no."""
-    first = _first_sentence(text).removeprefix("answer is ").removeprefix("answer ")
+    first = first_sentence(text).removeprefix("answer is ").removeprefix("answer ")
     if _NO_ANSWER.search(first):
         return None
     if text.startswith("{"):  # structured output with one flag
@@ -66,7 +67,7 @@ def read_yes_no(text: str) -> bool | None:
 def read_presence(text: str) -> bool | None:
     """Yes or no, also when put as "There is a dog" or "I don't see one"."""
     outright = read_yes_no(text)
-    first = _first_sentence(text)
+    first = first_sentence(text)
     if outright is not None or _NO_ANSWER.search(first):
         return outright
     if not re.search(r"\b(?:there(?:'s)?|see|visible|present|shows?|contains?)\b", first):
@@ -80,7 +81,7 @@ def read_presence(text: str) -> bool | None:
 
 def read_count(text: str) -> int | None:
     """The one number in the first sentence. Several different ones are ambiguous."""
-    first = _first_sentence(text)
+    first = first_sentence(text)
     if _NO_ANSWER.search(first):
         return None
     numbers = {word for word in first.split() if word[-1].isdecimal()}

@@ -66,6 +66,9 @@ class Prompts:
         "Give your response again in the required format, corrected to agree with that."
     )
 
+    # The control that asks again with no evidence.
+    review: str = "Review your answer, then give your final answer to the question: {question}"
+
     # Models that point.
     locate_molmo: str = "Point to every {phrase}. If there are none, say: There are none."
     locate_qwen: str = (

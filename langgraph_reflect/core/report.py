@@ -88,6 +88,12 @@ def marked_pictures(report: Report) -> list[str]:
     return next((step["pictures"] for step in report["steps"][::-1] if step["pictures"]), [])
 
 
+def cost_in_words(usage: Usage) -> str:
+    return "{model_calls} model calls, {image_encodes} image encodes, {seconds:.1f} s".format(
+        **usage
+    )
+
+
 def no_usage() -> Usage:
     return Usage(model_calls=0, input_tokens=0, output_tokens=0, image_encodes=0, seconds=0.0)
 

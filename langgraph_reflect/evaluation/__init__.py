@@ -1,1 +1,1 @@
-"""Question files and batch runs."""
+"""Question files, batch runs, metrics and reports."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from langchain_core.runnables import Runnable
 
 from langgraph_reflect.core.errors import InputError, describe
 from langgraph_reflect.core.files import append_record, read_records, write_whole
@@ -18,32 +19,35 @@ from langgraph_reflect.images.picture import image_message
 
 RUN_VERSION = 1
 
-Invoke = Callable[[dict[str, Any]], Mapping[str, Any]]
-"""A compiled graph's `invoke`."""
-
 
 @dataclass
 class Results:
     path: Path
-    done: dict[str, dict[str, Any]]
+    done: dict[str, Report]
     """By id."""
 
     def add(self, row: Row, report: Report) -> None:
-        self.done[str(row.id)] = result = {"id": row.id, **report}
-        append_record(self.path, result)
+        append_record(self.path, {"id": row.id, **report})
+        self.done[str(row.id)] = report
 
 
-def answer_row(invoke: Invoke, row: Row) -> Report:
+def asking(graph: Runnable[Any, Any]) -> Callable[[Row], Report]:
     """The graph sees the pictures and the question, and nothing else of the row."""
-    if row.problem:
-        return unchecked_report("", "error", row.problem)
+
+    def ask(row: Row) -> Report:
+        message = image_message(list(row.images), row.question)
+        report: Report = graph.invoke({"messages": [message]})["reflection"]
+        return report
+
+    return ask
+
+
+def report_or_error(answer: Callable[[Row], Report], row: Row) -> Report:
+    """One bad row costs only that row."""
     try:
-        report: Report = invoke({"messages": [image_message(list(row.images), row.question)]})[
-            "reflection"
-        ]
+        return unchecked_report("", "error", row.problem) if row.problem else answer(row)
     except Exception as error:
         return unchecked_report("", "error", describe(error))
-    return report
 
 
 @contextmanager
@@ -58,7 +62,7 @@ def open_results(
         raise InputError(f"{folder}: another run is writing there") from None
     with lock:
         path = folder / "results.jsonl"
-        old = list(read_records(path)) if path.exists() else []
+        old: list[Any] = list(read_records(path)) if path.exists() else []
         if not all("id" in result and "status" in result for result in old):
             raise InputError(f"{path}: not a results file: choose another folder")
         done = {str(result["id"]): result for result in old if result["status"] != "error"}

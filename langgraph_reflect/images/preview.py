@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from langchain_core.messages import AIMessage, BaseMessage
+from PIL import Image
 
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.report import Report, marked_pictures
@@ -16,13 +17,17 @@ _SIDE = 640
 _ID = "marked-picture"
 
 
+def thumbnail_url(pixels: Image.Image, longest_side: int) -> str:
+    file = io.BytesIO()
+    shrink(pixels, longest_side).save(file, "JPEG", quality=70)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+
+
 def with_preview(message: AIMessage, report: Report) -> AIMessage:
     previews = []
     for sha256 in marked_pictures(report):
         with suppress(InputError):  # it was pruned while the run waited, and the answer stands
-            file = io.BytesIO()
-            shrink(ImageStore.default().get(sha256).pixels, _SIDE).save(file, "JPEG", quality=70)
-            url = "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+            url = thumbnail_url(ImageStore.default().get(sha256).pixels, _SIDE)
             previews.append({"type": "image_url", "image_url": {"url": url}, "id": _ID})
     if not previews:
         return message

@@ -1,0 +1,64 @@
+"""Working through a question file with a progress bar, for `run` and `eval`."""
+
+import argparse
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from langgraph_reflect.cli.display import printable
+from langgraph_reflect.cli.options import add_graph_options, require_writable
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.report import Report
+from langgraph_reflect.evaluation.batch import open_results, report_or_error
+from langgraph_reflect.evaluation.questions import Row, read_questions
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("questions", type=Path, metavar="QUESTIONS", help="JSON Lines, JSON or CSV")
+    parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="for the results")
+    parser.add_argument("--limit", type=int, metavar="N", help="only the first N rows")
+    add_graph_options(parser)
+
+
+def chosen_rows(args: argparse.Namespace) -> list[Row]:
+    if args.limit is not None and args.limit < 1:
+        raise InputError("--limit must be 1 or more")
+    rows = read_questions(args.questions)[: args.limit]
+    require_writable(args.out)
+    return rows
+
+
+def answer_all(
+    label: str,
+    rows: Sequence[Row],
+    folder: Path,
+    settings: Mapping[str, Any],
+    prepare: Callable[[], Callable[[Row], Report]],
+    console: Console,
+) -> dict[str, Report]:
+    """The reports by id. `prepare` loads the models, and is not called if nothing is left to do."""
+    with open_results(folder, rows, settings) as results:
+        waiting = [row for row in rows if str(row.id) not in results.done]
+        if finished := len(rows) - len(waiting):
+            console.print(f"{label}: {finished} of {len(rows)} are already done")
+        if not waiting:
+            return results.done
+        answer = prepare()
+        with Progress(
+            *Progress.get_default_columns(), MofNCompleteColumn(), console=console
+        ) as bar:
+            task = bar.add_task(label, total=len(rows), completed=finished)
+            for number, row in enumerate(waiting, finished + 1):
+                report = report_or_error(answer, row)
+                results.add(row, report)
+                bar.advance(task)
+                failed = report["status"] == "error"
+                if failed or not console.is_terminal:  # a log file gets no moving bar
+                    outcome = f"error: {report['reason']}" if failed else report["status"]
+                    console.print(
+                        printable(f"{number}/{len(rows)} {row.id}: {outcome}"), soft_wrap=True
+                    )
+        return results.done

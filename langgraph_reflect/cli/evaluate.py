@@ -1,0 +1,104 @@
+"""`eval`: a file of labelled questions, scored beside controls."""
+
+import argparse
+import json
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from rich.console import Console
+
+from langgraph_reflect.cli.answering import add_file_arguments, answer_all, chosen_rows
+from langgraph_reflect.cli.display import columns
+from langgraph_reflect.cli.options import Chosen
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.files import write_whole
+from langgraph_reflect.core.report import Report
+from langgraph_reflect.evaluation.batch import asking
+from langgraph_reflect.evaluation.controls import CONTROLS, Controls
+from langgraph_reflect.evaluation.html.overview import overview_page
+from langgraph_reflect.evaluation.metrics import METRICS
+from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.summary import score, summarize
+from langgraph_reflect.evaluation.table import HEADER, left_out, lines
+from langgraph_reflect.images.store import ImageStore
+
+_GATES = {
+    "min_accuracy": ("accuracy", "the share of right answers is under R"),
+    "min_gain": ("gain", "accuracy rose by less than R"),
+    "max_break_rate": ("break_rate", "over R of the right drafts were broken"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_file_arguments(parser)
+    add = parser.add_argument_group("scoring").add_argument
+    add("--metric", choices=METRICS, default="auto", help="relaxed lets numbers be 5 %% off")
+    add(
+        "--controls",
+        nargs="+",
+        choices=CONTROLS,
+        default=[],
+        metavar="NAME",
+        help=", ".join(CONTROLS),
+    )
+    for name, (_, when) in _GATES.items():
+        add("--" + name.replace("_", "-"), type=_share, metavar="R", help=f"exit with 1 if {when}")
+
+
+def _share(text: str) -> float:
+    if not -1 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a share: write 0.05 for 5 %")
+    return float(text)
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    rows = chosen_rows(args)
+    if not any(row.answers for row in rows):
+        raise InputError(f'{args.questions}: no row has "answers" to score against: use run')
+    chosen = Chosen(args)
+    if args.method == "direct" and {"grounder", "rephrased", "random_region"} & {*args.controls}:
+        raise InputError("--method direct takes only the controls review and full_resolution")
+    controls = Controls(chosen.model, chosen.graph_options)
+    wanted = {name: controls.by_name(name) for name in args.controls}
+    reports = answer_all(
+        "answering", rows, args.out, chosen.settings, lambda: asking(chosen.graph()), console
+    )
+    drafted = [row for row in rows if row.answers and reports[str(row.id)]["status"] != "error"]
+
+    def prepare(control: Callable[[Row, Report], Report]) -> Callable[[Row], Report]:
+        chosen.load()
+        return lambda row: control(row, reports[str(row.id)])
+
+    compared = {
+        name: answer_all(
+            name,
+            drafted,
+            args.out / "controls" / name,
+            chosen.settings,
+            partial(prepare, control),
+            console,
+        )
+        for name, control in wanted.items()
+    }
+    summary = {**summarize(rows, reports, compared, args.metric), "settings": chosen.settings}
+    write_whole(args.out / "summary.json", json.dumps(summary, indent=2).encode() + b"\n")
+    scored = score(rows, reports, args.metric)
+    html = overview_page(f"Evaluation of {args.questions}", summary, scored, ImageStore.default())
+    write_whole(args.out / "report.html", html)
+    print(
+        columns([HEADER, *(line.cells() for line in lines(summary))]), *left_out(summary), sep="\n"
+    )
+    failures = list(_failed_gates(args, summary["overall"] or {}))
+    console.print(*failures, f"wrote {args.out / 'report.html'}", sep="\n", soft_wrap=True)
+    errors = summary["errors"] + sum(table["errors"] for table in summary["controls"].values())
+    return 1 if failures or errors else 0
+
+
+def _failed_gates(args: argparse.Namespace, figures: Mapping[str, Any]) -> Iterator[str]:
+    for name, (key, _) in _GATES.items():
+        limit, value = getattr(args, name), figures.get(key)
+        if None not in (limit, value) and (
+            value < limit if name.startswith("min") else value > limit
+        ):
+            yield f"failed --{name.replace('_', '-')} {limit:g}: it is {value:.3f}"

@@ -1,0 +1,69 @@
+"""`traces`: logged runs."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+
+from langgraph_reflect.cli.display import columns, printable, show_report
+from langgraph_reflect.cli.options import require_writable
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.files import write_whole
+from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.evaluation.html.case import case_page
+from langgraph_reflect.traces import Trace, TraceStore
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    listing = actions.add_parser("list", help="a line for each run", allow_abbrev=False)
+    show = actions.add_parser("show", help="one run's steps", allow_abbrev=False)
+    show.add_argument("id", metavar="ID")
+    show.add_argument("--json", action="store_true", help="print every event")
+    show.add_argument("--html", type=Path, metavar="FILE", help="write it as a page")
+    for action in (listing, show):
+        action.add_argument("--traces", type=Path, metavar="DIR", required=True)
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    store = TraceStore(args.traces)
+    if not store.folder.is_dir():
+        raise InputError(f"{args.traces}: no such folder")
+    if args.action == "list":
+        print(columns([("id", "status", "question", "answer"), *_rows(store)], numbers=False))
+        return 0
+    trace = store.read(args.id)
+    question, images = _asked(trace)
+    if args.json:
+        print(json.dumps(trace.events, indent=2))
+    else:
+        show_report(Console(highlight=False), question, _report(trace))
+    if args.html:
+        require_writable(args.html.parent)
+        write_whole(args.html, case_page(question, images, _report(trace), store.images))
+        console.print(printable(f"wrote {args.html}"), soft_wrap=True)
+    return 0
+
+
+def _rows(store: TraceStore) -> Iterator[list[str]]:
+    for trace in store:
+        status = trace.report["status"] if trace.report else "unfinished"
+        yield [trace.id, status, _asked(trace)[0][:50], _report(trace)["answer"][:40]]
+
+
+def _asked(trace: Trace) -> tuple[str, list[str]]:
+    return next(((e["question"], e["images"]) for e in trace.of_type("start")), ("", []))
+
+
+def _report(trace: Trace) -> Report:
+    """For a run that never ended, as much as it logged."""
+    if trace.report:
+        return trace.report
+    given = (event["given_draft"] for event in trace.of_type("start"))
+    written = (e["reply"]["text"] for e in trace.of_type("call") if e["purpose"] == "draft")
+    report = unchecked_report(
+        next(filter(None, [*given, *written]), ""), "error", "the run did not end"
+    )
+    return {**report, "steps": [event["step"] for event in trace.of_type("step")]}

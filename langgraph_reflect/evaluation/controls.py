@@ -1,0 +1,117 @@
+"""Cheaper ways to a second answer, which a method has to beat. Each starts from the same draft."""
+
+import random
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.evidence import Source
+from langgraph_reflect.core.grounding import Grounding
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.regions import rescale
+from langgraph_reflect.core.report import Report, Usage, unchecked_report
+from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.local.chat import LocalVLM
+
+CONTROLS = ("review", "rephrased", "grounder", "random_region", "full_resolution")
+_UNCAPPED_TOKENS = 16_384  # the default of Qwen's processor; SmolVLM's own is lower
+
+
+class RandomGrounder:
+    """Finds everything, anywhere. It measures nothing, so only its crops are evidence."""
+
+    def ground(self, picture: Picture, phrase: str) -> Grounding:
+        rng = random.Random(picture.hash + phrase)
+        width, height = rng.uniform(0.1, 0.4), rng.uniform(0.1, 0.4)
+        x, y = rng.uniform(0, 1 - width), rng.uniform(0, 1 - height)
+        box = rescale((x, y, x + width, y + height), (1, 1), picture.size)
+        return Grounding("found", "random", [picture.region(phrase, box)])
+
+
+@dataclass
+class Controls:
+    """Each method takes a row and the measured graph's report on it, and gives its own report."""
+
+    model: ChatModel
+    options: Mapping[str, Any]
+    """What the measured graph was built with."""
+
+    def by_name(self, name: str) -> Callable[[Row, Report], Report]:
+        if name == "full_resolution" and not isinstance(self.model, LocalVLM):
+            raise InputError(
+                "full_resolution needs a local model: a server picks its own resolution"
+            )
+        control: Callable[[Row, Report], Report] = getattr(self, name)
+        return control
+
+    def review(self, row: Row, measured: Report) -> Report:
+        """Ask again, with no evidence."""
+        again = Prompts.of(self.options.get("prompts")).review.format(question=row.question)
+        turns = [_asked(row), Turn("assistant", [measured["draft"]]), Turn("user", [again])]
+        return _one_call(self.model, turns, measured)
+
+    def rephrased(self, row: Row, measured: Report) -> Report:
+        """The whole picture's answer to the short direct question, as the graph recorded it."""
+        return _recorded(measured, "whole")
+
+    def grounder(self, row: Row, measured: Report) -> Report:
+        """The grounder's finding alone, as the graph recorded it."""
+        return _recorded(measured, "grounder")
+
+    def random_region(self, row: Row, measured: Report) -> Report:
+        message = image_message(list(row.images), row.question)
+        report: Report = self._astray.invoke({"messages": [message], "draft": measured["draft"]})[
+            "reflection"
+        ]
+        return report
+
+    def full_resolution(self, row: Row, measured: Report) -> Report:
+        """One unchecked pass, at the resolution that the model's processor would choose."""
+        assert isinstance(self.model, LocalVLM)
+        uncapped = self.model.model_copy(update={"max_visual_tokens": _UNCAPPED_TOKENS})
+        return _one_call(uncapped, [_asked(row)], measured)
+
+    @cached_property
+    def _astray(self) -> Any:
+        options: dict[str, Any] = {**self.options, "grounder": RandomGrounder(), "traces": None}
+        return create_mirror(self.model, **options).compile()
+
+
+def _asked(row: Row) -> Turn:
+    return Turn("user", [*map(Picture.open, row.images), row.question])
+
+
+def _answering(measured: Report, answer: str | None) -> Report:
+    report = unchecked_report(measured["draft"], "skipped", "a control")
+    return (
+        report
+        if answer in (None, report["draft"])
+        else {**report, "answer": str(answer), "status": "revised"}
+    )
+
+
+def _recorded(measured: Report, source: Source) -> Report:
+    evidence = (each for step in measured["steps"] for each in step["evidence"])
+    return _answering(
+        measured, next((e["answer"] for e in evidence if e["source"] == source), None)
+    )
+
+
+def _one_call(model: ChatModel, turns: list[Turn], measured: Report) -> Report:
+    started = time.monotonic()
+    reply = Chat(model).converse("control", turns)
+    usage = Usage(
+        model_calls=1,
+        input_tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+        image_encodes=reply.image_encodes,
+        seconds=round(time.monotonic() - started, 3),
+    )
+    return {**_answering(measured, reply.text), "usage": usage}

@@ -1,0 +1,74 @@
+"""One checked answer: its pictures with their marks, each round, and the evidence."""
+
+from collections.abc import Sequence
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.evidence import Evidence
+from langgraph_reflect.core.regions import Box
+from langgraph_reflect.core.report import Report, Step, cost_in_words
+from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
+from langgraph_reflect.images.preview import thumbnail_url
+from langgraph_reflect.images.store import ImageStore
+
+
+def case_page(question: str, images: Sequence[str], report: Report, store: ImageStore) -> bytes:
+    return page(question, case(images, report, store))
+
+
+def case(
+    images: Sequence[str], report: Report, store: ImageStore, right: str | None = None
+) -> Html:
+    confidence = report["confidence"]
+    facts = {
+        "Draft": report["draft"],
+        "Answer": report["answer"],
+        "Label": right,
+        "Status": tag(
+            "span", tag("b", report["status"], class_=report["status"]), ": ", report["reason"]
+        ),
+        "Confidence": confidence and f"{confidence:.2f}, from {report['confidence_source']}",
+        "Cost": cost_in_words(report["usage"]),
+    }
+    listed = (tag(t, v) for k, text in facts.items() if text for t, v in (("dt", k), ("dd", text)))
+    unmarked = [] if any(step["pictures"] for step in report["steps"]) else images
+    shown = tag(
+        "div", *(_picture(store, sha256, "The picture") for sha256 in unmarked), class_="round"
+    )
+    return tag("section", tag("dl", *listed), shown, *(_round(s, store) for s in report["steps"]))
+
+
+def _round(step: Step, store: ImageStore) -> Html:
+    request = step["request"]
+    search = None
+    if request and step["grounding"]:
+        outcome = f"{len(step['regions'])} found" if step["regions"] else step["grounding"]
+        search = tag(
+            "p",
+            f"Searched for “{request['anchor']}” with {step['grounder']}: {outcome}.",
+            class_="quiet",
+        )
+    rows = [_evidence(each, store) for each in step["evidence"]]
+    text = tag(
+        "div",
+        tag("h4", f"Round {step['round']}"),
+        tag("p", step["critique"]),
+        search,
+        table(("view", "says", "score", "read from"), rows) if rows else None,
+    )
+    pictures = (_picture(store, sha256, "The marked picture") for sha256 in step["pictures"])
+    return tag("div", text, *pictures, class_="round")
+
+
+def _evidence(evidence: Evidence, store: ImageStore) -> list[object]:
+    region, score = evidence["region"], evidence["score"]
+    crop = region and _picture(store, region["image"], str(region["box"]), Box(*region["box"]))
+    return [evidence["source"], evidence["says"], "" if score is None else f"{score:.2f}", crop]
+
+
+def _picture(store: ImageStore, sha256: str, description: str, box: Box | None = None) -> Html:
+    try:
+        pixels = store.get(sha256).pixels
+    except InputError:
+        return tag("span", "(this picture is no longer stored)", class_="quiet")
+    url = thumbnail_url(pixels.crop(box), 200) if box else thumbnail_url(pixels, 720)
+    return tag("img", src=url, alt=description, title=description)

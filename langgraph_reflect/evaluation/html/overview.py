@@ -1,0 +1,106 @@
+"""An evaluation: its figures, a plot of the gains, and the cases that were fixed and broken."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langgraph_reflect.evaluation.html.case import case
+from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
+from langgraph_reflect.evaluation.summary import Scored
+from langgraph_reflect.evaluation.table import HEADER, Line, left_out, lines
+from langgraph_reflect.images.store import ImageStore
+
+_MOST_CASES = 50
+_LABELS, _PLOT, _ROW = 170, 520, 24  # pixels
+
+
+def overview_page(
+    title: str, summary: Mapping[str, Any], scored: Sequence[Scored], store: ImageStore
+) -> bytes:
+    rows = list(lines(summary))
+    settings = [(k, v) for k, v in summary["settings"].items() if v is not None]
+    return page(
+        title,
+        table(HEADER, (row.cells() for row in rows), "figures"),
+        tag(
+            "p",
+            "Indented rows are controls. Encodes and seconds are means for a question.",
+            class_="quiet",
+        ),
+        *(tag("p", note, class_="error") for note in left_out(summary)),
+        tag("h2", "Gain over the draft, in points"),
+        _gains(rows),
+        _yes_no(summary["overall"]),
+        _cases("Broken", [each for each in scored if each.change < 0], store),
+        _cases("Fixed", [each for each in scored if each.change > 0], store),
+        tag("h2", "Settings"),
+        table(("setting", "value"), [("metric", summary["metric"]), *settings]),
+    )
+
+
+def _gains(rows: Sequence[Line]) -> Html:
+    """A dot for each gain and a bar for its interval, grey where that includes no change."""
+    spans = [row.figures["gain_interval"] or [row.figures["gain"]] * 2 for row in rows]
+    low = min([-0.05, *(span[0] for span in spans)])
+    high = max([0.05, *(span[1] for span in spans)])
+    height = _ROW * len(rows)
+
+    def x(gain: float) -> float:
+        return round(_LABELS + _PLOT * (gain - low) / (high - low), 1)
+
+    marks = [tag("line", x1=x(0), x2=x(0), y1=0, y2=height, class_="axis")]
+    for tick in range(-100, 101, 10 if high - low > 0.3 else 5):
+        if low <= tick / 100 <= high:
+            marks.append(
+                tag(
+                    "text",
+                    f"{tick:+}" if tick else 0,
+                    x=x(tick / 100),
+                    y=height + 16,
+                    text_anchor="middle",
+                )
+            )
+    for index, (row, (start, end)) in enumerate(zip(rows, spans, strict=True)):
+        y = _ROW * index + _ROW // 2
+        tone = (
+            "level"
+            if start <= 0 <= end or not row.figures["gain_interval"]
+            else "up"
+            if start > 0
+            else "down"
+        )
+        marks += [
+            tag("text", row.label[:24], x=14 * row.label.startswith(" "), y=y + 4),
+            tag("line", x1=x(start), x2=x(end), y1=y, y2=y, class_=tone, stroke_width=3),
+            tag("circle", cx=x(row.figures["gain"]), cy=y, r=5, class_=tone),
+        ]
+    width = _LABELS + _PLOT + 20
+    return tag("svg", *marks, viewBox=f"0 0 {width} {height + 24}", width=width, role="img")
+
+
+def _yes_no(figures: Mapping[str, Any] | None) -> Html | None:
+    if not figures or not figures["yes_no"]:
+        return None
+    rows = [
+        [name, *("" if value is None else f"{100 * value:.1f}" for value in values.values())]
+        for name, values in figures["yes_no"].items()
+    ]
+    header = ("", "accuracy", "precision", "recall", "F1", "share of yes")
+    return tag("div", tag("h2", "Yes or no questions"), table(header, rows, "figures"))
+
+
+def _cases(heading: str, cases: Sequence[Scored], store: ImageStore) -> Html:
+    shown = (
+        tag(
+            "details",
+            tag("summary", each.row.question, " ", tag("span", each.row.id, class_="quiet")),
+            case([], each.report, store, " | ".join(each.row.answers)),
+        )
+        for each in cases[:_MOST_CASES]
+    )
+    more = tag("p", f"results.jsonl has the other {len(cases) - _MOST_CASES}.", class_="quiet")
+    return tag(
+        "div",
+        tag("h2", f"{heading}: {len(cases)}"),
+        *shown,
+        more if len(cases) > _MOST_CASES else None,
+    )

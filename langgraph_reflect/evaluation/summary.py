@@ -1,0 +1,120 @@
+"""From scored answers to the figures of `summary.json`."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph_reflect.core.report import Report, no_usage
+from langgraph_reflect.evaluation.metrics import Metric, is_right, is_yes_no, says_yes
+from langgraph_reflect.evaluation.questions import Row
+
+SUMMARY_VERSION = 1
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Scored:
+    row: Row
+    report: Report
+    draft_right: bool
+    answer_right: bool
+
+    @property
+    def change(self) -> int:
+        """1 if the check fixed the answer, and -1 if it broke it."""
+        return self.answer_right - self.draft_right
+
+
+def score(rows: Sequence[Row], reports: Mapping[str, Report], metric: Metric) -> list[Scored]:
+    """Rows with no label, and those that ended in an error, are left out."""
+    scored = []
+    for row in rows:
+        report = reports.get(str(row.id))
+        if row.answers and report and report["status"] != "error":
+            right = (
+                is_right(row.question, t, row.answers, metric)
+                for t in (report["draft"], report["answer"])
+            )
+            scored.append(Scored(row, report, *right))
+    return scored
+
+
+def summarize(
+    rows: Sequence[Row],
+    reports: Mapping[str, Report],
+    controls: Mapping[str, Mapping[str, Report]],
+    metric: Metric,
+) -> dict[str, Any]:
+    def table(results: Mapping[str, Report]) -> dict[str, Any]:
+        scored = score(rows, results, metric)
+        kinds = sorted({each.row.kind for each in scored if each.row.kind})
+        ran = [results[str(row.id)] for row in rows if str(row.id) in results]
+        return {
+            "errors": sum(report["status"] == "error" for report in ran),
+            "overall": _figures(scored),
+            "kinds": {kind: _figures([s for s in scored if s.row.kind == kind]) for kind in kinds},
+        }
+
+    return {
+        "version": SUMMARY_VERSION,
+        "metric": metric,
+        "questions": len(rows),
+        "unlabelled": sum(not row.answers and not row.problem for row in rows),
+        **table(reports),
+        "controls": {name: table(results) for name, results in controls.items()},
+    }
+
+
+def _figures(scored: Sequence[Scored]) -> dict[str, Any] | None:
+    if not scored:
+        return None
+    n, drafts = len(scored), sum(each.draft_right for each in scored)
+    changes = Counter(each.change for each in scored)
+    usages: list[Any] = [each.report["usage"] for each in scored]
+    polar = [each for each in scored if is_yes_no(each.row.answers)]
+    return {
+        "n": n,
+        "pictures": len({each.row.images for each in scored}),
+        "draft_accuracy": drafts / n,
+        "accuracy": sum(each.answer_right for each in scored) / n,
+        "gain": (changes[1] - changes[-1]) / n,
+        "gain_interval": gain_interval(scored),
+        "fixed": changes[1],
+        "broken": changes[-1],
+        "break_rate": changes[-1] / drafts if drafts else None,
+        "statuses": dict(Counter(each.report["status"] for each in scored)),
+        "cost": {key: sum(usage[key] for usage in usages) / n for key in no_usage()},
+        "yes_no": {key: _pope(polar, key) for key in ("draft", "answer")} if polar else None,
+    }
+
+
+def gain_interval(scored: Sequence[Scored]) -> list[float] | None:
+    """A paired 95 % bootstrap interval. Rows on one picture err, and so are drawn, together."""
+    by_picture = defaultdict(list)
+    for each in scored:
+        by_picture[each.row.images].append(each.change)
+    pictures = [(sum(changes), len(changes)) for changes in by_picture.values()]
+    if len(pictures) < 2:
+        return None
+    rng, gains = random.Random(0), []
+    for _ in range(_RESAMPLES):
+        nets, sizes = zip(*rng.choices(pictures, k=len(pictures)), strict=True)
+        gains.append(sum(nets) / sum(sizes))
+    gains.sort()
+    tail = _RESAMPLES // 40
+    return [gains[tail], gains[-tail - 1]]
+
+
+def _pope(scored: Sequence[Scored], key: str) -> dict[str, float | None]:
+    cells = Counter((says_yes(str(s.report.get(key))), says_yes(s.row.answers[0])) for s in scored)
+    hits, said_yes = cells[True, True], cells[True, True] + cells[True, False]
+    truly_yes = hits + cells[False, True]
+    return {
+        "accuracy": (hits + cells[False, False]) / len(scored),
+        "precision": hits / said_yes if said_yes else None,
+        "recall": hits / truly_yes if truly_yes else None,
+        "f1": 2 * hits / (said_yes + truly_yes) if said_yes + truly_yes else None,
+        "yes_share": said_yes / len(scored),
+    }

@@ -1,0 +1,48 @@
+"""A summary as rows of text, for the terminal and the HTML report alike."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+HEADER = ("", "n", "draft %", "answer %", "gain (95 % interval)", "fixed", "broken", "encodes", "s")
+
+
+class Line(NamedTuple):
+    label: str
+    figures: Mapping[str, Any]
+
+    def cells(self) -> list[str]:
+        f = self.figures
+        interval = (
+            " ({:+.1f} to {:+.1f})".format(*(100 * end for end in f["gain_interval"]))
+            if f["gain_interval"]
+            else ""
+        )
+        return [
+            self.label,
+            str(f["n"]),
+            f"{100 * f['draft_accuracy']:.1f}",
+            f"{100 * f['accuracy']:.1f}",
+            f"{100 * f['gain']:+.1f}{interval}",
+            str(f["fixed"]),
+            str(f["broken"]),
+            f"{f['cost']['image_encodes']:.1f}",
+            f"{f['cost']['seconds']:.1f}",
+        ]
+
+
+def lines(summary: Mapping[str, Any]) -> Iterator[Line]:
+    """All questions, then each kind. Each is followed by its controls."""
+    kinds = list(summary["kinds"]) if len(summary["kinds"]) > 1 else []
+    for kind in [None, *kinds]:
+        for control, table in [(None, summary), *summary["controls"].items()]:
+            if figures := table["overall"] if kind is None else table["kinds"].get(kind):
+                yield Line(f"  {control}" if control else kind or "all", figures)
+
+
+def left_out(summary: Mapping[str, Any]) -> list[str]:
+    counts = {
+        "ended in an error": summary["errors"],
+        "had no answers": summary["unlabelled"],
+        **{f"failed in the control {n}": c["errors"] for n, c in summary["controls"].items()},
+    }
+    return [f"Not scored: {count} {why}." for why, count in counts.items() if count]
