@@ -1,6 +1,7 @@
 import pytest
 
 from langgraph_reflect.core.answers import (
+    contains,
     normalize,
     read_count,
     read_presence,
@@ -45,6 +46,12 @@ from langgraph_reflect.models.grounders.vocabulary import Vocabulary
         ("How many dogs are there and what are they doing?", "free", ""),
         ("Is there a dog? Explain your answer.", "free", ""),
         ("", "free", ""),
+        ("Is there a dog? If so, give its breed.", "free", ""),
+        ("How many dogs?\nA. 1\nB. 2", "free", ""),
+        ("Extract all line items as JSON", "free", ""),
+        ("Can you find the total on this receipt?", "short", "total"),
+        ("What is the number of the bus?", "short", "bus"),
+        ("Is there a dog in both pictures?", "presence", "dog in both pictures"),
     ],
 )
 def test_questions(text, kind, subject):
@@ -67,14 +74,24 @@ def test_a_quantity_says_which_counts_mean_yes(phrase, yes):
         (read_yes_no, "**Yes**, it is.", True),
         (read_yes_no, "Nothing suggests so", None),
         (read_yes_no, "No idea.", None),
+        (read_yes_no, "Yes, how can I help?", None),
+        (read_presence, "No healthy upstream", None),
+        (read_presence, "I cannot see images.", None),
+        (read_presence, "There is a cat on the sofa.", None),
+        (read_presence, "No dogs are visible.", False),
+        (read_count, "Error 503", None),
+        (read_count, "There are 3 people but no dogs.", None),
+        (read_count, "Two hundred", None),
+        (read_count, "1. A pug\n2. A collie", None),
+        (normalize, "-$5.00, grade B+, vitamin A", "-5.00 grade b+ vitamin a"),
         (read_presence, "There is no dog in the image.", False),
         (read_presence, "There's a dog. It is not barking.", True),
         (read_presence, "I don\u2019t see one.", False),
         (read_presence, "There is a cat but no dog.", None),
         (read_presence, "I cannot tell from this picture.", None),
-        (read_count, "There are twenty-one sheep.", 21),
+        (read_count, "There are twenty-one dogs.", 21),
         (read_count, "1,200.", 1200),
-        (read_count, "There are no sheep.", 0),
+        (read_count, "There are no dogs.", 0),
         (read_count, "Two or three.", None),
         (read_count, "2.5", None),
         (read_text, "The date is not visible.", None),
@@ -85,7 +102,21 @@ def test_a_quantity_says_which_counts_mean_yes(phrase, yes):
     ],
 )
 def test_answers(read, text, value):
-    assert read(text) == value
+    subject = ["dogs"] if read in (read_presence, read_count) else []
+    assert read(text, *subject) == value
+
+
+@pytest.mark.parametrize(
+    ("key", "part", "held"),
+    [
+        ("red not blue", "blue", False),
+        ("no parking", "parking", False),
+        ("is 12.50", "12.5", True),
+        ("120", "12", False),
+    ],
+)
+def test_containment(key, part, held):
+    assert contains(key, part) is held
 
 
 @pytest.mark.parametrize(

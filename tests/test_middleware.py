@@ -17,6 +17,8 @@ from langchain.agents.middleware import (
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command
@@ -91,8 +93,13 @@ def test_a_turn_without_an_image_streams_as_usual_at_no_cost(drive):
 
 def test_each_turn_has_its_own_report(drive, saver):
     script = [DRAFT, *REVISING, "Welcome.", "Yes.", *CONFIRMING, "Paris."]
-    model, agent = agent_on(script, checkpointer=saver, reflect={"lookback": 2})
-    turns = [question(), say("Thanks!"), say("Do you see a dog?"), say("What is France's capital?")]
+    model, agent = agent_on(script, checkpointer=saver, reflect={"lookback": 9})
+    turns = [
+        question(),
+        say("Thanks!"),
+        say("Do you see a dog?"),
+        say("What is the capital of France?"),
+    ]
     reports = [drive.invoke(agent, turn)["reflection"] for turn in turns]
     assert [(report["status"], report["answer"]) for report in reports] == [
         ("revised", ANSWER),
@@ -172,7 +179,8 @@ def test_structured_output_is_never_stale(drive, saver, strategy, first, second,
             return dog
         return call("Sighting", dog=dog) if strategy is ToolStrategy else {"dog": dog}
 
-    script = [reply(first), *REVISING, reply(second)]
+    critique = doubt("dog", check="Is there a dog?", expected=first)
+    script = [reply(first), critique, *REVISING[1:], reply(second)]
     _, agent = agent_on(script, response_format=strategy(Sighting), checkpointer=saver)
     out = drive.invoke(agent, question())
     assert out["structured_response"] == Sighting(dog=final)
@@ -201,7 +209,10 @@ def test_review_pauses_and_resuming_repeats_nothing(
 ):
     options = {"review": True, "traces": tmp_path / "traces"}
     model, agent = agent_on(
-        [DRAFT, *REVISING], checkpointer=saver, reflect=options, before=[ModelRetryMiddleware()]
+        [ConnectionError(), DRAFT, *REVISING],
+        checkpointer=saver,
+        reflect=options,
+        before=[ModelRetryMiddleware(initial_delay=0)],
     )
     out = drive.invoke(agent, question())
     for decision in decisions:
@@ -211,7 +222,7 @@ def test_review_pauses_and_resuming_repeats_nothing(
         out = drive.invoke(agent, Command(resume=decision))
     assert texts(out["messages"][1:]) == [answer]
     assert (out["reflection"]["status"], out["reflection"]["answer"]) == (status, answer)
-    assert len(model.calls) == 4
+    assert len(model.calls) == 5
     assert len(TraceStore(tmp_path / "traces").ids()) == 1
 
 
@@ -222,6 +233,31 @@ async def test_review_under_the_async_saver(tmp_path):
         assert (await agent.ainvoke(Command(resume="approve"), THREAD))["messages"][
             -1
         ].text == ANSWER
+
+
+def test_a_review_that_could_never_be_resumed_gives_the_draft():
+    out = agent_on([DRAFT, *REVISING], reflect={"review": True})[1].invoke(question())
+    assert (out["messages"][-1].text, out["reflection"]["status"]) == (DRAFT, "error")
+
+
+def test_structured_output_keeps_its_class_across_a_strict_review():
+    saver = InMemorySaver(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+    critique = doubt("dog", check="Is there a dog?", expected="no")
+    script = [call("Sighting", dog=False), critique, *REVISING[1:]]
+    _, agent = agent_on(
+        script, response_format=Sighting, checkpointer=saver, reflect={"review": True}
+    )
+    agent.invoke(question(), THREAD)
+    assert agent.invoke(Command(resume="reject"), THREAD)["structured_response"] == Sighting(
+        dog=False
+    )
+
+
+def test_a_turn_that_other_middleware_ends_does_not_keep_the_last_report(drive, saver):
+    script = ["Yes.", *CONFIRMING, ConnectionError()]
+    _, agent = agent_on(script, checkpointer=saver, before=[ModelRetryMiddleware(max_retries=0)])
+    statuses = [drive.invoke(agent, question())["reflection"]["status"] for _ in range(2)]
+    assert statuses == ["confirmed", "skipped"]
 
 
 def test_a_confirmed_answer_needs_no_review(saver):
@@ -321,6 +357,7 @@ def test_a_given_graph_keeps_its_own_model(compiled):
     ("options", "message"),
     [
         ({"method": "magic"}, "auto, mirror"),
+        ({"model": "other"}, "graph=create_mirror"),
         ({"rule": "best"}, "weighed, last"),
         ({"shadow": True, "review": True}, "nothing to review"),
         ({"graph": create_mirror(ScriptedModel([])), "max_rounds": 1}, "give max_rounds when"),
@@ -375,6 +412,8 @@ def test_three_rounds_add_under_one_and_a_half_megabytes_of_checkpoints(tmp_path
 RESUMING = """
 import json, os, sys
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Command
 from tests.support.agents import *
 

@@ -87,6 +87,13 @@ class TestSmallCritic:
         report = small(["No."], question)
         assert (*outcome(report), report["rounds"]) == ("skipped", "No.", 0)
 
+    def test_an_unclear_draft_stands_but_one_that_gives_no_answer_is_replaced(self):
+        assert outcome(small(["Oui, un chien."])) == ("skipped", "Oui, un chien.")
+        assert outcome(small(["I cannot tell.", "Yes.", "Yes."])) == ("revised", "Yes.")
+
+    def test_a_reading_of_one_number_does_not_confirm_two(self):
+        assert self.read("10.00 net, 12.50 gross", *["10.00"] * 5)["status"] == "unsure"
+
     def test_a_count_is_read_from_a_crop_of_all_of_them(self):
         report = small(
             ["There are three dogs.", "3", "2."], "How many dogs?", FixedGrounder(DOG, OTHER)
@@ -183,6 +190,47 @@ class TestCapableCritic:
             "unsure",
             "No.",
         )
+
+    def test_prose_is_confirmed_only_once_the_critic_has_no_doubt_left(self):
+        replies = [
+            "A red van.",
+            doubt("van", check="What colour is it?", expected="red"),
+            seen("red"),
+            "red",
+        ]
+        for ending, rounds, status in (([], 1, "unsure"), ([doubt(None)], 3, "confirmed")):
+            model = ScriptedModel([*replies, *ending])
+            assert (
+                reflect(model, "Describe it.", grounder=FixedGrounder(DOG), max_rounds=rounds)[
+                    "status"
+                ]
+                == status
+            )
+
+    def test_a_check_that_is_beside_the_point_gives_way_to_the_question(self):
+        replies = [
+            "$99",
+            doubt("receipt", check="Is there a receipt?", expected="yes"),
+            seen("12", "$12"),
+            "12",
+            "?",
+        ]
+        assert outcome(
+            reflect(ScriptedModel(replies), "What is the total?", grounder=FixedGrounder(DOG))
+        ) == ("revised", "$12")
+
+    def test_tiles_do_not_outvote_the_views_with_context(self):
+        replies = ["No, a wolf.", doubt("dog"), *["yes"] * 4, seen("no"), "no"]
+        assert outcome(reflect(ScriptedModel(replies), ASK, max_rounds=1)) == (
+            "unsure",
+            "No, a wolf.",
+        )
+
+    def test_a_reply_that_contradicts_itself_is_no_evidence(self):
+        replies = ["No.", doubt("dog"), seen("yes", "No, a statue."), "no"]
+        assert outcome(
+            reflect(ScriptedModel(replies), ASK, grounder=FixedGrounder(DOG), max_rounds=1)
+        ) == ("unsure", "No.")
 
     def test_no_look_is_never_called_confirmed(self):
         assert outcome(reflect(ScriptedModel(["Yes.", doubt(None)]), ASK)) == ("skipped", "Yes.")

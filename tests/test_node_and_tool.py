@@ -3,7 +3,7 @@ from typing import Annotated
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_tests.integration_tests import ToolsIntegrationTests
 from langchain_tests.unit_tests import ToolsUnitTests
 from langgraph.graph import START, StateGraph, add_messages
@@ -84,6 +84,17 @@ def test_the_node_takes_a_graph_and_a_pydantic_state_and_shows_its_stages():
     assert "check:ground_and_mark" in graph.get_graph(xray=True).nodes
     with pytest.raises(InputError, match="set messages_key"):
         node.invoke(chat())
+
+
+def test_with_no_picture_the_node_gives_the_model_the_messages_whole():
+    model = ScriptedModel(["Sunny."])
+    messages = [
+        HumanMessage("Weather?"),
+        call("look"),
+        ToolMessage("sun", tool_call_id="call-look"),
+    ]
+    assert reflect_node(model).invoke({"messages": messages})["reflection"]["status"] == "skipped"
+    assert model.calls == [messages]
 
 
 def test_settings_can_change_for_one_run():

@@ -116,6 +116,14 @@ def too_late():
     return completion("Yes.")
 
 
+@pytest.mark.parametrize("garbage", ["No healthy upstream", "I cannot see images.", "Error 503"])
+def test_a_canned_reply_does_not_flip_a_yes(garbage):
+    with serving(scripted(["Yes, a poodle.", *[garbage] * 20], completion)[0]) as url:
+        model = ChatOpenAI(model="m", base_url=url, api_key="none")
+        out = create_agent(model, middleware=[ReflectMiddleware()]).invoke(question())
+    assert (out["messages"][-1].text, out["reflection"]["status"]) == ("Yes, a poodle.", "skipped")
+
+
 @pytest.mark.parametrize(
     ("fault", "status", "cause"),
     [

@@ -13,6 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from langgraph_reflect.agents.references import by_reference
 from langgraph_reflect.core.errors import InputError, check_choice, describe
+from langgraph_reflect.core.messages import current_question
 from langgraph_reflect.core.report import Report, unchecked_report
 from langgraph_reflect.graphs.methods import METHODS
 from langgraph_reflect.graphs.run import logger, outer_writer
@@ -26,6 +27,8 @@ def compile_graph(source: Graph | ChatModel, method: str, options: Mapping[str, 
     """A graph as it is, or `method` built on a chat model."""
     check_choice("method", method, METHODS)
     if not isinstance(source, StateGraph | CompiledStateGraph):
+        if "model" in options:
+            raise InputError("to check with another model, pass graph=create_mirror(model)")
         return METHODS[method](source, **options).compile()
     if given := [*options, *(["method"] if method != "auto" else [])]:
         raise InputError(
@@ -56,8 +59,12 @@ async def acheck(graph: Compiled, messages: Sequence[BaseMessage], draft: str | 
 
 
 def _inputs(messages: Sequence[BaseMessage], draft: str | None) -> dict[str, Any]:
-    # The answer takes over the draft's id, which the stream has seen and so does not show again.
-    return {"messages": [*by_reference(messages), *([] if draft is None else [AIMessage(draft)])]}
+    if draft is not None:
+        # The answer takes over the draft's id, which the stream has seen and does not show again.
+        return {"messages": [*by_reference(messages), AIMessage(draft)]}
+    # With no pixels to check against, the model must get the messages as they are.
+    forms = {source.form for source in current_question(messages)[1]}
+    return {"messages": by_reference(messages) if forms == {"base64"} else list(messages)}
 
 
 @contextmanager

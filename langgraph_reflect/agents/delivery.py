@@ -4,6 +4,7 @@ import uuid
 from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage
+from langgraph.config import get_config
 from langgraph.types import interrupt
 
 from langgraph_reflect.core.errors import InputError
@@ -57,6 +58,8 @@ def _unmeasured(report: Report) -> Report:
 
 
 def _reviewed(report: Report) -> Report:
+    if "thread_id" not in get_config().get("configurable", {}):  # it could never be resumed
+        return draft_stands(report, "error", "review needs a checkpointer and a thread_id")
     request = {
         "type": "reflection_review",
         **{key: report.get(key) for key in ("draft", "answer", "reason", "regions")},

@@ -1,13 +1,17 @@
 """A model call that is kept out of the stream, and is not made again when its node resumes."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langgraph.constants import TAG_NOSTREAM
+from langgraph.errors import GraphBubbleUp
 from langgraph.graph import START, StateGraph
+from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from langgraph_reflect.models.chat import unstreamed
@@ -15,24 +19,50 @@ from langgraph_reflect.models.chat import unstreamed
 Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
 AsyncHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
 
-# The request holds pixels and the handler is a function, so neither can travel in the state.
-_pending: ContextVar[Callable[[], Any]] = ContextVar("pending")
 _HIDDEN = RunnableConfig(tags=[TAG_NOSTREAM])
 
 
+@dataclass
+class _Attempt:
+    """The request holds pixels and the handler is a function, so neither can travel in state."""
+
+    call: Callable[[], Any]
+    error: Exception | None = None
+
+
+_attempt: ContextVar[_Attempt] = ContextVar("attempt")
+
+
 class _Held(TypedDict):
-    response: dict[str, Any]
+    response: dict[str, Any] | None
+    """None if the call failed."""
+
+
+@contextmanager
+def _recording() -> Iterator[_Held]:
+    held = _Held(response=None)
+    try:
+        yield held
+    except GraphBubbleUp:
+        raise
+    except Exception as error:
+        _attempt.get().error = error
 
 
 def _call(_: _Held) -> _Held:
-    return _Held(response=vars(_pending.get()()))
+    with _recording() as held:
+        held["response"] = vars(_attempt.get().call())
+    return held
 
 
 async def _acall(_: _Held) -> _Held:
-    return _Held(response=vars(await _pending.get()()))
+    with _recording() as held:
+        held["response"] = vars(await _attempt.get().call())
+    return held
 
 
-# On resume, LangGraph gives a finished subgraph's output from its checkpoint.
+# On resume, LangGraph gives each finished subgraph's output from its checkpoint, matched by the
+# order of the calls. A call that failed and was retried is recorded too, to keep that order.
 _graph = (
     StateGraph(_Held)
     .add_node("hold_draft", RunnableLambda(_call, _acall))
@@ -42,16 +72,38 @@ _graph = (
 
 
 def held_call(handler: Handler, request: ModelRequest[Any]) -> ModelResponse[Any]:
-    token = _pending.set(lambda: handler(request.override(model=unstreamed(request.model))))
-    try:
-        return ModelResponse(**_graph.invoke(_Held(response={}), _HIDDEN)["response"])
-    finally:
-        _pending.reset(token)
+    with _attempting(handler, request) as attempt:
+        while not (held := _graph.invoke(_Held(response=None), _HIDDEN)["response"]):
+            if attempt.error:
+                raise attempt.error
+    return _response(held, request)
 
 
 async def aheld_call(handler: AsyncHandler, request: ModelRequest[Any]) -> ModelResponse[Any]:
-    token = _pending.set(lambda: handler(request.override(model=unstreamed(request.model))))
+    with _attempting(handler, request) as attempt:
+        while not (held := (await _graph.ainvoke(_Held(response=None), _HIDDEN))["response"]):
+            if attempt.error:
+                raise attempt.error
+    return _response(held, request)
+
+
+@contextmanager
+def _attempting(handler: Handler | AsyncHandler, request: ModelRequest[Any]) -> Iterator[_Attempt]:
+    attempt = _Attempt(lambda: handler(request.override(model=unstreamed(request.model))))
+    token = _attempt.set(attempt)
     try:
-        return ModelResponse(**(await _graph.ainvoke(_Held(response={}), _HIDDEN))["response"])
+        yield attempt
     finally:
-        _pending.reset(token)
+        _attempt.reset(token)
+
+
+def _response(held: dict[str, Any], request: ModelRequest[Any]) -> ModelResponse[Any]:
+    """Under strict msgpack, a checkpoint gives a user's own class back as a dict."""
+    response: ModelResponse[Any] = ModelResponse(**held)
+    schema: Any = getattr(request.response_format, "schema", None)
+    is_class = isinstance(schema, type) and not issubclass(schema, dict)
+    if is_class and isinstance(response.structured_response, dict):
+        response.structured_response = TypeAdapter(schema).validate_python(
+            response.structured_response
+        )
+    return response

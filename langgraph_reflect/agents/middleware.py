@@ -9,7 +9,7 @@ from typing import Annotated, Any, NotRequired
 
 from cachetools import LRUCache
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput
+from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput, PrivateStateAttr
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.errors import GraphBubbleUp
@@ -31,6 +31,7 @@ _NO_ANSWER = "the model gave no answer of its own to check"
 
 class ReflectAgentState(AgentState[Any]):
     reflection: NotRequired[Annotated[Report, OmitFromInput]]
+    reflected_turn: NotRequired[Annotated[str | None, PrivateStateAttr]]
 
 
 class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
@@ -73,51 +74,56 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         self._built: LRUCache[int, tuple[ChatModel, Compiled]] = LRUCache(32)
         self._lock = threading.Lock()
 
-        def after_agent(state: Any, runtime: Any) -> None:
+        def after_agent(state: Any, runtime: Any) -> dict[str, Any] | None:
             _ = drawn  # LangGraph finds a subgraph only in a node's closure
+            return type(self).after_agent(self, state, runtime)
 
         vars(self)["after_agent"] = after_agent
 
-    def after_agent(self, state: ReflectAgentState, runtime: Any) -> None:
-        """Does nothing but give the agent's diagram a node to draw the stages in."""
+    def after_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
+        """Other middleware can end a turn without the model, which would leave the last report."""
+        if "reflection" in state and state.get("reflected_turn") == _turn(state):
+            return None
+        last = state["messages"][-1].text if state["messages"] else ""
+        return {"reflection": unchecked_report(str(last), "skipped", _NO_ANSWER)}
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
         request = _without_previews(request)
         if reason := self._scope.reason_to_skip(request.messages):
-            return _unchecked(handler(request), "skipped", reason)
+            return _unchecked(request, handler(request), "skipped", reason)
         response = handler(request) if self._delivery.shadow else held_call(handler, request)
         if (draft := draft_of(response)) is None:
-            return _unchecked(response, "skipped", _NO_ANSWER)
+            return _unchecked(request, response, "skipped", _NO_ANSWER)
         try:
             graph = self._graph_for(request.model)
         except Exception as error:
-            return _unchecked(response, "error", describe(error))
+            return _unchecked(request, response, "error", describe(error))
         report = self._delivery.settle(check(graph, _conversation(request), draft))
         if response.structured_response is not None and changes_answer(report):
             with _caught() as second:
                 second.append(held_call(handler, restating(request, report, self._prompts)))
             response, report = restated(response, second[0], report)
-        return self._deliver(response, report)
+        return self._deliver(request, response, report)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
         request = _without_previews(request)
         if reason := self._scope.reason_to_skip(request.messages):
-            return _unchecked(await handler(request), "skipped", reason)
+            return _unchecked(request, await handler(request), "skipped", reason)
         response = await (
             handler(request) if self._delivery.shadow else aheld_call(handler, request)
         )
         if (draft := draft_of(response)) is None:
-            return _unchecked(response, "skipped", _NO_ANSWER)
+            return _unchecked(request, response, "skipped", _NO_ANSWER)
         try:
             graph = await asyncio.to_thread(self._graph_for, request.model)
         except Exception as error:
-            return _unchecked(response, "error", describe(error))
+            return _unchecked(request, response, "error", describe(error))
         report = self._delivery.settle(await acheck(graph, _conversation(request), draft))
         if response.structured_response is not None and changes_answer(report):
             with _caught() as second:
                 second.append(await aheld_call(handler, restating(request, report, self._prompts)))
             response, report = restated(response, second[0], report)
-        return await asyncio.to_thread(self._deliver, response, report)
+        return await asyncio.to_thread(self._deliver, request, response, report)
 
     def _graph_for(self, model: ChatModel) -> Compiled:
         """By the model of this very call, since other middleware may choose one for each user."""
@@ -128,7 +134,9 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
                 self._built[id(model)] = model, compile_graph(model, self._method, self._options)
             return self._built[id(model)][1]
 
-    def _deliver(self, response: ModelResponse[Any], report: Report) -> ExtendedModelResponse[Any]:
+    def _deliver(
+        self, request: ModelRequest[Any], response: ModelResponse[Any], report: Report
+    ) -> ExtendedModelResponse[Any]:
         messages = list(response.result)
         at, message = next((i, m) for i, m in enumerate(messages) if isinstance(m, AIMessage))
         if response.structured_response is not None:
@@ -136,16 +144,24 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         else:
             message = answer_message(message, report)
             messages[at] = with_preview(message, report) if self._show_marks else message
-        update: Command[Any] = Command(update={"reflection": report})
-        return ExtendedModelResponse(replace(response, result=messages), update)
+        return _reporting(request, replace(response, result=messages), report)
 
 
 def _unchecked(
-    response: ModelResponse[Any], status: Status, reason: str
+    request: ModelRequest[Any], response: ModelResponse[Any], status: Status, reason: str
 ) -> ExtendedModelResponse[Any]:
-    """Every step writes a report, so that none is left over from an earlier turn."""
-    report = unchecked_report(draft_of(response) or "", status, reason)
-    return ExtendedModelResponse(response, Command(update={"reflection": report}))
+    return _reporting(request, response, unchecked_report(draft_of(response) or "", status, reason))
+
+
+def _reporting(
+    request: ModelRequest[Any], response: ModelResponse[Any], report: Report
+) -> ExtendedModelResponse[Any]:
+    update = {"reflection": report, "reflected_turn": _turn(request.state)}
+    return ExtendedModelResponse(response, Command(update=update))
+
+
+def _turn(state: AgentState[Any]) -> str | None:
+    return next((m.id for m in reversed(state["messages"]) if m.type == "human"), None)
 
 
 def _without_previews(request: ModelRequest[Any]) -> ModelRequest[Any]:

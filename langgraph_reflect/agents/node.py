@@ -22,7 +22,9 @@ class _InPlaceOfLast(list[BaseMessage]):
     """
 
     def __radd__(self, history: list[BaseMessage]) -> list[BaseMessage]:
-        return [*history[:-1], *self]
+        drafts = [n for n, each in enumerate(history) if getattr(each, "id", None) == self[0].id]
+        at = drafts[-1] if drafts else len(history) - 1
+        return [*history[:at], *self, *history[at + 1 :]]
 
 
 def reflect_node(

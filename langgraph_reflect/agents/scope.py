@@ -7,7 +7,7 @@ from langchain_core.messages import BaseMessage
 
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.messages import current_question, turns_since_image
-from langgraph_reflect.core.questions import asks_something, mentions_picture
+from langgraph_reflect.core.questions import asks_something, may_follow_up, mentions_picture
 
 DEFAULT_LOOKBACK = 3
 
@@ -21,12 +21,13 @@ class Scope:
             raise InputError(f"lookback must be a whole number from 0 up, not {self.lookback!r}")
 
     def reason_to_skip(self, messages: Sequence[BaseMessage]) -> str | None:
-        """A later turn counts if it asks something, and is recent or speaks of the picture."""
+        """A later turn counts if it asks about the picture, or is recent and could be doing so."""
         age = turns_since_image(messages)
         if age is None:
             return "there is no image to check against"
         question, _ = current_question(messages)
-        in_reach = age <= self.lookback or (self.lookback > 0 and mentions_picture(question))
+        is_named = self.lookback > 0 and mentions_picture(question)
+        in_reach = is_named or (age <= self.lookback and may_follow_up(question))
         if age == 0 or (in_reach and asks_something(question)):
             return None
         return "this turn has no image, and does not seem to ask about an earlier one"

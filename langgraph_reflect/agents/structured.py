@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from pydantic_core import to_jsonable_python
 
 from langgraph_reflect.agents.delivery import draft_stands
+from langgraph_reflect.core.answers import contains, normalize, read_count
 from langgraph_reflect.core.errors import describe
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Report
@@ -41,4 +42,7 @@ def restated(
         return draft, draft_stands(
             report, "unsure", "the model gave no corrected structured output"
         )
+    count = read_count(report["answer"])
+    if count is not None and not contains(normalize(answer), str(count)):
+        return draft, draft_stands(report, "unsure", "the restated output has another number")
     return second, {**report, "answer": answer}

@@ -13,7 +13,7 @@ _AFTER_HEAD = re.compile(
 _RELATION = re.compile(
     r"\b(?:where|left\w*|right\w*|top\w*|bottom\w*|upper|lower|middle|cent(?:er|re)|corner|side"
     r"|front|behind|above|below|under\w*|beneath|beside|next|near\w*|close[rs]\w*|f[au]rthe\w+"
-    r"|between|(?:back|fore)ground|than|same|differen\w+|both|other|first|second|third|last"
+    r"|between|(?:back|fore)ground|than|same|differen\w+|both|each|every|other|first|second|third|last"
     r"|more|most|less|least|fewe\w+|(?:larg|bigg|small|tall|short|long|high|low|great)e(?:r|st))\b"
 )
 _IRREGULAR = {

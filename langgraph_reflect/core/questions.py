@@ -10,7 +10,7 @@ from langgraph_reflect.core.phrases import bare, head
 Kind = Literal["presence", "count", "yes_no", "short", "free"]
 
 _PICTURE = (
-    r"(?:the|this|that|my|your|these|those|either|both) (?:(?:attached|given|provided|above) )?"
+    r"(?:the|this|that|my|your|these|those|either) (?:(?:attached|given|provided|above) )?"
     r"(?:image|picture|pic|photo|photograph|scene|shot|snapshot|frame)s?"
 )
 _SEEN = r"(?:visible|present|shown|pictured|depicted|seen|in view|in sight)"
@@ -28,18 +28,18 @@ _TAIL = re.compile(
 )
 _COUNT = re.compile(
     r"(?:how many|count(?: how many| the number of| all)?|(?:what is|what's|give me|give)"
-    r" the (?:total )?(?:number|count) of) (?P<it>.+)"
+    r" the (?:total )?(?:number|count) of(?! (?:the|this|that|my) )) (?P<it>.+)"
 )
 _PRESENCE = [
     re.compile(pattern)
     for pattern in (
         r"(?:is|are) there (?P<it>.+)",
         r"(?:if|whether) there(?:'s| is| are) (?P<it>.+)",
-        rf"(?:do|can|could) you {_SEE} (?P<it>.+)",
+        rf"(?:do|can|could) you {_SEE} (?!(?:the|its|his|her|their|my) )(?P<it>.+)",
         rf"does {_PICTURE} {_SHOW} (?P<it>.+)",
         rf"(?:is|are) (?P<it>(?:an?|any|some) .+ (?:{_SEEN}|in {_PICTURE}|here))",
         rf"(?:does|do|can) (?P<it>(?:an?|any) .+?) (?:appear|be seen)(?: in {_PICTURE}| here)?",
-        r"any (?P<it>.+)",
+        r"any (?!idea|clue|chance|thought|tip|advice|suggestion)(?P<it>.+)",
     )
 ]
 _AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b")
@@ -50,9 +50,17 @@ _WANTS_PROSE = re.compile(
     r"|^what(?:'s| is| are)? (?:happening|going on)|^what (?:do|can) you see\b"
     rf"|^what(?:'s| is) (?:shown )?in {_PICTURE}$"
 )
+_ASKS_FOR_BREVITY = re.compile(
+    r"thank|please\W*$|.*\b(?:brief\w*|short\w*|succinct\w*|concise\w*|yes or no|yes/no|only|just"
+    r"|(?:one|single|a) (?:word|number|digit))\b"
+)
 _QUESTION_MARK = re.compile("[?\uff1f\u061f]")
 _OPENS_A_QUESTION = re.compile(
-    r"(?:what|which|who|where|when|how|is|are|do|does|count|read|describe|list|name)\b"
+    r"(?:what|which|who|where|when|how|is|are|do|does|count|read|describe|list|name|tell)\b"
+)
+_POINTS_BACK = re.compile(
+    r"\b(?:the|this|that|these|those|it|its|they|them|he|she|his|her|there|any|see|visible"
+    r"|how many|colou?r|what about)\b|[^\x00-\u2000\u2019]"  # nothing is known of other scripts
 )
 _NEGATED = re.compile(r"\b(?:no|not|nobody|nothing|neither|never|what|which|where|who|how)\b")
 _QUANTITY = re.compile(
@@ -85,13 +93,20 @@ class Question:
     def key(self, answer: str) -> str | None:
         """What `answer` says, in a form that can be compared. None if it says nothing usable."""
         if self.kind == "count":
-            count = answers.read_count(answer)
+            count = answers.read_count(answer, self.subject)
             return None if count is None else str(count)
         if self.kind in ("presence", "yes_no"):
-            read = answers.read_presence if self.kind == "presence" else answers.read_yes_no
-            said = read(answer)
+            said = answers.read_yes_no(answer)
+            if self.kind == "presence":
+                said = answers.read_presence(answer, self.subject)
             return None if said is None else "yes" if said else "no"
         return answers.read_text(answer)
+
+    def stance(self, draft: str) -> str | None:
+        """What a draft says. None if that is unclear, and then nothing can be held against it."""
+        if self.is_open:
+            return answers.normalize(draft) or None
+        return self.key(draft) or ("unknown" if answers.declines(draft) else None)
 
 
 def parse_question(text: str) -> Question:
@@ -99,14 +114,14 @@ def parse_question(text: str) -> Question:
     asked = [sentence for sentence in sentences if sentence.rstrip().endswith("?")]
     commands = [each for each in sentences if _COUNT.match(_LEAD_IN.sub("", each))]
     sentence = (asked or commands or sentences[-1:])[0]
+    after = sentences[sentences.index(sentence) + 1 :]
     # One short reading cannot stand in for the answer to several questions.
     if len(asked) > 1 or len(sentence) > 400 or re.search(r"\band (?:what|how|wh\w+)\b", sentence):
         return Question("free")
     sentence = _LEAD_IN.sub("", " ".join(sentence.split()).strip("?.! "))
-    instructions = (other for other in sentences if other not in asked)
     if not sentence or _WANTS_PROSE.search(sentence):
         return Question("free")
-    if asked and any(_WANTS_PROSE.match(other) for other in instructions):
+    if not all(_ASKS_FOR_BREVITY.match(other) for other in after):  # options, or a second request
         return Question("free")
     if match := _COUNT.fullmatch(sentence):
         return Question("count", bare(_TAIL.sub("", match["it"])))
@@ -114,13 +129,22 @@ def parse_question(text: str) -> Question:
         if (match := pattern.fullmatch(sentence)) and not _NEGATED.search(match["it"]):
             return _presence(_TAIL.sub("", match["it"]))
     polar = _AUXILIARY.match(sentence) and " or " not in sentence.removesuffix(" or not")
-    return Question("yes_no" if polar else "short", _subject(sentence))
+    if polar and not re.match(r"(?:can|could|do) you\b", sentence):
+        return Question("yes_no", _subject(sentence))
+    is_short = asked or re.match(r"(?:what|which|who|when|how|name|read)\b", sentence)
+    return Question("short", _subject(sentence)) if is_short else Question("free")
 
 
 def asks_something(text: str) -> bool:
     """Whether this could be a question, unlike "Thanks"."""
     opening = _LEAD_IN.sub("", text.strip().lower())
     return bool(_QUESTION_MARK.search(text) or _OPENS_A_QUESTION.match(opening))
+
+
+def may_follow_up(text: str) -> bool:
+    """Whether a question points back at something, as "What is the capital of France?" does not."""
+    names_its_own_subject = re.search(r"[a-z,] [A-Z][a-z]|\d ?[-+*/x] ?\d", text)
+    return not names_its_own_subject and bool(_POINTS_BACK.search(text.lower()))
 
 
 def mentions_picture(text: str) -> bool:

@@ -25,6 +25,8 @@ class Step(TypedDict):
     """The question that this round's evidence answers: the user's, or one about a part of it."""
     expected: str | None
     """What the draft says to `check`, normalised."""
+    partial: bool
+    """Whether the draft says more than `check` tests."""
     request: LookRequest | None
     grounding: GroundingStatus | None
     """None if no look was taken."""

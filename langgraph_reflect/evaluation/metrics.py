@@ -9,8 +9,7 @@ from langgraph_reflect.core.answers import (
     contains,
     first_sentence,
     normalize,
-    read_count,
-    read_presence,
+    read_yes_no,
 )
 from langgraph_reflect.core.questions import parse_question
 
@@ -33,8 +32,8 @@ def is_yes_no(answers: Sequence[str]) -> bool:
 
 
 def says_yes(prediction: str) -> bool:
-    """A reply that commits to neither is read as POPE reads it: no if it holds a negation."""
-    said = read_presence(prediction)
+    """A reply with no outright yes or no is read as POPE reads it: no if it holds a negation."""
+    said = read_yes_no(prediction)
     return (
         not re.search(r"\b(?:no|not)\b|n't", first_sentence(prediction)) if said is None else said
     )
@@ -58,7 +57,8 @@ def _matches(question: str, prediction: str, answer: str, metric: Metric) -> boo
 
 
 def _number_matches(question: str, prediction: str, wanted: float, metric: Metric) -> bool:
-    if parse_question(question).kind == "count" and (count := read_count(prediction)) is not None:
+    parsed = parse_question(question)
+    if parsed.kind == "count" and (count := parsed.key(prediction)):
         numbers = [float(count)]
     else:
         words = [word for word in first_sentence(prediction).split() if _NUMBER.fullmatch(word)]

@@ -29,7 +29,7 @@ class Row:
 
 
 def read_questions(path: str | os.PathLike[str]) -> list[Row]:
-    """A row without an `id` is known by its place among the rows, from 1."""
+    """Rows without an `id` are numbered from 1, or named by their line if others have one."""
     path = Path(path)
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -41,8 +41,10 @@ def read_questions(path: str | os.PathLike[str]) -> list[Row]:
         ) from None
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or text.lstrip()[:1] in "[{"
     rows: dict[str, Row] = {}
-    for place, record in _json_records(text, path) if is_json else _csv_records(text, path):
-        row = _row(record, len(rows) + 1, path, place)
+    records = list(_json_records(text, path) if is_json else _csv_records(text, path))
+    has_ids = any(isinstance(record, dict) and "id" in _fields(record) for _, record in records)
+    for number, (place, record) in enumerate(records, 1):
+        row = _row(record, place if has_ids else number, path, place)
         if str(row.id) in rows:
             raise InputError(f"{path}, {place}: the id {row.id!r} is used twice")
         rows[str(row.id)] = row
@@ -111,12 +113,12 @@ def _fields(record: dict[str, Any]) -> dict[str, Any]:
     } | fields
 
 
-def _row(record: Any, number: int, path: Path, place: str) -> Row:
+def _row(record: Any, default_id: str | int, path: Path, place: str) -> Row:
     if not isinstance(record, dict):
         cause = record if isinstance(record, str) else "expected an object"
         return Row(place, problem=f"{path}, {place}: {cause}")
     fields = _fields(record)
-    row_id = fields.get("id", number)
+    row_id = fields.get("id", default_id)
     row_id = row_id if isinstance(row_id, int) else str(row_id).strip()
     question, images = fields.get("question"), _listed(fields.get("image"))
     for name, values in (("question", [question]), ("image", images)):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from langgraph_reflect.core.answers import contains
+from langgraph_reflect.core.answers import contains, normalize, numbers_in
 from langgraph_reflect.core.evidence import Evidence, view_of
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import Claim, Status, Step, looks
@@ -34,6 +34,8 @@ def weighed(steps: Sequence[Step]) -> Decision:
     checks = [_weigh(group) for group in _by_check(steps)]
     for status in ("revised", "unsure", "confirmed"):
         if decision := next((each for each in checks if each.status == status), None):
+            if status == "confirmed" and steps[0]["partial"] and steps[-1]["request"]:
+                return Decision("unsure", "what was checked holds, but the answer says more")
             return decision
     return Decision("skipped", "")
 
@@ -86,6 +88,8 @@ def _by_check(steps: Sequence[Step]) -> list[list[Step]]:
 
 
 def _weigh(steps: Sequence[Step]) -> Decision:
+    if steps[0]["expected"] is None:
+        return Decision("unsure", "it is not clear what the draft says")
     evidence = [each for step in steps for each in step["evidence"]]
     is_text = parse_question(steps[0]["check"]).is_open
     views = {view_of(each): each for each in evidence if each["source"] != "blind"}
@@ -103,16 +107,24 @@ def _weigh(steps: Sequence[Step]) -> Decision:
     ranked = sorted(rivals, key=lambda says: _strength(rivals[says]), reverse=True)
     first, second = (rivals[ranked[n]] if n < len(ranked) else [] for n in (0, 1))
     replies = [each for each in first if each["answer"] and each["says"] == ranked[0]]
+    # Tiles alone see no context, so against them the whole picture does count.
+    opposed = (
+        len(votes) - len(against) if all(e["source"] == "tiles" for e in first) else len(backing)
+    )
     if (
         replies
-        and len(first) >= max(2, len(backing) + 1)
+        and len(first) >= max(2, opposed + 1)
         and _strength(first) > _strength(second)
         and (not is_text or _reading_holds(steps, first, votes))
     ):
         reason = f"{_count(first)} on {ranked[0]!r}, against the draft"
         return Decision("revised", reason, max(replies, key=_fullness)["answer"], first, final=True)
     # Most strips of a page do not hold the answer, so their stray readings are weak dissent.
-    if len(backing) > len(first) and (len(backing) >= 2 or not is_text or len(views) <= 2):
+    enough = len(backing) >= 2 or not is_text or len(views) <= 2
+    # A reading of 10.00 does not confirm "10.00 before tax, and 12.50 in all".
+    asked, drafted = (numbers_in(normalize(str(steps[0].get(k)))) for k in ("check", "expected"))
+    read = numbers_in(" ".join(each["says"] for each in backing))
+    if len(backing) > len(first) and enough and (not read or len(drafted - asked) <= len(read)):
         return Decision("confirmed", f"{_count(backing)} with the draft", None, backing, final=True)
     return Decision("unsure", "the views do not agree" if views else "no view gave an answer")
 

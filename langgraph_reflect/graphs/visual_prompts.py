@@ -131,8 +131,8 @@ def grounder_evidence(check: str, anchor: str, groundings: Sequence[Grounding]) 
         best = max((g.score for g in groundings if g.score is not None), default=None)
         if all(grounding.status == "absent" for grounding in groundings):
             return [says("no", None if best is None else 1 - best)]
-        if source == "logprobs":  # each tile is a view of its own
-            return [says("yes", r["score"], r) for g in groundings for r in g.regions]
+        if source == "logprobs":  # each tile is a view, but four that overlap are not four
+            return [says("yes", r["score"], r) for g in groundings for r in g.regions][:2]
         return [says("yes", best)]
     # Several pictures may show the same things twice, so their counts do not add up.
     count = groundings[0].count if len(groundings) == 1 else None

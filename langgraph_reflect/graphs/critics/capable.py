@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
+from langgraph_reflect.core.answers import normalize
 from langgraph_reflect.core.errors import UnreadableReply
 from langgraph_reflect.core.loose_json import read_json
 from langgraph_reflect.core.marks import requested_look
@@ -55,6 +56,14 @@ def _parse(schema: type[Schema], reply: Reply) -> Schema:
         raise UnreadableReply(f"not the JSON that was asked for: {reply.text[:80]!r}") from None
 
 
+def _tests_draft(run: Run, check: str) -> bool:
+    """A check that there is a receipt tests nothing that an answer of $99 says."""
+    asked, draft, tested = (
+        set(normalize(t).split()) for t in (run.case["question"], run.case["draft"], check)
+    )
+    return bool((draft - asked) & tested)
+
+
 @dataclass(frozen=True)
 class CapableCritic:
     """The JSON is asked for in the prompt, which every model and server accepts."""
@@ -76,7 +85,10 @@ class CapableCritic:
         closed = not question.is_open and question.key(run.case["draft"])
         if closed or not said.check or not said.expected:
             return critique
-        return replace(critique, check=said.check, expected=said.expected)
+        if question.kind == "short" and not _tests_draft(run, f"{said.check} {said.expected}"):
+            return critique
+        partial = question.kind == "free"
+        return replace(critique, check=said.check, expected=said.expected, partial=partial)
 
     def revise(self, run: Run) -> None:
         """Two views: the marked picture after the history, and close-ups without the draft."""
@@ -84,7 +96,13 @@ class CapableCritic:
         look = marked_turn(run, step, self.prompts, self.prompts.revise)
         reply = self.chat.converse("revise", [*self._history(run, len(run.steps) - 1), look])
         said = _parse(_Revision, reply)
-        if said.seen and said.answer:
+        question = parse_question(run.case["question"])
+        told = None if question.is_open else question.key(said.answer or "")
+        wavers = step["check"] == run.case["question"] and told not in (
+            None,
+            question.key(said.seen or ""),
+        )
+        if said.seen and said.answer and not wavers:
             step["answer"] = said.answer
             note(
                 run, "marked" if step["pictures"] else "whole", Reply(said.seen), answer=said.answer

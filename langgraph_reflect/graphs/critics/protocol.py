@@ -20,6 +20,8 @@ class Critique:
     """A narrower question than the user's, for the look to answer."""
     expected: str | None = None
     """The draft's answer to `check`, as text."""
+    partial: bool = False
+    """Whether the answer says more than `check` tests."""
 
 
 class Critic(Protocol):

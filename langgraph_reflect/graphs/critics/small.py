@@ -93,6 +93,8 @@ def _first_doubt(question: Question, asked: str, draft: str) -> tuple[str, LookR
         return "The answer is prose, which I cannot check with short questions.", None
     if needs_whole_view(subject if question.kind in ("presence", "count") else asked):
         return "The question places or compares things, which a close-up cannot show.", None
+    if question.stance(draft) is None:
+        return "I cannot tell what the answer says, so I cannot check it.", None
     if question.kind == "presence":
         doubt = "mistaken something for" if question.key(draft) == "yes" else "missed"
         return f'I may have {doubt} "{subject}". Let me search for it.', look_at(subject)

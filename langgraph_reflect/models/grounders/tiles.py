@@ -25,7 +25,7 @@ class TileGrounder:
         regions, scores, unreadable = [], [], False
         for box in tiles(picture.bounds, columns, rows, overlap=0.35):
             reply = self._chat.ask("search_tile", picture.crop(box), question, max_tokens=6)
-            seen = read_presence(reply.text) if reply.yes is None else reply.yes > 0.5
+            seen = read_presence(reply.text, phrase) if reply.yes is None else reply.yes > 0.5
             unreadable |= seen is None
             if reply.yes is not None:
                 scores.append(reply.yes)
