@@ -131,10 +131,19 @@ class TestSmallCritic:
         strips = "9.99", "9.99", sure("7", 0.6), sure("8", 0.6), sure("4.50", 0.9), sure("1", 0.6)
         assert outcome(self.read(*strips, "4.50", "4.50")) == ("unsure", "9.99")
 
-    @pytest.mark.parametrize("other", [sure("9.99", 0.86), sure("7", 0.99)])
+    @pytest.mark.parametrize("other", [sure("9.99", 0.86), "9.99", sure("7", 0.99)])
     def test_two_strips_do_not_beat_one_that_is_sure_of_the_draft_or_surer(self, other):
         strips = other, sure("8", 0.6), sure("4.50", 0.9), sure("4.50", 0.9)
         assert outcome(self.read("9.99", "1", *strips, max_rounds=1)) == ("unsure", "9.99")
+
+    @pytest.mark.parametrize(
+        ("reading", "answer"), [("GST", "Corner Shop"), ("Comer Shop", "Comer Shop")]
+    )
+    def test_without_scores_a_repeated_draft_yields_only_to_a_near_miss(self, reading, answer):
+        assert (
+            self.read("Corner Shop", "Corner Shop", "7", "8", reading, reading, "?")["answer"]
+            == answer
+        )
 
     def test_a_reply_that_needs_no_picture_is_no_evidence(self):
         assert outcome(self.read("9.99", *["lorem ipsum"] * 20)) == ("unsure", "9.99")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Literal
 
 from langgraph_reflect.core.answers import contains, normalize, numbers_in
@@ -16,6 +17,7 @@ RuleName = Literal["weighed", "last"]
 _VOTES_FROM = 0.7
 _SURE = 0.85
 _TIE = 0.03
+_ALIKE = 0.5
 
 
 @dataclass(frozen=True)
@@ -135,11 +137,16 @@ def _reading_holds(
     """A strip can be read well and still be the wrong strip, as when it lacks a chart's legend."""
     others = [each for each in votes if each not in winners]
     for_draft = [each for each in others if supports_draft(steps[0], each)]
-    if any(each["source"] != "whole" and (each["score"] or 0) >= _SURE for each in for_draft):
+    if any(each["source"] != "whole" and _is_sure(each, _SURE) for each in for_draft):
         return False
     surest_other = max((each["score"] or 0 for each in others), default=0)
     if not any(_is_sure(each, max(_SURE, surest_other - _TIE)) for each in winners):
         return False
+    # With no scores to go by, a reading that the model repeats yields only to a near miss of it.
+    if all(each["score"] is None for each in winners):
+        reading = min((each["says"] for each in winners), key=len)
+        if any(SequenceMatcher(None, each["says"], reading).ratio() < _ALIKE for each in for_draft):
+            return False
     # A closer look at a strip shows that it was read right, not that it holds the answer.
     closer = [e for s in steps if s["request"] and s["request"]["within"] for e in s["evidence"]]
     return not for_draft or sum(each not in closer for each in winners) >= 2
