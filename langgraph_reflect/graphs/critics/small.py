@@ -51,9 +51,8 @@ class SmallCritic:
     def revise(self, run: Run) -> None:
         step, question = run.step, parse_question(run.step["check"])
         is_text = question.kind == "short"
-        prompt = (self.prompts.read if is_text else self.prompts.brief).format(
-            question=step["check"]
-        )
+        template = self.prompts.read if is_text else self.prompts.brief
+        prompt = template.format(question=step["check"])
         most = _TEXT_TOKENS if is_text else _CLOSED_TOKENS
         if len(run.steps) == 1:  # its features are cached, so this costs no encode
             note(run, "whole", self.chat.ask("read_whole", *run.pictures, prompt, max_tokens=most))
@@ -62,9 +61,8 @@ class SmallCritic:
                 view = [crop(run, region)]
                 if question.kind != "presence":  # the other pictures stay in view
                     view = [view[0] if p.hash == region["image"] else p for p in run.pictures]
-                note(
-                    run, "crop", self.chat.ask("read_crop", *view, prompt, max_tokens=most), region
-                )
+                reply = self.chat.ask("read_crop", *view, prompt, max_tokens=most)
+                note(run, "crop", reply, region)
                 if step["grounder"] != STRIPS and weighed(run.steps).final:
                     break
         readings = [each for each in step["evidence"] if each["source"] in ("crop", "whole")]
@@ -95,34 +93,30 @@ def _first_doubt(question: Question, asked: str, draft: str) -> tuple[str, LookR
         return "The question places or compares things, which a close-up cannot show.", None
     if question.stance(draft) is None:
         return "I cannot tell what the answer says, so I cannot check it.", None
+    if question.kind == "short":
+        anchor = subject or head(draft)[:80] or "text"
+        doubt = f'I may have misread "{anchor}". Let me look closely.'
+        return doubt, look_at(anchor, "grounder", "strips")
+    if not subject:
+        return "The question names nothing that I could look at.", None
     if question.kind == "presence":
-        doubt = "mistaken something for" if question.key(draft) == "yes" else "missed"
-        return f'I may have {doubt} "{subject}". Let me search for it.', look_at(subject)
+        slip = "mistaken something for" if question.key(draft) == "yes" else "missed"
+        return f'I may have {slip} "{subject}". Let me search for it.', look_at(subject)
+    doubt = f'I judged "{subject}" from afar. Let me look closely.'
     if question.kind == "count" or question.counts is not None:
-        return f'I may have miscounted "{subject}". Let me find each one.', look_at(
-            subject, "grounder"
-        )
-    if question.kind == "yes_no":
-        if not subject:
-            return "The question names nothing that I could look at.", None
-        return f'I judged "{subject}" from afar. Let me look closely.', look_at(subject, "grounder")
-    anchor = subject or head(draft)[:80] or "text"
-    return f'I may have misread "{anchor}". Let me look closely.', look_at(
-        anchor, "grounder", "strips"
-    )
+        doubt = f'I may have miscounted "{subject}". Let me find each one.'
+    return doubt, look_at(subject, "grounder")
 
 
 def _follow_up(question: Question, step: Step) -> tuple[str, LookRequest | None]:
     assert step["request"] is not None
     anchor, searched = step["request"]["anchor"], step["grounder"]
     if question.kind == "presence" and step["grounding"] == "absent" and searched != TILES:
-        return f'The search found no "{anchor}". Let me go over each part.', look_at(
-            anchor, "tiles"
-        )
+        doubt = f'The search found no "{anchor}". Let me go over each part.'
+        return doubt, look_at(anchor, "tiles")
     if question.kind == "short" and step["grounding"] == "absent":
-        return f'"{anchor}" may be written rather than shown. Let me read.', look_at(
-            anchor, "strips"
-        )
+        doubt = f'"{anchor}" may be written rather than shown. Let me read.'
+        return doubt, look_at(anchor, "strips")
     # Without scores there is no telling which strip deserves a closer look.
     readings = [each for each in step["evidence"] if each["source"] == "crop" and each["score"]]
     if searched == STRIPS and not step["request"]["within"] and readings:
