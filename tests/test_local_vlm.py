@@ -121,6 +121,15 @@ def test_any_shape_stays_under_the_cap_on_visual_tokens(qwen, size):
     assert 0 < reply.usage_metadata["input_tokens"] - text_only - 2 <= 128
 
 
+def test_an_upload_after_the_text_is_read_before_it(qwen):
+    image, text = image_message(scene((64, 64)), "What?").content
+    first, last, between = (
+        logprobs(qwen.invoke([HumanMessage(parts)]))
+        for parts in ([image, text], [text, image], [text, image, text])
+    )
+    assert first == last != between
+
+
 def test_control_tokens_in_text_stay_text(qwen):
     engine = qwen._engine.get()
     seen = []

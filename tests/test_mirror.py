@@ -74,12 +74,12 @@ class TestSmallCritic:
 
     def test_finding_a_dog_does_not_settle_a_red_dog(self):
         report = small(
-            ["No.", "No.", "Yes.", "No."], "Is there a red dog?", FixedGrounder(DOG, exact=False)
+            ["No.", "No.", "Yes.", "Yes."], "Is there a red dog?", FixedGrounder(DOG, exact=False)
         )
         assert outcome(report) == ("unsure", "No.")
 
     def test_finding_a_dog_does_not_settle_two_dogs(self):
-        report = small(["No.", "No.", "No."], "Are there two dogs?")
+        report = small(["No.", "1", "1."], "Are there two dogs?")
         assert [each["says"] for each in report["steps"][0]["evidence"]] == ["no"] * 3
 
     @pytest.mark.parametrize("question", ["Is there a dog left of the bus?", "Describe the dog."])
@@ -96,11 +96,28 @@ class TestSmallCritic:
 
     def test_a_count_is_read_from_a_crop_of_all_of_them(self):
         report = small(
-            ["There are three dogs.", "3", "2."], "How many dogs?", FixedGrounder(DOG, OTHER)
+            ["There are three dogs.", "4", "2."], "How many dogs?", FixedGrounder(DOG, OTHER)
         )
         assert outcome(report) == ("revised", "2")
         x1, y1, x2, y2 = report["steps"][0]["evidence"][-1]["region"]["box"]
         assert x1 <= 40 and y1 <= 40 and x2 >= 260 and y2 >= 220
+
+    def test_readings_alone_do_not_outvote_the_grounder(self):
+        report = small(
+            ["Two.", "1", "1", "1"],
+            "How many dogs?",
+            FixedGrounder(DOG, OTHER),
+            image=scene((900, 900)),
+        )
+        assert outcome(report) == ("unsure", "Two.")
+
+    @pytest.mark.parametrize(("draft", "status"), [("3", "unsure"), ("1", "revised")])
+    def test_a_crop_can_show_more_than_the_whole_picture_but_not_fewer(self, draft, status):
+        grounder, image = FixedGrounder(DOG, OTHER), scene((900, 900))
+        assert (
+            small([draft, draft, "2", "2"], "How many dogs?", grounder, image=image)["status"]
+            == status
+        )
 
     def test_an_absence_is_checked_over_tiles(self):
         report = small(["Yes.", "Yes.", *["No."] * 4], grounder=FixedGrounder())

@@ -14,6 +14,7 @@ class Prompts:
     # The small critic, and tile search.
     brief: str = "{question}\nAnswer briefly."
     read: str = "{question}\nGive a very brief answer."
+    count: str = "How many {phrase} are there?"
     visible: str = "Can you see any {phrase} in this image?\nAnswer briefly."
 
     # The capable critic.

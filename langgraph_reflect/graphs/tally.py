@@ -25,7 +25,8 @@ class Tally:
 
     def __init__(self, steps: Sequence[Step]) -> None:
         self._steps = steps
-        self._is_text = parse_question(steps[0]["check"]).is_open
+        self._question = parse_question(steps[0]["check"])
+        self._is_text = self._question.is_open
         evidence = [each for step in steps for each in step["evidence"]]
         self.views = list({view_of(e): e for e in evidence if e["source"] != "blind"}.values())
         votes = [each for each in self.views if not self._is_text or _is_sure(each, _VOTES_FROM)]
@@ -52,7 +53,7 @@ class Tally:
         wins = (
             len(self.for_rival) >= max(2, len(opposed) + 1)
             and _strength(self.for_rival) > _strength(self._for_runner_up)
-            and (not self._is_text or self._reading_holds())
+            and (self._reading_holds() if self._is_text else self._finding_holds())
         )
         return max(replies, key=_fullness)["answer"] if wins and replies else None
 
@@ -70,6 +71,21 @@ class Tally:
     def _saying(self, says: str) -> list[Evidence]:
         """A reading of "3 May 10:15" backs "3 May"."""
         return [each for each in self._against if contains(each["says"], says)]
+
+    def _finding_holds(self) -> bool:
+        sources = {each["source"] for each in self.for_rival}
+        if "marked" in sources or all(each["source"] != "grounder" for each in self.views):
+            return True
+        # A crop around what the grounder counted cannot show one that it missed.
+        repeated = any(each["source"] == "whole" for each in self._agreeing)
+        if repeated and self._question.kind != "presence" and not self._counts_more():
+            return False
+        # Bare readings share one model's leanings, to "yes" or to "1". A grounder does not.
+        return "grounder" in sources
+
+    def _counts_more(self) -> bool:
+        drafted = self._steps[0]["expected"] or ""
+        return self.rival.isdecimal() and drafted.isdecimal() and int(self.rival) > int(drafted)
 
     def _reading_holds(self) -> bool:
         """A strip can be read well and still be the wrong one, as without its chart's legend."""

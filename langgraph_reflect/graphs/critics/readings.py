@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from langgraph_reflect.core.answers import contains, normalize
+from langgraph_reflect.core.answers import contains, normalize, read_count
 from langgraph_reflect.core.errors import BudgetSpent
 from langgraph_reflect.core.evidence import Evidence, Source
 from langgraph_reflect.core.questions import parse_question
@@ -27,7 +27,10 @@ def note(
     """Record a short reply to the check. `answer` is the reply to the user, if that is another."""
     question = parse_question(run.step["check"])
     says, score = question.key(reply.text), reply.probability
-    if question.kind in ("presence", "yes_no") and reply.yes is not None:
+    count = read_count(reply.text, question.subject)
+    if question.counts is not None and says is None and count is not None:
+        says = "yes" if count in question.counts else "no"
+    elif question.kind in ("presence", "yes_no") and reply.yes is not None:
         says, score = ("yes", reply.yes) if reply.yes > 0.5 else ("no", 1 - reply.yes)
     elif reply.truncated and question.is_open:
         return

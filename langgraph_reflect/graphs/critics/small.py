@@ -52,7 +52,11 @@ class SmallCritic:
         step, question = run.step, parse_question(run.step["check"])
         is_text = question.kind == "short"
         template = self.prompts.read if is_text else self.prompts.brief
-        prompt = template.format(question=step["check"])
+        # Asked if there are two, a small model says yes to any crop. Asked how many, it counts.
+        asked = step["check"]
+        if question.counts is not None:
+            asked = self.prompts.count.format(phrase=question.subject)
+        prompt = template.format(question=asked)
         most = _TEXT_TOKENS if is_text else _CLOSED_TOKENS
         if len(run.steps) == 1:  # its features are cached, so this costs no encode
             note(run, "whole", self.chat.ask("read_whole", *run.pictures, prompt, max_tokens=most))
@@ -76,12 +80,11 @@ class SmallCritic:
         if run.step["grounder"] == TILES and question.kind == "presence":
             return []  # the search has put the question to each tile already
         # One dog settles "a dog", but "a black dog" or "two dogs" needs all of them in view.
-        best_only = (
-            question.kind == "presence"
-            and question.subject == head(question.subject)
-            and any(each["source"] == "grounder" for each in run.step["evidence"])
-        )
-        found = [w for shape in (WIDE, TIGHT) for w in windows(run, shape, best_only=best_only)]
+        measured = any(each["source"] == "grounder" for each in run.step["evidence"])
+        best_only = measured and question.kind == "presence"
+        # Two crops of one thing say yes together too easily to overturn a draft by themselves.
+        shapes = (WIDE, TIGHT) if measured or question.is_open else (WIDE,)
+        found = [w for shape in shapes for w in windows(run, shape, best_only=best_only)]
         return [window for index, window in enumerate(found) if window not in found[:index]]
 
 

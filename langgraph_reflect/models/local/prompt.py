@@ -47,7 +47,11 @@ class Template:
 
     def _content(self, turn: Turn) -> list[dict[str, str]]:
         content: list[dict[str, str]] = []
-        for part in turn.parts or [""]:
+        parts = list(turn.parts or [""])
+        # Chat interfaces put an upload after the text. Small models then ignore the question.
+        if turn.pictures and parts[-len(turn.pictures) :] == turn.pictures:
+            parts.sort(key=lambda part: isinstance(part, str))
+        for part in parts:
             if not isinstance(part, str):
                 content.append({"type": "image"})
             elif content and "text" in content[-1]:  # a control token could span the two
