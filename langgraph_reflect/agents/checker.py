@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
 from langgraph.config import get_stream_writer
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph import StateGraph
@@ -40,6 +40,12 @@ def compile_graph(source: Graph | ChatModel, method: str, options: Mapping[str, 
             "the graph must take messages and give reflection, as create_mirror's does"
         )
     return graph
+
+
+def messages_in(state: Any, key: str) -> list[BaseMessage]:
+    """From a user's state, which may be a dict, a dataclass or a pydantic model."""
+    fields = state if isinstance(state, Mapping) else vars(state)
+    return convert_to_messages(fields.get(key) or [])
 
 
 def check(graph: Compiled, messages: Sequence[BaseMessage], draft: str | None) -> Report:

@@ -39,26 +39,34 @@ class _Held(TypedDict):
 
 
 @contextmanager
-def _recording() -> Iterator[_Held]:
-    held = _Held(response=None)
+def caught() -> Iterator[list[Any]]:
+    """A list for the block's result, which gets the error in its place. An interrupt passes."""
+    outcome: list[Any] = []
     try:
-        yield held
+        yield outcome
     except GraphBubbleUp:
         raise
     except Exception as error:
-        _attempt.get().error = error
+        outcome.append(error)
+
+
+def _record(outcome: ModelResponse[Any] | Exception) -> _Held:
+    if isinstance(outcome, Exception):
+        _attempt.get().error = outcome
+        return _Held(response=None)
+    return _Held(response=vars(outcome))
 
 
 def _call(_: _Held) -> _Held:
-    with _recording() as held:
-        held["response"] = vars(_attempt.get().call())
-    return held
+    with caught() as outcome:
+        outcome.append(_attempt.get().call())
+    return _record(outcome[0])
 
 
 async def _acall(_: _Held) -> _Held:
-    with _recording() as held:
-        held["response"] = vars(await _attempt.get().call())
-    return held
+    with caught() as outcome:
+        outcome.append(await _attempt.get().call())
+    return _record(outcome[0])
 
 
 # On resume, LangGraph gives each finished subgraph's output from its checkpoint, matched by the

@@ -2,8 +2,6 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired
 
@@ -12,12 +10,11 @@ from langchain.agents.middleware import AgentMiddleware, AgentState, ModelReques
 from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput, PrivateStateAttr
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableLambda
-from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from langgraph_reflect.agents.checker import Compiled, Graph, acheck, check, compile_graph
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
-from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, held_call
+from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, caught, held_call
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
 from langgraph_reflect.agents.structured import draft_of, restated, restating
 from langgraph_reflect.core.errors import InputError, describe
@@ -100,7 +97,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             return _unchecked(request, response, "error", describe(error))
         report = self._delivery.settle(check(graph, _conversation(request), draft))
         if response.structured_response is not None and changes_answer(report):
-            with _caught() as second:
+            with caught() as second:
                 second.append(held_call(handler, restating(request, report, self._prompts)))
             response, report = restated(response, second[0], report)
         return self._deliver(request, response, report)
@@ -120,7 +117,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             return _unchecked(request, response, "error", describe(error))
         report = self._delivery.settle(await acheck(graph, _conversation(request), draft))
         if response.structured_response is not None and changes_answer(report):
-            with _caught() as second:
+            with caught() as second:
                 second.append(await aheld_call(handler, restating(request, report, self._prompts)))
             response, report = restated(response, second[0], report)
         return await asyncio.to_thread(self._deliver, request, response, report)
@@ -175,15 +172,3 @@ def _conversation(request: ModelRequest[Any]) -> list[BaseMessage]:
 
 def _no_model(_: Any) -> BaseMessage:
     raise InputError("this copy of the graph is only for drawing")
-
-
-@contextmanager
-def _caught() -> Iterator[list[Any]]:
-    """A list for the block's result, which gets the error in its place."""
-    outcome: list[Any] = []
-    try:
-        yield outcome
-    except GraphBubbleUp:
-        raise
-    except Exception as error:
-        outcome.append(error)

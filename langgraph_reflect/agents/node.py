@@ -1,13 +1,12 @@
 """`reflect_node`, for a hand-written `StateGraph`."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph.message import push_message
 
-from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph
+from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph, messages_in
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
 from langgraph_reflect.core.errors import InputError
@@ -47,10 +46,9 @@ def reflect_node(
     delivery, scope = Delivery(shadow, review), Scope(lookback)
 
     def read(state: Any) -> tuple[list[BaseMessage], AIMessage | None]:
-        fields = state if isinstance(state, Mapping) else vars(state)
-        if not fields.get(messages_key):
+        messages = messages_in(state, messages_key)
+        if not messages:
             raise InputError(f"the state has no messages under {messages_key!r}: set messages_key")
-        messages = convert_to_messages(fields[messages_key])
         last = messages[-1]
         return (messages[:-1], last) if isinstance(last, AIMessage) else (messages, None)
 

@@ -1,14 +1,13 @@
 """`reflect_tool`, for an agent that decides for itself when to look again."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from langchain.tools import ToolRuntime
-from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.errors import GraphBubbleUp
 
-from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph
+from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph, messages_in
 from langgraph_reflect.core.errors import InputError, describe
 from langgraph_reflect.core.messages import ImageSource, current_question
 from langgraph_reflect.core.report import Report, unchecked_report
@@ -37,9 +36,8 @@ def reflect_tool(
     graph = compile_graph(model_or_graph, method, options)
 
     def asked(question: str, image: str | None, runtime: Any) -> list[BaseMessage]:
-        state = runtime.state if runtime else {}
-        history = (state if isinstance(state, Mapping) else vars(state)).get(messages_key, [])
-        _, sources = current_question(without_previews(convert_to_messages(history)))
+        history = messages_in(runtime.state, messages_key) if runtime else []
+        _, sources = current_question(without_previews(history))
         sources = [ImageSource("url", image)] if image else sources
         if not sources:
             raise InputError("there is no picture in the conversation")
