@@ -6,6 +6,7 @@ from langgraph_reflect.agents.tool import reflect_tool
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Report
+from langgraph_reflect.evaluation.calibration.job import calibrate
 from langgraph_reflect.graphs.mirror import create_mirror
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.store import ImageStore
@@ -21,6 +22,7 @@ __all__ = [
     "ReflectMiddleware",
     "Report",
     "TraceStore",
+    "calibrate",
     "create_mirror",
     "image_message",
     "reflect_node",

@@ -17,6 +17,7 @@ from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_
 from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, caught, held_call
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
 from langgraph_reflect.agents.structured import draft_of, restated, restating
+from langgraph_reflect.core.calibration import Calibration
 from langgraph_reflect.core.errors import InputError, describe
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Report, Status, unchecked_report
@@ -66,6 +67,9 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         self._prompts = Prompts.of(options.get("prompts"))
         # The agent's model is known only once it is called. Until then a stand-in lets bad options
         # fail here, and gives Studio the stages to draw.
+        if not graph and options.get("calibration") not in (None, "auto"):
+            Calibration.load(options["calibration"])
+            options = {**options, "calibration": None}
         drawn = compile_graph(graph or RunnableLambda(_no_model), method, options)
         self._given = drawn if graph else None
         self._built: LRUCache[int, tuple[ChatModel, Compiled]] = LRUCache(32)

@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from langgraph_reflect.cli.display import printable
-from langgraph_reflect.cli.options import add_graph_options, require_writable
+from langgraph_reflect.cli.options import add_graph_options
 from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.files import require_writable
 from langgraph_reflect.core.report import Report
 from langgraph_reflect.evaluation.batch import open_results, report_or_error
 from langgraph_reflect.evaluation.questions import Row, read_questions

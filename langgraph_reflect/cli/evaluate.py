@@ -10,14 +10,13 @@ from rich.console import Console
 
 from langgraph_reflect.cli.answering import add_file_arguments, answer_all, chosen_rows
 from langgraph_reflect.cli.display import columns
-from langgraph_reflect.cli.options import Chosen
+from langgraph_reflect.cli.options import Chosen, add_metric_option
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import write_whole
 from langgraph_reflect.core.report import Report
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.controls import CONTROLS, Controls
 from langgraph_reflect.evaluation.html.overview import overview_page
-from langgraph_reflect.evaluation.metrics import METRICS
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import score, summarize
 from langgraph_reflect.evaluation.table import HEADER, left_out, lines
@@ -32,8 +31,8 @@ _GATES = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
+    add_metric_option(parser)
     add = parser.add_argument_group("scoring").add_argument
-    add("--metric", choices=METRICS, default="auto", help="relaxed lets numbers be 5 %% off")
     add(
         "--controls",
         nargs="+",

@@ -2,13 +2,16 @@
 
 import argparse
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.files import require_writable
 from langgraph_reflect.core.marks import MARK_TYPES
 from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.evaluation.calibration.job import models_for
+from langgraph_reflect.evaluation.metrics import METRICS
+from langgraph_reflect.graphs.calibrations import choose_calibration
 from langgraph_reflect.graphs.critics.choose import CRITICS
 from langgraph_reflect.graphs.methods import METHODS
 from langgraph_reflect.graphs.rules import RULES
@@ -25,7 +28,13 @@ _FOR_MIRROR = (
 _FOR_MODEL = ("model", "adapter", "max_tokens", "max_visual_tokens")
 
 
-def add_graph_options(parser: argparse.ArgumentParser) -> None:
+def add_metric_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--metric", choices=METRICS, default="auto", help="relaxed lets numbers be 5 %% off"
+    )
+
+
+def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = True) -> None:
     add = parser.add_argument_group("models").add_argument
     add("--preset", choices=list(PRESETS), help="default: gpu on a card with room, else small")
     add("--model", help="the backbone: a Hugging Face name or a folder")
@@ -43,6 +52,9 @@ def add_graph_options(parser: argparse.ArgumentParser) -> None:
         help="auto is mirror; direct is the draft alone",
     )
     add("--rule", choices=list(RULES), default=Settings.rule, help="default: %(default)s")
+    if calibrated:
+        add("--calibration", metavar="FILE", help="or none; default: auto, the preset's own")
+    parser.set_defaults(calibration="auto" if calibrated else "none")
     add("--critic", choices=CRITICS, default="auto", help="default: %(default)s")
     for name, default in (("rounds", Settings.max_rounds), ("calls", Settings.max_calls)):
         add(f"--max-{name}", type=int, default=default, metavar="N", help="default: %(default)s")
@@ -69,6 +81,14 @@ class Chosen:
         """All that can change an answer. A server may move, and its address may hold a password."""
         names = () if args.method == "direct" else (*_FOR_MIRROR, "prompts")
         self.graph_options = {"traces": args.traces, **{n: self.settings[n] for n in names}}
+        self.settings["calibration"] = None
+        if args.method != "direct":
+            wanted = None if args.calibration == "none" else args.calibration
+            self.graph_options["calibration"] = wanted
+            if args.rule == "weighed":
+                models = models_for(self.model, self.graph_options)
+                used = choose_calibration(wanted, args.preset, models)
+                self.settings["calibration"] = used and used.digest()
 
     def graph(self) -> Any:
         graph = METHODS[self.settings["method"]](self.model, **self.graph_options).compile()
@@ -92,15 +112,6 @@ def _local(args: argparse.Namespace) -> ChatModel:
     args.model = args.model or PRESETS[args.preset].backbone
     caps = {"max_tokens": args.max_tokens, "max_visual_tokens": args.max_visual_tokens}
     return LocalVLM(args.model, adapter=args.adapter, **caps)
-
-
-def require_writable(folder: Path) -> None:
-    """Find out before the models load, rather than after the answer."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there ({error.strerror})") from None
 
 
 def _read_prompts(path: Path | None) -> dict[str, str] | None:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from langgraph_reflect.core.errors import InputError
+
 
 def write_whole(path: Path, data: bytes) -> None:
     """Readers find the old file or all of the new one, whenever the writer dies."""
@@ -40,3 +42,12 @@ def read_records(path: Path) -> Iterator[dict[str, Any]]:
                 continue
             if isinstance(record, dict):
                 yield record
+
+
+def require_writable(folder: Path) -> None:
+    """Find out before the models load, rather than after the answer."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there ({error.strerror})") from None

@@ -13,6 +13,7 @@ from langgraph_reflect.core.regions import Region
 REPORT_VERSION = 1
 
 Status = Literal["confirmed", "revised", "unsure", "skipped", "error"]
+ConfidenceSource = Literal[ScoreSource, "calibration"]
 
 
 class Step(TypedDict):
@@ -69,7 +70,7 @@ class Report(TypedDict):
     method: list[str]
     rounds: int
     confidence: float | None
-    confidence_source: ScoreSource | None
+    confidence_source: ConfidenceSource | None
     steps: list[Step]
     claims: list[Claim]
     regions: list[Region]

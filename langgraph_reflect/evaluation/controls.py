@@ -80,8 +80,8 @@ class Controls:
 
     @cached_property
     def _astray(self) -> Any:
-        options: dict[str, Any] = {**self.options, "grounder": RandomGrounder(), "traces": None}
-        return create_mirror(self.model, **options).compile()
+        changed: dict[str, Any] = dict(grounder=RandomGrounder(), calibration=None, traces=None)
+        return create_mirror(self.model, **{**self.options, **changed}).compile()
 
 
 def _asked(row: Row) -> Turn:

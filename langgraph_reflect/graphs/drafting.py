@@ -59,6 +59,7 @@ def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> N
                 raise
             run.stop = Stop(kind="error", reason=describe(error))
         settings = {"method": setup.method, "model": setup.model, **case["settings"]}
+        settings["calibration"] = run.calibrated and run.calibrated.calibration.digest()
         start = {key: run.case.get(key) for key in ("question", "images", "conversation")}
         run.log("start", "start", **start, given_draft=given or None, settings=settings)
         if not given:

@@ -10,6 +10,7 @@ from langgraph_reflect.core.marks import MarkType, same_look
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import Step
+from langgraph_reflect.graphs.calibrations import CalibrationLike, choose_calibration, models_of
 from langgraph_reflect.graphs.critics.choose import CriticName, choose_critic
 from langgraph_reflect.graphs.critics.protocol import Critic
 from langgraph_reflect.graphs.critics.readings import plain_answer
@@ -34,6 +35,7 @@ def create_mirror(
     segmenter: Any = None,
     critic: CriticName = "auto",
     rule: RuleName = "weighed",
+    calibration: CalibrationLike = "auto",
     max_rounds: int = 3,
     max_calls: int = 24,
     max_seconds: float | None = None,
@@ -54,6 +56,8 @@ def create_mirror(
         segmenter: A `Segmenter`, a SAM 2 model's name, or Meta's `SAM2ImagePredictor`.
         critic: `auto` chooses by the model's size, its adapter and whether it writes JSON.
         rule: `weighed` keeps the draft until evidence beats it. `last` takes the last answer.
+        calibration: A file that `calibrate` wrote for these models. `auto` is the preset's own, if
+            it has one for them. With None, `weighed` counts votes.
         max_rounds: The most looks to take.
         max_calls: The most chat model calls, the draft included.
         max_seconds: No call or look begins after this. One that is under way is not cut short.
@@ -74,8 +78,9 @@ def create_mirror(
         color=color,
         show_marks=show_marks,
     )
-    setup = Setup.build("mirror", chat.name, settings, traces, fetch_urls)
     tool = VisualPromptGenerator.build(model, preset, grounder, segmenter, prompts)
+    fitted = choose_calibration(calibration, preset, models_of(chat, tool.grounder, prompts))
+    setup = Setup.build("mirror", chat.name, settings, traces, fetch_urls, fitted)
     return _wire(setup, chat, choose_critic(critic, chat, prompts), tool)
 
 

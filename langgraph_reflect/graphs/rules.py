@@ -22,11 +22,30 @@ class Decision:
     support: Sequence[Evidence] = ()
     final: bool = False
     """Whether more looks are needless."""
+    probability: float | None = None
+    """That the answer is right, by a calibration."""
 
 
-def weighed(steps: Sequence[Step]) -> Decision:
-    """The draft stands unless two different views agree against it and outnumber those for it."""
-    checks = [_weigh(group) for group in _by_check(steps)]
+Rule = Callable[[Sequence[Step]], Decision]
+
+
+def count_votes(steps: Sequence[Step]) -> Decision:
+    """On one check: two different views must agree against the draft and outnumber those for it."""
+    if steps[0]["expected"] is None:
+        return Decision("unsure", "it is not clear what the draft says")
+    tally = Tally(steps)
+    if answer := tally.revision():
+        reason = f"{_count(tally.for_rival)} on {tally.rival!r}, against the draft"
+        return Decision("revised", reason, answer, tally.for_rival, final=True)
+    if tally.confirms():
+        reason = f"{_count(tally.backing)} with the draft"
+        return Decision("confirmed", reason, None, tally.backing, final=True)
+    return Decision("unsure", "the views do not agree" if tally.views else "no view gave an answer")
+
+
+def weighed(steps: Sequence[Step], weigh: Rule = count_votes) -> Decision:
+    """The draft stands unless `weigh` finds, on one of the checks, that the evidence beats it."""
+    checks = [weigh(group) for group in by_check(steps)]
     for status in ("revised", "unsure", "confirmed"):
         if decision := next((each for each in checks if each.status == status), None):
             if status == "confirmed" and steps[0]["partial"] and steps[-1]["request"]:
@@ -60,39 +79,26 @@ def _kept_draft(step: Step) -> bool:
     return parse_question(step["check"]).stance(step["answer"] or "") == step["expected"]
 
 
-RULES: dict[str, Callable[[Sequence[Step]], Decision]] = {"weighed": weighed, "last": last}
+RULES: dict[str, Rule] = {"weighed": weighed, "last": last}
 
 
-def claims(steps: Sequence[Step]) -> list[Claim]:
+def claims(steps: Sequence[Step], weigh: Rule = count_votes) -> list[Claim]:
     """The verdict of the evidence on each thing that was checked."""
     found = []
-    for group in _by_check(steps):
+    for group in by_check(steps):
         claim = Claim(question=group[0]["check"], answer=group[0]["expected"], verdict="unsure")
-        status = _weigh(group).status
+        status = weigh(group).status
         if status in ("confirmed", "revised"):
             claim["verdict"] = "supported" if status == "confirmed" else "rejected"
         found.append(claim)
     return found
 
 
-def _by_check(steps: Sequence[Step]) -> list[list[Step]]:
+def by_check(steps: Sequence[Step]) -> list[list[Step]]:
     groups = defaultdict(list)
     for step in looks(steps):
         groups[step["check"]].append(step)
     return list(groups.values())
-
-
-def _weigh(steps: Sequence[Step]) -> Decision:
-    if steps[0]["expected"] is None:
-        return Decision("unsure", "it is not clear what the draft says")
-    tally = Tally(steps)
-    if answer := tally.revision():
-        reason = f"{_count(tally.for_rival)} on {tally.rival!r}, against the draft"
-        return Decision("revised", reason, answer, tally.for_rival, final=True)
-    if tally.confirms():
-        reason = f"{_count(tally.backing)} with the draft"
-        return Decision("confirmed", reason, None, tally.backing, final=True)
-    return Decision("unsure", "the views do not agree" if tally.views else "no view gave an answer")
 
 
 def _count(views: Sequence[Evidence]) -> str:

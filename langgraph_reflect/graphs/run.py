@@ -13,8 +13,11 @@ from langgraph.config import get_stream_writer
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import StreamWriter
 
+from langgraph_reflect.core.calibration import Calibration
 from langgraph_reflect.core.errors import BudgetSpent, UnreadableReply, check_choice, describe
 from langgraph_reflect.core.report import Step
+from langgraph_reflect.graphs.calibrated import Calibrated
+from langgraph_reflect.graphs.rules import RULES, Decision
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import Progress, ReflectState, Stop
 from langgraph_reflect.images.picture import Picture
@@ -45,6 +48,7 @@ class Setup:
     images: ImageStore
     traces: TraceStore | None
     fetch_urls: FetchUrls
+    calibration: Calibration | None
 
     @classmethod
     def build(
@@ -54,11 +58,12 @@ class Setup:
         settings: Settings,
         traces: TraceStore | str | os.PathLike[str] | None,
         fetch_urls: FetchUrls,
+        calibration: Calibration | None = None,
     ) -> Self:
         check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
         if not isinstance(traces, TraceStore | None):
             traces = TraceStore(traces)
-        return cls(method, model, settings, ImageStore.default(), traces, fetch_urls)
+        return cls(method, model, settings, ImageStore.default(), traces, fetch_urls, calibration)
 
 
 class Run:
@@ -86,6 +91,14 @@ class Run:
     @property
     def pictures(self) -> list[Picture]:
         return [self.picture(sha256) for sha256 in self.case["images"]]
+
+    @property
+    def calibrated(self) -> Calibrated | None:
+        calibration = self.setup.calibration if self.settings.rule == "weighed" else None
+        return Calibrated(calibration) if calibration else None
+
+    def decide(self) -> Decision:
+        return (self.calibrated or RULES[self.settings.rule])(self.steps)
 
     def picture(self, sha256: str) -> Picture:
         return self.setup.images.get(sha256)

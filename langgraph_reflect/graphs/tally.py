@@ -20,6 +20,11 @@ def supports_draft(step: Step, evidence: Evidence) -> bool:
     return expected is not None and (contains(expected, says) or contains(says, expected))
 
 
+def best_reply(views: Sequence[Evidence], says: str) -> str | None:
+    replies = [each for each in views if each["answer"] and each["says"] == says]
+    return max(replies, key=_fullness)["answer"] if replies else None
+
+
 class Tally:
     """`steps` are the looks that share one check."""
 
@@ -36,8 +41,10 @@ class Tally:
         """The draft came from the whole picture, so that view can only count against it."""
 
         # What a model says with no picture at all, it did not get from the picture.
-        guesses = {each["says"] for each in evidence if each["source"] == "blind"}
-        candidates = dict.fromkeys(e["says"] for e in self._against if e["says"] not in guesses)
+        self.guesses = {each["says"] for each in evidence if each["source"] == "blind"}
+        candidates = dict.fromkeys(
+            each["says"] for each in self._against if each["says"] not in self.guesses
+        )
         ranked = sorted(candidates, key=lambda says: _strength(self._saying(says)), reverse=True)
         self.rival = ranked[0] if ranked else ""
         """The strongest answer other than the draft's."""
@@ -49,13 +56,12 @@ class Tally:
         # Tiles alone see no context, so against them the whole picture does count.
         tiles_alone = all(each["source"] == "tiles" for each in self.for_rival)
         opposed = self._agreeing if tiles_alone else self.backing
-        replies = [each for each in self.for_rival if each["answer"] and each["says"] == self.rival]
         wins = (
             len(self.for_rival) >= max(2, len(opposed) + 1)
             and _strength(self.for_rival) > _strength(self._for_runner_up)
             and (self._reading_holds() if self._is_text else self._finding_holds())
         )
-        return max(replies, key=_fullness)["answer"] if wins and replies else None
+        return best_reply(self.for_rival, self.rival) if wins else None
 
     def confirms(self) -> bool:
         if len(self.backing) <= len(self.for_rival):

@@ -83,7 +83,7 @@ def vetted(run: Run, chat: Chat, prompt: str, max_tokens: int | None = None) -> 
 
     def would_revise() -> bool:
         is_text = parse_question(run.step["check"]).is_open
-        return is_text and weighed(run.steps).status == "revised"
+        return is_text and (run.calibrated or weighed)(run.steps).status == "revised"
 
     try:
         yield

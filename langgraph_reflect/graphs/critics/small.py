@@ -61,14 +61,15 @@ class SmallCritic:
         if len(run.steps) == 1:  # its features are cached, so this costs no encode
             note(run, "whole", self.chat.ask("read_whole", *run.pictures, prompt, max_tokens=most))
         with vetted(run, self.chat, prompt, most):
-            for region in self._regions_to_read(run, question):
+            for index, region in enumerate(self._regions_to_read(run, question)):
+                may_stop = index == 0 or step["grounder"] != STRIPS
+                if may_stop and _has_seen_enough(run, index):
+                    break
                 view = [crop(run, region)]
                 if question.kind != "presence":  # the other pictures stay in view
                     view = [view[0] if p.hash == region["image"] else p for p in run.pictures]
                 reply = self.chat.ask("read_crop", *view, prompt, max_tokens=most)
                 note(run, "crop", reply, region)
-                if step["grounder"] != STRIPS and weighed(run.steps).final:
-                    break
         readings = [each for each in step["evidence"] if each["source"] in ("crop", "whole")]
         if readings:
             best = max(readings, key=lambda each: (each["source"] == "crop", each["score"] or 0))
@@ -86,6 +87,13 @@ class SmallCritic:
         shapes = (WIDE, TIGHT) if measured or question.is_open else (WIDE,)
         found = [w for shape in shapes for w in windows(run, shape, best_only=best_only)]
         return [window for index, window in enumerate(found) if window not in found[:index]]
+
+
+def _has_seen_enough(run: Run, crops_read: int) -> bool:
+    """Only a calibration can tell that not even one crop is needed."""
+    if run.calibrated and run.step["evidence"] and run.calibrated.worth_seeing(run.steps):
+        return True
+    return crops_read > 0 and weighed(run.steps).final
 
 
 def _first_doubt(question: Question, asked: str, draft: str) -> tuple[str, LookRequest | None]:

@@ -1,0 +1,86 @@
+"""`calibrate`: fit the terminate decision on labelled questions."""
+
+import argparse
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from rich.console import Console
+
+from langgraph_reflect.cli.answering import answer_all
+from langgraph_reflect.cli.display import columns, printable
+from langgraph_reflect.cli.options import Chosen, add_graph_options, add_metric_option
+from langgraph_reflect.core.calibration import Calibration
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.report import Report
+from langgraph_reflect.evaluation.batch import asking
+from langgraph_reflect.evaluation.calibration.job import LOOK_COST, Job, models_for
+from langgraph_reflect.evaluation.questions import Row
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("questions", type=Path, nargs="+", metavar="QUESTIONS", help="files of labelled questions")
+    add("--out", type=Path, metavar="FILE", required=True, help="for the calibration")
+    add(
+        "--max-break-rate",
+        type=float,
+        metavar="R",
+        required=True,
+        help="the share of right drafts that may be broken, with 95 %% confidence",
+    )
+    add(
+        "--look-cost",
+        type=float,
+        default=LOOK_COST,
+        metavar="R",
+        help="the share of answers that a look must fix to be worth taking (%(default)s)",
+    )
+    add("--results", type=Path, metavar="DIR", help="keeps the runs (default: FILE.results)")
+    add_metric_option(parser)
+    add_graph_options(parser, calibrated=False)
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    if args.method == "direct":
+        raise InputError("--method direct decides nothing, so there is nothing to calibrate")
+    job = Job(
+        args.questions, args.out, args.max_break_rate, args.metric, args.look_cost, args.results
+    )
+    chosen, errors = Chosen(args), 0
+    prepare = cache(lambda: asking(chosen.graph()))
+
+    def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
+        nonlocal errors
+        reports = answer_all("answering", rows, folder, chosen.settings, prepare, console)
+        errors += sum(reports[str(row.id)]["status"] == "error" for row in rows)
+        return reports
+
+    print(_in_words(job.run(models_for(chosen.model, chosen.graph_options), answer)))
+    if errors:
+        console.print(f"left out {errors} rows that ended in an error")
+    console.print(printable(f"wrote {args.out}"), soft_wrap=True)
+    return 1 if errors else 0
+
+
+def _in_words(calibration: Calibration) -> str:
+    held, margin = calibration.certificate, calibration.margin
+    assert held is not None
+    table = [
+        [name, str(each.rows), "never" if each.enough is None else f"{each.enough:g}"]
+        for name, each in calibration.situations.items()
+    ]
+    return "\n".join(
+        [
+            columns([["situation", "rows", "stops from"], *table])
+            if table
+            else "No situation had enough rows to fit weights on, so votes decide.",
+            *(f"No look is worth its cost for {k} questions." for k in calibration.skipped_kinds),
+            "No margin keeps to the limit, so no answer will be revised."
+            if margin is None
+            else f"Margin {margin:g}.",
+            f"Held out: {held.broken} of {held.right_drafts} right drafts broken, "
+            f"on {held.broken_pictures} of {held.pictures} pictures.",
+            f"With 95 % confidence the break rate is under {held.bound:.1%}.",
+        ]
+    )

@@ -1,0 +1,111 @@
+"""From files of labelled questions to a calibration file."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from langgraph_reflect.core.calibration import Calibration, Models
+from langgraph_reflect.core.errors import InputError, check_choice
+from langgraph_reflect.core.files import require_writable
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.report import Report
+from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
+from langgraph_reflect.evaluation.calibration.fit import Fitter
+from langgraph_reflect.evaluation.calibration.split import require_enough
+from langgraph_reflect.evaluation.metrics import METRICS, Metric
+from langgraph_reflect.evaluation.questions import Row, read_questions
+from langgraph_reflect.evaluation.summary import score
+from langgraph_reflect.graphs.calibrations import models_of
+from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.models.chat import Chat, ChatModel
+
+PathLike = str | os.PathLike[str]
+LOOK_COST = 0.01
+
+
+def calibrate(
+    model: ChatModel,
+    questions: PathLike | Sequence[PathLike],
+    *,
+    out: PathLike,
+    max_break_rate: float,
+    metric: Metric = "auto",
+    look_cost: float = LOOK_COST,
+    results: PathLike | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Fit the terminate decision for any chat model, write it to `out`, and give its certificate.
+
+    Args:
+        questions: One or more files of labelled questions.
+        max_break_rate: The share of right drafts that may be broken, with 95 % confidence.
+        look_cost: The share of answers that a look must fix to be worth taking.
+        results: The folder that keeps the runs, so that a second call resumes or only refits.
+            The default is `out` with `.results` added.
+        options: Those of `create_mirror`.
+    """
+    files = [questions] if isinstance(questions, str | os.PathLike) else questions
+    job = Job(list(map(Path, files)), Path(out), max_break_rate, metric, look_cost, results)
+    models = models_for(model, options)
+    ask = asking(create_mirror(model, calibration=None, **options).compile())
+    plain = {k: v for k, v in options.items() if k != "traces" and isinstance(v, str | int | float)}
+
+    def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
+        with open_results(folder, rows, plain | models.model_dump()) as kept:
+            for row in rows:
+                if str(row.id) not in kept.done:
+                    kept.add(row, report_or_error(ask, row))
+            return kept.done
+
+    certificate: dict[str, Any] = job.run(models, answer).model_dump()["certificate"]
+    return certificate
+
+
+def models_for(model: ChatModel, options: Mapping[str, Any]) -> Models:
+    if options.get("rule", "weighed") != "weighed":
+        raise InputError("only the rule weighed can be calibrated")
+    prompts = Prompts.of(options.get("prompts"))
+    preset, grounder = options.get("preset"), options.get("grounder")
+    tool = VisualPromptGenerator.build(model, preset, grounder, None, prompts)
+    return models_of(Chat(model), tool.grounder, prompts)
+
+
+@dataclass(frozen=True)
+class Job:
+    files: Sequence[Path]
+    out: Path
+    max_break_rate: float
+    metric: Metric
+    look_cost: float
+    results: PathLike | None
+
+    def __post_init__(self) -> None:
+        check_choice("metric", self.metric, METRICS)
+        if not 0 < self.max_break_rate < 1:
+            raise InputError("the break rate must be between 0 and 1: write 0.05 for 5 %")
+        if not 0 <= self.look_cost < 1:
+            raise InputError("the cost of a look must be a share from 0 up: write 0.01 for 1 %")
+        if self.out.exists():
+            try:
+                Calibration.load(self.out)
+            except InputError as error:
+                raise InputError(f"{error}, so it is not overwritten") from None
+
+    def run(
+        self, models: Models, answer: Callable[[Sequence[Row], Path], Mapping[str, Report]]
+    ) -> Calibration:
+        """`answer` runs the uncalibrated graph on rows, and keeps its reports in a folder."""
+        sets = [[r for r in read_questions(f) if r.answers or r.problem] for f in self.files]
+        labelled = [row for rows in sets for row in rows if row.answers]
+        require_enough(len({row.images for row in labelled}), len(labelled), self.max_break_rate)
+        require_writable(self.out.parent)
+        folder = Path(self.results or f"{self.out}.results")
+        runs = []
+        for number, rows in enumerate(sets, 1):
+            runs += score(rows, answer(rows, folder / str(number)), self.metric)
+        calibration = Fitter(models, self.metric, self.look_cost).fit(runs, self.max_break_rate)
+        calibration.save(self.out)
+        return calibration

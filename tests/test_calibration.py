@@ -1,0 +1,262 @@
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+from langchain.agents import create_agent
+from PIL import Image
+
+from langgraph_reflect import InputError, ReflectMiddleware, calibrate, create_mirror, image_message
+from langgraph_reflect.cli.main import main
+from langgraph_reflect.core.calibration import Calibration, Models, Situation
+from langgraph_reflect.evaluation.batch import asking
+from langgraph_reflect.evaluation.calibration.bound import trials_needed, upper_bound
+from langgraph_reflect.evaluation.calibration.fit import Fitter
+from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
+from langgraph_reflect.evaluation.calibration.split import by_picture, split
+from langgraph_reflect.evaluation.questions import Row, read_questions
+from langgraph_reflect.evaluation.summary import Scored, score
+from langgraph_reflect.models import Grounding
+from langgraph_reflect.testing import ScriptedModel
+from tests.support.command import row, write_rows
+from tests.support.fakes import FixedGrounder, pictures_in, reflect, scene
+
+
+@pytest.mark.parametrize(
+    ("events", "trials", "bound"),
+    [(0, 29, 0.0981), (0, 300, 0.00994), (3, 100, 0.0757), (10, 20, 0.6980), (5, 5, 1)],
+)
+def test_the_bound_is_clopper_and_pearsons(events, trials, bound):
+    assert upper_bound(events, trials) == pytest.approx(bound, rel=2e-3)
+
+
+@pytest.mark.parametrize("limit", [0.01, 0.03, 0.1, 0.5])
+def test_the_trials_needed_are_just_enough(limit):
+    needed = trials_needed(limit)
+    assert upper_bound(0, needed) <= limit < upper_bound(0, needed - 1)
+
+
+def test_weights_recover_the_odds_and_evidence_never_counts_against_itself():
+    options = [{"draft": 1}, {"crop.votes": 1}]
+    weights = fit_weights(
+        [Choice(options, [True, False], 900), Choice(options, [False, True], 100)]
+    )
+    assert weights == {"draft": pytest.approx(2.197, abs=0.05), "crop.votes": 0}
+
+
+def test_rows_that_share_a_picture_under_any_name_stay_together(here):
+    for name, seed in (("a", 1), ("copy", 1), ("b", 2), ("c", 3), ("d", 4)):
+        scene(seed=seed).save(f"{name}.png")
+    names = [["a"], ["b"], ["copy"], ["d"], ["c", "b"], ["c"]]
+    rows = [Row(n, "?", tuple(Path(f"{p}.png") for p in each)) for n, each in enumerate(names)]
+    assert sorted(by_picture(rows)) == [[0, 2], [1, 4, 5], [3]]
+
+
+class World:
+    """Numbered things that are there or not, and a model and a grounder that err at set rates."""
+
+    name = "world"
+
+    def __init__(self, draft=0.7, reading=0.7, grounder=0.95):
+        self.rates = {"draft": draft, "reading": reading, "grounder": grounder}
+        self.model = ScriptedModel(self.reply)
+        self.options = {"grounder": self, "critic": "small", "max_rounds": 1}
+
+    def sees(self, who, number, view=""):
+        return (number % 2 == 0) == (
+            random.Random(f"{who}{number}{view}").random() < self.rates[who]
+        )
+
+    def reply(self, messages):
+        text = messages[-1].text
+        who = "reading" if "briefly" in text else "draft"
+        number, view = int(re.search(r"\d+", text)[0]), pictures_in(messages)[0].size
+        return "Yes." if self.sees(who, number, view) else "No."
+
+    def ground(self, picture, phrase):
+        if self.sees("grounder", int(re.search(r"\d+", phrase)[0])):
+            return Grounding("found", self.name, [picture.region(phrase, (2, 2, 8, 8))], True)
+        return Grounding("absent", self.name, exact=True)
+
+    def write(self, name, pictures, start=0, rows_each=2):
+        rows = []
+        for number in range(start, start + pictures * rows_each):
+            image = f"{number // rows_each}.png"
+            Image.new("RGB", (40, 40), f"#{number // rows_each:06x}").save(image)
+            label = "no" if number % 2 else "yes"
+            rows.append(row(f"thing{number}", image=image, answers=[label]))
+        write_rows(*rows)
+        return Path("q.jsonl").rename(name)
+
+    def calibrate(self, limit, pictures=60, **more):
+        questions = self.write("train.jsonl", pictures)
+        calibrate(self.model, questions, out="c.json", max_break_rate=limit, **self.options, **more)
+        return Calibration.load("c.json")
+
+    def run(self, calibration, pictures=40):
+        rows = read_questions(self.write("new.jsonl", pictures, start=10_000))
+        ask = asking(create_mirror(self.model, calibration=calibration, **self.options).compile())
+        return score(rows, {str(each.id): ask(each) for each in rows}, "auto")
+
+
+def test_votes_alone_calibrate_and_the_graph_does_what_the_fit_replayed(here):
+    world = World(draft=0.6, reading=0.5)  # counted votes give these readings too much say
+    calibration = world.calibrate(0.25)
+    weights = calibration.situations["small/presence/measured"].weights
+    assert not any("odds" in name for name in weights)
+    assert weights["grounder.votes"] > weights["crop.votes"]
+    assert calibration.certificate.bound <= 0.25
+
+    before, after = world.run(None), world.run("c.json")
+    assert sum(each.change for each in after) > sum(each.change for each in before) > 0
+    calls = [sum(each.report["usage"]["model_calls"] for each in runs) for runs in (before, after)]
+    assert calls[1] < calls[0]
+    assert {each.report["confidence_source"] for each in after} == {"calibration"}
+    fitter = Fitter(calibration.made_for, "auto", 0.01)
+    replayed = [fitter.replay(calibration, each)[0] for each in before]
+    assert replayed == [each.answer_right for each in after]
+
+
+def test_a_tighter_limit_widens_the_margin_and_refitting_asks_nothing(here):
+    world = World(draft=0.6, reading=0.6, grounder=0.8)
+    loose = world.calibrate(0.6)
+    calls = len(world.model.calls)
+    tight = world.calibrate(0.12)
+    assert len(world.model.calls) == calls
+    assert loose.margin < tight.margin
+    assert tight.certificate.bound <= 0.12 < loose.certificate.bound
+    broken = [sum(each.change < 0 for each in world.run("c.json"))]
+    loose.save(Path("c.json"))
+    assert broken[0] < sum(each.change < 0 for each in world.run("c.json"))
+
+
+def test_looks_that_never_help_are_skipped(here):
+    world = World(draft=1, reading=0.5, grounder=0.5)
+    assert world.calibrate(0.2, pictures=30).skipped_kinds == ["presence"]
+    [first, _] = world.run("c.json", pictures=1)
+    assert (first.report["status"], first.report["usage"]["model_calls"]) == ("skipped", 1)
+    assert "not worth its cost" in first.report["reason"]
+
+
+def test_held_out_pictures_all_have_a_right_draft_and_are_never_fitted_on(here):
+    rows = read_questions(World().write("q.jsonl", 30))
+    runs = [Scored(each, {}, n < 40, True) for n, each in enumerate(rows)]
+    parts = split(runs, 0.3)
+    held = {run.row.images for picture in parts.held_out for run in picture}
+    assert len(held) == len(parts.held_out) == 12
+    assert held.isdisjoint(run.row.images for run, _ in parts.fitted)
+    assert sum(weight for _, weight in parts.fitted) == 60
+    assert sum(weight for run, weight in parts.fitted if run.draft_right) == 40
+
+
+def test_many_rows_on_few_pictures_are_too_few_and_no_model_is_asked(here):
+    world = World()
+    questions = world.write("train.jsonl", 10, rows_each=30)
+    with pytest.raises(
+        InputError, match=r"at least 49 pictures.*about 1470 rows.*have 10 pictures"
+    ):
+        calibrate(world.model, questions, out="c.json", max_break_rate=0.1)
+    assert not world.model.calls
+
+
+def test_pictures_without_a_right_draft_do_not_count(here):
+    with pytest.raises(InputError, match="have 0 pictures with a right draft"):
+        World(draft=0).calibrate(0.5, pictures=10)
+    assert not Path("c.json").exists()
+
+
+def write_calibration(margin=1.0, **made_for):
+    weights = {"draft": 1, "grounder.odds": 1, "grounder.votes": 1}
+    situations = {"small/presence/measured": Situation(rows=99, weights=weights, enough=0.85)}
+    models = Models(**{"model": "scripted", "grounder": "FixedGrounder", **made_for})
+    Calibration(made_for=models, situations=situations, margin=margin).save(Path("c.json"))
+    return {"calibration": "c.json", "grounder": FixedGrounder((9, 9, 60, 60)), "critic": "small"}
+
+
+@pytest.mark.parametrize(
+    ("margin", "status", "answer", "calls"),
+    [(2.1, "revised", "Yes.", 2), (2.3, "unsure", "No.", 4), (None, "unsure", "No.", 4)],
+)
+def test_the_lead_must_pass_the_margin(here, margin, status, answer, calls):
+    report = reflect(ScriptedModel(lambda _: "No."), "Is there a dog?", **write_calibration(margin))
+    assert (report["status"], report["answer"]) == (status, answer)
+    assert report["usage"]["model_calls"] == calls
+    assert report["confidence"] == pytest.approx(0.9 if status == "revised" else 0.1)
+    assert report["claims"][0]["verdict"] == ("rejected" if status == "revised" else "unsure")
+
+
+@pytest.mark.parametrize(("margin", "answer"), [(1, "1"), (3, "2"), (None, "2")])
+def test_votes_decide_where_nothing_was_fitted_unless_the_margin_is_wide(here, margin, answer):
+    model = ScriptedModel(["2", "1", "1", "1"])
+    assert reflect(model, "How many dogs?", **write_calibration(margin))["answer"] == answer
+
+
+@pytest.mark.parametrize(
+    ("made_for", "named"),
+    [
+        ({"model": "big"}, "model=big, not scripted"),
+        ({"grounder": "owl"}, "grounder=owl, not FixedGrounder"),
+        ({"adapter": "tuned"}, "adapter=tuned, not None"),
+        ({"prompts": "abc"}, "prompts=abc, not None"),
+    ],
+)
+def test_a_calibration_for_other_models_is_refused_by_name(here, made_for, named):
+    with pytest.raises(InputError, match=named):
+        create_mirror(ScriptedModel([]), **write_calibration(**made_for))
+
+
+def test_the_middleware_takes_a_calibration(here):
+    middleware = ReflectMiddleware(**write_calibration())
+    agent = create_agent(ScriptedModel(lambda _: "No."), [], middleware=[middleware])
+    out = agent.invoke({"messages": [image_message(scene(), "Is there a dog?")]})
+    assert out["messages"][-1].text == "Yes."
+    with pytest.raises(InputError, match=r"lost.json: No such file"):
+        ReflectMiddleware(calibration="lost.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"version": 2, "new": 1}', "version 2 needs a newer"),
+        ("[]", "not a calibration"),
+        ("{", "not valid JSON"),
+        ('{"made_for": {"model": "m"}, "situations": {}, "margin": NaN}', "margin"),
+    ],
+)
+def test_a_bad_file_is_named(here, text, cause):
+    Path("c.json").write_text(text)
+    with pytest.raises(InputError, match=f"c.json: .*{cause}"):
+        Calibration.load("c.json")
+
+
+def test_the_command_fits_and_other_commands_use_the_file(here, server, capsys):
+    World().write("q.jsonl", 12)
+    command = ["calibrate", "q.jsonl", "--out", "c.json", "--max-break-rate", "0.4"]
+    assert main([*command, *server.options]) == 0
+    assert "0 of 7 right drafts broken, on 0 of 7 pictures" in capsys.readouterr().out
+    run = ["run", "q.jsonl", "--limit", "1", "--out", "o", *server.options]
+    assert main([*run, "--calibration", "c.json"]) == 0
+    digest = json.loads(Path("o/run.json").read_text())["settings"]["calibration"]
+    assert digest == Calibration.load("c.json").digest()
+    assert main([*run, "--calibration", "none"]) == 2
+    assert main([*run, "--calibration", "c.json", "--model", "other"]) == 2
+    assert "made for model=m, not other" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause"),
+    [
+        (["--max-break-rate", "5"], "write 0.05 for 5 %"),
+        (["--max-break-rate", "0.01"], "at least 499 pictures"),
+        (["--out", "q.jsonl"], "not overwritten"),
+        (["--rule", "last"], "only the rule weighed"),
+        (["--method", "direct"], "nothing to calibrate"),
+    ],
+)
+def test_the_command_refuses_before_it_asks(here, server, capsys, changed, cause):
+    World().write("q.jsonl", 12)
+    command = ["calibrate", "q.jsonl", "--out", "c.json", "--max-break-rate", "0.4"]
+    assert main([*command, *server.options, *changed]) == 2
+    assert cause in capsys.readouterr().err
+    assert not server.requests
