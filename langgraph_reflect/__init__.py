@@ -8,14 +8,17 @@ from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Report
 from langgraph_reflect.evaluation.calibration.job import calibrate
 from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.graphs.mr2ag import create_mr2ag
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.traces import TraceStore
 
 __all__ = [
     "ImageStore",
     "InputError",
+    "KnowledgeBase",
     "LocalVLM",
     "Picture",
     "Prompts",
@@ -24,6 +27,7 @@ __all__ = [
     "TraceStore",
     "calibrate",
     "create_mirror",
+    "create_mr2ag",
     "image_message",
     "reflect_node",
     "reflect_tool",

@@ -1,5 +1,6 @@
 """`reflect_tool`, for an agent that decides for itself when to look again."""
 
+import json
 from typing import Annotated, Any
 
 from langchain.tools import ToolRuntime
@@ -73,7 +74,11 @@ def reflect_tool(
 
 def _result(report: Report) -> tuple[str, Report]:
     answer = report["answer"] or "(none)"
-    return f"Answer: {answer}\nStatus: {report['status']} ({report['reason']})", report
+    text = f"Answer: {answer}\nStatus: {report['status']} ({report['reason']})"
+    sources = (
+        f"\nSource: {json.dumps(p['text'], ensure_ascii=False)}" for p in report["passages"][:1]
+    )
+    return text + "".join(sources), report
 
 
 def _failure(error: Exception, draft: str | None) -> tuple[str, Report]:

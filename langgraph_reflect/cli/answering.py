@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from langgraph_reflect.cli.display import printable
-from langgraph_reflect.cli.options import add_graph_options
+from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import require_writable
 from langgraph_reflect.core.report import Report
-from langgraph_reflect.evaluation.batch import open_results, report_or_error
+from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
 from langgraph_reflect.evaluation.questions import Row, read_questions
 
 
@@ -21,15 +21,34 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("questions", type=Path, metavar="QUESTIONS", help="JSON Lines, JSON or CSV")
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="for the results")
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N rows")
+    parser.add_argument("--images", type=Path, metavar="DIR", help="if not beside QUESTIONS")
+    parser.add_argument(
+        "--known-entry", action="store_true", help="tell the graph each row's entry"
+    )
     add_graph_options(parser)
 
 
 def chosen_rows(args: argparse.Namespace) -> list[Row]:
     if args.limit is not None and args.limit < 1:
         raise InputError("--limit must be 1 or more")
-    rows = read_questions(args.questions)[: args.limit]
+    rows = read_questions(args.questions, args.images, need_images=not args.kb)[: args.limit]
     require_writable(args.out)
     return rows
+
+
+def answer_rows(
+    args: argparse.Namespace, rows: Sequence[Row], chosen: Chosen, console: Console
+) -> dict[str, Report]:
+    def prepare() -> Callable[[Row], Report]:
+        return asking(chosen.graph(), known_entry=args.known_entry)
+
+    return answer_all("answering", rows, args.out, settings_of(args, chosen), prepare, console)
+
+
+def settings_of(args: argparse.Namespace, chosen: Chosen) -> dict[str, Any]:
+    knowledge = chosen.graph_options.get("knowledge")
+    held = {"kb": knowledge.digest(), "known_entry": args.known_entry} if knowledge else {}
+    return chosen.settings | held
 
 
 def answer_all(

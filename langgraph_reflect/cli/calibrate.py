@@ -42,8 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    if args.method == "direct":
-        raise InputError("--method direct decides nothing, so there is nothing to calibrate")
+    if args.kb or args.method in ("direct", "mr2ag"):
+        raise InputError("only a look at the picture is weighed, so there is nothing to calibrate")
     job = Job(
         args.questions, args.out, args.max_break_rate, args.metric, args.look_cost, args.results
     )

@@ -44,6 +44,9 @@ def show_report(console: Console, question: str, report: Report) -> None:
     """A finished run, as it would have been shown live."""
     _show(console, "question", question)
     show_event(console, {"stage": "draft", "draft": report["draft"]})
+    if "retrieval" in report:
+        for stage in ("retrieve", "answer"):
+            show_event(console, {"stage": stage, "retrieval": report["retrieval"]})
     for step in report["steps"]:
         for stage in ["critique", *(["ground_and_mark", "revise"] if step["grounding"] else [])]:
             show_event(console, {"stage": stage, "step": step})
@@ -67,8 +70,20 @@ def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     elif event["stage"] == "revise":
         lines = [f"{e['source']}: {e['says']}{_score(e['score'])}" for e in step["evidence"]]
         yield "evidence", "\n".join(lines) or "none"
+    elif event["stage"] == "retrieve":
+        matches = event["retrieval"]["entries"]
+        yield (
+            "entries",
+            ", ".join(f"{m['title'] or m['entry']}{_score(m['score'])}" for m in matches) or "none",
+        )
+    elif event["stage"] == "answer":
+        answered = [p for p in event["retrieval"]["passages"] if p["answer"]]
+        lines = [f"{p['title']}: {p['answer']}{_score(p['relevance'])}" for p in answered]
+        yield "passages", "\n".join(lines) or "none"
     elif report := event.get("report"):
         yield report["status"], report["reason"]
+        for passage in report["passages"][:1]:
+            yield "source", f"{passage['title'] or passage['entry']}: {passage['text']}"
         yield "cost", cost_in_words(report["usage"])
 
 

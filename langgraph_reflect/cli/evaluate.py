@@ -8,20 +8,29 @@ from typing import Any
 
 from rich.console import Console
 
-from langgraph_reflect.cli.answering import add_file_arguments, answer_all, chosen_rows
+from langgraph_reflect.cli.answering import (
+    add_file_arguments,
+    answer_all,
+    answer_rows,
+    chosen_rows,
+    settings_of,
+)
 from langgraph_reflect.cli.display import columns
 from langgraph_reflect.cli.options import Chosen, add_metric_option
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import write_whole
 from langgraph_reflect.core.report import Report
-from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.controls import CONTROLS, Controls
 from langgraph_reflect.evaluation.html.overview import overview_page
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import score, summarize
-from langgraph_reflect.evaluation.table import HEADER, left_out, lines
+from langgraph_reflect.evaluation.table import HEADER, findings, left_out, lines
 from langgraph_reflect.images.store import ImageStore
 
+_NEEDS = {
+    **dict.fromkeys(("grounder", "rephrased", "random_region"), "calibration"),  # as MIRROR takes
+    "pasted": "knowledge",
+}
 _GATES = {
     "min_accuracy": ("accuracy", "the share of right answers is under R"),
     "min_gain": ("gain", "accuracy rose by less than R"),
@@ -56,13 +65,15 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     if not any(row.answers for row in rows):
         raise InputError(f'{args.questions}: no row has "answers" to score against: use run')
     chosen = Chosen(args)
-    if args.method == "direct" and {"grounder", "rephrased", "random_region"} & {*args.controls}:
-        raise InputError("--method direct takes only the controls review and full_resolution")
+    for name in args.controls:
+        if name in _NEEDS and _NEEDS[name] not in chosen.graph_options:
+            raise InputError(
+                f"the control {name} has nothing to go on under --method {args.method}"
+            )
     controls = Controls(chosen.model, chosen.graph_options)
     wanted = {name: controls.by_name(name) for name in args.controls}
-    reports = answer_all(
-        "answering", rows, args.out, chosen.settings, lambda: asking(chosen.graph()), console
-    )
+    reports = answer_rows(args, rows, chosen, console)
+    settings = settings_of(args, chosen)
     drafted = [row for row in rows if row.answers and reports[str(row.id)]["status"] != "error"]
 
     def prepare(control: Callable[[Row, Report], Report]) -> Callable[[Row], Report]:
@@ -74,19 +85,22 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             name,
             drafted,
             args.out / "controls" / name,
-            chosen.settings,
+            settings,
             partial(prepare, control),
             console,
         )
         for name, control in wanted.items()
     }
-    summary = {**summarize(rows, reports, compared, args.metric), "settings": chosen.settings}
+    summary = {**summarize(rows, reports, compared, args.metric), "settings": settings}
     write_whole(args.out / "summary.json", json.dumps(summary, indent=2).encode() + b"\n")
     scored = score(rows, reports, args.metric)
     html = overview_page(f"Evaluation of {args.questions}", summary, scored, ImageStore.default())
     write_whole(args.out / "report.html", html)
     print(
-        columns([HEADER, *(line.cells() for line in lines(summary))]), *left_out(summary), sep="\n"
+        columns([HEADER, *(line.cells() for line in lines(summary))]),
+        *findings(summary),
+        *left_out(summary),
+        sep="\n",
     )
     failures = list(_failed_gates(args, summary["overall"] or {}))
     console.print(*failures, f"wrote {args.out / 'report.html'}", sep="\n", soft_wrap=True)

@@ -11,7 +11,7 @@ from typing import NoReturn
 from PIL import Image
 from rich.console import Console
 
-from langgraph_reflect.cli import ask, calibrate, evaluate, run, traces
+from langgraph_reflect.cli import ask, calibrate, evaluate, index, run, traces
 from langgraph_reflect.cli.display import printable
 from langgraph_reflect.core.errors import InputError, describe
 
@@ -21,6 +21,7 @@ _COMMANDS = {
     "run": (run, "answer a file of questions; run it again to resume"),
     "eval": (evaluate, "answer labelled questions, and count what was fixed and broken"),
     "calibrate": (calibrate, "fit when to revise, so that few right drafts are broken"),
+    "index": (index, "build or update a knowledge base; run it again to resume"),
     "traces": (traces, "list and show logged runs"),
 }
 

@@ -13,16 +13,17 @@ from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.metrics import METRICS
 from langgraph_reflect.graphs.calibrations import choose_calibration
 from langgraph_reflect.graphs.critics.choose import CRITICS
-from langgraph_reflect.graphs.methods import METHODS
+from langgraph_reflect.graphs.methods import METHODS, defaults_of, taken_by
 from langgraph_reflect.graphs.rules import RULES
 from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.chat import ChatModel
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
 
-_FOR_MIRROR = (
-    *("preset", "grounder", "segmenter", "critic", "rule"),
+_FOR_GRAPH = (
+    *("preset", "grounder", "segmenter", "reranker", "critic", "rule", "top_k", "shortlist"),
     *("max_rounds", "max_calls", "max_seconds", "mark", "color"),
 )
 _FOR_MODEL = ("model", "adapter", "max_tokens", "max_visual_tokens")
@@ -45,24 +46,24 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--max-tokens", type=int, default=512, metavar="N", help="for each reply (%(default)s)")
     add("--max-visual-tokens", type=int, metavar="N", help="for each picture")
     add = parser.add_argument_group("checking").add_argument
-    add(
-        "--method",
-        choices=list(METHODS),
-        default="auto",
-        help="auto is mirror; direct is the draft alone",
-    )
-    add("--rule", choices=list(RULES), default=Settings.rule, help="default: %(default)s")
+    add("--method", choices=list(METHODS), default="auto", help="direct is the draft alone")
+    add("--rule", choices=[*RULES, "product"], help="default: weighed, or product for mr2ag")
     if calibrated:
         add("--calibration", metavar="FILE", help="or none; default: auto, the preset's own")
     parser.set_defaults(calibration="auto" if calibrated else "none")
     add("--critic", choices=CRITICS, default="auto", help="default: %(default)s")
-    for name, default in (("rounds", Settings.max_rounds), ("calls", Settings.max_calls)):
-        add(f"--max-{name}", type=int, default=default, metavar="N", help="default: %(default)s")
+    add("--max-rounds", type=int, metavar="N", help=f"default: {Settings.max_rounds}")
+    add("--max-calls", type=int, metavar="N", help=f"default: {Settings.max_calls}")
     add("--max-seconds", type=float, metavar="S", help="default: no limit")
     add("--mark", choices=MARK_TYPES, help="default: the critic's choice")
     add("--color", help="of the marks: a CSS name or #rrggbb")
     add("--prompts", type=Path, metavar="FILE", help="a JSON object of prompts to replace")
     add("--traces", type=Path, metavar="DIR", help="log every run here")
+    add = parser.add_argument_group("knowledge").add_argument
+    add("--kb", metavar="DIR", help="a knowledge base: a folder, or a Chroma server's address")
+    add("--reranker", metavar="MODEL", help="a cross-encoder that shortlists passages")
+    add("--top-k", type=int, metavar="N", help=f"entries to read (default: {Settings.top_k})")
+    add("--shortlist", type=int, metavar="N", help="passages to judge; 0 judges them all")
 
 
 class Chosen:
@@ -76,22 +77,33 @@ class Chosen:
         if args.traces:
             require_writable(args.traces)
         self.model = _served(args) if args.base_url else _local(args)
-        settings = {name: getattr(args, name) for name in (*_FOR_MIRROR, *_FOR_MODEL)}
-        self.settings = {"method": args.method, **settings, "prompts": _read_prompts(args.prompts)}
+        self.factory = METHODS["mr2ag" if args.kb and args.method == "auto" else args.method]
+        given = {
+            name: getattr(args, name) for name in _FOR_GRAPH if getattr(args, name) is not None
+        }
+        if given.get("shortlist") == 0:
+            given["shortlist"] = None
+        given = taken_by(self.factory, {**given, "prompts": _read_prompts(args.prompts)})
+        self.settings = {"method": args.method, **{n: getattr(args, n) for n in _FOR_MODEL}}
         """All that can change an answer. A server may move, and its address may hold a password."""
-        names = () if args.method == "direct" else (*_FOR_MIRROR, "prompts")
-        self.graph_options = {"traces": args.traces, **{n: self.settings[n] for n in names}}
-        self.settings["calibration"] = None
-        if args.method != "direct":
-            wanted = None if args.calibration == "none" else args.calibration
-            self.graph_options["calibration"] = wanted
-            if args.rule == "weighed":
-                models = models_for(self.model, self.graph_options)
-                used = choose_calibration(wanted, args.preset, models)
-                self.settings["calibration"] = used and used.digest()
+        self.settings |= defaults_of(self.factory, _FOR_GRAPH) | given
+        others = {
+            "traces": args.traces,
+            "calibration": None if args.calibration == "none" else args.calibration,
+            "knowledge": args.kb and KnowledgeBase(args.kb),
+        }
+        self.graph_options = given | taken_by(self.factory, others)
+        if "calibration" in self.graph_options and self.settings["rule"] == "weighed":
+            models = models_for(self.model, self.graph_options)
+            used = choose_calibration(others["calibration"], args.preset, models)
+            self.settings["calibration"] = used and used.digest()
+        if args.method == "mr2ag" and not args.kb:
+            raise InputError("--method mr2ag needs a knowledge base: give --kb")
+        if knowledge := self.graph_options.get("knowledge"):
+            knowledge.count()  # a missing one fails here, and not once for each question
 
     def graph(self) -> Any:
-        graph = METHODS[self.settings["method"]](self.model, **self.graph_options).compile()
+        graph = self.factory(self.model, **self.graph_options).compile()
         self.load()
         return graph
 

@@ -123,6 +123,14 @@ def read_text(text: str) -> str | None:
     return None if not key or _NO_ANSWER.search(key) or _NOT_IN_VIEW.search(key) else key
 
 
+def read_from_passage(text: str, question: str) -> str | None:
+    """The reply, unless it says that the passage has no answer, or only repeats the question."""
+    key, asked = normalize(text), normalize(question)
+    repeats = contains(asked, key) and " or " not in asked
+    denies = _NO_ANSWER.search(key) or re.search(r"(?:not|n't) (?:mention|say|state|specify)", key)
+    return None if not key or repeats or denies else text.strip()
+
+
 def contains(key: str, part: str) -> bool:
     """Whether one normalised text holds another as whole words, and does not deny it."""
     key, part = (

@@ -16,6 +16,16 @@ _RELATION = re.compile(
     r"|between|(?:back|fore)ground|than|same|differen\w+|both|each|every|other|first|second|third|last"
     r"|more|most|less|least|fewe\w+|(?:larg|bigg|small|tall|short|long|high|low|great)e(?:r|st))\b"
 )
+_POINTS = re.compile(
+    r"\b(?:this|these|those|it|its|they|them|their|he|she|his|her|here|shown|pictured"
+    r"|picture|photo|image)\b"
+)
+_THIS_THING = re.compile(
+    r"\b(?:this|these) (?!(?:is|are|was|were|has|have|do|does|can|and|or|in|on|for|from|to|a|an"
+    r"|photo|picture|image)\b)\w+"
+    r"|\bthe \w+ (?:shown|pictured|in (?:the|this) (?:photo|picture|image))",
+    re.IGNORECASE,
+)
 _IRREGULAR = {
     "people": "person",
     "men": "man",
@@ -55,3 +65,24 @@ def same_noun(a: str, b: str) -> bool:
 def needs_whole_view(text: str) -> bool:
     """Whether the text places or compares things, which a crop of one of them cannot show."""
     return bool(_RELATION.search(text.lower()))
+
+
+def points_at_picture(question: str) -> bool:
+    """Whether only the picture can say what the question is about."""
+    return bool(_POINTS.search(question.lower()))
+
+
+def names_something(question: str) -> bool:
+    """Whether a word inside it begins with a capital."""
+    return bool(re.search(r"[a-z,] [A-Z][a-z]", question))
+
+
+def mentions(text: str, title: str) -> bool:
+    """Whether the text has the title's last word, as "pandas" is a mention of "Giant Panda"."""
+    last = re.findall(r"\w+", re.sub(r"\(.*", "", title.lower()))[-1:]
+    return any(set(last) & set(singulars(word)) for word in re.findall(r"\w+", text.lower()))
+
+
+def naming(question: str, title: str) -> str:
+    """The question with "this bird" spelt out, for a reader that does not see the picture."""
+    return _THIS_THING.sub(lambda _: f"the {title}", question, count=1) if title else question

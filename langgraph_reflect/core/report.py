@@ -9,6 +9,7 @@ from langgraph_reflect.core.evidence import Evidence, ScoreSource
 from langgraph_reflect.core.grounding import GroundingStatus
 from langgraph_reflect.core.marks import LookRequest
 from langgraph_reflect.core.regions import Region
+from langgraph_reflect.core.retrieval import Retrieval
 
 REPORT_VERSION = 1
 
@@ -77,6 +78,7 @@ class Report(TypedDict):
     passages: list[Passage]
     usage: Usage
     trace_id: str | None
+    retrieval: NotRequired[Retrieval]
     shadow: NotRequired[bool]
     """True if the user was given `draft`, whatever `answer` is."""
 

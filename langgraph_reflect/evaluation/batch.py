@@ -31,12 +31,13 @@ class Results:
         self.done[str(row.id)] = report
 
 
-def asking(graph: Runnable[Any, Any]) -> Callable[[Row], Report]:
-    """The graph sees the pictures and the question, and nothing else of the row."""
+def asking(graph: Runnable[Any, Any], *, known_entry: bool = False) -> Callable[[Row], Report]:
+    """The graph sees the pictures and the question, and the entry only if that is asked for."""
 
     def ask(row: Row) -> Report:
         message = image_message(list(row.images), row.question)
-        report: Report = graph.invoke({"messages": [message]})["reflection"]
+        inputs = {"messages": [message], "entry": row.entry if known_entry else None}
+        report: Report = graph.invoke(inputs)["reflection"]
         return report
 
     return ask

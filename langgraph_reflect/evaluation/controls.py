@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +14,15 @@ from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.regions import rescale
 from langgraph_reflect.core.report import Report, Usage, unchecked_report
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.graphs.methods import taken_by
 from langgraph_reflect.graphs.mirror import create_mirror
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.local.chat import LocalVLM
 
-CONTROLS = ("review", "rephrased", "grounder", "random_region", "full_resolution")
+CONTROLS = ("review", "rephrased", "grounder", "random_region", "full_resolution", "pasted")
+_PASTED = 3
 _UNCAPPED_TOKENS = 16_384  # the default of Qwen's processor; SmolVLM's own is lower
 
 
@@ -78,10 +80,23 @@ class Controls:
         uncapped = self.model.model_copy(update={"max_visual_tokens": _UNCAPPED_TOKENS})
         return _one_call(uncapped, [_asked(row)], measured)
 
+    def pasted(self, row: Row, measured: Report) -> Report:
+        """The top passages in one prompt, unjudged, as plain retrieval would have it."""
+        passages = measured["retrieval"]["passages"][:_PASTED] if "retrieval" in measured else []
+        if not passages:
+            return _answering(measured, None)
+        prompt = Prompts.of(self.options.get("prompts")).pasted.format(
+            passages="\n".join(f"{p['title']}: {p['text']}" for p in passages),
+            question=row.question,
+        )
+        return _one_call(self.model, [_asked(replace(row, question=prompt))], measured)
+
     @cached_property
     def _astray(self) -> Any:
         changed: dict[str, Any] = dict(grounder=RandomGrounder(), calibration=None, traces=None)
-        return create_mirror(self.model, **{**self.options, **changed}).compile()
+        return create_mirror(
+            self.model, **taken_by(create_mirror, {**self.options, **changed})
+        ).compile()
 
 
 def _asked(row: Row) -> Turn:

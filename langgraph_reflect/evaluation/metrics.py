@@ -12,6 +12,8 @@ from langgraph_reflect.core.answers import (
     read_yes_no,
 )
 from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.evaluation.benchmarks import encyclopedic_right, infoseek_right
+from langgraph_reflect.evaluation.questions import Row
 
 Metric = Literal["auto", "relaxed", "exact"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
@@ -19,6 +21,15 @@ METRICS: tuple[Metric, ...] = get_args(Metric)
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _AMOUNT = re.compile(r"(?:[a-z]{1,3} )?(-?\d+\.\d+)|(-?\d+)")  # 12, 12.50 or RM 12.50
 _RELAXED = 0.05
+
+
+def answers_row(row: Row, prediction: str, metric: Metric = "auto") -> bool:
+    """Under `auto`, a benchmark's rows are scored by its own rules."""
+    if row.benchmark == "infoseek" and (metric == "auto" or row.span):
+        return infoseek_right(prediction, row.answers, row.span)
+    if row.benchmark == "encyclopedic" and metric == "auto":
+        return encyclopedic_right(prediction, row.answers, row.kind == "multi_answer")
+    return is_right(row.question, prediction, row.answers, metric)
 
 
 def is_right(

@@ -1,19 +1,21 @@
-"""Question files: JSON Lines, a JSON list, or CSV from a spreadsheet."""
+"""Question files: ours, POPE's, INFOSEEK's and Encyclopedic-VQA's."""
 
-import csv
-import io
-import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.tables import fields_of, listed, read_table
+from langgraph_reflect.images.named import picture_named
 
-_REQUIRED = ("image", "question")
-_POPE_NAMES = {"text": "question", "question_id": "id", "label": "answers", "answer": "answers"}
+_OTHER_NAMES = {
+    **{"text": "question", "question_id": "id", "label": "answers", "answer": "answers"},
+    **{"data_id": "id", "image_id": "image", "answer_eval": "answers", "entity_id": "entry"},
+    **{"dataset_image_ids": "image", "wikipedia_url": "entry", "question_type": "kind"},
+    "data_split": "kind",
+}
 
 
 @dataclass(frozen=True)
@@ -26,28 +28,44 @@ class Row:
     entry: str | None = None
     problem: str | None = None
     """Why the row cannot be asked. It costs only this row."""
+    benchmark: Literal["infoseek", "encyclopedic"] | None = None
+    """Whose rules score it."""
+    span: tuple[float, float] | None = None
+    """The numbers that INFOSEEK counts as right."""
+
+    @property
+    def subject(self) -> object:
+        """Rows with the same subject do not err independently."""
+        return self.images or self.entry or self.id
 
 
-def read_questions(path: str | os.PathLike[str]) -> list[Row]:
-    """Rows without an `id` are numbered from 1, or named by their line if others have one."""
+def read_questions(
+    path: str | os.PathLike[str], images: Path | None = None, *, need_images: bool = True
+) -> list[Row]:
+    """Rows without an `id` are numbered from 1, or named by their line if others have one.
+
+    Pictures are looked for in `images`, or else beside the file.
+    """
     path = Path(path)
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(
-            f'{path}: not UTF-8 text: save it as UTF-8 ("CSV UTF-8" in Excel)'
-        ) from None
-    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or text.lstrip()[:1] in "[{"
+    required = ("image", "question") if need_images else ("question",)
+
+    def is_header(cells: list[str]) -> bool:
+        return set(required) <= _fields(dict.fromkeys(cells, "?")).keys()
+
     rows: dict[str, Row] = {}
-    records = list(_json_records(text, path) if is_json else _csv_records(text, path))
+    records = list(read_table(path, is_header, " and ".join(required)))
     has_ids = any(isinstance(record, dict) and "id" in _fields(record) for _, record in records)
     for number, (place, record) in enumerate(records, 1):
-        row = _row(record, place if has_ids else number, path, place)
-        if str(row.id) in rows:
-            raise InputError(f"{path}, {place}: the id {row.id!r} is used twice")
-        rows[str(row.id)] = row
+        where = f"{path}, {place}"
+        if not isinstance(record, dict):
+            cause = record if isinstance(record, str) else "expected an object"
+            rows[place] = Row(place, problem=f"{where}: {cause}")
+            continue
+        fields = {"id": place if has_ids else number, **_fields(record)}
+        for row in _rows(fields, required, images or path.parent, where):
+            if str(row.id) in rows:
+                raise InputError(f"{where}: the id {row.id!r} is used twice")
+            rows[str(row.id)] = row
     if not rows:
         raise InputError(f"{path}: there are no questions in it")
     if all(row.problem for row in rows.values()):
@@ -55,91 +73,56 @@ def read_questions(path: str | os.PathLike[str]) -> list[Row]:
     return list(rows.values())
 
 
-def _json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    try:
-        whole = json.loads(text)
-    except json.JSONDecodeError as error:
-        if text.lstrip().startswith("["):
-            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
-    else:
-        for number, record in enumerate(whole if isinstance(whole, list) else [whole], 1):
-            yield f"item {number}", record
-        return
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                yield f"line {number}", json.loads(line)
-            except json.JSONDecodeError as error:
-                yield f"line {number}", f"not valid JSON ({error.msg})"
-
-
-def _csv_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    # The delimiter is the one under which some line is a header. Lines above it are a title.
-    for delimiter in ",;\t|":
-        split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
-        if not any(_is_header(cells) for cells in split(io.StringIO(text))):
-            continue
-        # Strict, because a quote left open would swallow the rows below it.
-        reader = split(io.StringIO(text), strict=True)
-        try:
-            lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}: check its quotes") from None
-        start, header = next(line for line in lines if _is_header(line[1]))
-        names = [name.lower() for name in header]
-        if twice := [name for name in (*_REQUIRED, "id", "answers") if names.count(name) > 1]:
-            raise InputError(f"{path}: there are two columns named {twice[0]}")
-        for number, cells in (line for line in lines if line[0] > start):
-            place = f"line {number}"
-            if any(cells[len(header) :]):
-                yield place, f"more cells than the header has: quote text that holds {delimiter!r}"
-            elif any(cells) and cells != header:
-                yield place, dict(zip(header, cells, strict=False))
-        return
-    raise InputError(f"{path}: no header with the columns {' and '.join(_REQUIRED)}")
-
-
-def _is_header(cells: list[str]) -> bool:
-    return set(_REQUIRED) <= _fields(dict.fromkeys(cells, "?")).keys()
-
-
 def _fields(record: dict[str, Any]) -> dict[str, Any]:
-    fields = {
-        key.strip().lower(): value for key, value in record.items() if value not in (None, "")
-    }
-    return {
-        ours: fields[theirs] for theirs, ours in _POPE_NAMES.items() if theirs in fields
-    } | fields
+    return fields_of(record, _OTHER_NAMES)
 
 
-def _row(record: Any, default_id: str | int, path: Path, place: str) -> Row:
-    if not isinstance(record, dict):
-        cause = record if isinstance(record, str) else "expected an object"
-        return Row(place, problem=f"{path}, {place}: {cause}")
-    fields = _fields(record)
-    row_id = fields.get("id", default_id)
-    row_id = row_id if isinstance(row_id, int) else str(row_id).strip()
-    question, images = fields.get("question"), _listed(fields.get("image"))
-    for name, values in (("question", [question]), ("image", images)):
-        if not values or not all(isinstance(value, str) and value.strip() for value in values):
-            return Row(row_id, problem=f'{path}, {place}: "{name}" is missing, or is not text')
-    return Row(
-        id=row_id,
+def _rows(
+    fields: dict[str, Any], required: tuple[str, ...], folder: Path, where: str
+) -> Iterator[Row]:
+    id = fields["id"] if isinstance(fields["id"], int) else str(fields["id"]).strip()
+    question, names = fields.get("question"), listed(fields.get("image"))
+    for name, values in (("question", [question]), ("image", names)):
+        is_text = all(isinstance(value, str) and value.strip() for value in values)
+        if not is_text or (name in required and not values):
+            yield Row(id, problem=f'{where}: "{name}" is missing, or is not text')
+            return
+
+    def located(name: str) -> Path:
+        name = name.strip().replace("\\", "/")
+        return picture_named(folder, name) or folder / name
+
+    row = Row(
+        id=id,
         question=str(question).strip(),
-        images=tuple(path.parent / image.strip().replace("\\", "/") for image in images),
         answers=_answers(fields.get("answers")),
         kind=str(fields["kind"]) if "kind" in fields else None,
         entry=str(fields["entry"]) if "entry" in fields else None,
     )
+    if "dataset_image_ids" in fields:  # the question is asked of each picture apart
+        entry = row.entry and row.entry.partition("|")[0]
+        for name in "|".join(names).split("|"):
+            alone = replace(row, id=f"{id}/{name}", images=(located(name),), entry=entry)
+            yield replace(alone, benchmark="encyclopedic")
+        return
+    row = replace(row, images=tuple(map(located, names)))
+    yield _infoseek(row, fields, where) if "answer_eval" in fields else row
 
 
-def _listed(value: Any) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
+def _infoseek(row: Row, fields: dict[str, Any], where: str) -> Row:
+    """A numerical question has an object with a `range` where the others have aliases."""
+    first = next(iter(listed(fields["answer_eval"])), None)
+    if not isinstance(first, dict):
+        return replace(row, benchmark="infoseek")
+    try:
+        low, high = map(float, first["range"])
+    except (KeyError, TypeError, ValueError):
+        return Row(row.id, problem=f'{where}: "answer_eval" has no range of two numbers')
+    return replace(row, benchmark="infoseek", span=(low, high), answers=(f"{low:g} to {high:g}",))
 
 
 def _answers(value: Any) -> tuple[str, ...]:
     """A list, or one text with a bar between the alternatives."""
-    answers = value.split("|") if isinstance(value, str) else _listed(value)
+    answers = value.split("|") if isinstance(value, str) else listed(value)
     spelled = (("yes" if a else "no") if isinstance(a, bool) else str(a).strip() for a in answers)
     return tuple(answer for answer in spelled if answer)

@@ -4,11 +4,13 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import harmonic_mean
 from typing import Any
 
 from langgraph_reflect.core.report import Report, no_usage
-from langgraph_reflect.evaluation.metrics import Metric, is_right, is_yes_no, says_yes
+from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.recall import retrieval_figures
 
 SUMMARY_VERSION = 1
 _RESAMPLES = 2000
@@ -33,10 +35,7 @@ def score(rows: Sequence[Row], reports: Mapping[str, Report], metric: Metric) ->
     for row in rows:
         report = reports.get(str(row.id))
         if row.answers and report and report["status"] != "error":
-            right = (
-                is_right(row.question, t, row.answers, metric)
-                for t in (report["draft"], report["answer"])
-            )
+            right = (answers_row(row, t, metric) for t in (report["draft"], report["answer"]))
             scored.append(Scored(row, report, *right))
     return scored
 
@@ -57,14 +56,22 @@ def summarize(
             "kinds": {kind: _figures([s for s in scored if s.row.kind == kind]) for kind in kinds},
         }
 
+    measured = table(reports)
     return {
         "version": SUMMARY_VERSION,
         "metric": metric,
         "questions": len(rows),
         "unlabelled": sum(not row.answers and not row.problem for row in rows),
-        **table(reports),
+        **measured,
+        "retrieval": retrieval_figures(rows, reports),
+        "infoseek_total": _infoseek_total(measured["kinds"]),
         "controls": {name: table(results) for name, results in controls.items()},
     }
+
+
+def _infoseek_total(kinds: Mapping[str, Any]) -> float | None:
+    splits = [kinds[kind] for kind in kinds if kind.endswith(("unseen_question", "unseen_entity"))]
+    return harmonic_mean([each["accuracy"] for each in splits]) if len(splits) == 2 else None
 
 
 def _figures(scored: Sequence[Scored]) -> dict[str, Any] | None:
@@ -76,7 +83,7 @@ def _figures(scored: Sequence[Scored]) -> dict[str, Any] | None:
     polar = [each for each in scored if is_yes_no(each.row.answers)]
     return {
         "n": n,
-        "pictures": len({each.row.images for each in scored}),
+        "pictures": len({each.row.images for each in scored if each.row.images}),
         "draft_accuracy": drafts / n,
         "accuracy": sum(each.answer_right for each in scored) / n,
         "gain": (changes[1] - changes[-1]) / n,
@@ -94,7 +101,7 @@ def gain_interval(scored: Sequence[Scored]) -> list[float] | None:
     """A paired 95 % bootstrap interval. Rows on one picture err, and so are drawn, together."""
     by_picture = defaultdict(list)
     for each in scored:
-        by_picture[each.row.images].append(each.change)
+        by_picture[each.row.subject].append(each.change)
     pictures = [(sum(changes), len(changes)) for changes in by_picture.values()]
     if len(pictures) < 2:
         return None

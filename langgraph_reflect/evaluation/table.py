@@ -46,3 +46,18 @@ def left_out(summary: Mapping[str, Any]) -> list[str]:
         **{f"failed in the control {n}": c["errors"] for n, c in summary["controls"].items()},
     }
     return [f"Not scored: {count} {why}." for why, count in counts.items() if count]
+
+
+def findings(summary: Mapping[str, Any]) -> Iterator[str]:
+    """The figures that do not fit the table."""
+    if found := summary["retrieval"]:
+        yield "Searched for {searched} of {n} questions, and cited a passage for {cited}.".format(
+            **found
+        )
+        if found["with_entry"]:
+            yield (
+                "The right entry was first for {entry_first} of {with_entry}, "
+                "and in the top 5 for {entry_in_top_5}."
+            ).format(**found)
+    if summary["infoseek_total"] is not None:
+        yield f"INFOSEEK's harmonic mean of the two splits: {100 * summary['infoseek_total']:.1f}."

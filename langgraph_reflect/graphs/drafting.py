@@ -24,7 +24,9 @@ from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.traces.store import new_trace_id
 
 
-def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> Node:
+def draft_node(
+    setup: Setup, chat: Chat, write_draft: Callable[[Run], str], *, needs_picture: bool = True
+) -> Node:
     """Without a draft there is nothing to fall back on, so a failure to get one is raised."""
 
     def draft(state: ReflectState) -> dict[str, Any]:
@@ -43,15 +45,21 @@ def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> N
             images=[],
             conversation=[],
             draft=given or "",
+            entry=None if state.get("entry") is None else str(state["entry"]),
             message_id=message_id,
             trace_id=new_trace_id() if setup.traces else None,
             settings=asdict(settings_for(get_runtime().context, setup.settings)),
         )
-        fresh = Progress(case=case, steps=[], usage=no_usage(), stop=None, pending_turn=None)
+        fresh = Progress(
+            case=case, steps=[], retrieval=None, usage=no_usage(), stop=None, pending_turn=None
+        )
         run = Run(setup, fresh, "draft")
         try:
             check_question(question, len(sources))
-            _open(run, messages, sources)
+            if sources or not needs_picture:
+                _open(run, messages, sources)
+            else:
+                run.end("there is no image to check against")
         except OutOfReach as error:
             run.end(str(error))
         except (InputError, OSError) as error:
@@ -60,7 +68,7 @@ def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> N
             run.stop = Stop(kind="error", reason=describe(error))
         settings = {"method": setup.method, "model": setup.model, **case["settings"]}
         settings["calibration"] = run.calibrated and run.calibrated.calibration.digest()
-        start = {key: run.case.get(key) for key in ("question", "images", "conversation")}
+        start = {key: run.case.get(key) for key in ("question", "images", "conversation", "entry")}
         run.log("start", "start", **start, given_draft=given or None, settings=settings)
         if not given:
             with metered(run):
@@ -68,16 +76,12 @@ def draft_node(setup: Setup, chat: Chat, write_draft: Callable[[Run], str]) -> N
                     _unchecked(run, chat, messages) if run.stop else write_draft(run)
                 )
         run.announce(draft=run.case["draft"])
-        return {**run.update(), "case": run.case, "draft": None}
+        return {**run.update(), "case": run.case, "draft": None, "entry": None}
 
     return draft
 
 
 def _open(run: Run, messages: Sequence[BaseMessage], sources: Sequence[ImageSource]) -> None:
-    if not sources:
-        run.end("there is no image to check against")
-        return
-
     def open_image(source: ImageSource) -> Picture:
         return open_source(source, run.setup.images, run.setup.fetch_urls)
 

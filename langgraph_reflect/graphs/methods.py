@@ -1,13 +1,26 @@
 """The graphs, by the names that users choose them with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from inspect import signature
+from typing import Any
 
 from langgraph_reflect.graphs.direct import create_direct
 from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.graphs.mr2ag import create_mr2ag
 from langgraph_reflect.graphs.state import ReflectGraph
+
+
+def taken_by(factory: Callable[..., Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in signature(factory).parameters if name in options}
+
+
+def defaults_of(factory: Callable[..., Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: p.default for name, p in signature(factory).parameters.items() if name in names}
+
 
 METHODS: dict[str, Callable[..., ReflectGraph]] = {
     "auto": create_mirror,
     "mirror": create_mirror,
+    "mr2ag": create_mr2ag,
     "direct": create_direct,
 }

@@ -1,7 +1,7 @@
 """MIRROR: answer, doubt, look again at a region, and revise (arXiv 2602.18746)."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from langgraph.graph import END, START
@@ -16,11 +16,12 @@ from langgraph_reflect.graphs.critics.protocol import Critic
 from langgraph_reflect.graphs.critics.readings import plain_answer
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.rules import RuleName
-from langgraph_reflect.graphs.run import Run, Setup, failing_open
+from langgraph_reflect.graphs.run import Run, Setup
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import ReflectGraph, ReflectState, new_graph
+from langgraph_reflect.graphs.state import ReflectGraph, new_graph
 from langgraph_reflect.graphs.terminate import end_if_decided, terminate_node
 from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator, grounder_evidence
+from langgraph_reflect.graphs.wiring import add_stages
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.grounders.named import GrounderLike
@@ -145,21 +146,7 @@ def _wire(setup: Setup, chat: Chat, critic: Critic, tool: VisualPromptGenerator)
         critic.revise(run)
         end_if_decided(run)
 
-    def unless_stopped(node: str) -> Callable[[ReflectState], str]:
-        return lambda state: "terminate" if state["stop"] else node
-
-    graph = new_graph(setup.settings)
-    graph.add_node("draft", draft_node(setup, chat, critic.draft))
-    graph.add_node("critique", failing_open(setup, critique))
-    graph.add_node("ground_and_mark", failing_open(setup, ground_and_mark))
-    graph.add_node("revise", failing_open(setup, revise))
-    graph.add_node("terminate", terminate_node(setup))
-    graph.add_edge(START, "draft")
-    for node, following in (
-        ("draft", "critique"),
-        ("critique", "ground_and_mark"),
-        ("ground_and_mark", "revise"),
-        ("revise", "critique"),
-    ):
-        graph.add_conditional_edges(node, unless_stopped(following), [following, "terminate"])
-    return graph.add_edge("terminate", END)
+    graph = new_graph(setup.settings, "rule", "max_rounds", "mark", "color", "show_marks")
+    graph.add_node("draft", draft_node(setup, chat, critic.draft)).add_edge(START, "draft")
+    add_stages(graph, setup, "draft", [critique, ground_and_mark, revise], loop=True)
+    return graph.add_node("terminate", terminate_node(setup)).add_edge("terminate", END)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from langgraph_reflect.core.evidence import Evidence
 from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.report import Claim, Status, Step, looks
+from langgraph_reflect.core.report import Claim, Passage, Status, Step, looks
 from langgraph_reflect.graphs.tally import Tally, supports_draft
 
 RuleName = Literal["weighed", "last"]
@@ -24,6 +24,8 @@ class Decision:
     """Whether more looks are needless."""
     probability: float | None = None
     """That the answer is right, by a calibration."""
+    passages: Sequence[Passage] = ()
+    """Those that say so, the best first."""
 
 
 Rule = Callable[[Sequence[Step]], Decision]

@@ -17,6 +17,7 @@ from langgraph_reflect.core.calibration import Calibration
 from langgraph_reflect.core.errors import BudgetSpent, UnreadableReply, check_choice, describe
 from langgraph_reflect.core.report import Step
 from langgraph_reflect.graphs.calibrated import Calibrated
+from langgraph_reflect.graphs.product import product
 from langgraph_reflect.graphs.rules import RULES, Decision
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import Progress, ReflectState, Stop
@@ -74,6 +75,7 @@ class Run:
         self.settings = Settings(**state["case"]["settings"])
         self.case = state["case"].copy()
         self.steps = copy.deepcopy(state["steps"])
+        self.retrieval = copy.deepcopy(state["retrieval"])
         self.usage = state["usage"].copy()
         self.stop = state["stop"]
         self.pending_turn = state["pending_turn"]
@@ -98,6 +100,8 @@ class Run:
         return Calibrated(calibration) if calibration else None
 
     def decide(self) -> Decision:
+        if self.retrieval:
+            return product(self.retrieval, self.case["draft"])
         return (self.calibrated or RULES[self.settings.rule])(self.steps)
 
     def picture(self, sha256: str) -> Picture:
@@ -153,7 +157,7 @@ class Run:
 
     def update(self) -> dict[str, Any]:
         self.clock()
-        return {key: getattr(self, key) for key in ("steps", "usage", "stop", "pending_turn")}
+        return {key: getattr(self, key) for key in Progress.__annotations__ if key != "case"}
 
     def _trace(self, write: Callable[[TraceStore, str], object]) -> None:
         if self.setup.traces and self.case["trace_id"]:
@@ -184,6 +188,9 @@ def failing_open(setup: Setup, work: Callable[[Run], None]) -> Node:
         if run.steps != state["steps"]:
             run.log(f"step/{len(run.steps)}", "step", step=run.step)
             run.announce(step=run.step)
+        if run.retrieval != state["retrieval"]:
+            run.log("retrieval", "retrieval", retrieval=run.retrieval)
+            run.announce(retrieval=run.retrieval)
         return {key: value for key, value in run.update().items() if value != state.get(key)}
 
     node.__name__ = work.__name__

@@ -1,6 +1,7 @@
 """The settings of a graph that are plain values."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, Field, create_model
@@ -21,11 +22,15 @@ class Settings:
     mark: Annotated[MarkType | None, "The mark to draw, whatever the critic asks for."] = None
     color: Annotated[str | None, "The colour of marks: a CSS name or #rrggbb."] = None
     show_marks: Annotated[bool, "Show the marked picture in the answer's message."] = False
+    top_k: Annotated[int, "The most entries to read."] = 5
+    shortlist: Annotated[int | None, "The most passages to judge. Empty judges them all."] = None
 
     def __post_init__(self) -> None:
         check_choice("rule", self.rule, RULES)
-        for name, least in (("max_rounds", 0), ("max_calls", 1)):
+        for name, least in (("max_rounds", 0), ("max_calls", 1), ("top_k", 1), ("shortlist", 1)):
             value = getattr(self, name)
+            if name == "shortlist" and value is None:
+                continue
             if not isinstance(value, int) or value < least:
                 raise InputError(f"{name} must be a whole number from {least} up, not {value!r}")
         seconds = self.max_seconds
@@ -41,10 +46,10 @@ class _Context(BaseModel):
     pass
 
 
-def context_schema(settings: Settings) -> type[BaseModel]:
+def context_schema(settings: Settings, names: Collection[str]) -> type[BaseModel]:
     """What a caller, or Studio's form, can change for one run. The defaults are `settings`."""
     described: dict[str, Any] = {}
-    for field in fields(settings):
+    for field in (each for each in fields(settings) if each.name in names):
         kind, description = get_args(field.type)
         described[field.name] = kind, Field(getattr(settings, field.name), description=description)
     return create_model("Settings", __base__=_Context, **described)
@@ -52,4 +57,6 @@ def context_schema(settings: Settings) -> type[BaseModel]:
 
 def settings_for(context: object, built_with: Settings) -> Settings:
     """A subgraph inherits its parent's context, whose `color` is none of its business."""
-    return Settings(**context.model_dump()) if isinstance(context, _Context) else built_with
+    return (
+        replace(built_with, **context.model_dump()) if isinstance(context, _Context) else built_with
+    )

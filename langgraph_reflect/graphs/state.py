@@ -6,6 +6,7 @@ from langgraph.graph import MessagesState, StateGraph
 from typing_extensions import TypedDict
 
 from langgraph_reflect.core.report import Report, Step, Usage
+from langgraph_reflect.core.retrieval import Retrieval
 from langgraph_reflect.graphs.settings import Settings, context_schema
 from langgraph_reflect.images.turns import StoredTurn
 
@@ -13,6 +14,8 @@ from langgraph_reflect.images.turns import StoredTurn
 class ReflectInput(MessagesState):
     draft: NotRequired[str | None]
     """Someone else's answer, to be checked in place of the model's own. It holds for one turn."""
+    entry: NotRequired[str | None]
+    """The id of the knowledge base's entry that is asked about, if known. Also for one turn."""
 
 
 class ReflectOutput(MessagesState):
@@ -26,6 +29,7 @@ class Case(TypedDict):
     images: list[str]
     conversation: list[StoredTurn]
     draft: str
+    entry: str | None
     message_id: str
     """The id that the answer's message will have."""
     trace_id: str | None
@@ -43,6 +47,7 @@ class Stop(TypedDict):
 class Progress(TypedDict):
     case: Case
     steps: list[Step]
+    retrieval: Retrieval | None
     usage: Usage
     stop: Stop | None
     pending_turn: str | None
@@ -56,10 +61,11 @@ class ReflectState(ReflectInput, ReflectOutput, Progress):
 ReflectGraph = StateGraph[ReflectState, Any, ReflectInput, ReflectOutput]
 
 
-def new_graph(settings: Settings) -> ReflectGraph:
+def new_graph(settings: Settings, *changeable: str) -> ReflectGraph:
+    """The budgets and the `changeable` settings can be given for one run."""
     return StateGraph(
         ReflectState,
-        context_schema(settings),
+        context_schema(settings, {"max_calls", "max_seconds", *changeable}),
         input_schema=ReflectInput,
         output_schema=ReflectOutput,
     )

@@ -54,6 +54,9 @@ def _report(run: Run) -> Report:
     report["steps"] = run.steps
     report["claims"] = claims(run.steps, run.calibrated.weigh if run.calibrated else count_votes)
     report["regions"] = next((step["regions"] for step in run.steps[::-1] if step["regions"]), [])
+    report["passages"] = list(decision.passages)
+    if run.retrieval:
+        report["retrieval"] = run.retrieval
     report["usage"] = run.usage
     report["trace_id"] = run.case["trace_id"]
     return report

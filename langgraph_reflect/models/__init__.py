@@ -1,6 +1,7 @@
 """Chat models, grounders and segmenters. Importing these loads no torch."""
 
 from langgraph_reflect.core.grounding import Grounding
+from langgraph_reflect.models.embedders import DinoEmbedder, Embedder, OpenClipEmbedder
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,
     OpenVocabularyDetector,
@@ -11,16 +12,23 @@ from langgraph_reflect.models.grounders.tiles import TileGrounder
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.segmenters import Sam2Segmenter, Segmenter
+from langgraph_reflect.models.text import CrossEncoder, Reranker, SentenceEmbedder
 
 __all__ = [
     "ClosedVocabularyDetector",
+    "CrossEncoder",
+    "DinoEmbedder",
+    "Embedder",
     "Grounder",
     "Grounding",
     "LocalVLM",
+    "OpenClipEmbedder",
     "OpenVocabularyDetector",
     "PointingGrounder",
+    "Reranker",
     "Sam2Segmenter",
     "Segmenter",
+    "SentenceEmbedder",
     "TileGrounder",
     "get_preset",
 ]

@@ -1,5 +1,6 @@
 """The one way in which graphs and grounders call a chat model."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -68,10 +69,7 @@ class Chat:
         max_tokens: int | None = None,
     ) -> Reply:
         """`max_tokens` binds a local model only: a hosted one may spend it all on reasoning."""
-        turns = [
-            Turn(role, [part if isinstance(part, str) else part.for_model() for part in parts])
-            for role, parts in turns
-        ]
+        turns = _sized(turns)
         meter = _meter.get()
         if meter:
             meter.before_call()
@@ -81,6 +79,22 @@ class Chat:
         if meter:
             meter.after_call(self.name, purpose, turns, reply)
         return reply
+
+    def choose(self, purpose: str, turns: Sequence[Turn], first: str, second: str) -> float | None:
+        """The chance that the reply begins with `first` and not `second`. None if with neither."""
+        if not isinstance(self.base, LocalVLM):
+            text = self.converse(purpose, turns).text
+            return float(text.startswith(first)) if text.startswith((first, second)) else None
+        turns = _sized(turns)
+        meter = _meter.get()
+        if meter:
+            meter.before_call()
+        scores = self.base.score([turn.message() for turn in turns], [first, second])
+        chance = (1 + math.tanh((scores[first] - scores[second]) / 2)) / 2
+        if meter:
+            reply = Reply(first if chance > 0.5 else second, max(chance, 1 - chance))
+            meter.after_call(self.name, purpose, turns, reply)
+        return chance
 
     def send(self, messages: Sequence[BaseMessage], *, scored: bool, **options: Any) -> BaseMessage:
         """Messages as they are, unmetered."""
@@ -97,6 +111,13 @@ class Chat:
     @property
     def is_local(self) -> bool:
         return isinstance(self.base, LocalVLM)
+
+
+def _sized(turns: Sequence[Turn]) -> list[Turn]:
+    return [
+        Turn(role, [part if isinstance(part, str) else part.for_model() for part in parts])
+        for role, parts in turns
+    ]
 
 
 def unstreamed(model: ChatModel) -> Any:

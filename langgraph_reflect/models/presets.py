@@ -28,6 +28,11 @@ class Preset:
     finder: str
     """The grounder's model."""
     finder_kind: Literal["closed", "open", "served"]
+    embedder: str
+    """Finds a knowledge base's entries by picture."""
+    text_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    reranker: str | None = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """Shortlists passages. Without one, the backbone judges them all."""
     backbone_grounds: bool = False
     """Whether a backbone that can point is used in the finder's place."""
 
@@ -55,12 +60,14 @@ PRESETS = {
         "facebook/sam2.1-hiera-tiny",
         "facebook/detr-resnet-50",
         "closed",
+        "facebook/dinov2-small",
     ),
     "gpu": Preset(
         "Qwen/Qwen3-VL-4B-Instruct",
         "facebook/sam2.1-hiera-small",
         "google/owlv2-base-patch16-ensemble",
         "open",
+        "open_clip:ViT-L-14:datacomp_xl_s13b_b90k",
         backbone_grounds=True,
     ),
     "paper": Preset(
@@ -68,6 +75,8 @@ PRESETS = {
         "facebook/sam2.1-hiera-large",
         "allenai/Molmo-7B-D-0924",
         "served",
+        "open_clip:ViT-L-14-336-quickgelu:openai",
+        reranker=None,
     ),
 }
 

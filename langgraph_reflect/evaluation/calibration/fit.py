@@ -10,7 +10,7 @@ from langgraph_reflect.core.report import Step
 from langgraph_reflect.evaluation.calibration.bound import upper_bound
 from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import split
-from langgraph_reflect.evaluation.metrics import Metric, is_right
+from langgraph_reflect.evaluation.metrics import Metric, answers_row
 from langgraph_reflect.evaluation.summary import Scored
 from langgraph_reflect.graphs.calibrated import Calibrated, stages
 from langgraph_reflect.graphs.candidates import candidates, kind_of, situation_of
@@ -53,7 +53,7 @@ class Fitter:
         return run.draft_right if answer is None else self._right(run, answer), _looks(seen)
 
     def _right(self, run: Scored, answer: str) -> bool:
-        return is_right(run.row.question, answer, run.row.answers, self.metric)
+        return answers_row(run.row, answer, self.metric)
 
     def _by_situation(self, fitted: Weighted) -> dict[str, tuple[Weighted, list[Choice]]]:
         """Every stage of a run is an example, since the weights also decide when to stop."""

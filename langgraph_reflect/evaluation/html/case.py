@@ -6,9 +6,12 @@ from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.evidence import Evidence
 from langgraph_reflect.core.regions import Box
 from langgraph_reflect.core.report import Report, Step, cost_in_words
+from langgraph_reflect.core.retrieval import Retrieval
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
 from langgraph_reflect.images.preview import thumbnail_url
 from langgraph_reflect.images.store import ImageStore
+
+_MOST_PASSAGES = 20
 
 
 def case_page(question: str, images: Sequence[str], report: Report, store: ImageStore) -> bytes:
@@ -23,6 +26,7 @@ def case(
         "Draft": report["draft"],
         "Answer": report["answer"],
         "Label": right,
+        "Source": next((f"{p['title']}: {p['text']}" for p in report["passages"]), None),
         "Status": tag(
             "span", tag("b", report["status"], class_=report["status"]), ": ", report["reason"]
         ),
@@ -34,7 +38,30 @@ def case(
     shown = tag(
         "div", *(_picture(store, sha256, "The picture") for sha256 in unmarked), class_="round"
     )
-    return tag("section", tag("dl", *listed), shown, *(_round(s, store) for s in report["steps"]))
+    rounds = (_round(step, store) for step in report["steps"])
+    return tag("section", tag("dl", *listed), shown, _retrieval(report.get("retrieval")), *rounds)
+
+
+def _retrieval(retrieval: Retrieval | None) -> Html | None:
+    if not retrieval or not retrieval["needed"]:
+        return None
+    entries = ", ".join(
+        f"{m['title'] or m['entry']} ({m['score']:.2f})" for m in retrieval["entries"]
+    )
+    rows = [
+        [p["title"], p["text"], _shown(p["relevance"]), p["answer"], _shown(p["answer_score"])]
+        for p in retrieval["passages"][:_MOST_PASSAGES]
+    ]
+    return tag(
+        "div",
+        tag("h4", "Knowledge"),
+        tag("p", f"Entries: {entries or 'none'}.", class_="quiet"),
+        table(("entry", "passage", "relevance", "answer", "score"), rows) if rows else None,
+    )
+
+
+def _shown(score: float | None) -> str:
+    return "" if score is None else f"{score:.2f}"
 
 
 def _round(step: Step, store: ImageStore) -> Html:
@@ -62,7 +89,7 @@ def _round(step: Step, store: ImageStore) -> Html:
 def _evidence(evidence: Evidence, store: ImageStore) -> list[object]:
     region, score = evidence["region"], evidence["score"]
     crop = region and _picture(store, region["image"], str(region["box"]), Box(*region["box"]))
-    return [evidence["source"], evidence["says"], "" if score is None else f"{score:.2f}", crop]
+    return [evidence["source"], evidence["says"], _shown(score), crop]
 
 
 def _picture(store: ImageStore, sha256: str, description: str, box: Box | None = None) -> Html:

@@ -6,7 +6,7 @@ from typing import Any
 from langgraph_reflect.evaluation.html.case import case
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
 from langgraph_reflect.evaluation.summary import Scored
-from langgraph_reflect.evaluation.table import HEADER, Line, left_out, lines
+from langgraph_reflect.evaluation.table import HEADER, Line, findings, left_out, lines
 from langgraph_reflect.images.store import ImageStore
 
 _MOST_CASES = 50
@@ -26,6 +26,7 @@ def overview_page(
             "Indented rows are controls. Encodes and seconds are means for a question.",
             class_="quiet",
         ),
+        *(tag("p", finding) for finding in findings(summary)),
         *(tag("p", note, class_="error") for note in left_out(summary)),
         tag("h2", "Gain over the draft, in points"),
         _gains(rows),

@@ -31,9 +31,7 @@ class AutoCritic:
         return self.capable.draft(run)
 
     def critique(self, run: Run) -> Critique:
-        model = self.capable.chat.base
-        is_small = isinstance(model, LocalVLM) and model.num_parameters() < _CAPABLE_PARAMETERS
-        if is_small or (run.steps and run.step["critic"] == small.NAME):
+        if is_small(self.capable.chat) or (run.steps and run.step["critic"] == small.NAME):
             return self.small.critique(run)
         try:
             return self.capable.critique(run)
@@ -46,10 +44,18 @@ class AutoCritic:
         (self.small if run.step["critic"] == small.NAME else self.capable).revise(run)
 
 
+def is_small(chat: Chat) -> bool:
+    return isinstance(chat.base, LocalVLM) and chat.base.num_parameters() < _CAPABLE_PARAMETERS
+
+
+def is_tuned_for(chat: Chat, method: str) -> bool:
+    adapter = chat.base.adapter if isinstance(chat.base, LocalVLM) else None
+    return bool(adapter and method in adapter_formats(adapter))
+
+
 def choose_critic(name: CriticName, chat: Chat, prompts: Prompts) -> Critic:
     check_choice("critic", name, CRITICS)
-    adapter = chat.base.adapter if isinstance(chat.base, LocalVLM) else None
-    if name == "tuned" or (name == "auto" and adapter and "mirror" in adapter_formats(adapter)):
+    if name == "tuned" or (name == "auto" and is_tuned_for(chat, "mirror")):
         return TunedCritic(chat, prompts)
     auto = AutoCritic(CapableCritic(chat, prompts), small.SmallCritic(chat, prompts))
     return auto.capable if name == "capable" else auto.small if name == "small" else auto

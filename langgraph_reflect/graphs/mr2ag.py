@@ -1,0 +1,141 @@
+"""mR²AG: decide to retrieve, then judge each passage (arXiv 2411.15041)."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from langchain_core.runnables import Runnable
+from langgraph.graph import END, START
+
+from langgraph_reflect.core.answers import read_from_passage
+from langgraph_reflect.core.errors import check_choice
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.retrieval import Retrieval
+from langgraph_reflect.graphs.critics.choose import CriticName
+from langgraph_reflect.graphs.drafting import draft_node
+from langgraph_reflect.graphs.readers.choose import Readers
+from langgraph_reflect.graphs.readers.routing import Router
+from langgraph_reflect.graphs.run import Run, Setup
+from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.graphs.shortlist import shortlist as shortlisted
+from langgraph_reflect.graphs.state import ReflectGraph, new_graph
+from langgraph_reflect.graphs.terminate import terminate_node
+from langgraph_reflect.graphs.wiring import add_stages
+from langgraph_reflect.images.sources import FetchUrls
+from langgraph_reflect.knowledge.retrieval import Library, Query, as_library
+from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.loading import Lazy
+from langgraph_reflect.models.presets import get_preset
+from langgraph_reflect.models.text import Reranker, named_reranker
+from langgraph_reflect.traces import TraceStore
+
+Knowledge = Runnable[str, Any] | str | os.PathLike[str]
+
+_SHORTLIST = 3
+_CALLS, _CALLS_FOR_EVERY_PASSAGE = 24, 2000
+
+
+def create_mr2ag(
+    model: ChatModel,
+    *,
+    knowledge: Knowledge,
+    preset: str | None = None,
+    reranker: Reranker | str | None = None,
+    critic: CriticName = "auto",
+    rule: Literal["product"] = "product",
+    top_k: int = 5,
+    shortlist: int | Literal["auto"] | None = "auto",
+    max_calls: int | None = None,
+    max_seconds: float | None = None,
+    prompts: Prompts | Mapping[str, str] | None = None,
+    traces: TraceStore | str | os.PathLike[str] | None = None,
+    fetch_urls: FetchUrls = "never",
+) -> ReflectGraph:
+    """An uncompiled graph from `messages` (and `draft`, `entry`) to `messages` and `reflection`.
+
+    Args:
+        model: Any LangChain chat model that takes pictures.
+        knowledge: A `KnowledgeBase`, its folder or address, or any LangChain retriever.
+        preset: Supplies the reranker. The embedders are the knowledge base's own.
+        reranker: A `Reranker`, or a cross-encoder's name. It orders the shortlist.
+        critic: `auto` chooses by the model's size, its adapter and whether it follows a prompt.
+        top_k: The most entries to read.
+        shortlist: The most passages to judge. None judges them all, as the `paper` preset does.
+        max_calls: The most chat model calls, the draft included. The default suits `shortlist`.
+        max_seconds: No call or search begins after this.
+        prompts: Replacements for any of `Prompts`.
+        traces: A folder to log runs in.
+        fetch_urls: Which image URLs in messages to download. `any` includes private addresses.
+    """
+    check_choice("rule for mr2ag", rule, ["product"])
+    chat, library = Chat(model), as_library(knowledge)
+    size, reranker = shortlist_for(preset, shortlist, reranker)
+    calls = calls_for(size) if max_calls is None else max_calls
+    settings = Settings(top_k=top_k, shortlist=size, max_calls=calls, max_seconds=max_seconds)
+    setup = Setup.build("mr2ag", chat.name, settings, traces, fetch_urls)
+    router = Lazy(lambda: Router(library.embeddings()))
+    readers = Readers.build(critic, chat, Prompts.of(prompts), router)
+
+    graph = new_graph(settings, "top_k", "shortlist")
+    draft = draft_node(setup, chat, lambda run: readers.first().draft(run), needs_picture=False)
+    graph.add_node("draft", draft).add_edge(START, "draft")
+    add_stages(graph, setup, "draft", mr2ag_stages(readers, library, reranker))
+    return graph.add_node("terminate", terminate_node(setup)).add_edge("terminate", END)
+
+
+def shortlist_for(
+    preset: str | None, size: int | Literal["auto"] | None, reranker: Reranker | str | None
+) -> tuple[int | None, Reranker | None]:
+    reranker = reranker or (None if preset is None else get_preset(preset).reranker)
+    if size == "auto":
+        size = None if preset and not reranker else _SHORTLIST
+    return size, named_reranker(reranker) if isinstance(reranker, str) else reranker
+
+
+def calls_for(shortlist: int | None) -> int:
+    if not isinstance(shortlist, int):
+        return _CALLS_FOR_EVERY_PASSAGE
+    return max(_CALLS, 2 * shortlist + 2)
+
+
+def mr2ag_stages(readers: Readers, library: Library, reranker: Reranker | None) -> list[Any]:
+    def decide_retrieval(run: Run) -> None:
+        # With no picture, the answer can come from nowhere else.
+        reader, needed = readers.decide(run) if run.case["images"] else (readers.first(), True)
+        run.retrieval = Retrieval(needed=needed, critic=reader.name, entries=[], passages=[])
+        if not needed:
+            run.end("the question needs no outside knowledge")
+
+    def retrieve(run: Run) -> None:
+        assert run.retrieval
+        case, reader = run.case, readers.by_name[run.retrieval["critic"]]
+        query = Query(case["question"], case["draft"], run.pictures, case["entry"])
+        found = library.find(query, run.settings.top_k)
+        run.retrieval["entries"] = found.entries
+        entries, size = reader.entries_to_read(found.matching), run.settings.shortlist
+        run.retrieval["passages"] = shortlisted(found, entries, case["question"], size, reranker)
+        if not found.matching:
+            run.end(f"the {'picture' if case['images'] else 'question'} matches no entry")
+
+    def relevance_filter(run: Run) -> None:
+        assert run.retrieval
+        reader, relevant = readers.by_name[run.retrieval["critic"]], 0
+        for passage in run.retrieval["passages"]:
+            if relevant and run.settings.max_calls - run.usage["model_calls"] <= relevant:
+                break  # the calls that are left go to answering from those
+            reader.judge(run, passage)
+            relevant += passage["relevant"]
+        if not relevant:
+            run.end("no passage is relevant")
+
+    def answer(run: Run) -> None:
+        assert run.retrieval
+        reader = readers.by_name[run.retrieval["critic"]]
+        for passage in run.retrieval["passages"]:
+            if passage["relevant"]:
+                reply = reader.answer(run, passage)
+                passage["answer"] = read_from_passage(reply.text, run.case["question"])
+                passage["answer_score"] = reply.probability and round(reply.probability, 5)
+        run.end("no relevant passage gave an answer")
+
+    return [decide_retrieval, retrieve, relevance_filter, answer]

@@ -1,0 +1,34 @@
+"""mR²AG's rule: the answer with the largest product of its three scores."""
+
+from langgraph_reflect.core.answers import contains, normalize
+from langgraph_reflect.core.report import Passage
+from langgraph_reflect.core.retrieval import Judged, Retrieval
+from langgraph_reflect.graphs.rules import Decision
+
+
+def product(retrieval: Retrieval, draft: str) -> Decision:
+    if not retrieval["needed"]:
+        return Decision("skipped", "")
+    answered = sorted((p for p in retrieval["passages"] if p["answer"]), key=_score, reverse=True)
+    if not answered:
+        return Decision("unsure", "")
+    parts = _parts(answered[0])
+    cited = [
+        Passage(entry=p["entry"], title=p["title"], text=p["text"], score=round(_score(p), 4))
+        for p in answered
+        if {*map(normalize, _parts(p))} == {*map(normalize, parts)}
+    ]
+    source = f"a passage of {cited[0]['title'] or cited[0]['entry']!r}"
+    if all(contains(normalize(draft), normalize(part)) for part in parts):
+        return Decision("confirmed", f"{source} agrees with the draft", final=True, passages=cited)
+    return Decision("revised", f"{source} says so", ", ".join(parts), final=True, passages=cited)
+
+
+def _parts(passage: Judged) -> list[str]:
+    return [part.strip() for part in (passage["answer"] or "").split("&&") if part.strip()]
+
+
+def _score(passage: Judged) -> float:
+    """A model without log-probabilities is taken to be sure of its answer."""
+    sureness = 1 if passage["answer_score"] is None else passage["answer_score"]
+    return passage["retrieval"] * (passage["relevance"] or 0) * sureness

@@ -1,0 +1,33 @@
+"""What the mR²AG graph needs from a model, and the parts that readers share."""
+
+from typing import Protocol
+
+from langgraph_reflect.core.answers import read_yes_no
+from langgraph_reflect.core.retrieval import Judged, Match
+from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.models.replies import Reply
+
+
+class Reader(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def draft(self, run: Run) -> str: ...
+
+    def needs_retrieval(self, run: Run) -> bool:
+        """Raises `UnreadableReply` if the model does not say."""
+
+    def entries_to_read(self, entries: list[Match]) -> list[Match]: ...
+
+    def judge(self, run: Run, passage: Judged) -> None:
+        """Set its `relevance` and `relevant`. A reranker may have left its own `relevance`."""
+
+    def answer(self, run: Run, passage: Judged) -> Reply: ...
+
+
+def chance_of_yes(reply: Reply) -> float | None:
+    """Without log-probabilities, a yes is 1 and a no is 0."""
+    if reply.yes is not None:
+        return reply.yes
+    said = read_yes_no(reply.text)
+    return None if said is None else float(said)

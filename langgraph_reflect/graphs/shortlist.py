@@ -1,0 +1,49 @@
+"""Which passages the backbone gets to judge."""
+
+from collections.abc import Sequence
+
+from langgraph_reflect.core.phrases import naming
+from langgraph_reflect.core.report import Passage
+from langgraph_reflect.core.retrieval import Judged, Match
+from langgraph_reflect.knowledge.retrieval import Found
+from langgraph_reflect.models.text import Reranker
+
+_RERANKED = 24
+_LEAST_SCORE = 1e-3  # a cosine can be negative, which would turn a product upside down
+
+
+def shortlist(
+    found: Found,
+    entries: Sequence[Match],
+    question: str,
+    size: int | None,
+    reranker: Reranker | None,
+) -> list[Judged]:
+    """Best first. With no `size` it is every passage, as in the paper."""
+    weights = {each["entry"]: max(each["score"], _LEAST_SCORE) for each in entries}
+    passages = [p for e in entries for p in found.passages(e, naming(question, e["title"]))]
+    passages.sort(key=lambda passage: -(passage["score"] or 0))
+    judged = [_unjudged(passage, weights[passage["entry"]]) for passage in passages]
+    if size is None or reranker is None:
+        return judged[:size]
+    judged = judged[: max(size, _RERANKED)]
+    for entry in entries:
+        own = [each for each in judged if each["entry"] == entry["entry"]]
+        texts = [f"{each['title']}: {each['text']}" for each in own]
+        scores = reranker.rank(naming(question, entry["title"]), texts) if own else []
+        for each, score in zip(own, scores, strict=True):
+            each["relevance"] = round(float(score), 6)
+    return sorted(judged, key=lambda each: -each["retrieval"] * (each["relevance"] or 0))[:size]
+
+
+def _unjudged(passage: Passage, weight: float) -> Judged:
+    return Judged(
+        entry=passage["entry"],
+        title=passage["title"],
+        text=passage["text"],
+        retrieval=weight,
+        relevance=None,
+        relevant=False,
+        answer=None,
+        answer_score=None,
+    )

@@ -1,0 +1,135 @@
+"""Reaching Chroma safely: in a folder that processes take turns at, or on a server."""
+
+import hashlib
+import re
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import httpx
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from langgraph_reflect.core.errors import InputError, require_extra
+from langgraph_reflect.core.files import require_writable
+
+_WAIT_SECONDS = 5
+_SERVER_SECONDS = 60
+
+
+class Connection(Protocol):
+    place: str
+    prefix: str
+    """What the collections' names begin with."""
+
+    def open(self, *, write: bool = False) -> AbstractContextManager[Any]:
+        """A Chroma client, for as long as the block lasts."""
+
+
+def connect(location: str) -> Connection:
+    if location.startswith(("http://", "https://")):
+        return Server(location)
+    return _folder(Path(location).expanduser().resolve())
+
+
+def nothing_at(place: str) -> InputError:
+    return InputError(f"{place}: there is no knowledge base here: make one with index")
+
+
+class Folder:
+    """Two processes in one folder damage its index, and one does not see what the other wrote."""
+
+    prefix = "knowledge"
+
+    def __init__(self, path: Path) -> None:
+        self.place, self._path = str(path), path
+        self._threads = threading.RLock()
+        self._processes = FileLock(path / ".lock")
+        self._client: Any = None
+        self._stamp = ""
+
+    @contextmanager
+    def open(self, *, write: bool = False) -> Iterator[Any]:
+        require_extra("knowledge", "chromadb")
+        stamp = self._path / ".written"
+        if write:
+            require_writable(self._path)
+        elif not stamp.exists():
+            raise nothing_at(self.place)
+        with _holding(self._processes, self.place), self._threads:
+            if self._client and not (stamp.exists() and stamp.read_text() == self._stamp):
+                self._client.close()
+                self._client = None
+            if write:  # first, so that even a writer that is killed makes the others reopen
+                stamp.write_text(uuid.uuid4().hex)
+            self._stamp = stamp.read_text()
+            if self._client is None:
+                import chromadb
+
+                self._client = chromadb.PersistentClient(self._path, _settings())
+            yield self._client
+
+
+_folder = cache(Folder)  # Chroma itself keeps one system for each path in a process
+
+
+class Server:
+    """The address's path, if it has one, names the knowledge base."""
+
+    def __init__(self, url: str) -> None:
+        self._url = httpx.URL(url)
+        self.prefix = self._url.path.strip("/") or "knowledge"
+        self.place = str(self._url.copy_with(userinfo=b""))
+        if not re.fullmatch(r"[a-zA-Z0-9][a-zA-Z0-9_-]*", self.prefix):
+            raise InputError(
+                f"{self.place}: a knowledge base's name has only letters, digits, _ and -"
+            )
+        self._client: Any = None
+
+    @contextmanager
+    def open(self, *, write: bool = False) -> Iterator[Any]:
+        try:
+            self._client = self._client or self._reach()
+            if not write:
+                yield self._client
+                return
+            locks = user_cache_path("langgraph-reflect") / "locks"
+            name = hashlib.sha256(f"{self._url.netloc!r}{self.prefix}".encode()).hexdigest()
+            with _holding(FileLock(locks / name), self.place):
+                yield self._client
+        except httpx.HTTPError as error:
+            raise InputError(f"{self.place}: the Chroma server did not answer ({error})") from None
+
+    def _reach(self) -> Any:
+        require_extra("knowledge", "chromadb")
+        import chromadb
+
+        # Chroma's client waits for ever, and has no setting for that.
+        url, secure = self._url, self._url.scheme == "https"
+        httpx.get(url.copy_with(path="/api/v2/heartbeat"), timeout=_WAIT_SECONDS).raise_for_status()
+        port = url.port or (443 if secure else 80)
+        client: Any = chromadb.HttpClient(url.host, port, secure, settings=_settings())
+        client._server._session.timeout = _SERVER_SECONDS
+        return client
+
+
+@contextmanager
+def _holding(lock: FileLock, place: str) -> Iterator[None]:
+    try:
+        held = lock.acquire(timeout=_WAIT_SECONDS)
+    except Timeout:
+        raise InputError(
+            f"{place}: another process is writing this knowledge base: try again when it is done"
+        ) from None
+    with held:
+        yield
+
+
+def _settings() -> Any:
+    from chromadb.config import Settings
+
+    return Settings(anonymized_telemetry=False)

@@ -1,0 +1,54 @@
+"""An entry, and the passages that it is cut into."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from langgraph_reflect.images.picture import ImageLike
+
+PASSAGE_CHARACTERS = 500
+_SHORTEST = 80
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?![a-z])|(?<=[\u3002\uff01\uff1f])")
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    text: str
+    """Blank lines divide its paragraphs."""
+    images: Sequence[ImageLike] = ()
+    """Paths, files' bytes or Pillow images."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a row or a file in a source gave no entry."""
+
+    message: str
+
+
+def passages_of(text: str) -> list[str]:
+    """Paragraphs, with a long one cut between sentences and a heading joined to what follows."""
+    passages: list[str] = []
+    carried = ""
+    for paragraph in re.split(r"\n\s*\n", text):
+        carried = f"{carried} {' '.join(paragraph.split())}".strip()
+        if len(carried) >= _SHORTEST or carried.endswith((".", "!", "?")):
+            passages += _packed(carried)
+            carried = ""
+    return [*passages, carried] if carried else passages
+
+
+def _packed(paragraph: str) -> Iterator[str]:
+    passage = ""
+    for sentence in _SENTENCE_END.split(paragraph):
+        fits = len(sentence) <= PASSAGE_CHARACTERS
+        for piece in [sentence] if fits else textwrap.wrap(sentence, PASSAGE_CHARACTERS):
+            if passage and len(passage) + len(piece) >= PASSAGE_CHARACTERS:
+                yield passage
+                passage = ""
+            passage = f"{passage} {piece}".strip()
+    if passage:
+        yield passage

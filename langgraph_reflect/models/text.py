@@ -1,0 +1,90 @@
+"""Small text models, for finding and shortlisting passages."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, Protocol, runtime_checkable
+
+from langchain_core.embeddings import Embeddings
+
+from langgraph_reflect.models.loading import Pretrained
+
+_BATCH = 32
+_MOST_TOKENS = 256
+
+
+@runtime_checkable
+class Reranker(Protocol):
+    def rank(self, question: str, passages: Sequence[str]) -> Sequence[float]:
+        """For each passage, the probability that it answers the question."""
+
+
+class _Encoder:
+    def __init__(self, model_class: str, model: str, device: str | None) -> None:
+        self.name = str(model)
+        self._weights = Pretrained(model_class, "AutoTokenizer", model, device)
+        self._lock = threading.Lock()
+
+    def _run(self, read: Callable[[Any, Any], Any], *columns: Sequence[str]) -> list[Any]:
+        """`read` turns a batch's output and mask into a result for each row."""
+        import torch
+
+        model, tokenizer = self._weights.get()
+        # Texts of like length share a batch, so that little of it is padding.
+        order = sorted(range(len(columns[0])), key=lambda row: len(columns[-1][row]))
+        results: dict[int, Any] = {}
+        for start in range(0, len(order), _BATCH):
+            rows = order[start : start + _BATCH]
+            with self._lock, torch.no_grad():
+                inputs = tokenizer(
+                    *([column[row] for row in rows] for column in columns),
+                    padding=True,
+                    truncation=True,
+                    max_length=_MOST_TOKENS,
+                    return_tensors="pt",
+                ).to(model.device)
+                values = read(model(**inputs), inputs["attention_mask"]).tolist()
+            results.update(zip(rows, values, strict=True))
+        return [results[row] for row in range(len(order))]
+
+
+class SentenceEmbedder(_Encoder, Embeddings):
+    """A sentence-transformers model that pools by the mean, as MiniLM and MPNet do."""
+
+    def __init__(
+        self, model: str = "sentence-transformers/all-MiniLM-L6-v2", *, device: str | None = None
+    ) -> None:
+        super().__init__("AutoModel", model, device)
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        def pool(output: Any, mask: Any) -> Any:
+            total = (output.last_hidden_state * mask[..., None]).sum(1)
+            return total / total.norm(dim=-1, keepdim=True)
+
+        return self._run(pool, texts)
+
+    def embed_query(self, text: str) -> list[float]:
+        return self.embed_documents([text])[0]
+
+
+class CrossEncoder(_Encoder):
+    def __init__(
+        self, model: str = "cross-encoder/ms-marco-MiniLM-L6-v2", *, device: str | None = None
+    ) -> None:
+        super().__init__("AutoModelForSequenceClassification", model, device)
+
+    def rank(self, question: str, passages: Sequence[str]) -> list[float]:
+        def chance(output: Any, _: Any) -> Any:
+            return output.logits[:, -1].double().sigmoid()
+
+        return self._run(chance, [question] * len(passages), passages)
+
+
+# A graph may be built for each request, and must not load the weights each time.
+named_text_embedder = cache(SentenceEmbedder)
+named_reranker = cache(CrossEncoder)
+
+
+def text_embedder_name(embeddings: Embeddings) -> str:
+    names = (getattr(embeddings, key, None) for key in ("name", "model_name", "model"))
+    return next((name for name in names if isinstance(name, str)), type(embeddings).__name__)
