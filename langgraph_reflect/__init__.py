@@ -7,6 +7,9 @@ from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Report
 from langgraph_reflect.evaluation.calibration.job import calibrate
+from langgraph_reflect.graphs.cimr import create_cimr
+from langgraph_reflect.graphs.combined import create_reflect
+from langgraph_reflect.graphs.mira import create_mira
 from langgraph_reflect.graphs.mirror import create_mirror
 from langgraph_reflect.graphs.mr2ag import create_mr2ag
 from langgraph_reflect.images.picture import Picture, image_message
@@ -26,8 +29,11 @@ __all__ = [
     "Report",
     "TraceStore",
     "calibrate",
+    "create_cimr",
+    "create_mira",
     "create_mirror",
     "create_mr2ag",
+    "create_reflect",
     "image_message",
     "reflect_node",
     "reflect_tool",

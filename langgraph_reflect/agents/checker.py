@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
-from langgraph.config import get_stream_writer
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -16,7 +15,7 @@ from langgraph_reflect.core.errors import InputError, check_choice, describe
 from langgraph_reflect.core.messages import current_question
 from langgraph_reflect.core.report import Report, unchecked_report
 from langgraph_reflect.graphs.methods import METHODS
-from langgraph_reflect.graphs.run import logger, outer_writer
+from langgraph_reflect.graphs.run import handing_down_the_stream, logger
 from langgraph_reflect.models.chat import ChatModel
 
 Compiled = CompiledStateGraph[Any, Any, Any, Any]
@@ -76,12 +75,9 @@ def _inputs(messages: Sequence[BaseMessage], draft: str | None) -> dict[str, Any
 @contextmanager
 def _attempt(draft: str | None) -> Iterator[dict[str, Any]]:
     outcome: dict[str, Any] = {}
-    writer = outer_writer.get()
-    with suppress(RuntimeError, KeyError):  # a tool may be called outside any graph
-        writer = writer or get_stream_writer()
-    token = outer_writer.set(writer)
     try:
-        yield outcome
+        with handing_down_the_stream():
+            yield outcome
         if not outcome.get("reflection"):
             raise InputError("the graph gave no reflection")
     except GraphBubbleUp:
@@ -90,7 +86,5 @@ def _attempt(draft: str | None) -> Iterator[dict[str, Any]]:
         if draft is None:
             raise
         outcome["reflection"] = unchecked_report(draft, "error", describe(error))
-    finally:
-        outer_writer.reset(token)
     if outcome["reflection"]["status"] == "error":
         logger.warning("the answer was not checked: %s", outcome["reflection"]["reason"])

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +16,42 @@ from langgraph_reflect.core.files import require_writable
 from langgraph_reflect.core.report import Report
 from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
 from langgraph_reflect.evaluation.questions import Row, read_questions
+from langgraph_reflect.evaluation.tabletop import TABLETOP, act_on, tabletop_rows
+
+_TABLETOP_TASKS = 90
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("questions", type=Path, metavar="QUESTIONS", help="JSON Lines, JSON or CSV")
+    parser.add_argument(
+        "questions",
+        type=Path,
+        metavar="QUESTIONS",
+        help="JSON Lines, JSON or CSV; or the word tabletop, for simulated tasks",
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="for the results")
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N rows")
     parser.add_argument("--images", type=Path, metavar="DIR", help="if not beside QUESTIONS")
     parser.add_argument(
         "--known-entry", action="store_true", help="tell the graph each row's entry"
     )
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="the tabletop's first scene"
+    )
     add_graph_options(parser)
+
+
+def is_tabletop(args: argparse.Namespace) -> bool:
+    return str(args.questions) == TABLETOP and not args.questions.is_file()
 
 
 def chosen_rows(args: argparse.Namespace) -> list[Row]:
     if args.limit is not None and args.limit < 1:
         raise InputError("--limit must be 1 or more")
+    if is_tabletop(args):
+        if args.method not in ("auto", "cimr"):
+            raise InputError("the tabletop needs a method that acts: cimr or auto")
+        require_writable(args.out)
+        return tabletop_rows(args.out / "scenes", args.limit or _TABLETOP_TASKS, args.seed)
     rows = read_questions(args.questions, args.images, need_images=not args.kb)[: args.limit]
     require_writable(args.out)
     return rows
@@ -40,6 +61,9 @@ def answer_rows(
     args: argparse.Namespace, rows: Sequence[Row], chosen: Chosen, console: Console
 ) -> dict[str, Report]:
     def prepare() -> Callable[[Row], Report]:
+        if is_tabletop(args):
+            chosen.load()
+            return partial(act_on, partial(chosen.factory, chosen.model, **chosen.graph_options))
         return asking(chosen.graph(), known_entry=args.known_entry)
 
     return answer_all("answering", rows, args.out, settings_of(args, chosen), prepare, console)

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("question", metavar="QUESTION")
     parser.add_argument("--json", action="store_true", help="print the report, not the answer")
     parser.add_argument("--draft", metavar="TEXT", help="check this answer, not the model's own")
+    parser.add_argument("--context", metavar="TEXT", help="a caption or other claims to check")
     parser.add_argument("--entry", metavar="ID", help="the knowledge base's entry, if you know it")
     parser.add_argument("--marked", type=Path, metavar="FILE", help="write the marked picture")
     parser.add_argument("--html", type=Path, metavar="FILE", help="write the run as a page")
@@ -36,7 +37,12 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         raise InputError("the question is empty")
     picture = Picture.open(args.image)
     message = image_message(picture, args.question)
-    inputs = {"messages": [message], "draft": args.draft, "entry": args.entry}
+    inputs = {
+        "messages": [message],
+        "draft": args.draft,
+        "context": args.context,
+        "entry": args.entry,
+    }
     if (
         args.marked
         and Image.registered_extensions().get(args.marked.suffix.lower()) not in _FORMATS

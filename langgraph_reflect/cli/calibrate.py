@@ -42,8 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    if args.kb or args.method in ("direct", "mr2ag"):
+    if args.kb or args.method not in ("auto", "mirror"):
         raise InputError("only a look at the picture is weighed, so there is nothing to calibrate")
+    args.method = "mirror"
     job = Job(
         args.questions, args.out, args.max_break_rate, args.metric, args.look_cost, args.results
     )

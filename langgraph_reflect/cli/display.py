@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from langgraph_reflect.core.report import Report, Step, cost_in_words
+from langgraph_reflect.core.report import Report, Step, cost_in_words, feedback_in_words
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_REGIONS = 8
@@ -48,7 +48,8 @@ def show_report(console: Console, question: str, report: Report) -> None:
         for stage in ("retrieve", "answer"):
             show_event(console, {"stage": stage, "retrieval": report["retrieval"]})
     for step in report["steps"]:
-        for stage in ["critique", *(["ground_and_mark", "revise"] if step["grounding"] else [])]:
+        stages = ["critique", *(["ground_and_mark", "revise"] if step["grounding"] else [])]
+        for stage in ["act", "parse_feedback"] if "acted" in step else stages:
             show_event(console, {"stage": stage, "step": step})
     show_event(console, {"stage": "terminate", "report": report})
     _show(console, "answer", report["answer"])
@@ -61,13 +62,17 @@ def _show(console: Console, label: str, text: str) -> None:
 
 def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     step = event.get("step", {})
-    if event["stage"] == "draft":
+    if "draft" in event:
         yield "draft", event["draft"]
     elif event["stage"] == "critique":
         yield "critique", step["critique"]
     elif event["stage"] == "ground_and_mark":
         yield "regions", _regions(step)
-    elif event["stage"] == "revise":
+    elif event["stage"] == "act":
+        yield "response", step["answer"]
+    elif event["stage"] == "parse_feedback":
+        yield "feedback", "\n".join(map(feedback_in_words, step["feedback"])) or "none"
+    elif event["stage"] == "revise" and step:
         lines = [f"{e['source']}: {e['says']}{_score(e['score'])}" for e in step["evidence"]]
         yield "evidence", "\n".join(lines) or "none"
     elif event["stage"] == "retrieve":
@@ -82,6 +87,8 @@ def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "passages", "\n".join(lines) or "none"
     elif report := event.get("report"):
         yield report["status"], report["reason"]
+        for claim in (each for each in report["claims"] if "text" in each):
+            yield "context", f"{claim['verdict']}: {claim['text']}"
         for passage in report["passages"][:1]:
             yield "source", f"{passage['title'] or passage['entry']}: {passage['text']}"
         yield "cost", cost_in_words(report["usage"])

@@ -13,6 +13,7 @@ from langgraph_reflect.cli.answering import (
     answer_all,
     answer_rows,
     chosen_rows,
+    is_tabletop,
     settings_of,
 )
 from langgraph_reflect.cli.display import columns
@@ -20,17 +21,13 @@ from langgraph_reflect.cli.options import Chosen, add_metric_option
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import write_whole
 from langgraph_reflect.core.report import Report
-from langgraph_reflect.evaluation.controls import CONTROLS, Controls
+from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, LOOK_CONTROLS, Controls
 from langgraph_reflect.evaluation.html.overview import overview_page
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import score, summarize
 from langgraph_reflect.evaluation.table import HEADER, findings, left_out, lines
 from langgraph_reflect.images.store import ImageStore
 
-_NEEDS = {
-    **dict.fromkeys(("grounder", "rephrased", "random_region"), "calibration"),  # as MIRROR takes
-    "pasted": "knowledge",
-}
 _GATES = {
     "min_accuracy": ("accuracy", "the share of right answers is under R"),
     "min_gain": ("gain", "accuracy rose by less than R"),
@@ -65,11 +62,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     if not any(row.answers for row in rows):
         raise InputError(f'{args.questions}: no row has "answers" to score against: use run')
     chosen = Chosen(args)
-    for name in args.controls:
-        if name in _NEEDS and _NEEDS[name] not in chosen.graph_options:
-            raise InputError(
-                f"the control {name} has nothing to go on under --method {args.method}"
-            )
+    _check_controls(args)
     controls = Controls(chosen.model, chosen.graph_options)
     wanted = {name: controls.by_name(name) for name in args.controls}
     reports = answer_rows(args, rows, chosen, console)
@@ -106,6 +99,16 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     console.print(*failures, f"wrote {args.out / 'report.html'}", sep="\n", soft_wrap=True)
     errors = summary["errors"] + sum(table["errors"] for table in summary["controls"].values())
     return 1 if failures or errors else 0
+
+
+def _check_controls(args: argparse.Namespace) -> None:
+    for name in args.controls:
+        if name in LOOK_CONTROLS and args.method not in ("auto", "mirror", "mira"):
+            raise InputError(f"the control {name} needs a method that looks again")
+        if name == "pasted" and not (args.kb and args.method in ("auto", "mr2ag")):
+            raise InputError("the control pasted needs --kb, and a method that retrieves")
+        if name in ABLATIONS and not is_tabletop(args):
+            raise InputError(f"the control {name} needs an environment: try eval tabletop")
 
 
 def _failed_gates(args: argparse.Namespace, figures: Mapping[str, Any]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import argparse
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import require_writable
@@ -12,6 +12,7 @@ from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.metrics import METRICS
 from langgraph_reflect.graphs.calibrations import choose_calibration
+from langgraph_reflect.graphs.cimr import FeedbackName
 from langgraph_reflect.graphs.critics.choose import CRITICS
 from langgraph_reflect.graphs.methods import METHODS, defaults_of, taken_by
 from langgraph_reflect.graphs.rules import RULES
@@ -24,7 +25,8 @@ from langgraph_reflect.models.served import served_model
 
 _FOR_GRAPH = (
     *("preset", "grounder", "segmenter", "reranker", "critic", "rule", "top_k", "shortlist"),
-    *("max_rounds", "max_calls", "max_seconds", "mark", "color"),
+    *("max_claims", "max_rounds", "max_calls", "max_seconds", "mark", "color"),
+    *("feedback", "self_correction", "context_update"),
 )
 _FOR_MODEL = ("model", "adapter", "max_tokens", "max_visual_tokens")
 
@@ -54,6 +56,7 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--critic", choices=CRITICS, default="auto", help="default: %(default)s")
     add("--max-rounds", type=int, metavar="N", help=f"default: {Settings.max_rounds}")
     add("--max-calls", type=int, metavar="N", help=f"default: {Settings.max_calls}")
+    add("--max-claims", type=int, metavar="N", help=f"default: {Settings.max_claims}")
     add("--max-seconds", type=float, metavar="S", help="default: no limit")
     add("--mark", choices=MARK_TYPES, help="default: the critic's choice")
     add("--color", help="of the marks: a CSS name or #rrggbb")
@@ -64,6 +67,10 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--reranker", metavar="MODEL", help="a cross-encoder that shortlists passages")
     add("--top-k", type=int, metavar="N", help=f"entries to read (default: {Settings.top_k})")
     add("--shortlist", type=int, metavar="N", help="passages to judge; 0 judges them all")
+    add = parser.add_argument_group("acting, with --method cimr").add_argument
+    add("--feedback", choices=get_args(FeedbackName), help="default: auto")
+    for name in ("self-correction", "context-update"):
+        add(f"--{name}", action=argparse.BooleanOptionalAction, help="default: on")
 
 
 class Chosen:
@@ -77,7 +84,7 @@ class Chosen:
         if args.traces:
             require_writable(args.traces)
         self.model = _served(args) if args.base_url else _local(args)
-        self.factory = METHODS["mr2ag" if args.kb and args.method == "auto" else args.method]
+        self.factory = METHODS[args.method]
         given = {
             name: getattr(args, name) for name in _FOR_GRAPH if getattr(args, name) is not None
         }
@@ -87,6 +94,8 @@ class Chosen:
         self.settings = {"method": args.method, **{n: getattr(args, n) for n in _FOR_MODEL}}
         """All that can change an answer. A server may move, and its address may hold a password."""
         self.settings |= defaults_of(self.factory, _FOR_GRAPH) | given
+        if not args.kb:
+            self.settings["max_calls"] = args.max_calls or Settings.max_calls
         others = {
             "traces": args.traces,
             "calibration": None if args.calibration == "none" else args.calibration,

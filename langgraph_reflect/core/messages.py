@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Literal
 
 from langchain_core.messages import BaseMessage
@@ -61,6 +62,13 @@ def current_question(messages: Sequence[BaseMessage]) -> tuple[str, list[ImageSo
             sources = [*sources, *images] if turn_has_images else images
             turn_has_images = True
     return question, sources
+
+
+def tool_results(messages: Sequence[BaseMessage]) -> list[str]:
+    """The text that tools gave in this turn."""
+    turn = list(takewhile(lambda message: not _is_users_own(message), reversed(messages)))
+    parts = (part for m in reversed(turn) if is_tool_result(m) for part in parts_of(m.content))
+    return [part for part in parts if isinstance(part, str)]
 
 
 def turns_since_image(messages: Sequence[BaseMessage]) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 
+COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold"
 _DETERMINERS = re.compile(r"^(?:(?:a|an|the|any|some|this|that|these|those|his|her|its|their) )+")
 _AFTER_HEAD = re.compile(
     r" (?:of|in|on|at|by|to|for|from|with|without|near|next|beside|behind|under|underneath|above"

@@ -17,8 +17,21 @@ Status = Literal["confirmed", "revised", "unsure", "skipped", "error"]
 ConfidenceSource = Literal[ScoreSource, "calibration"]
 
 
+FeedbackSource = Literal["observation", "consistency"]
+Verdict = Literal["supported", "rejected", "unsure"]
+
+
+class Feedback(TypedDict):
+    source: FeedbackSource
+    constraint: str
+    met: bool | None
+    """None where it could not be seen."""
+    seen: str | None
+    score: float | None
+
+
 class Step(TypedDict):
-    """A critique, and the look that it asked for."""
+    """A critique and the look that it asked for or, in CIMR, a response and what came of it."""
 
     round: int
     critic: str
@@ -38,13 +51,22 @@ class Step(TypedDict):
     """The hashes of the question's pictures with this round's marks. Empty if none was drawn."""
     evidence: list[Evidence]
     answer: str | None
-    """The model's answer after the look."""
+    """The model's answer after the look, or CIMR's response."""
+    acted: NotRequired[bool]
+    """Whether an environment carried out `answer`. What it showed is in `pictures`."""
+    observation: NotRequired[str | None]
+    """What the environment said."""
+    feedback: NotRequired[list[Feedback]]
+    context: NotRequired[str]
+    """What the model was told of its attempts so far."""
 
 
 class Claim(TypedDict):
     question: str
     answer: str | None
-    verdict: Literal["supported", "rejected", "unsure"]
+    verdict: Verdict
+    text: NotRequired[str]
+    """The context's sentence, if it and not the draft made the claim."""
 
 
 class Passage(TypedDict):
@@ -83,6 +105,24 @@ class Report(TypedDict):
     """True if the user was given `draft`, whatever `answer` is."""
 
 
+def new_step(round: int, critic: str, critique: str, check: str) -> Step:
+    return Step(
+        round=round,
+        critic=critic,
+        critique=critique,
+        check=check,
+        expected=None,
+        partial=False,
+        request=None,
+        grounding=None,
+        grounder=None,
+        regions=[],
+        pictures=[],
+        evidence=[],
+        answer=None,
+    )
+
+
 def looks(steps: Sequence[Step]) -> list[Step]:
     """The steps in which a search was really made."""
     return [step for step in steps if step["grounding"] in ("found", "absent")]
@@ -97,6 +137,11 @@ def cost_in_words(usage: Usage) -> str:
     return "{model_calls} model calls, {image_encodes} image encodes, {seconds:.1f} s".format(
         **usage
     )
+
+
+def feedback_in_words(feedback: Feedback) -> str:
+    verdict = {True: "met", False: "not met", None: "unknown"}[feedback["met"]]
+    return f"{feedback['constraint']} Seen: {feedback['seen'] or 'nothing'} ({verdict})"
 
 
 def no_usage() -> Usage:

@@ -32,11 +32,12 @@ class Results:
 
 
 def asking(graph: Runnable[Any, Any], *, known_entry: bool = False) -> Callable[[Row], Report]:
-    """The graph sees the pictures and the question, and the entry only if that is asked for."""
+    """The graph sees the pictures, question and context, and the entry only on request."""
 
     def ask(row: Row) -> Report:
         message = image_message(list(row.images), row.question)
-        inputs = {"messages": [message], "entry": row.entry if known_entry else None}
+        entry = row.entry if known_entry else None
+        inputs = {"messages": [message], "context": list(row.context), "entry": entry}
         report: Report = graph.invoke(inputs)["reflection"]
         return report
 
@@ -99,5 +100,5 @@ def _record_run(
 
 def _fingerprint(row: Row) -> str:
     """By file name alone, so that the data can be moved between two runs."""
-    asked = json.dumps([row.question, *(image.name for image in row.images)])
+    asked = json.dumps([row.question, *row.context, *(image.name for image in row.images)])
     return hashlib.sha256(asked.encode()).hexdigest()[:16]

@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from langgraph_reflect.core.errors import InputError
@@ -13,7 +13,10 @@ from langgraph_reflect.core.grounding import Grounding
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.regions import rescale
 from langgraph_reflect.core.report import Report, Usage, unchecked_report
+from langgraph_reflect.core.statements import divide
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.tabletop import act_on
+from langgraph_reflect.graphs.cimr import create_cimr
 from langgraph_reflect.graphs.methods import taken_by
 from langgraph_reflect.graphs.mirror import create_mirror
 from langgraph_reflect.images.picture import Picture, image_message
@@ -21,7 +24,13 @@ from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.local.chat import LocalVLM
 
-CONTROLS = ("review", "rephrased", "grounder", "random_region", "full_resolution", "pasted")
+LOOK_CONTROLS = ("rephrased", "grounder", "random_region")
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "no_self_correction": {"self_correction": False},
+    "no_context_update": {"context_update": False},
+    "no_feedback": {"feedback": "none"},
+}
+CONTROLS = ("review", *LOOK_CONTROLS, "full_resolution", "pasted", "no_context", *ABLATIONS)
 _PASTED = 3
 _UNCAPPED_TOKENS = 16_384  # the default of Qwen's processor; SmolVLM's own is lower
 
@@ -50,6 +59,10 @@ class Controls:
             raise InputError(
                 "full_resolution needs a local model: a server picks its own resolution"
             )
+        if name in ABLATIONS:
+            options = taken_by(create_cimr, {**self.options, **ABLATIONS[name], "traces": None})
+            build = partial(create_cimr, self.model, **options)
+            return lambda row, measured: act_on(build, row, measured["draft"])
         control: Callable[[Row, Report], Report] = getattr(self, name)
         return control
 
@@ -91,6 +104,11 @@ class Controls:
         )
         return _one_call(self.model, [_asked(replace(row, question=prompt))], measured)
 
+    def no_context(self, row: Row, measured: Report) -> Report:
+        """The context simply dropped, be it the row's or what its question states."""
+        bare = replace(row, question=divide(row.question)[0], context=())
+        return _one_call(self.model, [_asked(bare)], measured)
+
     @cached_property
     def _astray(self) -> Any:
         changed: dict[str, Any] = dict(grounder=RandomGrounder(), calibration=None, traces=None)
@@ -100,7 +118,7 @@ class Controls:
 
 
 def _asked(row: Row) -> Turn:
-    return Turn("user", [*map(Picture.open, row.images), row.question])
+    return Turn("user", [*map(Picture.open, row.images), *row.context, row.question])
 
 
 def _answering(measured: Report, answer: str | None) -> Report:

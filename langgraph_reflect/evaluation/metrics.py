@@ -14,6 +14,7 @@ from langgraph_reflect.core.answers import (
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.evaluation.benchmarks import encyclopedic_right, infoseek_right
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.tabletop import succeeds
 
 Metric = Literal["auto", "relaxed", "exact"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
@@ -25,6 +26,8 @@ _RELAXED = 0.05
 
 def answers_row(row: Row, prediction: str, metric: Metric = "auto") -> bool:
     """Under `auto`, a benchmark's rows are scored by its own rules."""
+    if row.benchmark == "tabletop":
+        return succeeds(row, prediction)
     if row.benchmark == "infoseek" and (metric == "auto" or row.span):
         return infoseek_right(prediction, row.answers, row.span)
     if row.benchmark == "encyclopedic" and metric == "auto":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from langgraph_reflect.core.answers import read_yes_no
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.tables import fields_of, listed, read_table
 from langgraph_reflect.images.named import picture_named
@@ -16,6 +17,7 @@ _OTHER_NAMES = {
     **{"dataset_image_ids": "image", "wikipedia_url": "entry", "question_type": "kind"},
     "data_split": "kind",
 }
+_TRUTHS = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,12 @@ class Row:
     entry: str | None = None
     problem: str | None = None
     """Why the row cannot be asked. It costs only this row."""
-    benchmark: Literal["infoseek", "encyclopedic"] | None = None
+    benchmark: Literal["infoseek", "encyclopedic", "tabletop"] | None = None
     """Whose rules score it."""
     span: tuple[float, float] | None = None
     """The numbers that INFOSEEK counts as right."""
+    context: tuple[str, ...] = ()
+    context_true: bool | None = None
 
     @property
     def subject(self) -> object:
@@ -92,12 +96,15 @@ def _rows(
         name = name.strip().replace("\\", "/")
         return picture_named(folder, name) or folder / name
 
+    truth = str(fields.get("context_true")).lower()
     row = Row(
         id=id,
         question=str(question).strip(),
         answers=_answers(fields.get("answers")),
         kind=str(fields["kind"]) if "kind" in fields else None,
         entry=str(fields["entry"]) if "entry" in fields else None,
+        context=tuple(map(str, listed(fields.get("context")))),
+        context_true=read_yes_no(_TRUTHS.get(truth, truth)),
     )
     if "dataset_image_ids" in fields:  # the question is asked of each picture apart
         entry = row.entry and row.entry.partition("|")[0]

@@ -8,9 +8,10 @@ from statistics import harmonic_mean
 from typing import Any
 
 from langgraph_reflect.core.report import Report, no_usage
+from langgraph_reflect.evaluation.findings import context_figures, retrieval_figures
 from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.evaluation.recall import retrieval_figures
+from langgraph_reflect.evaluation.tabletop import completion
 
 SUMMARY_VERSION = 1
 _RESAMPLES = 2000
@@ -52,6 +53,7 @@ def summarize(
         ran = [results[str(row.id)] for row in rows if str(row.id) in results]
         return {
             "errors": sum(report["status"] == "error" for report in ran),
+            "completion": completion(rows, results),
             "overall": _figures(scored),
             "kinds": {kind: _figures([s for s in scored if s.row.kind == kind]) for kind in kinds},
         }
@@ -64,6 +66,7 @@ def summarize(
         "unlabelled": sum(not row.answers and not row.problem for row in rows),
         **measured,
         "retrieval": retrieval_figures(rows, reports),
+        "context": context_figures(rows, reports),
         "infoseek_total": _infoseek_total(measured["kinds"]),
         "controls": {name: table(results) for name, results in controls.items()},
     }

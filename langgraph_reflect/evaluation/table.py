@@ -59,5 +59,17 @@ def findings(summary: Mapping[str, Any]) -> Iterator[str]:
                 "The right entry was first for {entry_first} of {with_entry}, "
                 "and in the top 5 for {entry_in_top_5}."
             ).format(**found)
+    if found := summary["context"]:
+        yield (
+            "Rejected {rejected} contexts. Of those {rightly_rejected} were false, "
+            "out of {false} false ones."
+        ).format(**found)
+    for name, table in [("", summary), *summary["controls"].items()]:
+        if done := table["completion"]:
+            counts = ", ".join(map(str, done["by_round"]))
+            yield (
+                f"Complete by round{name and f' ({name})'}: {counts} "
+                f"of {done['n']}. Recovered {done['recovered']} of {done['failed_first']} errors."
+            )
     if summary["infoseek_total"] is not None:
         yield f"INFOSEEK's harmonic mean of the two splits: {100 * summary['infoseek_total']:.1f}."

@@ -5,7 +5,7 @@ import os
 from langgraph.graph import START
 
 from langgraph_reflect.graphs.drafting import draft_node
-from langgraph_reflect.graphs.run import Run, Setup
+from langgraph_reflect.graphs.run import Setup
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import ReflectGraph, new_graph
 from langgraph_reflect.graphs.terminate import terminate_node
@@ -19,10 +19,7 @@ def create_direct(
     chat = Chat(model)
     setup = Setup.build("direct", chat.name, Settings(), traces, "never")
 
-    def write_draft(run: Run) -> str:
-        return chat.converse("draft", run.conversation()).text
-
     graph = new_graph(setup.settings)
-    graph.add_node("draft", draft_node(setup, chat, write_draft))
+    graph.add_node("draft", draft_node(setup, chat))
     graph.add_node("terminate", terminate_node(setup))
     return graph.add_edge(START, "draft").add_edge("draft", "terminate")

@@ -10,11 +10,17 @@ from langgraph.runtime import get_runtime
 
 from langgraph_reflect.core.errors import InputError, describe
 from langgraph_reflect.core.limits import check_question
-from langgraph_reflect.core.messages import ImageSource, current_question, parts_of, role_of
-from langgraph_reflect.core.report import no_usage
+from langgraph_reflect.core.messages import (
+    ImageSource,
+    current_question,
+    parts_of,
+    role_of,
+    tool_results,
+)
+from langgraph_reflect.core.tables import listed
 from langgraph_reflect.graphs.run import Node, Run, Setup
 from langgraph_reflect.graphs.settings import settings_for
-from langgraph_reflect.graphs.state import Case, Progress, ReflectState, Stop
+from langgraph_reflect.graphs.state import Case, ReflectState, Stop, begin
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.preview import without_previews
 from langgraph_reflect.images.sources import OutOfReach, open_recent, open_source
@@ -25,9 +31,15 @@ from langgraph_reflect.traces.store import new_trace_id
 
 
 def draft_node(
-    setup: Setup, chat: Chat, write_draft: Callable[[Run], str], *, needs_picture: bool = True
+    setup: Setup,
+    chat: Chat,
+    write_draft: Callable[[Run], str] | None = None,
+    *,
+    needs_picture: bool = True,
 ) -> Node:
     """Without a draft there is nothing to fall back on, so a failure to get one is raised."""
+
+    write = write_draft or (lambda run: chat.converse("draft", run.conversation()).text)
 
     def draft(state: ReflectState) -> dict[str, Any]:
         messages = without_previews(state.get("messages") or [])
@@ -40,22 +52,23 @@ def draft_node(
         if not messages:
             raise InputError("there is no question: give the graph at least one message")
         question, sources = current_question(messages)
+        context = _given_context(state)
+        messages = _with_context(messages, context)
         case = Case(
             question=question,
             images=[],
             conversation=[],
             draft=given or "",
             entry=None if state.get("entry") is None else str(state["entry"]),
+            context=[*context, *tool_results(messages)],
+            rounds_before=0,
             message_id=message_id,
             trace_id=new_trace_id() if setup.traces else None,
             settings=asdict(settings_for(get_runtime().context, setup.settings)),
         )
-        fresh = Progress(
-            case=case, steps=[], retrieval=None, usage=no_usage(), stop=None, pending_turn=None
-        )
-        run = Run(setup, fresh, "draft")
+        run = Run(setup, begin(case), "draft")
         try:
-            check_question(question, len(sources))
+            check_question("".join([question, *context]), len(sources))
             if sources or not needs_picture:
                 _open(run, messages, sources)
             else:
@@ -68,17 +81,38 @@ def draft_node(
             run.stop = Stop(kind="error", reason=describe(error))
         settings = {"method": setup.method, "model": setup.model, **case["settings"]}
         settings["calibration"] = run.calibrated and run.calibrated.calibration.digest()
-        start = {key: run.case.get(key) for key in ("question", "images", "conversation", "entry")}
+        start = {
+            key: run.case.get(key)
+            for key in ("question", "images", "conversation", "context", "entry")
+        }
         run.log("start", "start", **start, given_draft=given or None, settings=settings)
         if not given:
             with metered(run):
-                run.case["draft"] = (
-                    _unchecked(run, chat, messages) if run.stop else write_draft(run)
-                )
+                run.case["draft"] = _unchecked(run, chat, messages) if run.stop else write(run)
         run.announce(draft=run.case["draft"])
-        return {**run.update(), "case": run.case, "draft": None, "entry": None}
+        return {**run.update(), "draft": None, "context": None, "entry": None}
 
     return draft
+
+
+def _given_context(state: ReflectState) -> list[str]:
+    texts = listed(state.get("context"))
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError("context must be text, or a list of texts")
+    return [text.strip() for text in texts if text.strip()]
+
+
+def _with_context(messages: list[BaseMessage], context: list[str]) -> list[BaseMessage]:
+    """It opens the last human message, as if the user had said it."""
+    asking = [n for n, message in enumerate(messages) if message.type == "human"]
+    if not context or not asking:
+        return messages
+    last = messages[asking[-1]]
+    blocks = listed(last.content)
+    texts = (n for n, block in enumerate(blocks) if isinstance(next(parts_of([block]), None), str))
+    at = next(texts, len(blocks))
+    content = [*blocks[:at], {"type": "text", "text": "\n".join(context)}, *blocks[at:]]
+    return [m.model_copy(update={"content": content}) if m is last else m for m in messages]
 
 
 def _open(run: Run, messages: Sequence[BaseMessage], sources: Sequence[ImageSource]) -> None:

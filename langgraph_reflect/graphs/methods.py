@@ -4,7 +4,10 @@ from collections.abc import Callable, Collection, Mapping
 from inspect import signature
 from typing import Any
 
+from langgraph_reflect.graphs.cimr import create_cimr
+from langgraph_reflect.graphs.combined import create_reflect
 from langgraph_reflect.graphs.direct import create_direct
+from langgraph_reflect.graphs.mira import create_mira
 from langgraph_reflect.graphs.mirror import create_mirror
 from langgraph_reflect.graphs.mr2ag import create_mr2ag
 from langgraph_reflect.graphs.state import ReflectGraph
@@ -19,8 +22,10 @@ def defaults_of(factory: Callable[..., Any], names: Collection[str]) -> dict[str
 
 
 METHODS: dict[str, Callable[..., ReflectGraph]] = {
-    "auto": create_mirror,
+    "auto": create_reflect,
     "mirror": create_mirror,
     "mr2ag": create_mr2ag,
+    "cimr": create_cimr,
+    "mira": create_mira,
     "direct": create_direct,
 }

@@ -1,27 +1,25 @@
 """MIRROR: answer, doubt, look again at a region, and revise (arXiv 2602.18746)."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
-
-from langgraph.graph import END, START
 
 from langgraph_reflect.core.marks import MarkType, same_look
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.report import Step
+from langgraph_reflect.core.report import new_step
 from langgraph_reflect.graphs.calibrations import CalibrationLike, choose_calibration, models_of
 from langgraph_reflect.graphs.critics.choose import CriticName, choose_critic
-from langgraph_reflect.graphs.critics.protocol import Critic
 from langgraph_reflect.graphs.critics.readings import plain_answer
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.rules import RuleName
 from langgraph_reflect.graphs.run import Run, Setup
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import ReflectGraph, new_graph
-from langgraph_reflect.graphs.terminate import end_if_decided, terminate_node
+from langgraph_reflect.graphs.state import ReflectGraph
+from langgraph_reflect.graphs.terminate import end_if_decided
 from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator, grounder_evidence
-from langgraph_reflect.graphs.wiring import add_stages
+from langgraph_reflect.graphs.wiring import Method, whole_graph
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.grounders.named import GrounderLike
@@ -79,13 +77,30 @@ def create_mirror(
         color=color,
         show_marks=show_marks,
     )
+    setup = Setup.build("mirror", chat.name, settings, traces, fetch_urls)
+    method, write = mirror_method(
+        setup, model, prompts, critic, preset, grounder, segmenter, calibration
+    )
+    changeable = "rule", "max_rounds", "mark", "color", "show_marks"
+    return whole_graph(method, draft_node(method.setup, chat, write), *changeable)
+
+
+def mirror_method(
+    setup: Setup,
+    model: ChatModel,
+    prompts: Prompts,
+    critic_name: CriticName,
+    preset: str | None,
+    grounder: GrounderLike | None,
+    segmenter: Any,
+    calibration: CalibrationLike,
+) -> tuple[Method, Callable[[Run], str]]:
+    """With the way in which its critic writes a draft."""
+    chat = Chat(model)
+    critic = choose_critic(critic_name, chat, prompts)
     tool = VisualPromptGenerator.build(model, preset, grounder, segmenter, prompts)
     fitted = choose_calibration(calibration, preset, models_of(chat, tool.grounder, prompts))
-    setup = Setup.build("mirror", chat.name, settings, traces, fetch_urls, fitted)
-    return _wire(setup, chat, choose_critic(critic, chat, prompts), tool)
 
-
-def _wire(setup: Setup, chat: Chat, critic: Critic, tool: VisualPromptGenerator) -> ReflectGraph:
     def critique(run: Run) -> None:
         end_if_decided(run)
         if run.stop:
@@ -101,22 +116,11 @@ def _wire(setup: Setup, chat: Chat, critic: Critic, tool: VisualPromptGenerator)
         else:
             request["mark_type"] = run.settings.mark or request["mark_type"]
             request["color"] = run.settings.color or request["color"]
-        step = Step(
-            round=len(run.steps) + 1,
-            critic=said.critic,
-            critique=said.text,
-            check=check,
-            expected=parse_question(check).stance(said.expected or run.case["draft"]),
-            partial=said.partial,
-            request=request,
-            grounding=None,
-            grounder=None,
-            regions=[],
-            pictures=[],
-            evidence=[],
-            answer=None,
+        step = new_step(run.next_round, said.critic, said.text, check)
+        expected = parse_question(check).stance(said.expected or run.case["draft"])
+        run.steps.append(
+            {**step, "expected": expected, "partial": said.partial, "request": request}
         )
-        run.steps.append(step)
 
     def ground_and_mark(run: Run) -> None:
         step, request, pictures = run.step, run.step["request"], run.pictures
@@ -146,7 +150,5 @@ def _wire(setup: Setup, chat: Chat, critic: Critic, tool: VisualPromptGenerator)
         critic.revise(run)
         end_if_decided(run)
 
-    graph = new_graph(setup.settings, "rule", "max_rounds", "mark", "color", "show_marks")
-    graph.add_node("draft", draft_node(setup, chat, critic.draft)).add_edge(START, "draft")
-    add_stages(graph, setup, "draft", [critique, ground_and_mark, revise], loop=True)
-    return graph.add_node("terminate", terminate_node(setup)).add_edge("terminate", END)
+    setup = replace(setup, method="mirror", calibration=fitted)
+    return Method(setup, [critique, ground_and_mark, revise], loop=True), critic.draft

@@ -1,11 +1,11 @@
 """mR²AG: decide to retrieve, then judge each passage (arXiv 2411.15041)."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from langchain_core.runnables import Runnable
-from langgraph.graph import END, START
 
 from langgraph_reflect.core.answers import read_from_passage
 from langgraph_reflect.core.errors import check_choice
@@ -13,16 +13,17 @@ from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.retrieval import Retrieval
 from langgraph_reflect.graphs.critics.choose import CriticName
 from langgraph_reflect.graphs.drafting import draft_node
+from langgraph_reflect.graphs.product import product
 from langgraph_reflect.graphs.readers.choose import Readers
 from langgraph_reflect.graphs.readers.routing import Router
+from langgraph_reflect.graphs.rules import Decision
 from langgraph_reflect.graphs.run import Run, Setup
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.shortlist import shortlist as shortlisted
-from langgraph_reflect.graphs.state import ReflectGraph, new_graph
-from langgraph_reflect.graphs.terminate import terminate_node
-from langgraph_reflect.graphs.wiring import add_stages
+from langgraph_reflect.graphs.state import ReflectGraph
+from langgraph_reflect.graphs.wiring import Method, whole_graph
 from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.knowledge.retrieval import Library, Query, as_library
+from langgraph_reflect.knowledge.retrieval import Query, as_library
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.loading import Lazy
 from langgraph_reflect.models.presets import get_preset
@@ -68,19 +69,14 @@ def create_mr2ag(
         fetch_urls: Which image URLs in messages to download. `any` includes private addresses.
     """
     check_choice("rule for mr2ag", rule, ["product"])
-    chat, library = Chat(model), as_library(knowledge)
+    chat = Chat(model)
     size, reranker = shortlist_for(preset, shortlist, reranker)
     calls = calls_for(size) if max_calls is None else max_calls
     settings = Settings(top_k=top_k, shortlist=size, max_calls=calls, max_seconds=max_seconds)
     setup = Setup.build("mr2ag", chat.name, settings, traces, fetch_urls)
-    router = Lazy(lambda: Router(library.embeddings()))
-    readers = Readers.build(critic, chat, Prompts.of(prompts), router)
-
-    graph = new_graph(settings, "top_k", "shortlist")
-    draft = draft_node(setup, chat, lambda run: readers.first().draft(run), needs_picture=False)
-    graph.add_node("draft", draft).add_edge(START, "draft")
-    add_stages(graph, setup, "draft", mr2ag_stages(readers, library, reranker))
-    return graph.add_node("terminate", terminate_node(setup)).add_edge("terminate", END)
+    method, write = mr2ag_method(setup, chat, Prompts.of(prompts), critic, knowledge, reranker)
+    draft = draft_node(setup, chat, write, needs_picture=False)
+    return whole_graph(method, draft, "top_k", "shortlist")
 
 
 def shortlist_for(
@@ -98,7 +94,18 @@ def calls_for(shortlist: int | None) -> int:
     return max(_CALLS, 2 * shortlist + 2)
 
 
-def mr2ag_stages(readers: Readers, library: Library, reranker: Reranker | None) -> list[Any]:
+def mr2ag_method(
+    setup: Setup,
+    chat: Chat,
+    prompts: Prompts,
+    critic: CriticName,
+    knowledge: Knowledge,
+    reranker: Reranker | None,
+) -> tuple[Method, Callable[[Run], str]]:
+    """With the way in which its reader writes a draft."""
+    library = as_library(knowledge)
+    readers = Readers.build(critic, chat, prompts, Lazy(lambda: Router(library.embeddings())))
+
     def decide_retrieval(run: Run) -> None:
         # With no picture, the answer can come from nowhere else.
         reader, needed = readers.decide(run) if run.case["images"] else (readers.first(), True)
@@ -138,4 +145,10 @@ def mr2ag_stages(readers: Readers, library: Library, reranker: Reranker | None) 
                 passage["answer_score"] = reply.probability and round(reply.probability, 5)
         run.end("no relevant passage gave an answer")
 
-    return [decide_retrieval, retrieve, relevance_filter, answer]
+    stages = [decide_retrieval, retrieve, relevance_filter, answer]
+    method = Method(replace(setup, method="mr2ag", rule=_decide), stages)
+    return method, lambda run: readers.first().draft(run)
+
+
+def _decide(run: Run) -> Decision:
+    return product(run.retrieval, run.case["draft"]) if run.retrieval else Decision("skipped", "")

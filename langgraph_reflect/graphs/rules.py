@@ -26,6 +26,8 @@ class Decision:
     """That the answer is right, by a calibration."""
     passages: Sequence[Passage] = ()
     """Those that say so, the best first."""
+    claims: Sequence[Claim] | None = None
+    """None for those that the looks checked."""
 
 
 Rule = Callable[[Sequence[Step]], Decision]

@@ -4,7 +4,8 @@ import copy
 import logging
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol, Self
@@ -17,10 +18,9 @@ from langgraph_reflect.core.calibration import Calibration
 from langgraph_reflect.core.errors import BudgetSpent, UnreadableReply, check_choice, describe
 from langgraph_reflect.core.report import Step
 from langgraph_reflect.graphs.calibrated import Calibrated
-from langgraph_reflect.graphs.product import product
 from langgraph_reflect.graphs.rules import RULES, Decision
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import Progress, ReflectState, Stop
+from langgraph_reflect.graphs.state import Progress, Stop
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.sources import FETCH_URLS, FetchUrls
 from langgraph_reflect.images.store import ImageStore
@@ -35,8 +35,20 @@ outer_writer: ContextVar[StreamWriter | None] = ContextVar("outer_writer", defau
 """The stream of the graph that called this one. A subgraph's own is dropped by default."""
 
 
+@contextmanager
+def handing_down_the_stream() -> Iterator[None]:
+    writer = outer_writer.get()
+    with suppress(RuntimeError, KeyError):  # a tool may be called outside any graph
+        writer = writer or get_stream_writer()
+    token = outer_writer.set(writer)
+    try:
+        yield
+    finally:
+        outer_writer.reset(token)
+
+
 class Node(Protocol):
-    def __call__(self, state: ReflectState) -> dict[str, Any]: ...
+    def __call__(self, state: Any) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,9 @@ class Setup:
     images: ImageStore
     traces: TraceStore | None
     fetch_urls: FetchUrls
-    calibration: Calibration | None
+    calibration: Calibration | None = None
+    rule: Callable[["Run"], Decision] | None = None
+    """The method's own, if it does not weigh looks."""
 
     @classmethod
     def build(
@@ -59,12 +73,11 @@ class Setup:
         settings: Settings,
         traces: TraceStore | str | os.PathLike[str] | None,
         fetch_urls: FetchUrls,
-        calibration: Calibration | None = None,
     ) -> Self:
         check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
         if not isinstance(traces, TraceStore | None):
             traces = TraceStore(traces)
-        return cls(method, model, settings, ImageStore.default(), traces, fetch_urls, calibration)
+        return cls(method, model, settings, ImageStore.default(), traces, fetch_urls)
 
 
 class Run:
@@ -76,6 +89,8 @@ class Run:
         self.case = state["case"].copy()
         self.steps = copy.deepcopy(state["steps"])
         self.retrieval = copy.deepcopy(state["retrieval"])
+        self.doubt = copy.deepcopy(state["doubt"])
+        self.earlier = state["earlier"]
         self.usage = state["usage"].copy()
         self.stop = state["stop"]
         self.pending_turn = state["pending_turn"]
@@ -88,7 +103,11 @@ class Run:
 
     @property
     def rounds(self) -> int:
-        return sum(step["grounding"] is not None for step in self.steps)
+        return sum(step["grounding"] is not None or "acted" in step for step in self.steps)
+
+    @property
+    def next_round(self) -> int:
+        return self.case["rounds_before"] + len(self.steps) + 1
 
     @property
     def pictures(self) -> list[Picture]:
@@ -100,8 +119,8 @@ class Run:
         return Calibrated(calibration) if calibration else None
 
     def decide(self) -> Decision:
-        if self.retrieval:
-            return product(self.retrieval, self.case["draft"])
+        if self.setup.rule:
+            return self.setup.rule(self)
         return (self.calibrated or RULES[self.settings.rule])(self.steps)
 
     def picture(self, sha256: str) -> Picture:
@@ -157,7 +176,7 @@ class Run:
 
     def update(self) -> dict[str, Any]:
         self.clock()
-        return {key: getattr(self, key) for key in Progress.__annotations__ if key != "case"}
+        return {key: getattr(self, key) for key in Progress.__annotations__}
 
     def _trace(self, write: Callable[[TraceStore, str], object]) -> None:
         if self.setup.traces and self.case["trace_id"]:
@@ -170,7 +189,7 @@ class Run:
 def failing_open(setup: Setup, work: Callable[[Run], None]) -> Node:
     """A node whose failure ends the run with the draft and what was found so far."""
 
-    def node(state: ReflectState) -> dict[str, Any]:
+    def node(state: Progress) -> dict[str, Any]:
         run = Run(setup, state, work.__name__)
         try:
             with metered(run):
@@ -186,11 +205,14 @@ def failing_open(setup: Setup, work: Callable[[Run], None]) -> Node:
             logger.debug("%s failed", work.__name__, exc_info=True)
             run.stop = Stop(kind="error", reason=f"{work.__name__} failed: {describe(error)}")
         if run.steps != state["steps"]:
-            run.log(f"step/{len(run.steps)}", "step", step=run.step)
+            run.log(f"step/{run.step['round']}", "step", step=run.step)
             run.announce(step=run.step)
         if run.retrieval != state["retrieval"]:
             run.log("retrieval", "retrieval", retrieval=run.retrieval)
             run.announce(retrieval=run.retrieval)
+        if run.doubt != state["doubt"]:
+            run.log("doubt", "doubt", doubt=run.doubt)
+            run.announce(doubt=run.doubt)
         return {key: value for key, value in run.update().items() if value != state.get(key)}
 
     node.__name__ = work.__name__

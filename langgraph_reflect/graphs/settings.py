@@ -22,12 +22,14 @@ class Settings:
     mark: Annotated[MarkType | None, "The mark to draw, whatever the critic asks for."] = None
     color: Annotated[str | None, "The colour of marks: a CSS name or #rrggbb."] = None
     show_marks: Annotated[bool, "Show the marked picture in the answer's message."] = False
+    max_claims: Annotated[int, "The most claims of a context to check."] = 3
     top_k: Annotated[int, "The most entries to read."] = 5
     shortlist: Annotated[int | None, "The most passages to judge. Empty judges them all."] = None
 
     def __post_init__(self) -> None:
         check_choice("rule", self.rule, RULES)
-        for name, least in (("max_rounds", 0), ("max_calls", 1), ("top_k", 1), ("shortlist", 1)):
+        for name in ("max_rounds", "max_calls", "max_claims", "top_k", "shortlist"):
+            least = 0 if name == "max_rounds" else 1
             value = getattr(self, name)
             if name == "shortlist" and value is None:
                 continue

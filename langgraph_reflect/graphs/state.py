@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired
 from langgraph.graph import MessagesState, StateGraph
 from typing_extensions import TypedDict
 
-from langgraph_reflect.core.report import Report, Step, Usage
+from langgraph_reflect.core.report import Report, Step, Usage, Verdict, no_usage
 from langgraph_reflect.core.retrieval import Retrieval
 from langgraph_reflect.graphs.settings import Settings, context_schema
 from langgraph_reflect.images.turns import StoredTurn
@@ -14,6 +14,8 @@ from langgraph_reflect.images.turns import StoredTurn
 class ReflectInput(MessagesState):
     draft: NotRequired[str | None]
     """Someone else's answer, to be checked in place of the model's own. It holds for one turn."""
+    context: NotRequired[str | list[str] | None]
+    """Captions, OCR text or other claims that come with the picture. Also for one turn."""
     entry: NotRequired[str | None]
     """The id of the knowledge base's entry that is asked about, if known. Also for one turn."""
 
@@ -29,7 +31,11 @@ class Case(TypedDict):
     images: list[str]
     conversation: list[StoredTurn]
     draft: str
+    context: list[str]
+    """The `context` input, and this turn's tool results."""
     entry: str | None
+    rounds_before: int
+    """The steps that other methods have taken, which this one's are numbered after."""
     message_id: str
     """The id that the answer's message will have."""
     trace_id: str | None
@@ -44,14 +50,49 @@ class Stop(TypedDict):
     reason: str
 
 
+class ContextClaim(TypedDict):
+    text: str
+    question: str
+    answer: str
+    verdict: Verdict | None
+    seen: str | None
+    """The picture's answer to `question`, if a look settled it."""
+
+
+class Doubt(TypedDict):
+    critic: str
+    asked: str
+    """The question without what its message states."""
+    claims: list[ContextClaim]
+    raised: str | None
+    answer: str | None
+    """The model's, once it was rid of the rejected claims."""
+
+
 class Progress(TypedDict):
     case: Case
     steps: list[Step]
     retrieval: Retrieval | None
+    doubt: Doubt | None
+    earlier: Report | None
+    """What the methods that have finished came to."""
     usage: Usage
     stop: Stop | None
     pending_turn: str | None
-    """A fine-tuned model's last turn, which already holds its next critique."""
+    """A fine-tuned model's last turn, with its next critique, or CIMR's next response."""
+
+
+def begin(case: Case) -> Progress:
+    return Progress(
+        case=case,
+        steps=[],
+        retrieval=None,
+        doubt=None,
+        earlier=None,
+        usage=no_usage(),
+        stop=None,
+        pending_turn=None,
+    )
 
 
 class ReflectState(ReflectInput, ReflectOutput, Progress):

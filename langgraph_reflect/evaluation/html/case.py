@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.evidence import Evidence
 from langgraph_reflect.core.regions import Box
-from langgraph_reflect.core.report import Report, Step, cost_in_words
+from langgraph_reflect.core.report import Report, Step, cost_in_words, feedback_in_words
 from langgraph_reflect.core.retrieval import Retrieval
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
 from langgraph_reflect.images.preview import thumbnail_url
@@ -26,6 +26,9 @@ def case(
         "Draft": report["draft"],
         "Answer": report["answer"],
         "Label": right,
+        "Context": "; ".join(
+            f"{c['text']} ({c['verdict']})" for c in report["claims"] if "text" in c
+        ),
         "Source": next((f"{p['title']}: {p['text']}" for p in report["passages"]), None),
         "Status": tag(
             "span", tag("b", report["status"], class_=report["status"]), ": ", report["reason"]
@@ -34,7 +37,9 @@ def case(
         "Cost": cost_in_words(report["usage"]),
     }
     listed = (tag(t, v) for k, text in facts.items() if text for t, v in (("dt", k), ("dd", text)))
-    unmarked = [] if any(step["pictures"] for step in report["steps"]) else images
+    unmarked = (
+        [] if any(step["pictures"] and step["regions"] for step in report["steps"]) else images
+    )
     shown = tag(
         "div", *(_picture(store, sha256, "The picture") for sha256 in unmarked), class_="round"
     )
@@ -78,7 +83,9 @@ def _round(step: Step, store: ImageStore) -> Html:
     text = tag(
         "div",
         tag("h4", f"Round {step['round']}"),
-        tag("p", step["critique"]),
+        tag("p", f"Response: {step['answer']}" if "acted" in step else step["critique"]),
+        tag("p", step.get("observation"), class_="quiet"),
+        *(tag("p", feedback_in_words(each)) for each in step.get("feedback", [])),
         search,
         table(("view", "says", "score", "read from"), rows) if rows else None,
     )

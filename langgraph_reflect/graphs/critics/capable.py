@@ -1,35 +1,23 @@
 """The critic for a model that can question its own answer and write JSON."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel
 
 from langgraph_reflect.core.answers import normalize
-from langgraph_reflect.core.errors import UnreadableReply
-from langgraph_reflect.core.loose_json import read_json
 from langgraph_reflect.core.marks import requested_look
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import looks
 from langgraph_reflect.graphs.critics.protocol import Critique, marked_turn
 from langgraph_reflect.graphs.critics.readings import TIGHT, crop, note, vetted, windows
+from langgraph_reflect.graphs.critics.structured import Text, parse_reply
 from langgraph_reflect.graphs.run import Run
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 
 NAME = "capable"
-
-
-def _as_text(value: Any) -> Any:
-    """Models write a short answer as JSON's own 3 or true as often as "3" or "yes"."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return str(value) if isinstance(value, int | float) else value
-
-
-Text = Annotated[str | None, BeforeValidator(_as_text)]
 
 
 class _Critique(BaseModel):
@@ -44,16 +32,6 @@ class _Critique(BaseModel):
 class _Revision(BaseModel):
     seen: Text
     answer: Text
-
-
-Schema = TypeVar("Schema", bound=BaseModel)
-
-
-def _parse(schema: type[Schema], reply: Reply) -> Schema:
-    try:
-        return schema.model_validate(read_json(reply.text))
-    except ValidationError:
-        raise UnreadableReply(f"not the JSON that was asked for: {reply.text[:80]!r}") from None
 
 
 def _tests_draft(run: Run, check: str) -> bool:
@@ -78,7 +56,7 @@ class CapableCritic:
         anchors = ", ".join(step["request"]["anchor"] for step in run.steps if step["request"])
         prompt = self.prompts.critique.format(looked_at=anchors or "nothing")
         turns = [*self._history(run, len(run.steps)), Turn("user", [prompt])]
-        said = _parse(_Critique, self.chat.converse("critique", turns))
+        said = parse_reply(_Critique, self.chat.converse("critique", turns))
         request = requested_look(said.anchor, said.color, said.mark_type)
         critique = Critique(NAME, said.critique, request)
         question = parse_question(run.case["question"])
@@ -95,7 +73,7 @@ class CapableCritic:
         step = run.step
         look = marked_turn(run, step, self.prompts, self.prompts.revise)
         reply = self.chat.converse("revise", [*self._history(run, len(run.steps) - 1), look])
-        said = _parse(_Revision, reply)
+        said = parse_reply(_Revision, reply)
         question = parse_question(run.case["question"])
         told = None if question.is_open else question.key(said.answer or "")
         wavers = step["check"] == run.case["question"] and told not in (

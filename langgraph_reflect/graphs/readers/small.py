@@ -14,7 +14,7 @@ from langgraph_reflect.models.replies import Reply
 
 _CLOSE_SECOND = 0.1
 _RELEVANT_FROM = 0.05  # for a reranker, whose scores run low on questions unlike a web search
-_ANSWER_TOKENS = 24
+_ANSWER_TOKENS = 48
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""How a run's searches went: how often it made one, and how often the right entry came up."""
+"""Figures on a run's own decisions: to search, what it found, and which contexts it rejected."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,3 +27,25 @@ def retrieval_figures(rows: Sequence[Row], reports: Mapping[str, Report]) -> dic
         "entry_first": sum(entry in found[:1] for entry, found in labelled),
         "entry_in_top_5": sum(entry in found[:5] for entry, found in labelled),
     }
+
+
+def context_figures(rows: Sequence[Row], reports: Mapping[str, Report]) -> dict[str, int] | None:
+    """Counts, over the rows that say whether their context is true."""
+    cells = Counter(
+        (
+            row.context_true,
+            any("text" in c and c["verdict"] == "rejected" for c in report["claims"]),
+        )
+        for row in rows
+        if row.context_true is not None and (report := reports.get(str(row.id)))
+        if report["status"] != "error"
+    )
+    return (
+        {
+            "false": cells[False, True] + cells[False, False],
+            "rejected": cells[False, True] + cells[True, True],
+            "rightly_rejected": cells[False, True],
+        }
+        if cells
+        else None
+    )

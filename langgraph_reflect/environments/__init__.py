@@ -1,0 +1,7 @@
+"""What CIMR acts on."""
+
+from langgraph_reflect.environments.adapters import HumanEnvironment, ToolEnvironment
+from langgraph_reflect.environments.protocol import Environment, Observation
+from langgraph_reflect.environments.tabletop import Tabletop
+
+__all__ = ["Environment", "HumanEnvironment", "Observation", "Tabletop", "ToolEnvironment"]

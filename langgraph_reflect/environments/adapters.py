@@ -1,0 +1,36 @@
+"""A LangChain tool, or a person, as an environment."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.tools import BaseTool
+from langgraph.constants import TAG_NOSTREAM
+from langgraph.types import interrupt
+
+from langgraph_reflect.environments.protocol import Environment
+
+
+@dataclass(frozen=True)
+class ToolEnvironment:
+    """The response is the tool's first argument."""
+
+    tool: BaseTool
+
+    def act(self, response: str) -> Any:
+        return self.tool.invoke(response, {"tags": [TAG_NOSTREAM]})
+
+
+class HumanEnvironment:
+    """Pauses the graph until a person has carried out the response. It needs a checkpointer."""
+
+    def act(self, response: str) -> Any:
+        help = "resume with what happened: text, or content blocks with a picture"
+        return interrupt({"type": "reflection_action", "response": response, "help": help})
+
+
+def as_environment(candidate: Environment | BaseTool) -> Environment:
+    if isinstance(candidate, BaseTool):
+        return ToolEnvironment(candidate)
+    if not isinstance(candidate, Environment):
+        raise TypeError("an environment is a LangChain tool, or has act()")
+    return candidate

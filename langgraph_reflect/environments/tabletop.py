@@ -1,0 +1,113 @@
+"""A simulated table of nine numbered cells, with three families of task. A response is a number."""
+
+import random
+from itertools import product
+from typing import Literal, get_args
+
+from PIL import Image
+
+from langgraph_reflect.core.answers import normalize, numbers_in
+from langgraph_reflect.core.errors import check_choice
+from langgraph_reflect.environments.drawing import (
+    COLOURS,
+    SHAPES,
+    SIDE_CELLS,
+    Thing,
+    draw_held,
+    draw_table,
+)
+from langgraph_reflect.environments.protocol import Observation
+
+Family = Literal["placement", "selection", "counting"]
+FAMILIES: tuple[Family, ...] = get_args(Family)
+
+_CELLS = range(1, SIDE_CELLS**2 + 1)
+_MOVES = {"left of": (-1, 0), "right of": (1, 0), "above": (0, -1), "below": (0, 1)}
+
+
+class Tabletop:
+    """One task. Each action starts from the first scene, so only the last one counts.
+
+    Observations show what happened and never whether it was right. Only `succeeded` knows that.
+    """
+
+    def __init__(self, family: Family, seed: int = 0) -> None:
+        check_choice("family", family, FAMILIES)
+        self.family = family
+        self._random = random.Random(f"{family}/{seed}")
+        self._things: dict[int, Thing] = {}
+        self._screened: int | None = None
+        self._carried: Thing | None = None
+        self._chosen: int | None = None
+        self.instruction, self._right = getattr(self, f"_set_{family}")()
+
+    @property
+    def picture(self) -> Image.Image:
+        """The scene before any action."""
+        return draw_table(self._things, self._screened)
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self._chosen == self._right)
+
+    def act(self, response: str) -> Observation:
+        self.choose(response)
+        if self.family == "counting":
+            turned = {len(_CELLS) + 1 - cell: thing for cell, thing in self._things.items()}
+            return Observation(draw_table(turned, numbered=False))
+        if self._chosen not in _CELLS:
+            return Observation(self.picture, "Nothing moved: that names no single cell.")
+        assert self._chosen is not None
+        if self._carried is None:
+            return Observation(draw_held(self._things.get(self._chosen)))
+        if self._chosen in self._things:
+            return Observation(self.picture, f"Nothing moved: cell {self._chosen} is taken.")
+        return Observation(draw_table({**self._things, self._chosen: self._carried}))
+
+    def choose(self, response: str) -> None:
+        """`act` without the drawing, for scoring a recorded response."""
+        numbers = [each for each in numbers_in(normalize(response)) if each.isdecimal()]
+        self._chosen = int(numbers[0]) if len(numbers) == 1 and len(numbers[0]) < 4 else None
+
+    def _set_placement(self) -> tuple[str, int]:
+        relation, (right, down) = self._random.choice(list(_MOVES.items()))
+        row, column = (
+            self._random.choice([n for n in range(SIDE_CELLS) if 0 <= n + step < SIDE_CELLS])
+            for step in (down, right)
+        )
+        cell = SIDE_CELLS * row + column + 1
+        target = cell + SIDE_CELLS * down + right
+        self._carried, anchor, *others = self._distinct(4)
+        self._things = {cell: anchor}
+        self._scatter(others, keep_free=target)
+        asked = f"Put the {self._carried.name} directly {relation} the {anchor.name}."
+        return f"{asked} Reply with the number of the cell.", target
+
+    def _set_selection(self) -> tuple[str, int]:
+        [wanted] = self._distinct(1)
+        colour = self._random.choice([each for each in COLOURS if each != wanted.colour])
+        shape = self._random.choice([each for each in SHAPES if each != wanted.shape])
+        by_size = self._random.random() < 1 / 3
+        wanted = wanted._replace(large=not by_size or self._random.random() < 0.5)
+        unlike = wanted._replace(colour=colour, shape=shape)
+        third = wanted._replace(large=not wanted.large) if by_size else unlike
+        self._scatter([wanted, wanted._replace(colour=colour), wanted._replace(shape=shape), third])
+        size = "" if not by_size else "large " if wanted.large else "small "
+        asked = f"Pick up the {size}{wanted.name}. Reply with the number of its cell."
+        return asked, next(iter(self._things))
+
+    def _set_counting(self) -> tuple[str, int]:
+        shape, other = self._random.sample(SHAPES, 2)
+        count = self._random.randint(2, 5)
+        shapes = [shape] * count + [other] * self._random.randint(1, 2)
+        self._scatter([Thing(self._random.choice(list(COLOURS)), each) for each in shapes])
+        # The hidden one is not always counted, so that adding one is no way to the answer.
+        self._screened = self._random.choice(list(self._things))
+        return f"How many {shape}s are there? Reply with a number.", count
+
+    def _distinct(self, count: int) -> list[Thing]:
+        return [Thing(*pair) for pair in self._random.sample(list(product(COLOURS, SHAPES)), count)]
+
+    def _scatter(self, things: list[Thing], keep_free: int | None = None) -> None:
+        free = [cell for cell in _CELLS if cell not in self._things and cell != keep_free]
+        self._things.update(zip(self._random.sample(free, len(things)), things, strict=True))

@@ -1,0 +1,87 @@
+"""CIMR's structured feedback: which of an instruction's constraints a response has met."""
+
+import json
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from langgraph_reflect.core.answers import contains
+from langgraph_reflect.core.errors import UnreadableReply
+from langgraph_reflect.core.instructions import checks_of
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.core.report import Feedback, FeedbackSource
+from langgraph_reflect.core.statements import Check
+from langgraph_reflect.graphs.critics.choose import CriticName, is_small
+from langgraph_reflect.graphs.critics.structured import Text, parse_reply
+from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.models.chat import Chat
+
+_MOST_CONSTRAINTS = 8
+
+
+class _Constraint(BaseModel):
+    constraint: str
+    met: bool | None
+    seen: Text = None
+
+
+class _Constraints(BaseModel):
+    constraints: list[_Constraint]
+
+
+@dataclass(frozen=True)
+class FeedbackParser:
+    chat: Chat
+    prompts: Prompts
+    critic: CriticName
+
+    def parse(self, run: Run, source: FeedbackSource) -> list[Feedback]:
+        """On `run.step`. Under `auto`, a model whose reply is not JSON is taken for small."""
+        was_small = any(step["critic"] == "small" for step in run.steps)
+        is_auto = self.critic == "auto"
+        if self.critic == "capable" or (is_auto and not (was_small or is_small(self.chat))):
+            try:
+                run.step["critic"] = "capable"
+                return self._listed(run, source)
+            except UnreadableReply:
+                if not is_auto:
+                    raise
+        run.step["critic"] = "small"
+        return self._asked(run, source)
+
+    def _listed(self, run: Run, source: FeedbackSource) -> list[Feedback]:
+        step, observed = run.step, source == "observation"
+        template = self.prompts.check_observation if observed else self.prompts.check_consistency
+        texts = {"instruction": run.case["question"], "response": step["answer"]}
+        texts["observation"] = step.get("observation") or ""
+        quoted = {name: json.dumps(text, ensure_ascii=False) for name, text in texts.items()}
+        pictures = [*run.pictures, *(map(run.picture, step["pictures"]) if observed else [])]
+        reply = self.chat.ask(f"check_{source}", *pictures, template.format(**quoted))
+        return [
+            Feedback(source=source, constraint=c.constraint, met=c.met, seen=c.seen, score=None)
+            for c in parse_reply(_Constraints, reply).constraints[:_MOST_CONSTRAINTS]
+        ]
+
+    def _asked(self, run: Run, source: FeedbackSource) -> list[Feedback]:
+        step = run.step
+        checks = checks_of(run.case["question"], step["answer"] or "")[:_MOST_CONSTRAINTS]
+        if source == "consistency":  # before any action, only a question can be asked again
+            checks = [check for check in checks if check.expected == step["answer"]]
+            return [self._ask(source, check, [*run.pictures]) for check in checks]
+        view: list[Picture | str] = [*map(run.picture, step["pictures"])]
+        return [self._ask(source, c, view or [step.get("observation") or ""]) for c in checks]
+
+    def _ask(self, source: FeedbackSource, check: Check, view: list[Picture | str]) -> Feedback:
+        prompt = self.prompts.brief.format(question=check.question)
+        reply = self.chat.ask(f"check_{source}", *view, prompt, max_tokens=16)
+        question = parse_question(check.question)
+        seen, wanted = question.key(reply.text), question.key(check.expected)
+        met = (
+            None
+            if seen is None
+            else bool(wanted and (contains(seen, wanted) or contains(wanted, seen)))
+        )
+        score = reply.probability and round(reply.probability, 5)
+        return Feedback(source=source, constraint=check.question, met=met, seen=seen, score=score)
