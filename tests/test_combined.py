@@ -56,9 +56,9 @@ def test_it_acts_when_there_is_an_environment():
 
 def test_one_budget_and_one_trace_cover_the_run(here):
     model = credulous()
-    report = ask(model, "There is no dog. Is there a dog bowl?", max_calls=4, traces="t", **SMALL)
-    assert report["usage"]["model_calls"] == len(model.calls) == 4
-    assert "budget of 4 model calls" in report["reason"]
+    report = ask(model, "There is no dog. Is there a dog bowl?", max_calls=3, traces="t", **SMALL)
+    assert report["usage"]["model_calls"] == len(model.calls) == 3
+    assert "budget of 3 model calls" in report["reason"]
     [trace] = TraceStore("t")
     assert [event["step"] for event in trace.of_type("step")] == report["steps"]
 

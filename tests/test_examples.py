@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 
 from tests.support.agents import ANSWER, DRAFT, REVISING
 from tests.support.fakes import doubt, scene, seen
+from tests.support.knowledge import GROUP, write_articles
 from tests.support.server import completion, scripted, serving
 
 ROOT = Path(__file__).parent.parent
@@ -65,6 +66,34 @@ def test_custom_graph(photos):
         ROOT / "examples/custom_graph.py", photos / "coffee.png", "How many spoons are there?"
     )
     assert out.startswith("1\nrevised")
+
+
+def test_combined(serve, picture):
+    serve(DRAFT, REVISING[0], *TILES, *REVISING[1:])
+    out = run(ROOT / "examples/combined.py", "openai:m", picture, "Is there a dog?")
+    assert out == f"{ANSWER}\nrevised by mirror\n"
+
+
+@pytest.mark.weights
+def test_knowledge_base(here, photos):
+    write_articles(photos)
+    out = run(ROOT / "examples/knowledge_base.py", "notes", photos / "chelsea.png", GROUP)
+    answer, source = out.splitlines()
+    assert ("clowder" in answer.lower(), source[:9]) == (True, "from Cat:")
+
+
+@pytest.mark.weights
+def test_false_caption(photos):
+    asked = "There is no spoon in this photo.", "Is there a spoon?"
+    out = run(ROOT / "examples/false_caption.py", photos / "coffee.png", *asked)
+    assert out.startswith("Yes")
+    assert out.endswith(f"rejected: {asked[0]}\n")
+
+
+@pytest.mark.weights
+def test_tabletop():
+    out = run(ROOT / "examples/tabletop.py", "counting", "0")
+    assert re.fullmatch(r"How many .*\n(\d\. .+ -> .+\n)+(not )?complete\n", out)
 
 
 def installed_with(requirements, found):

@@ -28,7 +28,7 @@ from langgraph_reflect.models.text import named_text_embedder
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.command import write_rows
 from tests.support.fakes import pictures_in
-from tests.support.knowledge import filled, plain
+from tests.support.knowledge import GROUP, filled, plain, write_articles
 
 YOUNG = "What are this animal's young called?"
 
@@ -288,20 +288,13 @@ def test_the_router_on_questions_that_it_has_no_example_of():
 
 @pytest.mark.weights
 def test_index_and_eval_on_real_weights(here, photos, capsys):
-    Path("notes").mkdir()
-    Path("notes/cat.md").write_text(
-        f"# Cat\n![]({photos}/chelsea.png)\nA group of cats is called a clowder."
-    )
-    Path("notes/rocket.md").write_text(
-        f"# Rocket\n![]({photos}/rocket.jpg)\nA group of rockets is called a salvo."
-    )
+    write_articles(photos)
     assert main(["index", "notes", "--kb", "kb", "--preset", "small"]) == 0
     assert KnowledgeBase("kb").search(photos / "chelsea.png")[0]["entry"] == "cat"
-    question = "What is a group of these animals called?"
     write_rows(
         {
             "image": str(photos / "chelsea.png"),
-            "question": question,
+            "question": GROUP,
             "answers": ["clowder"],
             "entry": "cat",
         }

@@ -16,10 +16,20 @@ import httpx
 import pytest
 from langgraph_sdk import get_sync_client
 
+from langgraph_reflect import KnowledgeBase
+from tests.support.knowledge import GROUP, write_articles
+
 pytestmark = pytest.mark.weights
 
 ROOT = Path(__file__).parent.parent
-STAGES = {"draft", "critique", "ground_and_mark", "revise", "terminate"}
+LOOKING = {"draft", "critique", "ground_and_mark", "revise", "terminate"}
+STAGES = {
+    "mirror": LOOKING,
+    "mr2ag": {"decide_retrieval", "retrieve", "relevance_filter", "answer", "terminate"},
+    "cimr": {"respond", "act", "parse_feedback", "update_context", "refine", "terminate"},
+    "mira": {"extract_claims", "check_claims", "doubt", "revise", "terminate"},
+    **dict.fromkeys(("reflect", "agent"), LOOKING | {"check_claims", "retrieve"}),
+}
 GRAPHS = list(json.loads((ROOT / "langgraph.json").read_text())["graphs"])
 OFFLINE = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",
@@ -29,10 +39,11 @@ OFFLINE = {
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory):
+def client(tmp_path_factory, photos):
     folder = tmp_path_factory.mktemp("studio")  # the server keeps its threads beside the config
     shutil.copy(ROOT / "langgraph.json", folder)
     shutil.copytree(ROOT / "graphs", folder / "graphs")
+    KnowledgeBase(folder / "kb", preset="small").index(write_articles(photos, folder / "notes"))
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
@@ -42,7 +53,7 @@ def client(tmp_path_factory):
         server = subprocess.Popen(
             [*command, "--host", "127.0.0.1", "--port", str(port)],
             cwd=folder,
-            env=os.environ | OFFLINE,
+            env=os.environ | OFFLINE | {"LANGGRAPH_REFLECT_KB": "kb"},
             stdout=output,
             stderr=output,
             start_new_session=True,
@@ -72,19 +83,56 @@ def test_schemas_and_stages_are_published(client, graph):
     assert {"messages", "reflection"} <= schemas["output_schema"]["properties"].keys()
     assert "reflection" in schemas["state_schema"]["properties"]
     nodes = client.assistants.get_graph(assistant(client, graph), xray=True)["nodes"]
-    assert {node["id"].split(":")[-1] for node in nodes} >= STAGES
+    assert {node["id"].split(":")[-1] for node in nodes} >= STAGES[graph]
 
 
-def ask(client, graph, photos, **options):
-    # The form in which LangChain's Agent Chat UI uploads a picture.
-    data = base64.b64encode((photos / "coffee.png").read_bytes()).decode()
-    upload = {"type": "image", "mimeType": "image/png", "data": data}
-    content = [{"type": "text", "text": "How many spoons are there?"}, upload]
+def upload(path):
+    """The form in which LangChain's Agent Chat UI sends a picture."""
+    return {
+        "type": "image",
+        "mimeType": "image/png",
+        "data": base64.b64encode(path.read_bytes()).decode(),
+    }
+
+
+def ask(
+    client,
+    graph,
+    photos,
+    text="How many spoons are there?",
+    name="coffee.png",
+    thread=None,
+    **options,
+):
+    content = [{"type": "text", "text": text}, upload(photos / name)]
     inputs = {"messages": [{"type": "human", "content": content}]}
-    return client.runs.wait(client.threads.create()["thread_id"], graph, input=inputs, **options)
+    thread = thread or client.threads.create()["thread_id"]
+    return client.runs.wait(thread, graph, input=inputs, **options)
 
 
-@pytest.mark.parametrize("graph", GRAPHS)
+def test_mr2ag_cites_its_passage(client, photos):
+    report = ask(client, "mr2ag", photos, GROUP, "chelsea.png")["reflection"]
+    assert "clowder" in report["answer"].lower(), report["reason"]
+    assert report["passages"][0]["entry"] == "cat"
+
+
+def test_mira_rejects_a_false_claim(client, photos):
+    report = ask(client, "mira", photos, "There is no spoon. Is there a spoon?")["reflection"]
+    assert report["claims"][0]["verdict"] == "rejected", report["reason"]
+
+
+def test_cimr_waits_for_a_person(client, photos):
+    thread = client.threads.create()["thread_id"]
+    out = ask(
+        client, "cimr", photos, "How many cups are there?", thread=thread, context={"max_rounds": 1}
+    )
+    response = out["__interrupt__"][0]["value"]["response"]
+    out = client.runs.wait(thread, "cimr", command={"resume": [upload(photos / "coffee.png")]})
+    [step] = out["reflection"]["steps"]
+    assert (step["answer"], step["feedback"][0]["seen"]) == (response, "1")
+
+
+@pytest.mark.parametrize("graph", ["mirror", "reflect", "agent"])
 def test_an_upload_is_answered_with_its_marked_picture(client, graph, photos):
     out = ask(client, graph, photos)
     assert out["reflection"]["status"] == "revised", out["reflection"]["reason"]

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from pathlib import Path
 
 from langchain_core.embeddings import Embeddings
 from PIL import Image, ImageStat
@@ -46,6 +47,21 @@ ENTRIES = [
     Entry("frog", "Frog", "Young frogs are called tadpoles.", [plain("lime"), plain("green")]),
     Entry("lisbon", "Lisbon", "Lisbon lies on the Tagus river."),
 ]
+
+
+GROUP = "What is a group of these animals called?"
+
+
+def write_articles(photos, folder=Path("notes")):
+    """For real weights."""
+    folder.mkdir()
+    for title, name, group in (
+        ("Cat", "chelsea.png", "clowder"),
+        ("Rocket", "rocket.jpg", "salvo"),
+    ):
+        text = f"A group of {title.lower()}s is called a {group}."
+        (folder / f"{title.lower()}.md").write_text(f"# {title}\n![]({photos / name})\n{text}")
+    return folder
 
 
 def base_at(place, **options):
