@@ -11,7 +11,7 @@ from langgraph_reflect import InputError, ReflectMiddleware, calibrate, create_m
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.core.calibration import Calibration, Models, Situation
 from langgraph_reflect.evaluation.batch import asking
-from langgraph_reflect.evaluation.calibration.bound import trials_needed, upper_bound
+from langgraph_reflect.evaluation.calibration.bound import break_bound, trials_needed, upper_bound
 from langgraph_reflect.evaluation.calibration.fit import Fitter
 from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import by_picture, split
@@ -37,10 +37,29 @@ def test_the_trials_needed_are_just_enough(limit):
     assert upper_bound(0, needed) <= limit < upper_bound(0, needed - 1)
 
 
+def test_more_rows_on_the_same_pictures_do_not_tighten_the_bound():
+    assert break_bound([0] * 29, [50] * 29) == upper_bound(0, 29)
+    assert break_bound([50] * 3 + [0] * 97, [50] * 100) == upper_bound(3, 100)
+    assert break_bound([90] + [0] * 9, [91] + [1] * 9) == upper_bound(9, 10)
+
+
+@pytest.mark.parametrize("together", [1, 0.5, 0])
+def test_the_bound_holds_however_rows_on_a_picture_break_together(together):
+    rng, misses = random.Random(0), 0
+    for _ in range(600):
+        shared = [rng.random() for _ in range(46)]
+        broken = [
+            sum((draw if rng.random() < together else rng.random()) < 0.1 for _ in range(4))
+            for draw in shared
+        ]
+        misses += break_bound(broken, [4] * 46) < 0.1
+    assert misses / 600 < 0.065  # 5 %, and the simulation's own error
+
+
 def test_weights_recover_the_odds_and_evidence_never_counts_against_itself():
     options = [{"draft": 1}, {"crop.votes": 1}]
     weights = fit_weights(
-        [Choice(options, [True, False], 900), Choice(options, [False, True], 100)]
+        [Choice(options, [True, False], 90_000), Choice(options, [False, True], 10_000)]
     )
     assert weights == {"draft": pytest.approx(2.197, abs=0.05), "crop.votes": 0}
 
@@ -166,8 +185,18 @@ def test_pictures_without_a_right_draft_do_not_count(here):
     assert not Path("c.json").exists()
 
 
+def test_errors_are_named_and_runs_under_other_options_are_not_reused(here):
+    world = World()
+    world.calibrate(0.5, pictures=12)
+    with pytest.raises(InputError, match="max_calls=24, not 2"):
+        world.calibrate(0.5, pictures=12, max_calls=2)
+    with pytest.raises(InputError, match=r"24 rows ended in an error.*bad key"):
+        model = ScriptedModel(lambda _: RuntimeError("bad key"))
+        calibrate(model, "train.jsonl", out="d.json", max_break_rate=0.5)
+
+
 def write_calibration(margin=1.0, **made_for):
-    weights = {"draft": 1, "grounder.odds": 1, "grounder.votes": 1}
+    weights = {"draft": 1, "grounder.odds.yes": 1, "yes": 1}
     situations = {"small/presence/measured": Situation(rows=99, weights=weights, enough=0.85)}
     models = Models(**{"model": "scripted", "grounder": "FixedGrounder", **made_for})
     Calibration(made_for=models, situations=situations, margin=margin).save(Path("c.json"))
@@ -175,15 +204,20 @@ def write_calibration(margin=1.0, **made_for):
 
 
 @pytest.mark.parametrize(
-    ("margin", "status", "answer", "calls"),
-    [(2.1, "revised", "Yes.", 2), (2.3, "unsure", "No.", 4), (None, "unsure", "No.", 4)],
+    ("margin", "status", "answer"),
+    [(2.1, "revised", "Yes."), (2.3, "unsure", "No."), (None, "unsure", "No.")],
 )
-def test_the_lead_must_pass_the_margin(here, margin, status, answer, calls):
+def test_the_lead_must_pass_the_margin(here, margin, status, answer):
     report = reflect(ScriptedModel(lambda _: "No."), "Is there a dog?", **write_calibration(margin))
     assert (report["status"], report["answer"]) == (status, answer)
-    assert report["usage"]["model_calls"] == calls
+    assert report["usage"]["model_calls"] == 4
     assert report["confidence"] == pytest.approx(0.9 if status == "revised" else 0.1)
     assert report["claims"][0]["verdict"] == ("rejected" if status == "revised" else "unsure")
+
+
+def test_a_draft_that_is_likely_enough_needs_no_crop(here):
+    report = reflect(ScriptedModel(lambda _: "Yes."), "Is there a dog?", **write_calibration())
+    assert (report["status"], report["usage"]["model_calls"]) == ("confirmed", 2)
 
 
 @pytest.mark.parametrize(("margin", "answer"), [(1, "1"), (3, "2"), (None, "2")])
@@ -234,7 +268,7 @@ def test_the_command_fits_and_other_commands_use_the_file(here, server, capsys):
     World().write("q.jsonl", 12)
     command = ["calibrate", "q.jsonl", "--out", "c.json", "--max-break-rate", "0.4"]
     assert main([*command, *server.options]) == 0
-    assert "0 of 7 right drafts broken, on 0 of 7 pictures" in capsys.readouterr().out
+    assert "0 of 7 right drafts broken, on 7 pictures" in capsys.readouterr().out
     run = ["run", "q.jsonl", "--limit", "1", "--out", "o", *server.options]
     assert main([*run, "--calibration", "c.json"]) == 0
     digest = json.loads(Path("o/run.json").read_text())["settings"]["calibration"]

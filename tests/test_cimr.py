@@ -122,6 +122,25 @@ def test_a_tool_is_an_environment():
     assert (report["answer"], report["steps"][0]["observation"]) == ("2", "/etc/door1")
 
 
+async def test_an_async_tool_that_gives_no_picture():
+    @tool
+    async def count(response: str) -> dict:
+        """Notes it."""
+        return {"ok": True}
+
+    graph = create_cimr(ScriptedModel(["3"]), environment=count, critic="small").compile()
+    report = (await graph.ainvoke({"messages": [image_message(scene(), "How many cups?")]}))[
+        "reflection"
+    ]
+    assert (report["status"], report["steps"][0]["observation"]) == ("unsure", '{"ok": true}')
+
+
+@pytest.mark.parametrize("mode", ["shadow", "review"])
+def test_what_cannot_be_taken_back_is_refused(mode):
+    with pytest.raises(InputError, match="cannot take back"):
+        ReflectMiddleware(environment=Doors(), **{mode: True})
+
+
 def test_a_resumed_run_does_not_repeat_an_action(saver):
     doors, model = Doors(2), forgetful()
     graph = create_cimr(model, environment=doors).compile(saver, interrupt_after=["act"])

@@ -58,7 +58,9 @@ def test_a_heading_joins_its_paragraph():
 
 def test_search_by_picture_and_by_text(here):
     base = filled("kb")
-    assert base.search(plain("lime"))[0] == dict(entry="frog", title="Frog", score=1, by="picture")
+    assert base.search(plain("lime"))[0] == dict(
+        entry="frog", title="Frog", score=1, by="picture", has_picture=True
+    )
     assert base.search_text("the river Tagus")[0]["entry"] == "lisbon"
     assert base.passages(["fox"], "voles")[0]["text"] == "Foxes eat voles."
 
@@ -107,6 +109,14 @@ def test_indexing_again_updates_deletes_and_leaves_nothing_stale(here):
     done = base.index("e.jsonl", prune=True)
     assert (done.updated, done.deleted) == (1, 1)
     assert (base.delete("a", "never"), base.count()) == (1, 1)
+
+
+def test_what_another_source_replaces_or_a_run_loses_is_reported(here):
+    base = base_at("kb")
+    base.index(write("e.jsonl", entry("a", images="a.png"), entry("b", "")))
+    done = base.index(write("other.jsonl", entry("a", "New.")))
+    assert ["e.jsonl" in done.problems[0], "now has none" in done.problems[1]] == [True, True]
+    assert done.others == 1
 
 
 def test_a_row_that_cannot_be_read_deletes_nothing(here):
@@ -179,6 +189,8 @@ def test_a_folder_of_articles(here):
         "otter.md": "# Sea otter\r\n\r\n## Diet\r\nEats [clams](http://x/a_(b)).\r\n",
         "fox.MD": "---\ntitle: No\n---\n![A fox](<img/red fox.png>)\n\nIt is red.",
         "plain_text.txt": "# Not\nmuch.",
+        "c.md": 'C#\n==\n![[otter.png]] ![a][r] <img src="/yak/IMG_1.png?raw=1">'
+        "\n\n```\na[0](b)\n```\n\n[r]: otter/x.png",
         "yak/notes.md": "Hairy.",
         "._otter.md": "\0",
     }
@@ -196,7 +208,8 @@ def test_a_folder_of_articles(here):
     assert contents(base) == {
         "otter": ("Sea otter", ["Diet: Eats clams."], 3),
         "fox": ("No", ["It is red."], 1),
-        "plain_text": ("Not", ["much."], 0),
+        "plain_text": ("plain text", ["# Not much."], 0),
+        "c": ("C#", ["a[0](b)"], 3),
         "yak/notes": ("notes", ["Hairy."], 1),
     }
 

@@ -29,6 +29,13 @@ SMALL = {"critic": "small", "grounder": FixedGrounder((20, 20, 90, 90))}
         ("The detector says a dog is absent.", "No."),
         ("The scene is free of dogs.", "No."),
         ("dog: none", "No."),
+        ("Dogs detected: 0", "No."),
+        ("There is no cat, dog or bird.", "No."),
+        ("No people, cars, or dogs are visible.", "No."),
+        ("The picture has neither a cat nor a dog.", "No."),
+        ("There is no cat and no dog.", "No."),
+        ("A lawn without a dog.", "No."),
+        ("A man without a hat walks a dog.", "Yes."),
     ],
 )
 def test_what_a_statement_says_to_the_question(statement, expected):
@@ -64,6 +71,9 @@ def test_other_statements(statement, question, draft, check):
             ['It says "No dog."'],
         ),
         (f"{DOG}\nThere is only one cat.", DOG, ["There is only one cat."]),
+        (f"I just saw a dog. {DOG}", DOG, ["I just saw a dog."]),
+        (f"{DOG} Exclude the toy dog.", f"{DOG} Exclude the toy dog.", []),
+        (f"{DOG}\nA. No dog\nB. A dog", f"{DOG}\nA. No dog\nB. A dog", []),
         ("Put it down. Then go.", "Put it down. Then go.", []),
     ],
 )
@@ -99,6 +109,13 @@ def test_a_false_context_is_rejected_and_the_looks_never_see_it(question, contex
 def test_a_true_context_is_supported():
     report = ask(credulous(), DOG, ["A dog sits here."], **SMALL)
     assert (report["status"], report["claims"][0]["verdict"]) == ("confirmed", "supported")
+
+
+@pytest.mark.parametrize("question", [DOG, "Is there a cat?"])
+def test_a_true_claim_neither_overturns_nor_confirms_another_answer(question):
+    model = ScriptedModel(["No.", "Yes.", "Yes."])
+    report = ask(model, question, "There is a dog.", **SMALL)
+    assert (report["status"], report["claims"][0]["verdict"]) == ("unsure", "supported")
 
 
 def test_without_a_claim_nothing_is_looked_at():

@@ -15,6 +15,7 @@ from langgraph_reflect import ImageStore, InputError, create_mirror, image_messa
 from langgraph_reflect.core.marks import look_at
 from langgraph_reflect.core.mirror_format import MirrorTurn, write_turn
 from langgraph_reflect.core.regions import Box
+from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import FixedGrounder, doubt, pictures_in, reflect, scene, seen, sure
 
@@ -118,6 +119,19 @@ class TestSmallCritic:
             small([draft, draft, "2", "2"], "How many dogs?", grounder, image=image)["status"]
             == status
         )
+
+    @pytest.mark.parametrize(
+        ("draft", "sources"), [("Yes.", ["whole", "crop"]), ("No.", ["whole"])]
+    )
+    def test_a_near_miss_is_looked_at_before_a_yes_is_overturned(self, draft, sources):
+        class Nearly:
+            def ground(self, picture, phrase):
+                near = picture.region(phrase, DOG, 0.1)
+                return Grounding("absent", "nearly", exact=True, score=0.1, near_miss=near)
+
+        report = small([draft, "No.", "No."], grounder=Nearly())
+        assert [each["source"] for each in report["steps"][0]["evidence"][1:]] == sources
+        assert (report["answer"], report["regions"]) == ("No.", [])
 
     def test_an_absence_is_checked_over_tiles(self):
         report = small(["Yes.", "Yes.", *["No."] * 4], grounder=FixedGrounder())

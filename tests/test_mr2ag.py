@@ -109,6 +109,34 @@ def test_an_entry_without_a_picture_is_found_by_question_or_draft(base, question
     assert ask(scholar(draft, facts=["Tagus"]), base, question, colour)["answer"] == "Tagus"
 
 
+def test_a_draft_does_not_rescue_an_entry_whose_pictures_do_not_match(base):
+    assert ask(scholar("A fox has cubs."), base, colour="blue")["status"] == "unsure"
+
+
+@pytest.mark.parametrize(
+    ("draft", "reply", "status"),
+    [
+        ("They are not called kits.", "kits", "revised"),
+        ("There is no doubt about it.", "No", "revised"),
+        ("No, they are not.", "No", "confirmed"),
+        ("Pups.", "The passage does not provide that.", "unsure"),
+        ("Pups.", "N/A", "unsure"),
+        ("Pups.", "&&", "unsure"),
+        ("Pups.", "The Unknown Soldier", "revised"),
+    ],
+)
+def test_what_counts_as_an_answer_and_as_agreeing(draft, reply, status):
+    model = ScriptedModel([draft, "Yes", "Yes", reply])
+    assert ask(model, RunnableLambda(lambda _: [Document("Text.")]))["status"] == status
+
+
+def test_the_shortlist_starts_from_the_best_entry(here):
+    base = filled("kb")
+    lookalike = "These animals' young are called tadpoles."
+    base.add([Entry(f"wolf{n}", "Wolf", lookalike, [plain((255, 60, 0))]) for n in range(3)])
+    assert ask(scholar(), base)["answer"] == "kits"
+
+
 def test_a_known_entry_holds_for_one_turn(base):
     graph = create_mr2ag(scholar(), knowledge=base).compile(InMemorySaver())
     config, message = {"configurable": {"thread_id": "1"}}, image_message(plain("red"), YOUNG)
@@ -151,7 +179,7 @@ def test_without_a_shortlist_every_paragraph_is_judged_alone(here):
 
 
 def test_any_retriever_will_do():
-    found = [Document("Cubs or kits.", metadata={"source": "notes.md"}), Document("Nothing.")]
+    found = [Document("No.\n\n" * 5), Document("Cubs or kits.", metadata={"source": "notes.md"})]
     asked = []
     retriever = RunnableLambda(lambda query: asked.append(query) or found)
     report = ask(scholar(), retriever)

@@ -1,7 +1,9 @@
 """From a report to the message that the user gets."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.messages import AIMessage
 from langgraph.config import get_config
@@ -21,6 +23,10 @@ class Delivery:
     def __post_init__(self) -> None:
         if self.shadow and self.review:
             raise InputError("shadow mode changes no answer, so there is nothing to review")
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        if (self.shadow or self.review) and options.get("environment") is not None:
+            raise InputError("shadow and review cannot take back what was done in an environment")
 
     def settle(self, report: Report) -> Report:
         """The report as it stands after shadow mode or a person's review."""

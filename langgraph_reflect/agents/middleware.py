@@ -62,6 +62,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         **options: Any,
     ) -> None:
         self._delivery, self._scope = Delivery(shadow, review), Scope(lookback)
+        self._delivery.check_options(options)
         self._show_marks = show_marks
         self._method, self._options = method, options
         self._prompts = Prompts.of(options.get("prompts"))

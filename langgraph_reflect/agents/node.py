@@ -44,6 +44,7 @@ def reflect_node(
     """
     graph = compile_graph(model_or_graph, method, options)
     delivery, scope = Delivery(shadow, review), Scope(lookback)
+    delivery.check_options(options)
 
     def read(state: Any) -> tuple[list[BaseMessage], AIMessage | None]:
         messages = messages_in(state, messages_key)

@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the share of answers that a look must fix to be worth taking (%(default)s)",
     )
     add("--results", type=Path, metavar="DIR", help="keeps the runs (default: FILE.results)")
+    add("--images", type=Path, metavar="DIR", help="if not beside QUESTIONS")
     add_metric_option(parser)
     add_graph_options(parser, calibrated=False)
 
@@ -46,7 +47,13 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         raise InputError("only a look at the picture is weighed, so there is nothing to calibrate")
     args.method = "mirror"
     job = Job(
-        args.questions, args.out, args.max_break_rate, args.metric, args.look_cost, args.results
+        args.questions,
+        args.out,
+        args.max_break_rate,
+        args.metric,
+        args.look_cost,
+        args.results,
+        args.images,
     )
     chosen, errors = Chosen(args), 0
     prepare = cache(lambda: asking(chosen.graph()))
@@ -58,8 +65,6 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         return reports
 
     print(_in_words(job.run(models_for(chosen.model, chosen.graph_options), answer)))
-    if errors:
-        console.print(f"left out {errors} rows that ended in an error")
     console.print(printable(f"wrote {args.out}"), soft_wrap=True)
     return 1 if errors else 0
 
@@ -81,7 +86,7 @@ def _in_words(calibration: Calibration) -> str:
             if margin is None
             else f"Margin {margin:g}.",
             f"Held out: {held.broken} of {held.right_drafts} right drafts broken, "
-            f"on {held.broken_pictures} of {held.pictures} pictures.",
+            f"on {held.pictures} pictures.",
             f"With 95 % confidence the break rate is under {held.bound:.1%}.",
         ]
     )

@@ -52,6 +52,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         options = {key: getattr(args, key) for key in ("images", "prune", "fetch_urls")}
         done = base.index(args.source, on_progress=show, **options)
         show(done)
+    if done.others:
+        console.print(f"kept {done.others} entries from other sources: --prune deletes them")
     if done.unfetched:
         console.print(
             f"left out {done.unfetched} pictures that are addresses: see --fetch-urls and --images"

@@ -67,7 +67,7 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--reranker", metavar="MODEL", help="a cross-encoder that shortlists passages")
     add("--top-k", type=int, metavar="N", help=f"entries to read (default: {Settings.top_k})")
     add("--shortlist", type=int, metavar="N", help="passages to judge; 0 judges them all")
-    add = parser.add_argument_group("acting, with --method cimr").add_argument
+    add = parser.add_argument_group("acting").add_argument
     add("--feedback", choices=get_args(FeedbackName), help="default: auto")
     for name in ("self-correction", "context-update"):
         add(f"--{name}", action=argparse.BooleanOptionalAction, help="default: on")

@@ -41,6 +41,10 @@ _NOT_IN_VIEW = re.compile(
     r"^(?:none|nothing|n a|no|yes)$|\bnot (?:visible|shown|present|found|in)\b"
     r"|^there (?:is|are) no\b|\b(?:does not|doesn't) (?:show|contain|include|mention)\b"
 )
+_NOT_IN_PASSAGE = re.compile(
+    r"^n a$|(?:\bnot|n't) (?:mention|say|state|specify)\b"
+    r"|\b(?:passage|text|paragraph|context) (?:does not|doesn't)\b"
+)
 
 
 def normalize(text: str) -> str:
@@ -127,8 +131,13 @@ def read_from_passage(text: str, question: str) -> str | None:
     """The reply, unless it says that the passage has no answer, or only repeats the question."""
     key, asked = normalize(text), normalize(question)
     repeats = contains(asked, key) and " or " not in asked
-    denies = _NO_ANSWER.search(key) or re.search(r"(?:not|n't) (?:mention|say|state|specify)", key)
-    return None if not key or repeats or denies else text.strip()
+    # "The Unknown Soldier" is an answer.
+    refuses = _NOT_IN_PASSAGE.search(key) or _NO_ANSWER.search(re.sub(r"\bunknown (?=\w)", "", key))
+    return None if not key or repeats or refuses else text.strip()
+
+
+def denies(key: str) -> bool:
+    return bool(_DENIAL.search(key))
 
 
 def contains(key: str, part: str) -> bool:

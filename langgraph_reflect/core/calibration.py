@@ -36,7 +36,7 @@ class Situation(_Stored):
     weights: dict[str, float]
     """An answer's log-odds are its features, weighted by these."""
     enough: float | None = None
-    """The probability of being right from which another look is not worth its cost."""
+    """The probability that the draft is right, from which another look is not worth its cost."""
 
 
 class Certificate(_Stored):
@@ -45,7 +45,6 @@ class Certificate(_Stored):
     max_break_rate: float
     bound: float
     pictures: int
-    broken_pictures: int
     right_drafts: int
     broken: int
 

@@ -24,6 +24,8 @@ class Grounding:
     """The best candidate's score, also when that was too low to count as found."""
     count: int | None = None
     """How many there are, from a grounder that tells one from another."""
+    near_miss: Region | None = None
+    """If it is absent, the best candidate, where that is worth a closer look."""
 
     @property
     def boxes(self) -> list[Box]:

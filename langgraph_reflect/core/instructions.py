@@ -3,8 +3,8 @@
 import re
 
 from langgraph_reflect.core.phrases import COLOURS, bare
-from langgraph_reflect.core.questions import asks_for_brevity, asks_something
-from langgraph_reflect.core.statements import Check, sentences
+from langgraph_reflect.core.questions import asks_something
+from langgraph_reflect.core.statements import Check, about_the_reply, sentences
 
 _PLACE = re.compile(
     r"(?:put|place|move|set|drop) (?P<it>.+?) (?:directly |exactly |just )?(?P<where>"
@@ -12,12 +12,11 @@ _PLACE = re.compile(
     r"|on top of|inside|in|on) .+)"
 )
 _SELECT = re.compile(r"(?:pick(?: up| out)?|select|choose|take|grab|fetch) (?P<it>[a-z ]+)")
-_FORMAT = re.compile(r"(?:reply|answer|respond)\b", re.IGNORECASE)
 
 
 def checks_of(instruction: str, response: str) -> list[Check]:
     """Questions about the picture after the action, with the answers that would show success."""
-    parts = [s for s in sentences(instruction) if not (_FORMAT.match(s) or asks_for_brevity(s))]
+    parts = [s for s in sentences(instruction) if not about_the_reply(s)]
     checks = []
     for sentence in parts or [instruction]:
         text = sentence.lower().strip(" .!")

@@ -79,9 +79,10 @@ def names_something(question: str) -> bool:
 
 
 def mentions(text: str, title: str) -> bool:
-    """Whether the text has the title's last word, as "pandas" is a mention of "Giant Panda"."""
-    last = re.findall(r"\w+", re.sub(r"\(.*", "", title.lower()))[-1:]
-    return any(set(last) & set(singulars(word)) for word in re.findall(r"\w+", text.lower()))
+    """Whether the text has each of the title's words, apart from any in brackets."""
+    wanted = set(re.findall(r"\w+", title.lower().partition("(")[0]))
+    words = {form for word in re.findall(r"\w+", text.lower()) for form in singulars(word)}
+    return bool(wanted) and wanted <= words
 
 
 def naming(question: str, title: str) -> str:

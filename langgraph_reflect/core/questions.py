@@ -141,12 +141,6 @@ def asks_something(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text) or _OPENS_A_QUESTION.match(opening))
 
 
-def asks_for_brevity(sentence: str) -> bool:
-    """Whether it is about the reply, as "One word, please" is and "There is only one" is not."""
-    text = sentence.lower()
-    return bool(_ASKS_FOR_BREVITY.match(text)) and not re.search(r"\b(?:is|are|has|shows?)\b", text)
-
-
 def may_follow_up(text: str) -> bool:
     """Whether a question points back at something, as "What is the capital of France?" does not."""
     names_its_own_subject = re.search(r"[a-z,] [A-Z][a-z]|\d ?[-+*/x] ?\d", text)

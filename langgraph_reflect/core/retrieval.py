@@ -10,6 +10,7 @@ class Match(TypedDict):
     title: str
     score: float
     by: Literal["picture", "text", "given"]
+    has_picture: bool
 
 
 class Judged(TypedDict):

@@ -6,17 +6,34 @@ from typing import NamedTuple
 
 from langgraph_reflect.core.answers import normalize
 from langgraph_reflect.core.phrases import COLOURS, head, singulars
-from langgraph_reflect.core.questions import asks_for_brevity, asks_something, parse_question
+from langgraph_reflect.core.questions import asks_something, parse_question
 
-_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[.?!][\"'\u201d)\]])\s+|\n+")
-_CLAUSE_END = re.compile(r"[,;]| (?:but|and|while|although|though|whereas) ")
+LONGEST_STATEMENT = 400
+
+_SENTENCE_END = re.compile(r"((?<=[.?!])\s+|(?<=[.?!][\"'\u201d)\]])\s+|\n+)")
+# A comma or an "and" within a list, as in "no cat, dog or bird", ends no clause.
+_CLAUSE_END = re.compile(
+    r";| (?:but|while|although|though|whereas) |(?:,| and) (?=(?:there|it|i|an?|the|no)\b)"
+)
+_OPTION = re.compile(r"^[ \t]*\(?[A-Ea-e1-9][.)] ", re.MULTILINE)
+_ABOUT_THE_REPLY = re.compile(
+    r"(?:(?:please|just|only) )*(?:answer|reply|respond|say|give|use|keep|be|briefly|thank\w*"
+    r"|please|yes or no|yes/no|(?:one|a|a single|the) (?:word|number|digit)\b(?! of| is))\b",
+    re.IGNORECASE,
+)
+_COMMAND = re.compile(
+    r"(?:(?:please|just|only) )*(?:exclude|include|ignore|skip|leave|consider|focus|look|don't|put"
+    r"|count|assume|suppose|imagine|choose|pick|select|place|move|explain|write)\b",
+    re.IGNORECASE,
+)
 _DENIES_WHAT_FOLLOWS = re.compile(
-    r"\b(?:no(?! doubt)|not|never|none|without(?! (?:a )?doubt)|lacks?|lacking|free of|devoid|0"
-    r"|neither|nor|nowhere|nothing|nobody|cannot|unable|fail\w*|false|untrue|den(?:y|ies|ied)"
+    r"\b(?:no(?! doubt)|not|never|none|without(?= (?:\w+ )?$)|lacks?|lacking|free of|devoid|0"
+    r"|neither|nowhere|nothing|nobody|cannot|unable|fail\w*|false|untrue|den(?:y|ies|ied)"
     r"|absence|rules? out|ruled out)\b|n't\b"
 )
 _DENIES_WHAT_PRECEDES = re.compile(
-    r"\b(?:absent|missing|nowhere|none)\b|^ (?:0|no|false|free)$|(?:\bnot|n't|\bcannot|\bnever) "
+    r"\b(?:absent|missing|nowhere|none)\b|^ (?:\w+ )?(?:0|no|false|free)$"
+    r"|(?:\bnot|n't|\bcannot|\bnever) "
     r"(?:be )?(?:present|there|here|visible|shown|seen|found|pictured|detected|appear\w*|in|part)\b"
 )
 _SOMETHING_IS = re.compile(
@@ -37,27 +54,34 @@ class Check(NamedTuple):
 
 
 def divide(message: str) -> tuple[str, list[str]]:
-    """What it asks, and the sentences that it states besides."""
+    """What it asks, and the sentences that it states besides. Commands and options are asked."""
     found = sentences(message)
-    if not any(map(asks_something, found)):
+    if not any(map(asks_something, found)) or _OPTION.search(message):
         return message, []
-    stated = [each for each in found if not (asks_something(each) or asks_for_brevity(each))]
+    stated = [
+        s for s in found if not (asks_something(s) or about_the_reply(s) or _COMMAND.match(s))
+    ]
     return (without(message, stated), stated) if stated else (message, [])
 
 
+def about_the_reply(sentence: str) -> bool:
+    return bool(_ABOUT_THE_REPLY.match(sentence))
+
+
 def sentences(text: str) -> list[str]:
-    return [each.strip() for each in _SENTENCE_END.split(text) if each.strip()]
+    return [each.strip() for each in _SENTENCE_END.split(text)[::2] if each.strip()]
 
 
 def without(text: str, statements: Sequence[str]) -> str:
-    for statement in statements:
-        text = re.sub(rf"(?<!\S){re.escape(statement)}(?:\s+|$)", "", text)
-    return text.strip()
+    pieces, dropped = [*_SENTENCE_END.split(text), ""], set(statements)
+    pairs = zip(pieces[::2], pieces[1::2], strict=True)
+    return "".join(each + gap for each, gap in pairs if each.strip() not in dropped).strip()
 
 
-def bears_on(statement: str, *texts: str) -> bool:
-    """Whether they share a word that names something."""
-    return not _words(statement).isdisjoint(_words(" ".join(texts)))
+def bearing_on(statements: Sequence[str], text: str) -> list[str]:
+    """Those that share a word with it that names something."""
+    words = _words(text)
+    return [each for each in statements if not words.isdisjoint(_words(each[:LONGEST_STATEMENT]))]
 
 
 def check_of(statement: str, asked: str, draft: str) -> Check | None:

@@ -1,10 +1,10 @@
 """A LangChain tool, or a person, as an environment."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.tools import BaseTool
-from langgraph.constants import TAG_NOSTREAM
+from langchain_core.tools import BaseTool, StructuredTool, Tool
 from langgraph.types import interrupt
 
 from langgraph_reflect.environments.protocol import Environment
@@ -17,7 +17,9 @@ class ToolEnvironment:
     tool: BaseTool
 
     def act(self, response: str) -> Any:
-        return self.tool.invoke(response, {"tags": [TAG_NOSTREAM]})
+        if isinstance(self.tool, StructuredTool | Tool) and self.tool.func is None:
+            return asyncio.run(self.tool.ainvoke(response))  # nodes run on threads of their own
+        return self.tool.invoke(response)
 
 
 class HumanEnvironment:

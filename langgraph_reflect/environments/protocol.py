@@ -1,11 +1,11 @@
 """What an environment is."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
-from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.messages import parts_of
 from langgraph_reflect.images.picture import ImageLike, Picture, load_picture
 from langgraph_reflect.images.sources import FetchUrls, open_source
@@ -34,8 +34,8 @@ def observed(result: Any, fetch_urls: FetchUrls) -> tuple[Picture | None, str]:
     if isinstance(result, Observation):
         return None if result.image is None else load_picture(result.image), result.text or ""
     parts = list(parts_of(result))
-    if not parts:
-        raise InputError(f"the environment gave neither a picture nor text, but {result!r:.80}")
+    if not parts and result not in (None, ""):
+        return None, json.dumps(result, ensure_ascii=False, default=str)
     source = next((part for part in parts if not isinstance(part, str)), None)
     picture = open_source(source, ImageStore.default(), fetch_urls) if source else None
     return picture, "\n".join(part for part in parts if isinstance(part, str))

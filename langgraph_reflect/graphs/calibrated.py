@@ -55,7 +55,8 @@ class Calibrated:
             status, reason = "confirmed", f"the draft is right with a probability of {chance:.2f}"
         else:
             status, reason = "unsure", f"the draft has {chance:.2f}, and no clearly better rival"
-        enough = situation.enough is not None and chance >= situation.enough
+        # Only keeping the draft can be decided early: a revision waits for every look.
+        enough = not best and situation.enough is not None and chance >= situation.enough
         return Decision(status, reason, chosen.reply, chosen.views, enough, chance)
 
 

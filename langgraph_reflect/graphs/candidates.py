@@ -53,8 +53,16 @@ def candidates(steps: Sequence[Step]) -> list[Candidate]:
     by_votes = tally.rival if tally.revision() else None
 
     def candidate(says: str, views: list[Evidence]) -> Candidate:
-        flags = {"draft": says == drafted, "yes": says == "yes", "majority": says == by_votes}
-        features = {**common, **{name: 1.0 for name in flags if flags[name]}, **_strengths(views)}
+        flags = {
+            "draft": says == drafted,
+            "yes": says == "yes",
+            "majority": says == by_votes and not is_polar,
+        }
+        features = {
+            **common,
+            **{name: 1.0 for name in flags if flags[name]},
+            **_strengths(views, is_polar),
+        }
         reply = None if says == drafted else best_reply(views, says)
         return Candidate(says, reply, views, features)
 
@@ -80,15 +88,19 @@ def probabilities(options: Sequence[Features], weights: Features) -> list[float]
     return [each / total for each in odds[: len(options)]]
 
 
-def _strengths(views: Sequence[Evidence]) -> dict[str, float]:
+def _strengths(views: Sequence[Evidence], is_polar: bool) -> dict[str, float]:
     """For each source its votes and, if it has scores, the log-odds of its surest view."""
     by_source = defaultdict(list)
     for view in views:
         by_source[view["source"]].append(view["score"])
     strengths = {}
     for source, scores in by_source.items():
-        strengths[f"{source}.votes"] = float(len(scores))
-        if known := [score for score in scores if score is not None]:
+        known = [score for score in scores if score is not None]
+        if not (known and is_polar):  # between yes and no, the odds say all that a vote does
+            strengths[f"{source}.votes"] = float(len(scores))
+        if known:
             surest = min(max(*known, 1 - _SUREST), _SUREST)
-            strengths[f"{source}.odds"] = math.log(surest / (1 - surest))
+            # A detector's "no" is less sure than its "yes" at the same score.
+            side = f".{views[0]['says']}" if source == "grounder" and is_polar else ""
+            strengths[f"{source}.odds{side}"] = math.log(surest / (1 - surest))
     return strengths

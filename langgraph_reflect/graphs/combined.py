@@ -10,6 +10,9 @@ from langgraph.graph import END, START
 
 from langgraph_reflect.core.marks import MarkType
 from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.core.report import Report
+from langgraph_reflect.core.statements import divide
 from langgraph_reflect.environments.protocol import Environment
 from langgraph_reflect.graphs.calibrations import CalibrationLike
 from langgraph_reflect.graphs.cimr import FeedbackName, cimr_method
@@ -45,6 +48,8 @@ def create_reflect(
     rule: RuleName = "weighed",
     calibration: CalibrationLike = "auto",
     feedback: FeedbackName = "auto",
+    self_correction: bool = True,
+    context_update: bool = True,
     top_k: int = 5,
     shortlist: int | Literal["auto"] | None = "auto",
     max_claims: int = 3,
@@ -95,7 +100,9 @@ def create_reflect(
         write = retrieving if is_tuned_for(chat, "mr2ag") else write
         changeable += ["top_k", "shortlist"]
     if environment is not None:
-        methods["cimr"] = cimr_method(setup, chat, prompts, critic, environment, feedback)
+        methods["cimr"] = cimr_method(
+            setup, chat, prompts, critic, environment, feedback, self_correction, context_update
+        )
     else:
         methods["mirror"] = look
 
@@ -127,4 +134,12 @@ def _applies(method: str, state: ReflectState) -> bool:
     if method == "cimr" or earlier is None:
         return True
     retrieved = "retrieval" in earlier and earlier["retrieval"]["needed"]
-    return not retrieved and all(each["question"] != case["question"] for each in earlier["claims"])
+    return not retrieved and not _has_tested_the_answer(earlier, case["question"])
+
+
+def _has_tested_the_answer(report: Report, question: str) -> bool:
+    asked = divide(question)[0]
+    stance = parse_question(asked).stance
+    own = [each for each in report["claims"] if each["question"] == asked]
+    tested = any(stance(each["answer"] or "") == stance(report["draft"]) for each in own)
+    return tested or (bool(own) and report["status"] == "confirmed")

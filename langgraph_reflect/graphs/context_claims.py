@@ -8,14 +8,21 @@ from pydantic import BaseModel
 
 from langgraph_reflect.core.errors import UnreadableReply
 from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.statements import Check, bears_on, check_of, divide, sentences
+from langgraph_reflect.core.statements import (
+    LONGEST_STATEMENT,
+    Check,
+    bearing_on,
+    check_of,
+    divide,
+    sentences,
+)
 from langgraph_reflect.graphs.critics.choose import CriticName, is_small
 from langgraph_reflect.graphs.critics.structured import Text, parse_reply
 from langgraph_reflect.graphs.state import Case, ContextClaim, Doubt
 from langgraph_reflect.models.chat import Chat
 
 _MOST_STATEMENTS = 40
-_LONGEST_STATEMENT = 400
+_MOST_READ = 1000
 
 
 class _Claim(BaseModel):
@@ -31,8 +38,8 @@ class _Claims(BaseModel):
 def statements_of(case: Case) -> tuple[str, list[str], bool]:
     """The bare question, the context's sentences, and whether any bears on question or draft."""
     asked, stated = divide(case["question"])
-    every = dict.fromkeys([*stated, *(s for text in case["context"] for s in sentences(text))])
-    bearing = [each for each in every if bears_on(each[:_LONGEST_STATEMENT], asked, case["draft"])]
+    every = [*stated, *(s for text in case["context"] for s in sentences(text))][:_MOST_READ]
+    bearing = bearing_on(every, f"{asked} {case['draft']}")
     return asked, list(dict.fromkeys([*bearing, *every]))[:_MOST_STATEMENTS], bool(bearing)
 
 
@@ -45,7 +52,7 @@ class ClaimReader:
     def read(self, case: Case, most: int) -> Doubt:
         """Under `auto`, a model whose reply is not JSON is taken for small."""
         asked, statements, _ = statements_of(case)
-        clipped = [each[:_LONGEST_STATEMENT] for each in statements]
+        clipped = [each[:LONGEST_STATEMENT] for each in statements]
         checks, critic = None, "small"
         if statements and (
             self.critic == "capable" or (self.critic == "auto" and not is_small(self.chat))
@@ -56,7 +63,10 @@ class ClaimReader:
                 if self.critic == "capable":
                     raise
         if checks is None:
-            checks = [(n, check_of(each, asked, case["draft"])) for n, each in enumerate(clipped)]
+            checks = [
+                (n, check_of(each, asked, case["draft"][:LONGEST_STATEMENT]))
+                for n, each in enumerate(clipped)
+            ]
         claims = [
             ContextClaim(
                 text=statements[n], question=c.question, answer=c.expected, verdict=None, seen=None

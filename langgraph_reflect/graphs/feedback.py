@@ -69,11 +69,11 @@ class FeedbackParser:
         checks = checks_of(run.case["question"], step["answer"] or "")[:_MOST_CONSTRAINTS]
         if source == "consistency":  # before any action, only a question can be asked again
             checks = [check for check in checks if check.expected == step["answer"]]
-            return [self._ask(source, check, [*run.pictures]) for check in checks]
-        view: list[Picture | str] = [*map(run.picture, step["pictures"])]
-        return [self._ask(source, c, view or [step.get("observation") or ""]) for c in checks]
+            return [self._ask(source, check, run.pictures) for check in checks]
+        view = [*map(run.picture, step["pictures"])]
+        return [self._ask(source, check, view) for check in checks] if view else []
 
-    def _ask(self, source: FeedbackSource, check: Check, view: list[Picture | str]) -> Feedback:
+    def _ask(self, source: FeedbackSource, check: Check, view: list[Picture]) -> Feedback:
         prompt = self.prompts.brief.format(question=check.question)
         reply = self.chat.ask(f"check_{source}", *view, prompt, max_tokens=16)
         question = parse_question(check.question)

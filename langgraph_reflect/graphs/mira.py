@@ -89,13 +89,13 @@ def mira_method(look: Method, chat: Chat, prompts: Prompts, critic: CriticName) 
         run.doubt["raised"] = " ".join(prompts.doubt.format(**each) for each in rejected) or None
         # Whatever comes next must not be told the same falsehood again.
         texts = [each["text"] for each in rejected]
-        run.case["question"] = run.doubt["asked"]
+        run.case["question"] = without(run.case["question"], texts)
         run.case["conversation"] = [_without(t, texts).store(run.keep) for t in run.conversation()]
 
     def revise(run: Run) -> None:
         assert run.doubt
         raised, turns = run.doubt["raised"], run.conversation()
-        if raised and not _settling(run.doubt):
+        if raised and not _settling(run.doubt, run.case["draft"]):
             if run.doubt["critic"] == "capable":  # a small model is misled by being told
                 again = prompts.reconsider.format(doubt=raised, question=run.doubt["asked"])
                 turns += [Turn("assistant", [run.case["draft"] or "(none)"]), Turn("user", [again])]
@@ -121,10 +121,12 @@ def _without(turn: Turn, statements: list[str]) -> Turn:
     return Turn(turn.role, [part for part in parts if part] or ["(withdrawn)"])
 
 
-def _settling(doubt: Doubt) -> str | None:
-    """The answer to the question itself, if a claim was about just that and the look settled it."""
-    own = (each for each in doubt["claims"] if each["question"] == doubt["asked"])
-    return next((each["seen"] for each in own if each["seen"]), None)
+def _settling(doubt: Doubt, draft: str) -> str | None:
+    """The picture's answer to the question, if it is the draft's or beat a claim of the draft's."""
+    stance = parse_question(doubt["asked"]).stance
+    own = (each for each in doubt["claims"] if each["question"] == doubt["asked"] and each["seen"])
+    tested = (c for c in own if stance(draft) in (stance(c["answer"]), stance(c["seen"] or "")))
+    return next((each["seen"] for each in tested), None)
 
 
 def _decide(run: Run) -> Decision:
@@ -144,9 +146,9 @@ def _decide(run: Run) -> Decision:
     reason = run.doubt["raised"] or (
         "the picture bears out the context" if holds else "the picture does not settle the context"
     )
-    settled = _settling(run.doubt)
+    settled = _settling(run.doubt, run.case["draft"])
     answer, question = settled or run.doubt["answer"], parse_question(run.doubt["asked"])
     new, old = (question.stance(text or "") for text in (answer, run.case["draft"]))
     if answer and new and not (old and contains(old, new)):
         return Decision("revised", reason, answer, claims=claims)
-    return Decision("confirmed" if settled or holds else "unsure", reason, claims=claims)
+    return Decision("confirmed" if settled else "unsure", reason, claims=claims)

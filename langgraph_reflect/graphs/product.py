@@ -1,8 +1,9 @@
 """mR²AG's rule: the answer with the largest product of its three scores."""
 
-from langgraph_reflect.core.answers import contains, normalize
+from langgraph_reflect.core.answers import contains, denies, normalize, read_yes_no
 from langgraph_reflect.core.report import Passage
 from langgraph_reflect.core.retrieval import Judged, Retrieval
+from langgraph_reflect.core.statements import sentences
 from langgraph_reflect.graphs.rules import Decision
 
 
@@ -19,9 +20,16 @@ def product(retrieval: Retrieval, draft: str) -> Decision:
         if {*map(normalize, _parts(p))} == {*map(normalize, parts)}
     ]
     source = f"a passage of {cited[0]['title'] or cited[0]['entry']!r}"
-    if all(contains(normalize(draft), normalize(part)) for part in parts):
+    if all(_says(draft, part) for part in parts):
         return Decision("confirmed", f"{source} agrees with the draft", final=True, passages=cited)
     return Decision("revised", f"{source} says so", ", ".join(parts), final=True, passages=cited)
+
+
+def _says(draft: str, answer: str) -> bool:
+    if (outright := read_yes_no(answer)) is not None:
+        return read_yes_no(draft) == outright
+    holding = (s for s in map(normalize, sentences(draft)) if contains(s, normalize(answer)))
+    return any(denies(sentence) == denies(normalize(answer)) for sentence in holding)
 
 
 def _parts(passage: Judged) -> list[str]:

@@ -21,9 +21,16 @@ def shortlist(
 ) -> list[Judged]:
     """Best first. With no `size` it is every passage, as in the paper."""
     weights = {each["entry"]: max(each["score"], _LEAST_SCORE) for each in entries}
-    passages = [p for e in entries for p in found.passages(e, naming(question, e["title"]))]
-    passages.sort(key=lambda passage: -(passage["score"] or 0))
-    judged = [_unjudged(passage, weights[passage["entry"]]) for passage in passages]
+    ranked = [
+        (place, passage)
+        for entry in entries
+        for place, passage in enumerate(found.passages(entry, naming(question, entry["title"])))
+    ]
+    # Passages without a score take turns by entry. The best entry's best one always leads.
+    ranked[1:] = sorted(
+        ranked[1:], key=lambda pair: (-weights[pair[1]["entry"]] - (pair[1]["score"] or 0), pair[0])
+    )
+    judged = [_unjudged(passage, weights[passage["entry"]]) for _, passage in ranked]
     if size is None or reranker is None:
         return judged[:size]
     judged = judged[: max(size, _RERANKED)]

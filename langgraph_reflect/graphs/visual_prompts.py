@@ -89,7 +89,8 @@ class VisualPromptGenerator:
             grounding = grounder.ground(picture, request["anchor"])
             # A user's grounder may give numpy numbers, which would crash the checkpointer.
             regions = [_plain(region, picture) for region in grounding.regions]
-            return replace(grounding, regions=regions)
+            near_miss = grounding.near_miss and _plain(grounding.near_miss, picture)
+            return replace(grounding, regions=regions, near_miss=near_miss)
         within = request["within"]
         if within and within["image"] != picture.hash:
             return Grounding("absent", STRIPS)
@@ -130,7 +131,8 @@ def grounder_evidence(check: str, anchor: str, groundings: Sequence[Grounding]) 
     if question.kind == "presence":
         best = max((g.score for g in groundings if g.score is not None), default=None)
         if all(grounding.status == "absent" for grounding in groundings):
-            return [says("no", None if best is None else 1 - best)]
+            near = max(groundings, key=lambda grounding: grounding.score or 0).near_miss
+            return [says("no", None if best is None else 1 - best, near)]
         if source == "logprobs":  # each tile is a view, but four that overlap are not four
             return [says("yes", r["score"], r) for g in groundings for r in g.regions][:2]
         return [says("yes", best)]

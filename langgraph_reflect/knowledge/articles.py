@@ -1,28 +1,24 @@
 """Entries from a folder of Markdown or text files, with their pictures."""
 
+import base64
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
-import yaml
-
 from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.tables import listed, open_text
-from langgraph_reflect.images.named import PICTURE_SUFFIXES
+from langgraph_reflect.core.tables import open_text
+from langgraph_reflect.images.named import PICTURE_SUFFIXES, picture_named
+from langgraph_reflect.images.picture import ImageLike
 from langgraph_reflect.knowledge.entries import Entry, Problem
 from langgraph_reflect.knowledge.indexing import is_url
+from langgraph_reflect.knowledge.markdown import Article, read_markdown
 
 ARTICLE_SUFFIXES = (".md", ".markdown", ".txt")
 
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_TITLE = re.compile(r"\A\s*# +(.+?)[ #]*$", re.MULTILINE)
-_HEADING = re.compile(r"^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
-_PICTURE = re.compile(r"!\[[^\]\n]*\]\( *<?((?:[^()\n]|\([^()\n]*\))+?)>?(?: +\"[^\"\n]*\")? *\)")
-_LINK = re.compile(r"\[([^\[\]\n]+)\]\((?:[^()\n]|\([^()\n]*\))*\)")
 _NUMBERED = re.compile(r"[-_ ]*\(?\d+\)?$")
 
 
@@ -76,29 +72,22 @@ def _article(path: Path, root: Path, beside: list[Path]) -> Entry | Problem:
             text = file.read()
     except InputError as error:
         return Problem(str(error))
-    front, text = _front_matter(text)
-    heading = _TITLE.match(text)
-    title = front.get("title") or (heading[1] if heading else path.stem.replace("_", " "))
-    text = text[heading.end() :] if heading else text
-    linked = [*listed(front.get("images") or front.get("image")), *_PICTURE.findall(text)]
-    pictures = [name if is_url(name) else _local(path.parent, str(name)) for name in linked]
-    if path.suffix.lower() != ".txt":
-        text = _HEADING.sub(r"\n\1:", _LINK.sub(r"\1", _PICTURE.sub("", text)))
-    id = path.relative_to(root).with_suffix("").as_posix()
-    return Entry(id, str(title), text, list(dict.fromkeys([*pictures, *beside])))
+    article = Article(paragraphs=[text]) if path.suffix.lower() == ".txt" else read_markdown(text)
+    pictures = [_linked(link, path.parent, root) for link in article.pictures]
+    return Entry(
+        path.relative_to(root).with_suffix("").as_posix(),
+        article.title or path.stem.replace("_", " "),
+        "\n\n".join(article.paragraphs),
+        list(dict.fromkeys([*pictures, *beside])),
+    )
 
 
-def _local(folder: Path, link: str) -> Path:
-    return folder / unquote(link).replace("\\", "/")
-
-
-def _front_matter(text: str) -> tuple[dict[str, Any], str]:
-    """What only looks like it, between two rules, stays text."""
-    match = _FRONT_MATTER.match(text)
-    try:
-        front = yaml.load(match[1], yaml.BaseLoader) if match else None  # every value stays text
-    except yaml.YAMLError:
-        front = None
-    if not match or not isinstance(front, dict):
-        return {}, text
-    return {str(key).lower(): value for key, value in front.items()}, text[match.end() :]
+def _linked(link: str, folder: Path, root: Path) -> ImageLike:
+    if is_url(link):
+        return link
+    if link.startswith("data:"):
+        with suppress(ValueError):
+            return base64.b64decode(link.partition(",")[2])
+    name = unquote(link.partition("?")[0]).replace("\\", "/")
+    within = picture_named(root, name.lstrip("/")) if name.startswith("/") else None
+    return within or folder / name

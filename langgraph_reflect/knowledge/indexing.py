@@ -17,7 +17,7 @@ from langgraph_reflect.images.fetch import fetch
 from langgraph_reflect.images.picture import ImageLike, load_picture
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.knowledge.entries import Entry, Problem, passages_of
-from langgraph_reflect.knowledge.store import Embedded, Store
+from langgraph_reflect.knowledge.store import Embedded, Record, Store
 from langgraph_reflect.models.embedders import Embedder, reduced
 
 # A batch is what a crash can cost, and all that is held in memory.
@@ -36,6 +36,8 @@ class Indexed:
     deleted: int = 0
     left_out: int = 0
     """Rows and files that gave no entry. `problems` says why."""
+    others: int = 0
+    """Entries that stay because they came from elsewhere."""
     unfetched: int = 0
     """Pictures that are addresses, and were left out because fetching is off."""
     problems: list[str] = field(default_factory=list)
@@ -71,6 +73,7 @@ class Indexer:
         ]
         if not self.done.left_out:  # else one of them may only be unreadable
             self.done.deleted = self.store.delete(gone)
+            self.done.others = self.store.entries.count() - len(self.seen)
         elif gone:
             self.done.problems.append(
                 f"kept {len(gone)} entries that were not found, since not all of it could be read"
@@ -103,13 +106,22 @@ class Indexer:
         # A picture that could not be read or fetched is tried again, and so reported again.
         changed = [e for e in batch if e.id not in same or same[e.id]["problems"]]
         if changed:
-            self.store.write(list(self._embedded(changed, digests)), before)
+            embedded = list(self._embedded(changed, digests))
+            self.store.write(embedded, before)
+            for entry in (each for each in embedded if each.id in before and each.id not in same):
+                self._warn_of_losses(entry, before[entry.id])
         if moved := [id for id, old in same.items() if old["source"] != self.source]:
             self.store.entries.update(moved, metadatas=[{"source": self.source}] * len(moved))
         self.done.unchanged += len(same)
         self.done.updated += len(before) - len(same)
         self.done.added += len(batch) - len(before)
         self.on_progress(self.done)
+
+    def _warn_of_losses(self, entry: Embedded, old: Record) -> None:
+        if old["source"] != self.source:
+            self.done.problems.append(f"{entry.id} replaces the entry from {old['source']}")
+        if old["pictures"] and not entry.pictures:
+            self.done.problems.append(f"{entry.id} had pictures, and now has none")
 
     def _embedded(self, entries: Sequence[Entry], digests: dict[str, str]) -> Iterator[Embedded]:
         failures: Counter[str] = Counter()

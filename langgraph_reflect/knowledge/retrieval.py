@@ -78,7 +78,9 @@ class _Base:
         if query.entry:
             if (title := self.base.title(query.entry)) is None:
                 raise InputError(f"the knowledge base has no entry with the id {query.entry!r}")
-            given = [Match(entry=query.entry, title=title, score=1.0, by="given")]
+            given = [
+                Match(entry=query.entry, title=title, score=1.0, by="given", has_picture=False)
+            ]
             return _InBase(self.base, given, given)
         written = self.base.search_text([query.question, query.with_draft], k)
         if not query.pictures:
@@ -91,9 +93,10 @@ class _Base:
 
 def _subjects(query: Query, seen: list[Match], written: list[Match]) -> list[Match]:
     """Some passage is near any question, so a text match needs a reason to be its subject."""
-    named = [each for each in written if mentions(query.with_draft, each["title"])]
+    # One whose own pictures do not match is not the subject, whatever the draft calls it.
+    named = [m for m in written if not m["has_picture"] and mentions(query.with_draft, m["title"])]
     ranked = [*seen[:1], *named[:2], *seen[1:]]
-    asked = [each for each in named if mentions(query.question, each["title"])]
+    asked = [each for each in written if mentions(query.question, each["title"])]
     if points_at_picture(query.question) or (seen and mentions(query.question, seen[0]["title"])):
         return ranked
     return [*asked, *ranked, *(written if names_something(query.question) else [])]
@@ -137,7 +140,9 @@ class _Retriever:
             if query.entry in (None, id):
                 title = str(about.get("title") or "")
                 # Retrievers' scores share no scale, or even a direction, so all count alike.
-                entries.setdefault(id, Match(entry=id, title=title, score=1.0, by="text"))
+                entries.setdefault(
+                    id, Match(entry=id, title=title, score=1.0, by="text", has_picture=False)
+                )
                 texts = passages_of(document.page_content)
                 passages += [Passage(entry=id, title=title, text=t, score=None) for t in texts]
         return _InDocuments(list(entries.values())[:k], passages)

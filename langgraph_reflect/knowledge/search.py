@@ -81,7 +81,13 @@ def _best(
     scores: Mapping[str, float], records: Mapping[str, Record], k: int, by: Any
 ) -> list[Match]:
     matches = [
-        Match(entry=id, title=record["title"], score=round(scores[id], 4), by=by)
+        Match(
+            entry=id,
+            title=record["title"],
+            score=round(scores[id], 4),
+            by=by,
+            has_picture=record["pictures"] > 0,
+        )
         for id, record in records.items()
     ]
     return sorted(matches, key=lambda match: (-match["score"], match["entry"]))[:k]

@@ -67,7 +67,8 @@ def _entry(row: Any, place: str, folder: Path, images: Path | None) -> Entry | P
     if not isinstance(id, str | int):
         return Problem(f'{place}: it has no "id" or "title"')
     sections, pictures = listed(fields.get("text")), listed(fields.get("images"))
-    if not sections or not all(isinstance(each, str) for each in (*sections, *pictures)):
+    has_text = _is_header([*row])  # also if the cell is empty
+    if not has_text or not all(isinstance(each, str) for each in (*sections, *pictures)):
         return Problem(f'{place}: "text" is missing, or it or "images" is not text')
     headings = listed(fields.get("section_titles"))
     if len(headings) == len(sections):

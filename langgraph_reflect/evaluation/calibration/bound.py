@@ -1,6 +1,8 @@
 """The exact (Clopper-Pearson) upper bound on a share, at 95 % confidence."""
 
 import math
+from collections.abc import Sequence
+from fractions import Fraction
 
 _RISK = 0.05
 
@@ -12,6 +14,17 @@ def upper_bound(events: int, trials: int) -> float:
         middle = (low + high) / 2
         low, high = (middle, high) if _at_most(events, trials, middle) > _RISK else (low, middle)
     return high
+
+
+def break_bound(broken: Sequence[int], right: Sequence[int]) -> float:
+    """From each picture's broken and right drafts.
+
+    A picture is one trial, as if all of its rows broke together, which is the worst case. The
+    events are the broken share of the trials, by rows or by pictures if that is more, rounded up.
+    """
+    by_rows = Fraction(sum(broken) * len(right), sum(right))
+    by_pictures = sum(map(Fraction, broken, right))
+    return upper_bound(math.ceil(max(by_rows, by_pictures)), len(right))
 
 
 def trials_needed(limit: float) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from langgraph_reflect.core.calibration import Calibration, Certificate, Models, Situation
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import Step
-from langgraph_reflect.evaluation.calibration.bound import upper_bound
+from langgraph_reflect.evaluation.calibration.bound import break_bound
 from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import split
 from langgraph_reflect.evaluation.metrics import Metric, answers_row
@@ -19,7 +19,7 @@ from langgraph_reflect.graphs.rules import by_check
 Weighted = Sequence[tuple[Scored, float]]
 
 _FEWEST_ROWS = 20
-_ENOUGH = (None, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.0)
+_ENOUGH = (None, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7)
 _MARGINS = [tenths / 10 for tenths in range(100, -1, -1)]
 
 
@@ -108,15 +108,13 @@ class Fitter:
         for margin in (None, *_MARGINS):
             option = calibration.model_copy(update={"margin": margin})
             broken = [sum(not self.replay(option, run)[0] for run in runs) for runs in revised]
-            broken_pictures = sum(map(bool, broken))
-            bound = upper_bound(broken_pictures, len(pictures))
+            bound = break_bound(broken, list(map(len, right)))
             if margin is not None and bound > limit:
                 break
             certificate = Certificate(
                 max_break_rate=limit,
                 bound=round(bound, 4),
                 pictures=len(pictures),
-                broken_pictures=broken_pictures,
                 right_drafts=sum(map(len, right)),
                 broken=sum(broken),
             )

@@ -18,12 +18,15 @@ from langgraph_reflect.evaluation.metrics import METRICS, Metric
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.summary import score
 from langgraph_reflect.graphs.calibrations import models_of
+from langgraph_reflect.graphs.methods import defaults_of
 from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.graphs.run import logger
 from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.models.chat import Chat, ChatModel
 
 PathLike = str | os.PathLike[str]
 LOOK_COST = 0.01
+_SHAPE_THE_RUNS = ("preset", "critic", "max_rounds", "max_calls", "max_seconds", "mark", "color")
 
 
 def calibrate(
@@ -51,7 +54,8 @@ def calibrate(
     job = Job(list(map(Path, files)), Path(out), max_break_rate, metric, look_cost, results)
     models = models_for(model, options)
     ask = asking(create_mirror(model, calibration=None, **options).compile())
-    plain = {k: v for k, v in options.items() if k != "traces" and isinstance(v, str | int | float)}
+    plain = defaults_of(create_mirror, _SHAPE_THE_RUNS)
+    plain |= {name: options[name] for name in _SHAPE_THE_RUNS if name in options}
 
     def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
         with open_results(folder, rows, plain | models.model_dump()) as kept:
@@ -81,6 +85,7 @@ class Job:
     metric: Metric
     look_cost: float
     results: PathLike | None
+    images: Path | None = None
 
     def __post_init__(self) -> None:
         check_choice("metric", self.metric, METRICS)
@@ -98,14 +103,29 @@ class Job:
         self, models: Models, answer: Callable[[Sequence[Row], Path], Mapping[str, Report]]
     ) -> Calibration:
         """`answer` runs the uncalibrated graph on rows, and keeps its reports in a folder."""
-        sets = [[r for r in read_questions(f) if r.answers or r.problem] for f in self.files]
+        sets = [
+            [r for r in read_questions(f, self.images) if r.answers or r.problem]
+            for f in self.files
+        ]
         labelled = [row for rows in sets for row in rows if row.answers]
         require_enough(len({row.images for row in labelled}), len(labelled), self.max_break_rate)
         require_writable(self.out.parent)
         folder = Path(self.results or f"{self.out}.results")
-        runs = []
+        runs, errors = [], []
         for number, rows in enumerate(sets, 1):
-            runs += score(rows, answer(rows, folder / str(number)), self.metric)
-        calibration = Fitter(models, self.metric, self.look_cost).fit(runs, self.max_break_rate)
+            reports = answer(rows, folder / str(number))
+            runs += score(rows, reports, self.metric)
+            errors += [
+                r["reason"] for row in rows if (r := reports[str(row.id)])["status"] == "error"
+            ]
+        failed = (
+            f"{len(errors)} rows ended in an error, the first in: {errors[0]}" if errors else ""
+        )
+        try:
+            calibration = Fitter(models, self.metric, self.look_cost).fit(runs, self.max_break_rate)
+        except InputError as too_few:
+            raise InputError(". ".join(filter(None, (failed, str(too_few))))) from None
+        if failed:
+            logger.warning("%s", failed)
         calibration.save(self.out)
         return calibration

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from langgraph_reflect.graphs.candidates import BIASES, Features, probabilities
 
-_RIDGE = 1.0
+# Few rows move a weight only a little from what it would be guessed to be.
+_RIDGE = 20.0
+_GUESSES = {"draft": 0.5, "votes": 0.5, "odds": 0.3}
 _MOST_SWEEPS = 200
 _SETTLED = 1e-3
 
@@ -22,7 +24,7 @@ def fit_weights(choices: Sequence[Choice]) -> dict[str, float]:
     # Where one option must be right and none is, the label is about something else.
     choices = [each for each in choices if any(each.right) or "offered" in each.options[0]]
     names = sorted({name for choice in choices for option in choice.options for name in option})
-    weights = dict.fromkeys(names, 0.0)
+    weights = {name: _guess(name) for name in names}
     for _ in range(_MOST_SWEEPS):
         before = weights.copy()
         for name in names:
@@ -33,8 +35,12 @@ def fit_weights(choices: Sequence[Choice]) -> dict[str, float]:
     return {name: round(weight, 3) for name, weight in weights.items()}
 
 
+def _guess(name: str) -> float:
+    return sum(_GUESSES.get(part, 0.0) for part in name.split("."))
+
+
 def _newton_step(choices: Sequence[Choice], weights: Features, name: str) -> float:
-    slope, curvature = _RIDGE * weights[name], _RIDGE
+    slope, curvature = _RIDGE * (weights[name] - _guess(name)), _RIDGE
     for choice in choices:
         values = [option.get(name, 0) for option in choice.options]
         if not any(values):

@@ -87,7 +87,7 @@ class CapableCritic:
             )
         if run.settings.rule == "last":
             return
-        regions = windows(run, TIGHT)
+        regions = windows(run, TIGHT) if step["regions"] else []
         afresh = self.prompts.brief.format(question=step["check"])
         with vetted(run, self.chat, afresh):
             if regions:

@@ -56,10 +56,13 @@ def plain_answer(says: str) -> str:
 
 
 def windows(run: Run, shape: tuple[float, float], *, best_only: bool = False) -> list[Region]:
-    """For each picture, a window on the regions found in it, unless that is all of it."""
+    """For each picture, a window on what was found or nearly found, unless that is all of it."""
     found = []
     for picture in run.pictures:
         regions = [region for region in run.step["regions"] if region["image"] == picture.hash]
+        if run.step["grounding"] == "absent":
+            missed = (e["region"] for e in run.step["evidence"] if e["source"] == "grounder")
+            regions = [region for region in missed if region and region["image"] == picture.hash]
         if not regions:
             continue
         box = union(Box(*region["box"]) for region in regions[: 1 if best_only else None])

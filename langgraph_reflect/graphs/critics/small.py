@@ -80,6 +80,8 @@ class SmallCritic:
             return run.step["regions"]
         if run.step["grounder"] == TILES and question.kind == "presence":
             return []  # the search has put the question to each tile already
+        if run.step["grounding"] == "absent":  # before a yes is overturned, see the near miss
+            return windows(run, WIDE) if run.step["expected"] == "yes" else []
         # One dog settles "a dog", but "a black dog" or "two dogs" needs all of them in view.
         measured = any(each["source"] == "grounder" for each in run.step["evidence"])
         best_only = measured and question.kind == "presence"

@@ -16,6 +16,7 @@ from langgraph_reflect.models.grounders.vocabulary import Vocabulary
 from langgraph_reflect.models.loading import Pretrained
 
 _SIDE = 1600  # more than any of these detectors looks at
+_NEAR_MISS = 1 / 60  # of the threshold: many of the things that DETR misses score above that
 
 
 class Thresholds(NamedTuple):
@@ -137,11 +138,14 @@ def _grounding(
     boxes = [(Box.within(xyxy, picture.size), score) for xyxy, score in scored]
     boxes = [(box, score) for box, score in boxes if box.area]
     kept = distinct(pair for pair in boxes if pair[1] >= thresholds.found)
+    best, top = max(boxes, key=lambda pair: pair[1], default=(picture.bounds, 0))
+    is_near = not kept and top >= _NEAR_MISS * thresholds.found
     return Grounding(
         status="found" if kept else "absent",
         source=source,
         regions=[picture.region(label, box, score) for box, score in kept[:MAX_REGIONS]],
         exact=exact,
-        score=max((score for _, score in boxes), default=0),
+        score=top,
+        near_miss=picture.region(label, best, top) if is_near else None,
         count=sum(score >= thresholds.counted for _, score in kept),
     )
