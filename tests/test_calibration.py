@@ -7,17 +7,27 @@ import pytest
 from langchain.agents import create_agent
 from PIL import Image
 
-from langgraph_reflect import InputError, ReflectMiddleware, calibrate, create_mirror, image_message
+from langgraph_reflect import (
+    InputError,
+    LocalVLM,
+    ReflectMiddleware,
+    calibrate,
+    create_mirror,
+    image_message,
+)
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.core.calibration import Calibration, Models, Situation
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.calibration.bound import break_bound, trials_needed, upper_bound
 from langgraph_reflect.evaluation.calibration.fit import Fitter
+from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import by_picture, split
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.summary import Scored, score
+from langgraph_reflect.graphs.calibrations import choose_calibration
 from langgraph_reflect.models import Grounding
+from langgraph_reflect.models.presets import PRESETS
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.command import row, write_rows
 from tests.support.fakes import FixedGrounder, pictures_in, reflect, scene
@@ -148,6 +158,13 @@ def test_a_tighter_limit_widens_the_margin_and_refitting_asks_nothing(here):
     broken = [sum(each.change < 0 for each in world.run("c.json"))]
     loose.save(Path("c.json"))
     assert broken[0] < sum(each.change < 0 for each in world.run("c.json"))
+
+
+def test_with_few_right_drafts_votes_decide_and_their_record_sets_their_lead(here):
+    world = World(draft=0.1, reading=1, grounder=1)
+    [situation] = world.calibrate(0.5, pictures=50).situations.values()
+    assert (situation.weights, situation.lead_of_votes > 4) == ({}, True)
+    assert all(each.answer_right for each in world.run("c.json", pictures=3))
 
 
 def test_looks_that_never_help_are_skipped(here):
@@ -294,3 +311,25 @@ def test_the_command_refuses_before_it_asks(here, server, capsys, changed, cause
     assert main([*command, *server.options, *changed]) == 2
     assert cause in capsys.readouterr().err
     assert not server.requests
+
+
+def test_the_small_preset_brings_its_own_unless_a_model_is_replaced():
+    def shipped(**changed):
+        model = LocalVLM(PRESETS["small"].backbone, **changed.pop("model", {}))
+        return choose_calibration(
+            "auto", "small", models_for(model, {"preset": "small", **changed})
+        )
+
+    certificate = shipped().certificate
+    assert certificate.bound <= certificate.max_break_rate
+    assert shipped(model={"adapter": "tuned"}) is None
+    assert shipped(grounder=FixedGrounder()) is None
+    assert shipped(prompts={"brief": "{question}"}) is None
+
+
+def test_version_1_opens_and_decides_as_it_did():
+    path = Path(__file__).parent / "formats/calibration-1.json"
+    options = {"grounder": FixedGrounder((9, 9, 60, 60)), "critic": "small", "calibration": path}
+    report = reflect(ScriptedModel(lambda _: "No."), "Is there a dog?", **options)
+    assert (report["answer"], report["confidence"]) == ("Yes.", 0.9)
+    assert Calibration.load(path).model_dump() == json.loads(path.read_text())

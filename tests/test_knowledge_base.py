@@ -365,3 +365,10 @@ def test_open_clip_is_never_left_with_random_weights(here, clip):
     assert filled("kb").count() == 3
     for preset in ("gpu", "paper"):
         assert tuple(PRESETS[preset].embedder.split(":")[1:]) in open_clip.list_pretrained()
+
+
+def test_version_1_opens_whole(here):
+    shutil.unpack_archive(ROOT / "tests/formats/knowledge-1.zip", "kb")
+    base = base_at("kb")
+    assert contents(base) == contents(filled("new"))
+    assert base.search(plain("lime"))[0]["entry"] == "frog"

@@ -73,14 +73,19 @@ def _in_words(calibration: Calibration) -> str:
     held, margin = calibration.certificate, calibration.margin
     assert held is not None
     table = [
-        [name, str(each.rows), "never" if each.enough is None else f"{each.enough:g}"]
+        [
+            name,
+            str(each.rows),
+            "weights" if each.weights else "votes",
+            "never" if each.enough is None else f"{each.enough:g}",
+        ]
         for name, each in calibration.situations.items()
     ]
     return "\n".join(
         [
-            columns([["situation", "rows", "stops from"], *table])
+            columns([["situation", "rows", "decides by", "stops from"], *table])
             if table
-            else "No situation had enough rows to fit weights on, so votes decide.",
+            else "No situation had enough rows to fit on, so votes decide.",
             *(f"No look is worth its cost for {k} questions." for k in calibration.skipped_kinds),
             "No margin keeps to the limit, so no answer will be revised."
             if margin is None

@@ -33,8 +33,10 @@ class Situation(_Stored):
     """One kind of question, looked into in one way."""
 
     rows: int
-    weights: dict[str, float]
-    """An answer's log-odds are its features, weighted by these."""
+    weights: dict[str, float] = {}
+    """An answer's log-odds are its features, weighted by these. With none, votes decide."""
+    lead_of_votes: float = 2.0
+    """The log-odds that a revision by votes fixes an answer rather than breaks one."""
     enough: float | None = None
     """The probability that the draft is right, from which another look is not worth its cost."""
 

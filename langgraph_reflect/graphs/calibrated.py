@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from langgraph_reflect.core.calibration import Calibration
+from langgraph_reflect.core.calibration import Calibration, Situation
 from langgraph_reflect.core.report import Status, Step, looks
 from langgraph_reflect.graphs.candidates import candidates, log_odds, probabilities, situation_of
 from langgraph_reflect.graphs.rules import Decision, count_votes, weighed
 
-# Where nothing was fitted, votes decide, and a revision is taken to lead by this much.
-_LEAD_OF_VOTES = 2.0
+_UNSEEN = Situation(rows=0)
 _CONFIRMS_FROM = 0.7
 
 
@@ -30,10 +29,10 @@ class Calibrated:
     def weigh(self, steps: Sequence[Step]) -> Decision:
         """`steps` are the looks that share one check."""
         margin = self.calibration.margin
-        situation = self.calibration.situations.get(situation_of(steps))
-        if situation is None or steps[0]["expected"] is None:
+        situation = self.calibration.situations.get(situation_of(steps), _UNSEEN)
+        if not situation.weights or steps[0]["expected"] is None:
             voted = replace(count_votes(steps), final=False)
-            if voted.status == "revised" and (margin is None or margin >= _LEAD_OF_VOTES):
+            if voted.status == "revised" and (margin is None or margin >= situation.lead_of_votes):
                 return Decision("unsure", f"{voted.reason}, which is within the margin")
             return voted
         draft, *rivals = found = candidates(steps)

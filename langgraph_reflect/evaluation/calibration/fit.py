@@ -1,5 +1,6 @@
 """From the recorded runs of an uncalibrated graph to a calibration. No model is called."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from langgraph_reflect.graphs.rules import by_check
 Weighted = Sequence[tuple[Scored, float]]
 
 _FEWEST_ROWS = 20
+_FEWEST_RIGHT_DRAFTS = 10
 _ENOUGH = (None, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7)
 _MARGINS = [tenths / 10 for tenths in range(100, -1, -1)]
 
@@ -35,10 +37,10 @@ class Fitter:
         calibration = Calibration(made_for=self.models, situations={}, margin=0)
         met = self._by_situation(parts.fitted)
         for name, (fitted, choices) in met.items():
-            situation = Situation(rows=len(fitted), weights=fit_weights(choices))
-            calibration = _with_situation(calibration, name, situation)
+            calibration = _with_situation(calibration, name, _situation(fitted, choices))
         for name, (fitted, _) in met.items():
-            calibration = self._with_stopping(calibration, name, fitted)
+            if calibration.situations[name].weights:
+                calibration = self._with_stopping(calibration, name, fitted)
         skipped = list(self._kinds_to_skip(calibration, parts.fitted))
         calibration = calibration.model_copy(update={"skipped_kinds": skipped})
         return self._with_margin(calibration, parts.held_out, max_break_rate)
@@ -120,6 +122,14 @@ class Fitter:
             )
             certified = option.model_copy(update={"certificate": certificate})
         return certified
+
+
+def _situation(fitted: Weighted, choices: Sequence[Choice]) -> Situation:
+    """With few right drafts there is no learning how to spare one, and votes are the safer rule."""
+    if sum(run.draft_right for run, _ in fitted) >= _FEWEST_RIGHT_DRAFTS:
+        return Situation(rows=len(fitted), weights=fit_weights(choices))
+    fixed, broken = (sum(w for run, w in fitted if run.change == change) for change in (1, -1))
+    return Situation(rows=len(fitted), lead_of_votes=round(math.log((fixed + 1) / (broken + 1)), 3))
 
 
 def _with_situation(calibration: Calibration, name: str, situation: Situation) -> Calibration:
