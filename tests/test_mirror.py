@@ -79,8 +79,9 @@ class TestSmallCritic:
         )
         assert outcome(report) == ("unsure", "No.")
 
-    def test_finding_a_dog_does_not_settle_two_dogs(self):
-        report = small(["No.", "1", "1."], "Are there two dogs?")
+    @pytest.mark.parametrize("many", ["two", "at least two", "more than 1"])
+    def test_finding_a_dog_does_not_settle_two_dogs(self, many):
+        report = small(["No.", "1", "1."], f"Are there {many} dogs?")
         assert [each["says"] for each in report["steps"][0]["evidence"]] == ["no"] * 3
 
     @pytest.mark.parametrize("question", ["Is there a dog left of the bus?", "Describe the dog."])

@@ -102,7 +102,8 @@ def _first_doubt(question: Question, asked: str, draft: str) -> tuple[str, LookR
     subject = question.subject
     if question.kind == "free":
         return "The answer is prose, which I cannot check with short questions.", None
-    if needs_whole_view(subject if question.kind in ("presence", "count") else asked):
+    about_subject = question.kind in ("presence", "count") or question.counts is not None
+    if needs_whole_view(subject if about_subject else asked):
         return "The question places or compares things, which a close-up cannot show.", None
     if question.stance(draft) is None:
         return "I cannot tell what the answer says, so I cannot check it.", None
