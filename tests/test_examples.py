@@ -1,6 +1,7 @@
 """The examples and the README's code, run as a user runs them."""
 
 import re
+import runpy
 import subprocess
 import sys
 import tomllib
@@ -24,6 +25,18 @@ def run(*arguments, **options):
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+@pytest.fixture
+def run_here(monkeypatch, capsys):
+    """In this process, which has torch loaded already."""
+
+    def run(script, *arguments):
+        monkeypatch.setattr(sys, "argv", [str(each) for each in (script, *arguments)])
+        runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
 
 
 @pytest.fixture
@@ -75,24 +88,24 @@ def test_combined(serve, picture):
 
 
 @pytest.mark.weights
-def test_knowledge_base(here, photos):
+def test_knowledge_base(here, photos, run_here):
     write_articles(photos)
-    out = run(ROOT / "examples/knowledge_base.py", "notes", photos / "chelsea.png", GROUP)
+    out = run_here("knowledge_base.py", "notes", photos / "chelsea.png", GROUP)
     answer, source = out.splitlines()
     assert ("clowder" in answer.lower(), source[:9]) == (True, "from Cat:")
 
 
 @pytest.mark.weights
-def test_false_caption(photos):
+def test_false_caption(photos, run_here):
     asked = "There is no spoon in this photo.", "Is there a spoon?"
-    out = run(ROOT / "examples/false_caption.py", photos / "coffee.png", *asked)
+    out = run_here("false_caption.py", photos / "coffee.png", *asked)
     assert out.startswith("Yes")
     assert out.endswith(f"rejected: {asked[0]}\n")
 
 
 @pytest.mark.weights
-def test_tabletop():
-    out = run(ROOT / "examples/tabletop.py", "counting", "0")
+def test_tabletop(run_here):
+    out = run_here("tabletop.py", "counting", "0")
     assert re.fullmatch(r"How many .*\n(\d\. .+ -> .+\n)+(not )?complete\n", out)
 
 
