@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from langgraph_reflect.core import answers
-from langgraph_reflect.core.phrases import bare, head
+from langgraph_reflect.core.phrases import bare, head, names_something
 
 Kind = Literal["presence", "count", "yes_no", "short", "free"]
 
@@ -143,7 +143,7 @@ def asks_something(text: str) -> bool:
 
 def may_follow_up(text: str) -> bool:
     """Whether a question points back at something, as "What is the capital of France?" does not."""
-    names_its_own_subject = re.search(r"[a-z,] [A-Z][a-z]|\d ?[-+*/x] ?\d", text)
+    names_its_own_subject = names_something(text) or re.search(r"\d ?[-+*/x] ?\d", text)
     return not names_its_own_subject and bool(_POINTS_BACK.search(text.lower()))
 
 

@@ -33,7 +33,7 @@ from langgraph_reflect.traces import TraceStore
 Knowledge = Runnable[str, Any] | str | os.PathLike[str]
 
 _SHORTLIST = 3
-_CALLS, _CALLS_FOR_EVERY_PASSAGE = 24, 2000
+_CALLS_FOR_EVERY_PASSAGE = 2000
 
 
 def create_mr2ag(
@@ -91,7 +91,7 @@ def shortlist_for(
 def calls_for(shortlist: int | None) -> int:
     if not isinstance(shortlist, int):
         return _CALLS_FOR_EVERY_PASSAGE
-    return max(_CALLS, 2 * shortlist + 2)
+    return max(Settings.max_calls, 2 * shortlist + 2)
 
 
 def mr2ag_method(
