@@ -33,6 +33,7 @@ def tiny(tmp_path_factory):
     builders = {
         "Qwen2.5-VL": lambda folder: build.qwen(folder, "2.5"),
         "Qwen3-VL": lambda folder: build.qwen(folder, "3"),
+        "Idefics3": build.idefics3,
         "llava": build.llava,
         "owlv2": build.owlv2,
         "grounding-dino": build.grounding_dino,

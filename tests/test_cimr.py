@@ -198,7 +198,7 @@ def colour_at(image, cell):
 
 
 def solutions(table):
-    return [n for n in range(1, 10) if table.choose(str(n)) or table.succeeded]
+    return [n for n in range(1, 10) if table.accepts(str(n))]
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -3,14 +3,18 @@
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from langchain_core.messages import AIMessage
 from langgraph.config import get_config
 from langgraph.types import interrupt
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.agents.checker import Compiled
+from langgraph_reflect.core.errors import InputError, describe
 from langgraph_reflect.core.report import Report, Status, marked_pictures
+from langgraph_reflect.graphs.run import logger
+from langgraph_reflect.graphs.terminate import traces_of
+from langgraph_reflect.traces import TraceStore
 
 _DECISIONS = 'resume with "approve", "reject" or {"answer": "your own text"}'
 
@@ -19,20 +23,38 @@ _DECISIONS = 'resume with "approve", "reject" or {"answer": "your own text"}'
 class Delivery:
     shadow: bool
     review: bool
+    traces: TraceStore | None = None
 
     def __post_init__(self) -> None:
         if self.shadow and self.review:
             raise InputError("shadow mode changes no answer, so there is nothing to review")
 
-    def check_options(self, options: Mapping[str, Any]) -> None:
-        if (self.shadow or self.review) and options.get("environment") is not None:
+    @classmethod
+    def of(cls, shadow: bool, review: bool, graph: Compiled, options: Mapping[str, Any]) -> Self:
+        if (shadow or review) and options.get("environment") is not None:
             raise InputError("shadow and review cannot take back what was done in an environment")
+        return cls(shadow, review, traces_of(graph))
 
     def settle(self, report: Report) -> Report:
         """The report as it stands after shadow mode or a person's review."""
         if self.shadow:
+            self._log(report, report["draft"])
             return {**report, "shadow": True}
-        return _reviewed(report) if self.review and report["status"] == "revised" else report
+        if not self.review or report["status"] != "revised":
+            return report
+        settled = _reviewed(report)
+        # Turning down a revision does not say that the draft is right.
+        self._log(report, settled["answer"], is_right=settled["status"] == "revised")
+        return settled
+
+    def _log(self, report: Report, given: str, *, is_right: bool = False) -> None:
+        if self.traces and (trace_id := report["trace_id"]):
+            try:
+                self.traces.append(trace_id, "delivery", "delivery", {"answer": given})
+                if is_right:
+                    self.traces.label(trace_id, given)
+            except OSError as error:
+                logger.warning("the trace is incomplete: %s", describe(error))
 
 
 def changes_answer(report: Report) -> bool:

@@ -61,8 +61,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         show_marks: bool = False,
         **options: Any,
     ) -> None:
-        self._delivery, self._scope = Delivery(shadow, review), Scope(lookback)
-        self._delivery.check_options(options)
+        self._scope = Scope(lookback)
         self._show_marks = show_marks
         self._method, self._options = method, options
         self._prompts = Prompts.of(options.get("prompts"))
@@ -72,6 +71,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             Calibration.load(options["calibration"])
             options = {**options, "calibration": None}
         drawn = compile_graph(graph or RunnableLambda(_no_model), method, options)
+        self._delivery = Delivery.of(shadow, review, drawn, options)
         self._given = drawn if graph else None
         self._built: LRUCache[int, tuple[ChatModel, Compiled]] = LRUCache(32)
         self._lock = threading.Lock()
@@ -120,7 +120,8 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             graph = await asyncio.to_thread(self._graph_for, request.model)
         except Exception as error:
             return _unchecked(request, response, "error", describe(error))
-        report = self._delivery.settle(await acheck(graph, _conversation(request), draft))
+        report = await acheck(graph, _conversation(request), draft)
+        report = await asyncio.to_thread(self._delivery.settle, report)
         if response.structured_response is not None and changes_answer(report):
             with caught() as second:
                 second.append(await aheld_call(handler, restating(request, report, self._prompts)))

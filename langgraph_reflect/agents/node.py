@@ -1,5 +1,6 @@
 """`reflect_node`, for a hand-written `StateGraph`."""
 
+import asyncio
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -43,8 +44,7 @@ def reflect_node(
     `add_messages` or `operator.add`. The other arguments are those of `ReflectMiddleware`.
     """
     graph = compile_graph(model_or_graph, method, options)
-    delivery, scope = Delivery(shadow, review), Scope(lookback)
-    delivery.check_options(options)
+    delivery, scope = Delivery.of(shadow, review, graph, options), Scope(lookback)
 
     def read(state: Any) -> tuple[list[BaseMessage], AIMessage | None]:
         messages = messages_in(state, messages_key)
@@ -80,6 +80,8 @@ def reflect_node(
     async def areflect(state: Any) -> dict[str, Any]:
         history, draft = read(state)
         text = str(draft.text) if draft else None
-        return skip(history, draft) or write(draft, await acheck(graph, history, text))
+        if skipped := skip(history, draft):
+            return skipped
+        return await asyncio.to_thread(write, draft, await acheck(graph, history, text))
 
     return RunnableLambda(reflect, areflect)

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
-from langgraph_reflect.cli.display import printable
+from langgraph_reflect.cli.display import printable, progress_bar
 from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import require_writable
 from langgraph_reflect.core.report import Report
-from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
+from langgraph_reflect.evaluation.batch import answer_each, asking, open_results
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.tabletop import TABLETOP, act_on, tabletop_rows
 
@@ -37,6 +36,9 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="N", help="the tabletop's first scene"
     )
+    parser.add_argument(
+        "--concurrency", type=int, default=1, metavar="N", help="rows in progress at once"
+    )
     add_graph_options(parser)
 
 
@@ -47,6 +49,8 @@ def is_tabletop(args: argparse.Namespace) -> bool:
 def chosen_rows(args: argparse.Namespace) -> list[Row]:
     if args.limit is not None and args.limit < 1:
         raise InputError("--limit must be 1 or more")
+    if args.concurrency < 1:
+        raise InputError("--concurrency must be 1 or more")
     if is_tabletop(args):
         if args.method not in ("auto", "cimr"):
             raise InputError("the tabletop needs a method that acts: cimr or auto")
@@ -66,7 +70,8 @@ def answer_rows(
             return partial(act_on, partial(chosen.factory, chosen.model, **chosen.graph_options))
         return asking(chosen.graph(), known_entry=args.known_entry)
 
-    return answer_all("answering", rows, args.out, settings_of(args, chosen), prepare, console)
+    settings = settings_of(args, chosen)
+    return answer_all("answering", rows, args.out, settings, prepare, console, args.concurrency)
 
 
 def settings_of(args: argparse.Namespace, chosen: Chosen) -> dict[str, Any]:
@@ -82,6 +87,7 @@ def answer_all(
     settings: Mapping[str, Any],
     prepare: Callable[[], Callable[[Row], Report]],
     console: Console,
+    concurrency: int,
 ) -> dict[str, Report]:
     """The reports by id. `prepare` loads the models, and is not called if nothing is left to do."""
     with open_results(folder, rows, settings) as results:
@@ -91,12 +97,10 @@ def answer_all(
         if not waiting:
             return results.done
         answer = prepare()
-        with Progress(
-            *Progress.get_default_columns(), MofNCompleteColumn(), console=console
-        ) as bar:
+        with progress_bar(console) as bar:
             task = bar.add_task(label, total=len(rows), completed=finished)
-            for number, row in enumerate(waiting, finished + 1):
-                report = report_or_error(answer, row)
+            reports = answer_each(answer, waiting, concurrency)
+            for number, (row, report) in enumerate(reports, finished + 1):
                 results.add(row, report)
                 bar.advance(task)
                 failed = report["status"] == "error"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from langgraph_reflect.core.report import Report, Step, cost_in_words, feedback_in_words
@@ -22,6 +23,10 @@ _NO_REGIONS = {
 def printable(text: str) -> str:
     """Without the escape codes by which text could take over a terminal."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def progress_bar(console: Console) -> Progress:
+    return Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console)
 
 
 def columns(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> str:

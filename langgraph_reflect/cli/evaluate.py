@@ -81,6 +81,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             settings,
             partial(prepare, control),
             console,
+            args.concurrency,
         )
         for name, control in wanted.items()
     }

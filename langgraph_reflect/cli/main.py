@@ -11,7 +11,7 @@ from typing import NoReturn
 from PIL import Image
 from rich.console import Console
 
-from langgraph_reflect.cli import ask, calibrate, evaluate, index, run, traces
+from langgraph_reflect.cli import ask, calibrate, evaluate, export, index, run, traces, train
 from langgraph_reflect.cli.display import printable
 from langgraph_reflect.core.errors import InputError, describe
 
@@ -22,7 +22,9 @@ _COMMANDS = {
     "eval": (evaluate, "answer labelled questions, and count what was fixed and broken"),
     "calibrate": (calibrate, "fit when to revise, so that few right drafts are broken"),
     "index": (index, "build or update a knowledge base; run it again to resume"),
-    "traces": (traces, "list and show logged runs"),
+    "traces": (traces, "list, show, label and delete logged runs"),
+    "export": (export, "turn labelled traces into training data; run it again to resume"),
+    "train": (train, "fine-tune the backbone on exported data; run it again to resume"),
 }
 
 

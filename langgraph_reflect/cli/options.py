@@ -19,6 +19,7 @@ from langgraph_reflect.graphs.rules import RULES
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
@@ -90,7 +91,7 @@ class Chosen:
         }
         if given.get("shortlist") == 0:
             given["shortlist"] = None
-        given = taken_by(self.factory, {**given, "prompts": _read_prompts(args.prompts)})
+        given = taken_by(self.factory, {**given, "prompts": read_prompts(args.prompts)})
         self.settings = {"method": args.method, **{n: getattr(args, n) for n in _FOR_MODEL}}
         """All that can change an answer. A server may move, and its address may hold a password."""
         self.settings |= defaults_of(self.factory, _FOR_GRAPH) | given
@@ -130,12 +131,16 @@ def _served(args: argparse.Namespace) -> ChatModel:
 
 def _local(args: argparse.Namespace) -> ChatModel:
     args.preset = args.preset or default_preset()
+    if args.adapter:
+        trained = read_manifest(args.adapter)
+        args.model = args.model or trained.base_model
+        args.max_visual_tokens = args.max_visual_tokens or trained.max_visual_tokens
     args.model = args.model or PRESETS[args.preset].backbone
     caps = {"max_tokens": args.max_tokens, "max_visual_tokens": args.max_visual_tokens}
     return LocalVLM(args.model, adapter=args.adapter, **caps)
 
 
-def _read_prompts(path: Path | None) -> dict[str, str] | None:
+def read_prompts(path: Path | None) -> dict[str, str] | None:
     if path is None:
         return None
     try:

@@ -5,15 +5,37 @@ from collections import Counter
 
 from rich.console import Console
 
-from langgraph_reflect.cli.answering import add_file_arguments, answer_rows, chosen_rows
+from langgraph_reflect.cli.answering import (
+    add_file_arguments,
+    answer_rows,
+    chosen_rows,
+    is_tabletop,
+)
 from langgraph_reflect.cli.options import Chosen
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.evaluation.labelling import label_rows
+from langgraph_reflect.traces.store import LABELLERS, TraceStore
 
-add_arguments = add_file_arguments
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_file_arguments(parser)
+    parser.add_argument(
+        "--label-by",
+        choices=LABELLERS,
+        help="attach each row's answers to its trace, as this labeller's",
+    )
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
+    if args.label_by and not args.traces:
+        raise InputError("--label-by needs --traces")
+    if args.label_by and (args.label_by == "simulator") != is_tabletop(args):
+        raise InputError("the tabletop's labels are by the simulator, and no others are")
     rows, chosen = chosen_rows(args), Chosen(args)
     reports = answer_rows(args, rows, chosen, console)
+    if args.label_by:
+        count = label_rows(TraceStore(args.traces), rows, reports, args.label_by)
+        console.print(f"labelled {count} of {len(rows)} runs")
     statuses = Counter(reports[str(row.id)]["status"] for row in rows)
     tally = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
     print(f"{args.out / 'results.jsonl'}: {tally}")

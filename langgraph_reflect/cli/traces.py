@@ -12,7 +12,9 @@ from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import require_writable, write_whole
 from langgraph_reflect.core.report import Report, unchecked_report
 from langgraph_reflect.evaluation.html.case import case_page
-from langgraph_reflect.traces import Trace, TraceStore
+from langgraph_reflect.traces import Trace, TraceStore, label_of
+
+_HEADER = ("id", "status", "question", "answer", "label")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     show.add_argument("id", metavar="ID")
     show.add_argument("--json", action="store_true", help="print every event")
     show.add_argument("--html", type=Path, metavar="FILE", help="write it as a page")
-    for action in (listing, show):
+    label = actions.add_parser("label", help="say what was right", allow_abbrev=False)
+    label.add_argument("id", metavar="ID")
+    label.add_argument("--answer", action="append", help="a right answer; may be given again")
+    label.add_argument("--thumb", choices=("up", "down"), help="on the answer that was given")
+    label.add_argument("--entry", help="the knowledge base's entry that holds the answer")
+    label.add_argument("--by", choices=("person", "model"), default="person")
+    delete = actions.add_parser("delete", help="remove runs and their pictures", allow_abbrev=False)
+    delete.add_argument("ids", nargs="+", metavar="ID")
+    for action in (listing, show, label, delete):
         action.add_argument("--traces", type=Path, metavar="DIR", required=True)
 
 
@@ -31,25 +41,43 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     if not store.folder.is_dir():
         raise InputError(f"{args.traces}: no such folder")
     if args.action == "list":
-        print(columns([("id", "status", "question", "answer"), *_rows(store)], numbers=False))
-        return 0
+        print(columns([_HEADER, *_rows(store)], numbers=False))
+    elif args.action == "label":
+        store.label(args.id, args.answer, thumb=args.thumb, entry=args.entry, by=args.by)
+    elif args.action == "delete":
+        store.delete(*args.ids)
+    else:
+        _show(store, args, console)
+    return 0
+
+
+def _show(store: TraceStore, args: argparse.Namespace, console: Console) -> None:
     trace = store.read(args.id)
     question, images = _asked(trace)
     if args.json:
         print(json.dumps(trace.events, indent=2))
     else:
         show_report(Console(highlight=False), question, _report(trace))
+        if label := _label(trace):
+            print(printable(f"label     {label}"))
     if args.html:
         require_writable(args.html.parent)
         write_whole(args.html, case_page(question, images, _report(trace), store.images))
         console.print(printable(f"wrote {args.html}"), soft_wrap=True)
-    return 0
 
 
 def _rows(store: TraceStore) -> Iterator[list[str]]:
     for trace in store:
         status = trace.report["status"] if trace.report else "unfinished"
-        yield [trace.id, status, _asked(trace)[0][:50], _report(trace)["answer"][:40]]
+        question, answer = _asked(trace)[0], _report(trace)["answer"]
+        yield [trace.id, status, question[:50], answer[:40], _label(trace)[:40]]
+
+
+def _label(trace: Trace) -> str:
+    if (label := label_of(trace)) is None:
+        return ""
+    said = f"thumbs {label.thumb}" if label.thumb else " | ".join(label.answers) or label.entry
+    return f"{label.by}: {said}"
 
 
 def _asked(trace: Trace) -> tuple[str, list[str]]:

@@ -4,8 +4,11 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from langgraph_reflect.core.errors import InputError
 
@@ -42,6 +45,18 @@ def read_records(path: Path) -> Iterator[dict[str, Any]]:
                 continue
             if isinstance(record, dict):
                 yield record
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """For a job whose output two processes must not write at once."""
+    require_writable(folder)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder}: another run is writing there") from None
+    with lock:
+        yield
 
 
 def require_writable(folder: Path) -> None:

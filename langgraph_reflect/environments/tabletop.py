@@ -50,8 +50,29 @@ class Tabletop:
     def succeeded(self) -> bool:
         return bool(self._chosen == self._right)
 
+    @property
+    def solution(self) -> str:
+        """For labels. Like `succeeded`, it must not reach a graph that is being measured."""
+        return str(self._right)
+
+    def accepts(self, response: str) -> bool:
+        return _number_in(response) == self._right
+
+    def mistakes(self) -> list[str]:
+        """The wrong responses that could be carried out."""
+        right = self._right
+        if self.family == "counting":
+            return [str(right + off) for off in (-1, 1)]
+        takes_one = self._carried is None
+        cells = [c for c in _CELLS if c != right and (c in self._things) == takes_one]
+        return [str(cell) for cell in cells]
+
+    def held(self) -> Thing | None:
+        """What the last response picked up."""
+        return self._things.get(self._chosen or 0) if self.family == "selection" else None
+
     def act(self, response: str) -> Observation:
-        self.choose(response)
+        self._chosen = _number_in(response)
         if self.family == "counting":
             turned = {len(_CELLS) + 1 - cell: thing for cell, thing in self._things.items()}
             return Observation(draw_table(turned, numbered=False))
@@ -63,11 +84,6 @@ class Tabletop:
         if self._chosen in self._things:
             return Observation(self.picture, f"Nothing moved: cell {self._chosen} is taken.")
         return Observation(draw_table({**self._things, self._chosen: self._carried}))
-
-    def choose(self, response: str) -> None:
-        """`act` without the drawing, for scoring a recorded response."""
-        numbers = [each for each in numbers_in(normalize(response)) if each.isdecimal()]
-        self._chosen = int(numbers[0]) if len(numbers) == 1 and len(numbers[0]) < 4 else None
 
     def _set_placement(self) -> tuple[str, int]:
         relation, (right, down) = self._random.choice(list(_MOVES.items()))
@@ -111,3 +127,8 @@ class Tabletop:
     def _scatter(self, things: list[Thing], keep_free: int | None = None) -> None:
         free = [cell for cell in _CELLS if cell not in self._things and cell != keep_free]
         self._things.update(zip(self._random.sample(free, len(things)), things, strict=True))
+
+
+def _number_in(response: str) -> int | None:
+    numbers = [each for each in numbers_in(normalize(response)) if each.isdecimal()]
+    return int(numbers[0]) if len(numbers) == 1 and len(numbers[0]) < 4 else None

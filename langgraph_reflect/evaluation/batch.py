@@ -3,16 +3,16 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from langchain_core.runnables import Runnable
 
 from langgraph_reflect.core.errors import InputError, describe
-from langgraph_reflect.core.files import append_record, read_records, write_whole
+from langgraph_reflect.core.files import append_record, locked, read_records, write_whole
 from langgraph_reflect.core.report import Report, unchecked_report
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.images.picture import image_message
@@ -52,17 +52,28 @@ def report_or_error(answer: Callable[[Row], Report], row: Row) -> Report:
         return unchecked_report("", "error", describe(error))
 
 
+def answer_each(
+    answer: Callable[[Row], Report], rows: Sequence[Row], concurrency: int
+) -> Iterator[tuple[Row, Report]]:
+    """As they finish. Rows that share a local model have their calls batched."""
+    if concurrency == 1:
+        yield from ((row, report_or_error(answer, row)) for row in rows)
+        return
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        jobs = {pool.submit(report_or_error, answer, row): row for row in rows}
+        for job in as_completed(jobs):
+            yield jobs.pop(job), job.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 @contextmanager
 def open_results(
     folder: Path, rows: Sequence[Row], settings: Mapping[str, Any]
 ) -> Iterator[Results]:
     """Lock `folder`, and pick up what it already holds. Rows that ended in an error run again."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{folder}: another run is writing there") from None
-    with lock:
+    with locked(folder):
         path = folder / "results.jsonl"
         old: list[Any] = list(read_records(path)) if path.exists() else []
         if not all("id" in result and "status" in result for result in old):

@@ -9,7 +9,8 @@ from langgraph_reflect.core.report import Report
 from langgraph_reflect.environments.tabletop import FAMILIES, Tabletop
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.graphs.state import ReflectGraph
-from langgraph_reflect.images.picture import image_message
+from langgraph_reflect.images.picture import image_message, load_picture
+from langgraph_reflect.core.files import write_whole
 
 TABLETOP = "tabletop"
 
@@ -21,7 +22,7 @@ def tabletop_rows(folder: Path, count: int, seed: int) -> list[Row]:
     for number, family in zip(range(count), cycle(FAMILIES)):
         scene = seed + number // len(FAMILIES)
         table, path = Tabletop(family, scene), folder / f"{family}-{scene}.png"
-        table.picture.save(path)
+        write_whole(path, load_picture(table.picture).data)  # the hash that observations will have
         answers = ("judged by the simulator",)
         rows.append(
             Row(
@@ -36,15 +37,19 @@ def tabletop_rows(folder: Path, count: int, seed: int) -> list[Row]:
     return rows
 
 
+def table_named(task: str) -> Tabletop:
+    """From a row's id, such as `counting/3`."""
+    family: Any
+    family, _, seed = task.partition("/")
+    return Tabletop(family, int(seed))
+
+
 def table_of(row: Row) -> Tabletop:
-    family: Any = row.kind
-    return Tabletop(family, int(str(row.id).partition("/")[2]))
+    return table_named(str(row.id))
 
 
 def succeeds(row: Row, response: str) -> bool:
-    table = table_of(row)
-    table.choose(response)
-    return table.succeeded
+    return table_of(row).accepts(response)
 
 
 def act_on(build: Callable[..., ReflectGraph], row: Row, draft: str | None = None) -> Report:

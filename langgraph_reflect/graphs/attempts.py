@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Claim, Step
 from langgraph_reflect.graphs.rules import Decision
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.turns import Turn
 
 _RECENT = 4
 _RESPONSE_CHARACTERS = 200
@@ -18,6 +21,14 @@ def context_of(steps: Sequence[Step]) -> str:
         tried = f"Tried: {_clip(step['answer'], _RESPONSE_CHARACTERS)}"
         lines.append(f"{tried} -> {step['critique']}" if step["critique"] else tried)
     return "\n".join(lines)
+
+
+def retry_turns(
+    step: Step, seen: Sequence[Picture], instruction: str, prompts: Prompts
+) -> list[Turn]:
+    """What follows the conversation, to ask for another response after this one."""
+    prompt = prompts.refine.format(context=step["context"], instruction=instruction)
+    return [Turn("assistant", [step["answer"] or "(none)"]), Turn("user", [*seen, prompt])]
 
 
 def faults_of(step: Step) -> str:

@@ -12,7 +12,13 @@ from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import FeedbackSource, new_step
 from langgraph_reflect.environments.adapters import as_environment
 from langgraph_reflect.environments.protocol import Environment, observed
-from langgraph_reflect.graphs.attempts import context_of, faults_of, last_attempt, verdict_of
+from langgraph_reflect.graphs.attempts import (
+    context_of,
+    faults_of,
+    last_attempt,
+    retry_turns,
+    verdict_of,
+)
 from langgraph_reflect.graphs.critics.choose import CRITICS, CriticName
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.feedback import FeedbackParser
@@ -22,7 +28,6 @@ from langgraph_reflect.graphs.state import ReflectGraph
 from langgraph_reflect.graphs.terminate import end_if_out_of_rounds
 from langgraph_reflect.graphs.wiring import Method, whole_graph
 from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.traces import TraceStore
 
@@ -111,10 +116,8 @@ def cimr_method(
         run.step["context"] = context_of(run.steps if context_update else run.steps[-1:])
 
     def refine(run: Run) -> None:
-        step = run.step
-        prompt = prompts.refine.format(context=step["context"], instruction=run.case["question"])
-        seen = map(run.picture, step["pictures"] if sources else [])
-        turns = [Turn("assistant", [step["answer"] or "(none)"]), Turn("user", [*seen, prompt])]
+        seen = [*map(run.picture, run.step["pictures"] if sources else [])]
+        turns = retry_turns(run.step, seen, run.case["question"], prompts)
         run.pending_turn = chat.converse("refine", [*run.conversation(), *turns]).text
 
     setup = replace(

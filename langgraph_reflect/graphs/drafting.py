@@ -29,6 +29,8 @@ from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.traces.store import new_trace_id
 
+NO_IMAGE = "there is no image to check against"
+
 
 def draft_node(
     setup: Setup,
@@ -72,7 +74,7 @@ def draft_node(
             if sources or not needs_picture:
                 _open(run, messages, sources)
             else:
-                run.end("there is no image to check against")
+                run.end(NO_IMAGE)
         except OutOfReach as error:
             run.end(str(error))
         except (InputError, OSError) as error:

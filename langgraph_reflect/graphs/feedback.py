@@ -1,6 +1,6 @@
 """CIMR's structured feedback: which of an instruction's constraints a response has met."""
 
-import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from langgraph_reflect.core.answers import contains
 from langgraph_reflect.core.errors import UnreadableReply
 from langgraph_reflect.core.instructions import checks_of
-from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.prompts import Prompts, quoted
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import Feedback, FeedbackSource
 from langgraph_reflect.core.statements import Check
@@ -16,7 +16,9 @@ from langgraph_reflect.graphs.critics.choose import CriticName, is_small
 from langgraph_reflect.graphs.critics.structured import Text, parse_reply
 from langgraph_reflect.graphs.run import Run
 from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.replies import Reply
 
 _MOST_CONSTRAINTS = 8
 
@@ -56,9 +58,8 @@ class FeedbackParser:
         template = self.prompts.check_observation if observed else self.prompts.check_consistency
         texts = {"instruction": run.case["question"], "response": step["answer"]}
         texts["observation"] = step.get("observation") or ""
-        quoted = {name: json.dumps(text, ensure_ascii=False) for name, text in texts.items()}
         pictures = [*run.pictures, *(map(run.picture, step["pictures"]) if observed else [])]
-        reply = self.chat.ask(f"check_{source}", *pictures, template.format(**quoted))
+        reply = self.chat.ask(f"check_{source}", *pictures, template.format(**quoted(**texts)))
         return [
             Feedback(source=source, constraint=c.constraint, met=c.met, seen=c.seen, score=None)
             for c in parse_reply(_Constraints, reply).constraints[:_MOST_CONSTRAINTS]
@@ -74,14 +75,22 @@ class FeedbackParser:
         return [self._ask(source, check, view) for check in checks] if view else []
 
     def _ask(self, source: FeedbackSource, check: Check, view: list[Picture]) -> Feedback:
-        prompt = self.prompts.brief.format(question=check.question)
-        reply = self.chat.ask(f"check_{source}", *view, prompt, max_tokens=16)
-        question = parse_question(check.question)
-        seen, wanted = question.key(reply.text), question.key(check.expected)
-        met = (
-            None
-            if seen is None
-            else bool(wanted and (contains(seen, wanted) or contains(wanted, seen)))
-        )
-        score = reply.probability and round(reply.probability, 5)
-        return Feedback(source=source, constraint=check.question, met=met, seen=seen, score=score)
+        turns = [check_turn(check, view, self.prompts)]
+        reply = self.chat.converse(f"check_{source}", turns, scored=True, max_tokens=16)
+        return feedback_from(source, check, reply)
+
+
+def check_turn(check: Check, view: Sequence[Picture], prompts: Prompts) -> Turn:
+    return Turn("user", [*view, prompts.brief.format(question=check.question)])
+
+
+def feedback_from(source: FeedbackSource, check: Check, reply: Reply) -> Feedback:
+    question = parse_question(check.question)
+    seen, wanted = question.key(reply.text), question.key(check.expected)
+    met = (
+        None
+        if seen is None
+        else bool(wanted and (contains(seen, wanted) or contains(wanted, seen)))
+    )
+    score = reply.probability and round(reply.probability, 5)
+    return Feedback(source=source, constraint=check.question, met=met, seen=seen, score=score)

@@ -18,7 +18,7 @@ from langgraph_reflect.graphs.run import Run, Setup
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import ReflectGraph
 from langgraph_reflect.graphs.terminate import end_if_decided
-from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator, grounder_evidence
+from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.graphs.wiring import Method, whole_graph
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.models.chat import Chat, ChatModel
@@ -123,28 +123,16 @@ def mirror_method(
         )
 
     def ground_and_mark(run: Run) -> None:
-        step, request, pictures = run.step, run.step["request"], run.pictures
-        assert request is not None
-        groundings = [tool.ground(picture, request) for picture in pictures]
-        # Found in one picture is found. Absent holds only if it holds for all of them.
-        order = ("found", "unreadable", "unsupported", "absent")
-        overall = min(groundings, key=lambda grounding: order.index(grounding.status))
-        step["grounding"], step["grounder"] = overall.status, overall.source
-        if not overall.searched:
-            cause = (
-                "could look for" if overall.status == "unsupported" else "gave a readable reply on"
-            )
-            run.end(f"no grounder {cause} {request['anchor']!r}")
-            return
-        step["evidence"] = grounder_evidence(step["check"], request["anchor"], groundings)
-        if step["check"] == run.case["question"]:
+        step = run.step
+        tool.look(step, run.pictures, run.keep)
+        if step["grounding"] in ("unsupported", "unreadable"):
+            assert step["request"] is not None
+            unable = step["grounding"] == "unsupported"
+            cause = "could look for" if unable else "gave a readable reply on"
+            run.end(f"no grounder {cause} {step['request']['anchor']!r}")
+        elif step["check"] == run.case["question"]:
             for evidence in step["evidence"]:
                 evidence["answer"] = plain_answer(evidence["says"])
-        if overall.status == "found":
-            for picture, grounding in zip(pictures, groundings, strict=True):
-                marked, regions = tool.mark(picture, grounding, request)
-                step["regions"] += regions
-                step["pictures"].append(run.keep(marked))
 
     def revise(run: Run) -> None:
         critic.revise(run)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from langchain_core.messages import AIMessage
+from langgraph.graph.state import CompiledStateGraph
 
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import ConfidenceSource, Report, unchecked_report
@@ -12,6 +13,7 @@ from langgraph_reflect.graphs.rules import Decision, claims, count_votes
 from langgraph_reflect.graphs.run import Node, Run, Setup
 from langgraph_reflect.graphs.state import Progress, ReflectState, Stop, begin
 from langgraph_reflect.images.preview import with_preview
+from langgraph_reflect.traces import TraceStore
 
 
 def end_if_decided(run: Run) -> None:
@@ -46,7 +48,14 @@ def terminate_node(setup: Setup) -> Node:
             message = with_preview(message, report)
         return {"messages": [message], "reflection": report}
 
+    vars(terminate)["traces"] = setup.traces
     return terminate
+
+
+def traces_of(graph: CompiledStateGraph[Any, Any, Any, Any]) -> TraceStore | None:
+    """Where one of the package's graphs logs its runs."""
+    node = graph.builder.nodes.get("terminate")
+    return getattr(getattr(node and node.runnable, "func", None), "traces", None)
 
 
 def conclude_node(setup: Setup) -> Node:

@@ -1,6 +1,6 @@
 """MIRROR's visual prompt generator: ground a phrase, find its extent, and mark it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from langgraph_reflect.core.phrases import same_noun
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.regions import Box, Region, rescale
+from langgraph_reflect.core.report import Step
 from langgraph_reflect.images.layout import closer_strips, content_box, reading_strips
 from langgraph_reflect.images.marks import draw_marks
 from langgraph_reflect.images.picture import Picture
@@ -53,6 +54,23 @@ class VisualPromptGenerator:
             TileGrounder(model, prompts=prompts),
             None if segmenter is None else as_segmenter(segmenter),
         )
+
+    def look(self, step: Step, pictures: Sequence[Picture], keep: Callable[[Picture], str]) -> None:
+        """Carry out the step's request, and fill in what came of it."""
+        request = step["request"]
+        assert request is not None
+        groundings = [self.ground(picture, request) for picture in pictures]
+        # Found in one picture is found. Absent holds only if it holds for all of them.
+        order = ("found", "unreadable", "unsupported", "absent")
+        overall = min(groundings, key=lambda grounding: order.index(grounding.status))
+        step["grounding"], step["grounder"] = overall.status, overall.source
+        if overall.searched:
+            step["evidence"] = grounder_evidence(step["check"], request["anchor"], groundings)
+        if overall.status == "found":
+            for picture, grounding in zip(pictures, groundings, strict=True):
+                marked, regions = self.mark(picture, grounding, request)
+                step["regions"] += regions
+                step["pictures"].append(keep(marked))
 
     def ground(self, picture: Picture, request: LookRequest) -> Grounding:
         grounding = Grounding("unsupported", "none")

@@ -57,6 +57,10 @@ class ImageStore:
                     return path
         raise InputError(f"no picture {sha256[:64]!r} in {self.folder}")
 
+    def delete(self, sha256: str) -> None:
+        with contextlib.suppress(InputError, FileNotFoundError):
+            self.path(sha256).unlink()
+
     def _make_room(self, size: int) -> None:
         self._bytes_until_prune -= size
         if self.max_bytes is None or self._bytes_until_prune > 0:

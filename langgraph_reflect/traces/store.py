@@ -3,18 +3,22 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.errors import InputError, check_choice
 from langgraph_reflect.core.files import append_record, read_records
 from langgraph_reflect.core.report import Report
 from langgraph_reflect.images.store import ImageStore
 
 TRACE_VERSION = 1
+
+Labeller = Literal["person", "simulator", "model"]
+LABELLERS: tuple[Labeller, ...] = get_args(Labeller)
+"""The most trusted first."""
 
 
 def new_trace_id() -> str:
@@ -58,9 +62,7 @@ class TraceStore:
 
     def read(self, trace_id: str) -> Trace:
         """Every event that was written whole."""
-        path = self._path(trace_id)
-        if not path.exists():
-            raise InputError(f"no trace {trace_id} in {self.folder}")
+        path = self._existing(trace_id)
         events = {}
         for event in read_records(path):
             if event.get("version") != TRACE_VERSION:
@@ -71,10 +73,63 @@ class TraceStore:
             events[event["key"]] = event
         return Trace(trace_id, list(events.values()))
 
+    def label(
+        self,
+        trace_id: str,
+        answer: str | Sequence[str] | None = None,
+        *,
+        thumb: Literal["up", "down"] | None = None,
+        entry: str | None = None,
+        by: Labeller = "person",
+        task: str | None = None,
+    ) -> None:
+        """Say what the right answer was, or whether the one given was right.
+
+        Args:
+            trace_id: The report's `trace_id`.
+            answer: The right answer, or several of which any one is right.
+            thumb: On the answer that the user was given.
+            entry: The knowledge base's entry that holds the answer.
+            by: Who says so. A person's label always outranks a model's.
+            task: For a tabletop run, its `family/seed`.
+        """
+        check_choice("labeller", by, LABELLERS)
+        if thumb is not None:
+            check_choice("thumb", thumb, ("up", "down"))
+        given = [] if answer is None else answer if isinstance(answer, list | tuple) else [answer]
+        answers = [str(each).strip() for each in given]
+        if not all(answers) or not (answers or thumb or entry):
+            raise InputError("a label needs an answer that is not empty, a thumb or an entry")
+        self.read(trace_id)
+        fields = {"by": by, "answers": answers, "thumb": thumb, "entry": entry, "task": task}
+        self.append(trace_id, f"label/{secrets.token_hex(4)}", "label", fields)
+
+    def delete(self, *trace_ids: str) -> None:
+        """Remove these runs, and the pictures that only they refer to. If one is missing, none."""
+        doomed = {self._existing(trace_id) for trace_id in trace_ids}
+        unused = {sha256 for path in doomed for sha256 in _hashes_in(path)}
+        for path in set(map(self._path, self.ids())) - doomed:
+            unused -= _hashes_in(path)
+        # Pictures go first, so that a deletion that was cut short can be run again.
+        for sha256 in unused:
+            self.images.delete(sha256)
+        for path in doomed:
+            path.unlink(missing_ok=True)
+
     def __iter__(self) -> Iterator[Trace]:
         return map(self.read, self.ids())
 
+    def _existing(self, trace_id: str) -> Path:
+        path = self._path(trace_id)
+        if not path.exists():
+            raise InputError(f"no trace {trace_id} in {self.folder}")
+        return path
+
     def _path(self, trace_id: str) -> Path:
-        if not re.fullmatch(r"[\w-]+", trace_id):
+        if not isinstance(trace_id, str) or not re.fullmatch(r"[\w-]+", trace_id):
             raise InputError(f"{trace_id!r} is not a trace id")
         return self.folder / "runs" / f"{trace_id}.jsonl"
+
+
+def _hashes_in(path: Path) -> set[str]:
+    return {found.decode() for found in re.findall(rb'"([0-9a-f]{64})"', path.read_bytes())}

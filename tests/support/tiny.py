@@ -66,6 +66,31 @@ def qwen(folder, generation):
     return save(folder, hf.AutoModelForImageTextToText.from_config(config), processor)
 
 
+def idefics3(folder):
+    """SmolVLM's architecture, with a template that is laid out like its own."""
+    torch.manual_seed(0)
+    tokenizer = hf.GPT2Tokenizer(vocab={b: i for i, b in enumerate(BYTES)}, merges=[])
+    tokenizer.add_special_tokens({"pad_token": "<pad>", "eos_token": "<end_of_utterance>"})
+    template = (
+        "{% for m in messages %}{{ m.role }}: {% for part in m.content %}"
+        "{{ '<image>' if part.type == 'image' else part.text }}{% endfor %}<end_of_utterance>\n"
+        "{% endfor %}{% if add_generation_prompt %}assistant:{% endif %}"
+    )
+    images = hf.Idefics3ImageProcessor(max_image_size={"longest_edge": 32})
+    processor = hf.Idefics3Processor(images, tokenizer, image_seq_len=4, chat_template=template)
+    text = dict(vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, bos_token_id=None)
+    config = hf.Idefics3Config(
+        text_config=dict(
+            **LAYERS, **text, eos_token_id=tokenizer.eos_token_id, initializer_range=0.3
+        ),
+        vision_config=dict(**LAYERS, image_size=32, patch_size=8),
+        image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
+        pad_token_id=tokenizer.pad_token_id,
+        initializer_range=0.3,
+    )
+    return save(folder, hf.AutoModelForImageTextToText.from_config(config), processor)
+
+
 def llava(folder):
     """An architecture that the package has no code for."""
     torch.manual_seed(0)

@@ -71,7 +71,7 @@ class CapableCritic:
     def revise(self, run: Run) -> None:
         """Two views: the marked picture after the history, and close-ups without the draft."""
         step = run.step
-        look = marked_turn(run, step, self.prompts, self.prompts.revise)
+        look = marked_turn(run.picture, step, self.prompts, self.prompts.revise)
         reply = self.chat.converse("revise", [*self._history(run, len(run.steps) - 1), look])
         said = parse_reply(_Revision, reply)
         question = parse_question(run.case["question"])
@@ -102,5 +102,8 @@ class CapableCritic:
         turns = [*run.conversation(), Turn("assistant", [run.case["draft"] or "(no answer)"])]
         for step in looks(run.steps[:steps]):
             if step["answer"] and step["critic"] == NAME:
-                turns += [marked_turn(run, step, self.prompts), Turn("assistant", [step["answer"]])]
+                turns += [
+                    marked_turn(run.picture, step, self.prompts),
+                    Turn("assistant", [step["answer"]]),
+                ]
         return turns

@@ -11,7 +11,7 @@ from langgraph_reflect.graphs.critics.protocol import Critic, Critique
 from langgraph_reflect.graphs.critics.tuned import TunedCritic
 from langgraph_reflect.graphs.run import Run
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.local.adapters import adapter_formats
+from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 
 CriticName = Literal["auto", "capable", "small", "tuned"]
@@ -50,7 +50,7 @@ def is_small(chat: Chat) -> bool:
 
 def is_tuned_for(chat: Chat, method: str) -> bool:
     adapter = chat.base.adapter if isinstance(chat.base, LocalVLM) else None
-    return bool(adapter and method in adapter_formats(adapter))
+    return bool(adapter and method in read_manifest(adapter).formats)
 
 
 def choose_critic(name: CriticName, chat: Chat, prompts: Prompts) -> Critic:

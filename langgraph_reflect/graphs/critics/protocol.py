@@ -1,5 +1,6 @@
 """What the MIRROR graph needs from a critic, and the parts that critics share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,6 +8,7 @@ from langgraph_reflect.core.marks import LookRequest
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.report import Step
 from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 
 
@@ -33,9 +35,11 @@ class Critic(Protocol):
         """Add evidence and an answer to `run.step` as they come, since the budget may run out."""
 
 
-def marked_turn(run: Run, step: Step, prompts: Prompts, template: str = "{legend}") -> Turn:
+def marked_turn(
+    picture: Callable[[str], Picture], step: Step, prompts: Prompts, template: str = "{legend}"
+) -> Turn:
     """The user turn that follows a look: the marked pictures, and what the marks mean."""
     assert step["request"] is not None
     legend = prompts.legend_found if step["regions"] else prompts.legend_absent
     text = template.format(legend=legend.format(**step["request"]), check=step["check"])
-    return Turn("user", [*map(run.picture, step["pictures"]), text])
+    return Turn("user", [*map(picture, step["pictures"]), text])

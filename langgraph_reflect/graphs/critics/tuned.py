@@ -1,5 +1,6 @@
 """The critic for a model that was fine-tuned on the MIRROR paper's turn format."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from langgraph_reflect.core.errors import UnreadableReply
@@ -11,9 +12,11 @@ from langgraph_reflect.core.mirror_format import (
     write_turn,
 )
 from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.report import Step
 from langgraph_reflect.graphs.critics.protocol import Critique, marked_turn
 from langgraph_reflect.graphs.critics.readings import note
 from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
@@ -41,11 +44,9 @@ class TunedCritic:
         return Critique(NAME, turn.think, turn.request)
 
     def revise(self, run: Run) -> None:
-        turns, answer = self._opening(run), run.case["draft"]
-        for step in run.steps:
-            said = write_turn(MirrorTurn(answer, step["critique"], step["request"]))
-            turns += [Turn("assistant", [said]), marked_turn(run, step, self.prompts)]
-            answer = step["answer"] or answer
+        turns = dialogue(
+            self._opening(run), run.case["draft"], run.steps, run.picture, self.prompts
+        )
         run.pending_turn = self.chat.converse("revise", turns).text
         revised = run.step["answer"] = read_answer(run.pending_turn)
         if revised is None:
@@ -53,4 +54,24 @@ class TunedCritic:
         note(run, "marked" if run.step["pictures"] else "whole", Reply(revised), answer=revised)
 
     def _opening(self, run: Run) -> list[Turn]:
-        return [Turn("system", [self.prompts.mirror_system]), *run.conversation()]
+        return opening(run.conversation(), self.prompts)
+
+
+def opening(conversation: Sequence[Turn], prompts: Prompts) -> list[Turn]:
+    return [Turn("system", [prompts.mirror_system]), *conversation]
+
+
+def dialogue(
+    opened: Sequence[Turn],
+    draft: str,
+    steps: Sequence[Step],
+    picture: Callable[[str], Picture],
+    prompts: Prompts,
+) -> list[Turn]:
+    """What the model is shown after these looks."""
+    turns, answer = list(opened), draft
+    for step in steps:
+        said = write_turn(MirrorTurn(answer, step["critique"], step["request"]))
+        turns += [Turn("assistant", [said]), marked_turn(picture, step, prompts)]
+        answer = step["answer"] or answer
+    return turns

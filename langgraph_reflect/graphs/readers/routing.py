@@ -8,11 +8,15 @@ import re
 from collections.abc import Sequence
 from importlib.resources import files
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.embeddings import Embeddings
 
 _RIDGE = 0.3
+
+
+def example_questions(kind: Literal["visual", "knowledge"]) -> list[str]:
+    return (files(__package__) / f"{kind}.txt").read_text("utf-8").splitlines()
 
 
 class Router:
@@ -21,10 +25,7 @@ class Router:
     def __init__(self, embeddings: Embeddings | None) -> None:
         import numpy as np
 
-        visual, knowledge = (
-            (files(__package__) / name).read_text("utf-8").splitlines()
-            for name in ("visual.txt", "knowledge.txt")
-        )
+        visual, knowledge = example_questions("visual"), example_questions("knowledge")
         self._embeddings = embeddings
         self._terms = list(map(_terms, visual + knowledge))
         self._vectors = self._embedded(visual + knowledge)

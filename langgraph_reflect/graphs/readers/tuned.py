@@ -1,9 +1,12 @@
 """The reader for a model that was fine-tuned on mR²AG's four tokens."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from langgraph_reflect.core import mr2ag_format as tokens
 from langgraph_reflect.core.errors import UnreadableReply
+from langgraph_reflect.core.phrases import naming
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.retrieval import Judged, Match
 from langgraph_reflect.graphs.run import Run
@@ -19,11 +22,11 @@ class TunedReader:
     name = "tuned"
 
     def draft(self, run: Run) -> str:
-        return self._after(tokens.NO_RETRIEVAL, "draft", run.conversation()).text
+        return self._after(tokens.NO_RETRIEVAL, "draft", asked(run.conversation())).text
 
     def needs_retrieval(self, run: Run) -> bool:
         options = tokens.RETRIEVAL, tokens.NO_RETRIEVAL
-        chance = self.chat.choose("decide_retrieval", run.conversation(), *options)
+        chance = self.chat.choose("decide_retrieval", asked(run.conversation()), *options)
         if chance is None:
             raise UnreadableReply(f"it began with neither {' nor '.join(options)}")
         return chance > 0.5
@@ -34,20 +37,42 @@ class TunedReader:
     def judge(self, run: Run, passage: Judged) -> None:
         turns = self._shown(run, passage)
         chance = self.chat.choose("judge_passage", turns, tokens.RELEVANT, tokens.IRRELEVANT)
-        passage["relevance"], passage["relevant"] = chance, (chance or 0) > 0.5
+        # A reranker has seen far more passages than any adapter, so its word counts for half.
+        judges = [each for each in (chance, passage["relevance"]) if each is not None]
+        passage["relevance"] = round(fmean(judges), 6) if judges else None
+        passage["relevant"] = max(judges, default=0) > 0.5
 
     def answer(self, run: Run, passage: Judged) -> Reply:
         return self._after(tokens.RELEVANT, "read_passage", self._shown(run, passage))
 
     def _shown(self, run: Run, passage: Judged) -> list[Turn]:
-        text = self.prompts.paragraph.format(
-            title=passage["title"], passage=passage["text"], question=run.case["question"]
+        return shown(
+            run.conversation(),
+            run.case["question"],
+            passage["title"],
+            passage["text"],
+            self.prompts,
         )
-        shown = Turn("user", [tokens.defused(text)])
-        return [*run.conversation(), Turn("assistant", [tokens.RETRIEVAL]), shown]
 
     def _after(self, token: str, purpose: str, turns: list[Turn]) -> Reply:
         """A local model goes on from the token. A server takes no prefill, and writes its own."""
         prefill = [Turn("assistant", [token])] if self.chat.is_local else []
         reply = self.chat.converse(purpose, [*turns, *prefill], scored=True)
         return replace(reply, text=tokens.without_tokens(reply.text))
+
+
+def asked(conversation: Sequence[Turn]) -> list[Turn]:
+    """Nobody's text may hand the model one of its tokens."""
+    return [
+        Turn(role, [tokens.defused(part) if isinstance(part, str) else part for part in parts])
+        for role, parts in conversation
+    ]
+
+
+def shown(
+    conversation: Sequence[Turn], question: str, title: str, passage: str, prompts: Prompts
+) -> list[Turn]:
+    """What the model is shown to judge one passage."""
+    text = prompts.paragraph.format(title=title, passage=passage, question=naming(question, title))
+    retrieved = Turn("assistant", [tokens.RETRIEVAL])
+    return [*asked(conversation), retrieved, *asked([Turn("user", [text])])]

@@ -3,24 +3,39 @@
 import json
 from pathlib import Path
 
+from pydantic import BaseModel, ValidationError
+
 from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.files import write_whole
 
 MANIFEST = "langgraph_reflect.json"
 MANIFEST_VERSION = 1
 
 
-def adapter_formats(adapter: str) -> list[str]:
-    """The methods whose own turn format the adapter was trained on. Empty for a plain LoRA."""
+class Manifest(BaseModel):
+    version: int
+    formats: list[str]
+    """The methods whose own turn format it was trained on."""
+    base_model: str | None = None
+    max_visual_tokens: int | None = None
+    tokens: list[str] = []
+    """Added to the base model's vocabulary, in this order."""
+    fusion: bool = False
+    """Whether the folder holds CIMR's fusion module."""
+
+    def save(self, folder: Path) -> None:
+        write_whole(folder / MANIFEST, self.model_dump_json(indent=2).encode() + b"\n")
+
+
+def read_manifest(adapter: str) -> Manifest:
+    """A plain LoRA has none, and gets an empty one."""
     path = Path(adapter) / MANIFEST
     if not path.exists():
-        return []
+        return Manifest(version=MANIFEST_VERSION, formats=[])
     try:
-        manifest = json.loads(path.read_bytes())
-        version, formats = int(manifest["version"]), manifest["formats"]
-        if not isinstance(formats, list):
-            raise TypeError
-    except (ValueError, KeyError, TypeError):
+        fields = json.loads(path.read_bytes())
+        if (version := int(fields["version"])) <= MANIFEST_VERSION:
+            return Manifest.model_validate(fields)
+    except (ValueError, KeyError, TypeError, ValidationError):
         raise InputError(f'{path}: expected {{"version": 1, "formats": ["mirror"]}}') from None
-    if version > MANIFEST_VERSION:
-        raise InputError(f"{path}: version {version} needs a newer langgraph-reflect")
-    return formats
+    raise InputError(f"{path}: version {version} needs a newer langgraph-reflect")

@@ -26,6 +26,10 @@ class Template:
         begun = self.render([question, Turn("assistant", [_PLACEHOLDER])])
         self.reply_lead = begun.removeprefix(opening).removesuffix(_PLACEHOLDER)
         """What the template puts before a reply's first word: a space, or nothing."""
+        closed = self.render([question, Turn("assistant", [_PLACEHOLDER]), question])
+        after = closed.partition(_PLACEHOLDER)[2]
+        self.reply_end = after[: end.end()] if (end := self._control.search(after)) else ""
+        """What it puts after a reply, up to its end-of-turn token."""
 
     def render(self, turns: Sequence[Turn]) -> str:
         """A last turn that is the assistant's is a prefill, and is left open."""

@@ -1,0 +1,146 @@
+"""`export`: labelled traces as training data."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich.console import Console
+
+from langgraph_reflect.cli.display import columns, progress_bar
+from langgraph_reflect.cli.options import read_prompts
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.graphs.mr2ag import shortlist_for
+from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.knowledge import KnowledgeBase
+from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.presets import PRESETS, default_preset
+from langgraph_reflect.models.served import served_model
+from langgraph_reflect.traces.store import LABELLERS, TraceStore
+from langgraph_reflect.training.data.corrections import Corrections
+from langgraph_reflect.training.data.dataset import SPLITS
+from langgraph_reflect.training.data.examples import DataRecipe
+from langgraph_reflect.training.data.export import export
+from langgraph_reflect.training.data.lessons import Lesson
+from langgraph_reflect.training.data.mr2ag_it import Mr2agIt
+from langgraph_reflect.training.data.reflectv import ReflectV
+from langgraph_reflect.training.data.teachers import ChatTeacher, RuleTeacher
+
+# A server's address may hold a password, and the others change nothing that a lesson comes to.
+_NOT_SETTINGS = {"execute", "build", "traces", "out", "teacher_url", "kb"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="data", required=True)
+    by_name = {}
+    for name, (build, summary) in _RECIPES.items():
+        kind = by_name[name] = kinds.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False
+        )
+        kind.set_defaults(build=build)
+        add = kind.add_argument
+        add("--traces", type=Path, nargs="+", action="extend", metavar="DIR", required=True)
+        add("--out", type=Path, metavar="DIR", required=True, help="for the data set")
+        add("--labels", nargs="+", choices=LABELLERS, help="whose to use; default: not a model's")
+        add("--held-out", type=_share, default=0.1, metavar="R", help="of the pictures (0.1)")
+        add("--prompts", type=Path, metavar="FILE", help="a JSON object of prompts to replace")
+        if name != "cimr":
+            add("--preset", choices=list(PRESETS))
+            add("--teacher", metavar="MODEL", help="a chat model; default: rules")
+            add("--teacher-url", metavar="URL", help="its OpenAI-compatible server")
+    add = by_name["reflectv"].add_argument
+    add("--model", help="the backbone, for --student and for a search over tiles")
+    add("--student", action="store_true", help="let the backbone revise after each look")
+    add("--grounder", metavar="MODEL")
+    add("--segmenter", metavar="MODEL")
+    add("--rho", type=_share, default=0.75, metavar="R", help="dialogues of several turns (0.75)")
+    add("--max-rounds", type=_count, default=3, metavar="N", help="looks in a dialogue (3)")
+    add = by_name["mr2ag-it"].add_argument
+    add("--kb", metavar="DIR", required=True)
+    add("--reranker", metavar="MODEL")
+    add("--negatives", type=_count, default=2, metavar="N", help="for each question (2)")
+    add = by_name["cimr"].add_argument
+    add("--mistakes", type=_count, default=2, metavar="N", help="for each tabletop task (2)")
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    for folder in args.traces:
+        if not folder.is_dir():
+            raise InputError(f"{folder}: no such folder")
+    args.labels = args.labels or ["person", "simulator"]
+    args.prompts = read_prompts(args.prompts)
+    recipe = args.build(args, Prompts.of(args.prompts))
+    settings = {name: value for name, value in vars(args).items() if name not in _NOT_SETTINGS}
+    if isinstance(recipe, Mr2agIt):
+        settings["kb"] = recipe.knowledge.digest()
+
+    def track(lessons: Sequence[Lesson]) -> Iterable[Lesson]:
+        with progress_bar(console) as bar:
+            yield from bar.track(lessons, description="exporting")
+
+    stores = [TraceStore(folder) for folder in dict.fromkeys(args.traces)]
+    chosen = {"labellers": args.labels, "held_out": args.held_out}
+    summary = export(stores, recipe, args.out, **chosen, settings=settings, track=track)
+    tasks = summary["tasks"]
+    names = sorted({name for split in SPLITS for name in tasks[split]})
+    counts = [[name, *(str(tasks[split].get(name, 0)) for split in SPLITS)] for name in names]
+    filtered = [[reason, str(count)] for reason, count in summary["filtered"].items()]
+    print(columns([["examples", *SPLITS], *counts]), end="\n\n")
+    print(columns([["traces", str(summary["traces"])], *filtered]))
+    return 0
+
+
+def _share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a share: write 0.05 for 5 %")
+    return float(text)
+
+
+def _count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be 1 or more")
+    return int(text)
+
+
+def _teacher(args: argparse.Namespace) -> Chat | None:
+    if args.teacher_url and not args.teacher:
+        raise InputError("--teacher-url needs --teacher")
+    if not args.teacher:
+        return None
+    url = args.teacher_url
+    return Chat(served_model(args.teacher, url) if url else LocalVLM(args.teacher))
+
+
+def _backbone(args: argparse.Namespace) -> ChatModel:
+    args.preset = args.preset or default_preset()
+    return LocalVLM(args.model or PRESETS[args.preset].backbone)
+
+
+def _reflectv(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
+    chat, backbone = _teacher(args), _backbone(args)
+    return ReflectV(
+        ChatTeacher(chat, prompts) if chat else RuleTeacher(),
+        VisualPromptGenerator.build(backbone, args.preset, args.grounder, args.segmenter, prompts),
+        prompts,
+        Chat(backbone) if args.student else None,
+        args.rho,
+        args.max_rounds,
+    )
+
+
+def _mr2ag_it(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
+    args.preset = args.preset or default_preset()
+    _, reranker = shortlist_for(args.preset, "auto", args.reranker)
+    return Mr2agIt(KnowledgeBase(args.kb), prompts, reranker, _teacher(args), args.negatives)
+
+
+def _cimr(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
+    return Corrections(prompts, args.mistakes)
+
+
+_RECIPES = {
+    "reflectv": (_reflectv, "MIRROR's dialogues: answer, doubt, look again and revise"),
+    "mr2ag-it": (_mr2ag_it, "mR²AG's decisions to retrieve, and its judgements of passages"),
+    "cimr": (_cimr, "CIMR's corrections: a wrong response, its feedback and the right one"),
+}

@@ -1,0 +1,74 @@
+"""From turns to a local model's arguments, for inference and training alike."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.local.prompt import Template
+from langgraph_reflect.models.local.vision import Vision
+
+PER_TOKEN = ("input_ids", "attention_mask", "mm_token_type_ids", "token_type_ids")
+_PIXEL_KEYS = ("pixel_values", "pixel_attention_mask")
+
+
+class Renderer:
+    def __init__(self, model: Any, processor: Any, vision: Vision) -> None:
+        self.processor, self.tokenizer = processor, processor.tokenizer
+        self.template = Template(processor)
+        self._model, self._vision = model, vision
+
+    def with_tokens(self, tokens: Sequence[str]) -> "Renderer":
+        """A copy with a larger vocabulary. The model gains rows for it if it has none to spare."""
+        processor = copy.deepcopy(self.processor)
+        processor.tokenizer.add_tokens(list(tokens))
+        if len(processor.tokenizer) > self._model.config.get_text_config().vocab_size:
+            self._model.resize_token_embeddings(len(processor.tokenizer), mean_resizing=False)
+        return Renderer(self._model, processor, self._vision)
+
+    def prompts(self, conversations: Sequence[Sequence[Turn]], cap: int | None) -> dict[str, Any]:
+        """Padded on the left. There are no pixels where their features can be given instead."""
+        texts = [self.template.render(turns) for turns in conversations]
+        images = [
+            [self._vision.pixels(picture, cap) for turn in turns for picture in turn.pictures]
+            for turns in conversations
+        ]
+        bos = self.tokenizer.bos_token
+        inputs = self.processor(
+            text=texts,
+            images=images if any(images) else None,
+            return_tensors="pt",
+            padding=True,
+            padding_side="left",
+            add_special_tokens=not (bos and texts[0].startswith(bos)),
+            **(self._vision.options(cap) if any(images) else {}),
+        )
+        limit = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        if limit and (length := inputs["input_ids"].shape[1]) >= limit:
+            raise InputError(
+                f"the prompt has {length:,} tokens, over the model's limit of {limit:,}"
+            )
+        for key in _PIXEL_KEYS if self._vision.reusable else ():
+            inputs.pop(key, None)
+        return dict(inputs.to(self._model.device, self._model.dtype))
+
+    def reply(self, turns: Sequence[Turn], text: str) -> list[int]:
+        """The tokens with which the model would go on from `turns` to say `text`."""
+        lead = "" if turns[-1].role == "assistant" else self.template.reply_lead
+        said = lead + self.template.neutralize(text)
+        return list(self.tokenizer.encode(said, add_special_tokens=False))
+
+
+def extended(inputs: dict[str, Any], token_ids: Sequence[int]) -> dict[str, Any]:
+    """A single prompt, with text tokens after it."""
+    tail = torch.tensor([token_ids], dtype=torch.long, device=inputs["input_ids"].device)
+    tails = {"input_ids": tail, "attention_mask": torch.ones_like(tail)}
+    return {
+        key: torch.cat([value, tails.get(key, torch.zeros_like(tail))], dim=1)
+        if key in PER_TOKEN
+        else value
+        for key, value in inputs.items()
+    }

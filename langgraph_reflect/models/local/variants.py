@@ -1,0 +1,92 @@
+"""One set of weights under any of several adapters."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+
+from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.models.local.adapters import read_manifest
+from langgraph_reflect.models.local.fusion import Fusion
+from langgraph_reflect.models.local.inputs import Renderer
+
+logger = logging.getLogger("langgraph_reflect")
+
+
+@dataclass(frozen=True)
+class Variant:
+    renderer: Renderer
+    name: str | None = None
+    """What peft calls its adapter."""
+    changes_vision: bool = False
+    fusion: Fusion | None = None
+
+
+class Variants:
+    """Call only under the engine's lock."""
+
+    def __init__(self, model: Any, renderer: Renderer) -> None:
+        self._model = model
+        self._rows = model.config.get_text_config().vocab_size
+        self._loaded: dict[str | None, Variant] = {None: Variant(renderer)}
+        self._masking: Any = None
+        self.active = self._loaded[None]
+
+    def activate(self, adapter: str | None) -> Variant:
+        if adapter is not None and adapter not in self._loaded:
+            self._loaded[adapter] = self._load(adapter)
+        variant = self._loaded[adapter]
+        if variant is not self.active:
+            if variant.name is None:
+                self._model.disable_adapters()
+            else:
+                self._model.enable_adapters()
+                self._model.set_adapter(variant.name)
+            self.active = variant
+        return variant
+
+    def replace_base(self, variant: Variant) -> None:
+        """For a trainer, which puts its own layers on the model and switches them itself."""
+        self.active = self._loaded[None] = variant
+
+    def _load(self, adapter: str) -> Variant:
+        model, manifest, fusion = self._model, read_manifest(adapter), None
+        if manifest.base_model not in (None, model.name_or_path):
+            logger.warning("the adapter %s was trained on %s", adapter, manifest.base_model)
+        name = f"adapter_{len(getattr(model, 'peft_config', ()))}"
+        renderer = self._loaded[None].renderer
+        try:
+            if manifest.fusion:
+                fusion = Fusion(model.config.get_text_config().hidden_size).to(model.device)
+                fusion.load(Path(adapter))
+            if manifest.tokens:
+                renderer = renderer.with_tokens(manifest.tokens)
+            model.load_adapter(adapter, adapter_name=name)
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+            # A load that failed halfway leaves its layers switched on.
+            if name in getattr(model, "peft_config", ()):
+                model.disable_adapters()
+                self.active = self._loaded[None]
+            raise InputError(f"cannot load the adapter {adapter}: {describe(error)}") from error
+        finally:
+            self._mask_added_rows()
+        model.eval()
+        text_side = {id(weight) for weight in model.get_decoder().parameters()}
+        changes_vision = any(
+            name in key.split(".") and id(weight) not in text_side and "lm_head" not in key
+            for key, weight in model.named_parameters()
+        )
+        return Variant(renderer, name, changes_vision, fusion)
+
+    def _mask_added_rows(self) -> None:
+        """One adapter's new tokens must not exist for the base model, or for another adapter."""
+
+        def mask(_module: Any, _inputs: Any, logits: torch.Tensor) -> None:
+            logits[..., max(self._rows, len(self.active.renderer.tokenizer)) :] = -torch.inf
+
+        if self._masking:
+            self._masking.remove()
+        self._masking = self._model.get_output_embeddings().register_forward_hook(mask)

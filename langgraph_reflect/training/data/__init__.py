@@ -1,0 +1,1 @@
+"""Labelled traces as training examples. Nothing here needs torch."""

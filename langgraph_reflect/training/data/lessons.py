@@ -1,0 +1,90 @@
+"""Logged runs whose right answer is known."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from random import Random
+
+from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.core.report import Report
+from langgraph_reflect.core.statements import divide
+from langgraph_reflect.evaluation.metrics import is_right
+from langgraph_reflect.graphs.critics.readings import plain_answer
+from langgraph_reflect.graphs.drafting import NO_IMAGE
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.images.turns import StoredTurn, Turn
+from langgraph_reflect.traces import Label, Trace, TraceStore, label_of
+from langgraph_reflect.traces.store import Labeller
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: str
+    question: str
+    images: list[str]
+    stored: list[StoredTurn]
+    report: Report
+    label: Label
+    entry: str | None
+    store: ImageStore
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [self.store.get(sha256) for sha256 in self.images]
+
+    @property
+    def conversation(self) -> list[Turn]:
+        return [Turn.load(turn, self.store.get) for turn in self.stored]
+
+    @property
+    def answers(self) -> list[str]:
+        return [self.plain(answer) for answer in self.label.answers]
+
+    @property
+    def right(self) -> str:
+        return self.answers[0]
+
+    def plain(self, answer: str) -> str:
+        """A yes, a no or a count without the sentence around it. Other answers stay whole."""
+        question = parse_question(divide(self.question)[0])
+        key = None if question.is_open else question.key(answer)
+        return plain_answer(key) if key else answer
+
+    def accepts(self, answer: str) -> bool:
+        return is_right(self.question, answer, self.answers)
+
+    def random(self) -> Random:
+        """The same for the same question, whenever it was logged."""
+        return Random(f"{self.images}{self.question}")
+
+
+def read_lessons(
+    store: TraceStore, labellers: Collection[Labeller], dropped: Counter[str]
+) -> list[Lesson]:
+    lessons = []
+    for trace in store:
+        label = label_of(trace, labellers)
+        if reason := _unusable(trace, label):
+            dropped[reason] += 1
+            continue
+        assert label and trace.report
+        start = trace.of_type("start")[-1]
+        conversation = start["conversation"] or [Turn("user", [start["question"]]).store(str)]
+        asked = start["question"], start["images"], conversation
+        entry = label.entry or start["entry"]
+        lessons.append(Lesson(trace.id, *asked, trace.report, label, entry, store.images))
+    return lessons
+
+
+def _unusable(trace: Trace, label: Label | None) -> str | None:
+    if label is None:
+        other = label_of(trace)
+        return f"labelled only by a {other.by}" if other else "not labelled"
+    if not label.answers:
+        return "the right answer is not known"
+    if not trace.report or not (starts := trace.of_type("start")):
+        return "the run did not end"
+    if not starts[-1]["conversation"] and trace.report["reason"] != NO_IMAGE:
+        return "the run could not open its pictures"
+    return None

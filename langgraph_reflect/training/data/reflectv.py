@@ -1,0 +1,150 @@
+"""ReflectV: a student answers, a teacher doubts, and the dialogues that end well are kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from random import Random
+from typing import Any
+
+from langgraph.graph import END, START, StateGraph
+from typing_extensions import TypedDict
+
+from langgraph_reflect.core.mirror_format import MirrorTurn, write_answer, write_turn
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.report import Step, new_step
+from langgraph_reflect.graphs.critics.protocol import marked_turn
+from langgraph_reflect.graphs.critics.tuned import dialogue, opening
+from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.training.data.examples import Example, Made, example, made
+from langgraph_reflect.training.data.lessons import Lesson
+from langgraph_reflect.training.data.teachers import FULL_MARKS, Review, Teacher
+
+_NO_LOOK = "I need no other look."
+
+
+class _Chain(TypedDict):
+    answers: list[str]
+    reviews: list[Review]
+    thoughts: list[str]
+    """One of each for every turn."""
+    looks: list[Step]
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class ReflectV:
+    teacher: Teacher
+    tool: VisualPromptGenerator
+    prompts: Prompts
+    student: Chat | None = None
+    """Revises after each look. Without one, the revision is the right answer."""
+    rho: float = 0.75
+    """The share of dialogues that have more than one turn."""
+    max_rounds: int = 3
+    formats = ("mirror",)
+
+    def make(self, lesson: Lesson, images: ImageStore) -> Made:
+        if not lesson.images:
+            return made(filtered="there is no picture")
+        draft = lesson.plain(lesson.report["draft"]) or "(none)"
+        start = _Chain(answers=[draft], reviews=[], thoughts=[], looks=[], failure=None)
+        chain = self._graph(lesson, images).invoke(start)
+        opened = opening(lesson.conversation, self.prompts)
+        said = write_turn(MirrorTurn(lesson.right, _NO_LOOK))
+        alone = example(images, "answer at once", opened, said, lesson.answers)
+        if failure := chain["failure"] or _fault(lesson, chain):
+            return made(alone, filtered=f"collapsed to one turn: {failure}")
+        return made(*self._turns(lesson, chain, images), instead=[alone])
+
+    def mix(self, made: Sequence[Made]) -> None:
+        shuffled = [each for each in made if each["examples"]]
+        Random(0).shuffle(shuffled)
+        long = [each for each in shuffled if each["instead"]]
+        short = [each for each in shuffled if not each["instead"]]
+        # Those whose draft was right teach the least, so they are the first to collapse.
+        long.sort(key=lambda each: each["examples"][0]["task"] == "doubt a wrong answer")
+        for each in long[: max(len(long) - round(self.rho * len(shuffled)), 0)]:
+            each["examples"] = each["instead"]
+            each["filtered"].append("collapsed to one turn: for the mix")
+        wanted = round(len(long) * (1 - self.rho) / self.rho) if long and self.rho else len(short)
+        for each in short[wanted:]:
+            each["examples"] = []
+            each["filtered"].append("one turn, and left out for the mix")
+
+    def _graph(self, lesson: Lesson, images: ImageStore) -> Any:
+        def teach(chain: _Chain) -> dict[str, Any]:
+            review = self.teacher.review(lesson, chain["answers"][-1], chain["looks"])
+            return {"reviews": [*chain["reviews"], review]}
+
+        def first_person(chain: _Chain) -> dict[str, Any]:
+            thought = self.teacher.first_person(chain["reviews"][-1].feedback)
+            return {"thoughts": [*chain["thoughts"], thought]}
+
+        def wants_a_look(chain: _Chain) -> str:
+            review, left = chain["reviews"][-1], self.max_rounds - len(chain["looks"])
+            return "mark" if review.request and review.score < FULL_MARKS and left else END
+
+        def mark(chain: _Chain) -> dict[str, Any]:
+            step = new_step(len(chain["answers"]), "tuned", chain["thoughts"][-1], lesson.question)
+            step["request"] = chain["reviews"][-1].request
+            self.tool.look(step, lesson.pictures, images.put)
+            return {"looks": [*chain["looks"], step]}
+
+        def check_mark(chain: _Chain) -> dict[str, Any]:
+            step = chain["looks"][-1]
+            if step["grounding"] not in ("found", "absent"):
+                return {"failure": "no grounder could look"}
+            shown = marked_turn(images.get, step, self.prompts)
+            is_true = self.teacher.accepts_mark(lesson, step, shown)
+            return {"failure": None if is_true else "the mark is wrong"}
+
+        def answer(chain: _Chain) -> dict[str, Any]:
+            *earlier, step = chain["looks"]
+            said = lesson.right
+            if self.student:
+                *marked, legend = marked_turn(images.get, step, self.prompts).parts
+                again = self.prompts.brief.format(question=lesson.question)
+                told = Turn("user", [*marked, legend, chain["reviews"][-1].feedback, again])
+                turns = [*lesson.conversation, Turn("assistant", [chain["answers"][-1]]), told]
+                said = lesson.plain(self.student.converse("revise", turns).text) or "(none)"
+            looks = [*earlier, {**step, "answer": said}]
+            return {"answers": [*chain["answers"], said], "looks": looks}
+
+        graph = StateGraph(_Chain)
+        for node in (teach, first_person, mark, check_mark, answer):
+            graph.add_node(node.__name__, node)  # type: ignore[call-overload]
+        graph.add_edge(START, "teach").add_edge("teach", "first_person")
+        graph.add_conditional_edges("first_person", wants_a_look, ["mark", END])
+        graph.add_edge("mark", "check_mark").add_edge("answer", "teach")
+        graph.add_conditional_edges("check_mark", lambda c: END if c["failure"] else "answer")
+        return graph.compile()
+
+    def _turns(self, lesson: Lesson, chain: _Chain, images: ImageStore) -> list[Example]:
+        """A wrong answer is a prefill, so that only the doubt after it is learnt."""
+        opened, looks, found = opening(lesson.conversation, self.prompts), chain["looks"], []
+        for n, (answer, thought) in enumerate(
+            zip(chain["answers"], chain["thoughts"], strict=True)
+        ):
+            turns = dialogue(opened, chain["answers"][0], looks[:n], images.get, self.prompts)
+            request = looks[n]["request"] if n < len(looks) else None
+            said = write_turn(MirrorTurn(answer, thought, request))
+            if lesson.accepts(answer):
+                task = "answer after a look" if n else "answer and doubt"
+                found.append(example(images, task, turns, said, lesson.answers))
+            else:
+                given = write_answer(answer)
+                turns.append(Turn("assistant", [given]))
+                found.append(example(images, "doubt a wrong answer", turns, said[len(given) :]))
+        return found
+
+
+def _fault(lesson: Lesson, chain: _Chain) -> str | None:
+    scores = [review.score for review in chain["reviews"]]
+    if not chain["looks"]:
+        return "no look was asked for"
+    if scores[-1] != FULL_MARKS or any(a >= b for a, b in pairwise(scores)):
+        return "the scores do not rise to 10"
+    return None if lesson.accepts(chain["answers"][-1]) else "the last answer is wrong"

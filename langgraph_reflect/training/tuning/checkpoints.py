@@ -1,0 +1,42 @@
+"""Checkpoints that hold all of a trainee, and that a crash cannot leave half true."""
+
+from pathlib import Path
+from typing import Any
+
+from transformers import TrainerCallback
+
+from langgraph_reflect.training.tuning.trainee import Trainee
+
+_WHOLE = "whole"
+
+
+class Checkpointing:
+    """For a transformers `Trainer`, which knows of no fusion module or manifest."""
+
+    trainee: Trainee
+
+    def _save(self, output_dir: str, state_dict: Any = None) -> None:
+        Path(output_dir).mkdir(parents=True, exist_ok=True)
+        self.trainee.save(Path(output_dir))
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        self.trainee.load(Path(resume_from_checkpoint))
+
+    def create_model_card(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+class MarkWhole(TrainerCallback):  # type: ignore[misc]
+    def __init__(self, accelerator: Any) -> None:
+        self._accelerator = accelerator
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._accelerator.wait_for_everyone()
+        if args.should_save:
+            (Path(args.output_dir) / f"checkpoint-{state.global_step}" / _WHOLE).touch()
+
+
+def last_whole(folder: Path) -> str | None:
+    whole = [mark.parent for mark in folder.glob(f"checkpoint-*/{_WHOLE}")]
+    last = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
+    return None if last is None else str(last)

@@ -1,0 +1,142 @@
+"""One training run in one folder: begun or resumed, then saved and compared."""
+
+import json
+import math
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from transformers import PrinterCallback, TrainerCallback
+
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.files import locked, read_records, write_whole
+from langgraph_reflect.models.loading import pick_device, pick_dtype
+from langgraph_reflect.training.data.dataset import Export
+from langgraph_reflect.training.tuning.checkpoints import MarkWhole, last_whole
+from langgraph_reflect.training.tuning.comparison import compare
+from langgraph_reflect.training.tuning.curves import curves_page
+from langgraph_reflect.training.tuning.recipe import Recipe
+from langgraph_reflect.training.tuning.sft import Supervised
+from langgraph_reflect.training.tuning.trainee import Trainee
+
+RECORD = "training.json"
+RECORD_VERSION = 1
+_WORK = "checkpoints"
+_FREE_TO_CHANGE = {"save_steps", "compare", "gradient_checkpointing"}
+_PLOTTED = ("loss", "token_accuracy", "grad_norm", "learning_rate")
+
+OnStep = Callable[[int, int, Mapping[str, float]], None]
+"""Given the step, the number of steps, and the step's figures."""
+
+
+def trainee_for(recipe: Recipe, data: Sequence[Export], features: Path) -> Trainee:
+    formats = sorted({name for export in data for name in export.summary["formats"]})
+    return Trainee(recipe, formats, str(_processes().device), features)
+
+
+def train(
+    recipe: Recipe, data: Sequence[Export], folder: Path, on_step: OnStep
+) -> dict[str, Any] | None:
+    """The record of the run, in the main process. `folder` ends up holding the adapter."""
+    processes = _processes()
+    with locked(folder) if processes.is_main_process else nullcontext():
+        with processes.main_process_first():
+            record = _begun(folder, recipe, data, write=processes.is_main_process)
+        if "held_out" in record:
+            return record if processes.is_main_process else None
+        trainee = trainee_for(recipe, data, folder / _WORK / "features")
+        samples = [sample for export in data for sample in export.samples("train")]
+        trainer = Supervised(trainee, samples, **_arguments(recipe, folder, processes.device))
+        trainer.remove_callback(PrinterCallback)
+        trainer.add_callback(MarkWhole(trainer.accelerator))
+        trainer.add_callback(_Watcher(folder, on_step))
+        trainer.train(last_whole(folder / _WORK))
+        if not processes.is_main_process:
+            return None
+        trainee.save(folder)
+        held_out = [sample for export in data for sample in export.samples("validation")]
+        record |= {"processes": processes.num_processes, "history": _history(trainer.state)}
+        record["held_out"] = compare(held_out, trainee, recipe.compare)
+        write_whole(folder / RECORD, json.dumps(record).encode() + b"\n")
+        shutil.rmtree(folder / _WORK)
+        return record
+
+
+def _processes() -> Any:
+    return PartialState(cpu=pick_device(None).type == "cpu")
+
+
+def _begun(folder: Path, recipe: Recipe, data: Sequence[Export], *, write: bool) -> dict[str, Any]:
+    """Checkpoints of another recipe or other data must not be resumed, nor an adapter replaced."""
+    path = folder / RECORD
+    settings = recipe.model_dump(exclude=_FREE_TO_CHANGE) | {"data": [e.digest() for e in data]}
+    before = next(read_records(path), {}) if path.exists() else {}
+    if not before and any(not each.name.startswith(".") for each in folder.iterdir()):
+        raise InputError(f"{folder}: holds other files: choose an empty folder")
+    if before.get("version", RECORD_VERSION) > RECORD_VERSION:
+        raise InputError(f"{path}: version {before['version']} needs a newer langgraph-reflect")
+    if "held_out" in before or last_whole(folder / _WORK):
+        for name, value in before["settings"].items():
+            if settings.get(name) != value:
+                raise InputError(
+                    f"{folder} was trained with {name}={value}, not {settings.get(name)}: "
+                    "use the same recipe and data, or another folder"
+                )
+        return before
+    record = {"version": RECORD_VERSION, "settings": settings}
+    if write:
+        if before.get("settings") != settings:  # the features may be another model's
+            shutil.rmtree(folder / _WORK, ignore_errors=True)
+        write_whole(path, json.dumps(record).encode() + b"\n")
+    return record
+
+
+def _arguments(recipe: Recipe, folder: Path, device: torch.device) -> dict[str, Any]:
+    return dict(
+        output_dir=str(folder / _WORK),
+        use_cpu=device.type == "cpu",
+        bf16=pick_dtype(device) == torch.bfloat16,
+        fp16=pick_dtype(device) == torch.float16,
+        learning_rate=recipe.learning_rate,
+        warmup_steps=recipe.warmup,
+        num_train_epochs=recipe.epochs,
+        max_steps=recipe.max_steps or -1,
+        per_device_train_batch_size=recipe.batch_size,
+        gradient_accumulation_steps=recipe.accumulate,
+        activation_checkpointing=recipe.gradient_checkpointing,
+        activation_checkpointing_kwargs={"use_reentrant": False},
+        save_steps=recipe.save_steps,
+        save_total_limit=2,
+        logging_steps=1,
+        seed=recipe.seed,
+        report_to="none",
+        disable_tqdm=True,
+        remove_unused_columns=False,
+        dataloader_pin_memory=False,
+        logging_nan_inf_filter=False,
+    )
+
+
+def _history(state: Any) -> list[dict[str, float]]:
+    logged = (each for each in state.log_history if "loss" in each)
+    return [{key: each[key] for key in ("step", *_PLOTTED) if key in each} for each in logged]
+
+
+class _Watcher(TrainerCallback):  # type: ignore[misc]
+    def __init__(self, folder: Path, on_step: OnStep) -> None:
+        self._folder, self._on_step = folder, on_step
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any, **_: Any) -> None:
+        if not math.isfinite(logs.get("loss", 0)):
+            raise InputError("the loss is no longer a number: try a lower learning_rate")
+        if state.is_world_process_zero and "loss" in logs:
+            self._on_step(state.global_step, state.max_steps, logs)
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if state.is_world_process_zero:
+            page = curves_page(f"Training of {self._folder}", _history(state))
+            write_whole(self._folder / "curves.html", page)

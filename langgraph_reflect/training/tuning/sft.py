@@ -1,0 +1,61 @@
+"""Supervised fine-tuning on TRL's trainer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from datasets import Dataset
+from trl import SFTConfig, SFTTrainer
+
+from langgraph_reflect.training.data.dataset import Sample
+from langgraph_reflect.training.tuning.checkpoints import Checkpointing
+from langgraph_reflect.training.tuning.sequences import (
+    NO_LOSS,
+    Tokens,
+    folded,
+    target_logits,
+    tokens_of,
+)
+from langgraph_reflect.training.tuning.trainee import Trainee
+
+
+def sequences_for(samples: Sequence[Sample], trainee: Trainee) -> list[Tokens]:
+    each = (tokens_of(sample, trainee) for sample in samples)
+    # The fusion module reads a prompt in both directions, so no earlier target may be part of it.
+    return list(each) if trainee.fusion else folded(each)
+
+
+class Supervised(Checkpointing, SFTTrainer):  # type: ignore[misc]
+    def __init__(self, trainee: Trainee, samples: Sequence[Sample], **arguments: Any) -> None:
+        self.trainee, self._sequences = trainee, sequences_for(samples, trainee)
+        config = SFTConfig(
+            **arguments, max_length=None, dataset_kwargs={"skip_prepare_dataset": True}
+        )
+        super().__init__(
+            trainee.model,
+            config,
+            data_collator=self._choose,
+            train_dataset=Dataset.from_dict({"row": range(len(self._sequences))}),
+            processing_class=trainee.renderer.processor,
+        )
+        self.model_accepts_loss_kwargs = True  # or some models' targets would go uncounted
+
+    def _choose(self, rows: list[dict[str, int]]) -> dict[str, torch.Tensor]:
+        """The trainer counts a step's targets from `labels`, before any pass is made."""
+        labels = [self._sequences[each["row"]].labels for each in rows]
+        return {
+            "rows": torch.tensor([each["row"] for each in rows]),
+            "labels": torch.nn.utils.rnn.pad_sequence(labels, True, NO_LOSS),
+        }
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> torch.Tensor:
+        batch = [self._sequences[row] for row in inputs["rows"].tolist()]
+        logits, targets = target_logits(model, batch, self.trainee)
+        right = (logits.argmax(-1) == targets).float().mean()
+        self._metrics["train"]["token_accuracy"].append(right.item())
+        loss = torch.nn.functional.cross_entropy(logits, targets, reduction="sum")
+        # The count is over all processes, whose gradients are then averaged.
+        mean: torch.Tensor = loss / num_items_in_batch * self.accelerator.num_processes
+        return mean

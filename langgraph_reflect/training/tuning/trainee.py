@@ -1,0 +1,116 @@
+"""The backbone with the parts that are trained: LoRA, new tokens, and the fusion module."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+
+from langgraph_reflect.core import mr2ag_format
+from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.models.local.adapters import MANIFEST_VERSION, Manifest
+from langgraph_reflect.models.local.engine import Engine
+from langgraph_reflect.models.local.fusion import Fusion
+from langgraph_reflect.models.local.variants import Variant
+from langgraph_reflect.models.local.vision import join
+from langgraph_reflect.training.tuning.features import StoredVision
+from langgraph_reflect.training.tuning.recipe import Recipe
+
+_CACHE_BYTES = 256 * 2**20
+_BATCH = 64
+
+
+class Trainee:
+    """It is rendered for, and generates, by the engine that will later run its adapter."""
+
+    def __init__(self, recipe: Recipe, formats: Sequence[str], device: str, features: Path) -> None:
+        self.cap = recipe.max_visual_tokens
+        self.manifest = Manifest(
+            version=MANIFEST_VERSION,
+            formats=list(formats),
+            base_model=recipe.model,
+            max_visual_tokens=self.cap,
+            tokens=list(mr2ag_format.TOKENS) if "mr2ag" in formats else [],
+            fusion=recipe.fusion,
+        )
+        stored = partial(StoredVision, folder=features)
+        self.engine = engine = Engine(recipe.model, device, None, _CACHE_BYTES, _BATCH, stored)
+        if not engine.vision.reusable:
+            raise InputError(f"cannot train {recipe.model}: it takes no encoded pictures")
+        self.renderer = engine.variants.active.renderer
+        if self.manifest.tokens:
+            self.renderer = self.renderer.with_tokens(self.manifest.tokens)
+        torch.manual_seed(recipe.seed)
+        config = peft.LoraConfig(
+            r=recipe.rank,
+            lora_alpha=recipe.alpha,
+            target_modules=_text_layers(engine.model),
+            trainable_token_indices=self._begin_tokens(),
+        )
+        self.model = peft.get_peft_model(engine.model, config)
+        self.fusion = None
+        if recipe.fusion:
+            hidden = engine.model.config.get_text_config().hidden_size
+            # As a part of the model, it is optimised and synchronised with the rest.
+            self.fusion = engine.model.fusion = Fusion(hidden).to(engine.model.device)
+        engine.variants.replace_base(Variant(self.renderer, fusion=self.fusion))
+
+    def features(self, pictures: Sequence[Picture]) -> dict[str, Any]:
+        """As the model's argument."""
+        encoded = [self.engine.vision.encode(picture, self.cap, None)[0] for picture in pictures]
+        return {"mm_encoder_outputs": {"image": join(encoded)}} if encoded else {}
+
+    @contextmanager
+    def untuned(self) -> Iterator[None]:
+        variants, tuned = self.engine.variants, self.engine.variants.active
+        variants.replace_base(replace(tuned, fusion=None))
+        try:
+            with self.model.disable_adapter():
+                yield
+        finally:
+            variants.replace_base(tuned)
+
+    def save(self, folder: Path) -> None:
+        self.manifest.save(folder)
+        self.model.save_pretrained(folder, save_embedding_layers=False)
+        (folder / "README.md").unlink(missing_ok=True)  # peft's is an empty form
+        if self.fusion:
+            self.fusion.save(folder)
+
+    def load(self, folder: Path) -> None:
+        weights = peft.load_peft_weights(str(folder), device=str(self.engine.model.device))
+        peft.set_peft_model_state_dict(self.model, weights)
+        if self.fusion:
+            self.fusion.load(folder)
+
+    def _begin_tokens(self) -> dict[str, list[int]] | None:
+        """Each new token starts as the mean of the pieces that spelt it."""
+        model, tokens = self.engine.model, self.manifest.tokens
+        if not tokens:
+            return None
+        ids = self.renderer.tokenizer.convert_tokens_to_ids(tokens)
+        reading, writing = model.get_input_embeddings().weight, model.get_output_embeddings().weight
+        for token, row in zip(tokens, ids, strict=True):
+            pieces = self.engine.tokenizer.encode(token.strip("[]"), add_special_tokens=False)
+            for weight in (reading.data, writing.data):
+                weight[row] = weight[pieces].mean(0)
+        # A head that is not tied to the embeddings would otherwise never learn to write them.
+        return {"embed_tokens": ids} | ({} if reading is writing else {"lm_head": ids})
+
+
+def _text_layers(model: Any) -> str:
+    """By their full names: the vision tower has layers that are called the same."""
+    decoder = model.get_decoder()
+    prefix = next(name for name, module in model.named_modules() if module is decoder)
+    kinds = {
+        name.rpartition(".")[2]
+        for name, module in decoder.named_modules()
+        if isinstance(module, torch.nn.Linear)
+    }
+    return rf"{re.escape(prefix)}\..*\.({'|'.join(sorted(kinds))})"

@@ -1,0 +1,6 @@
+# For `export reflectv`.
+model: HuggingFaceTB/SmolVLM-256M-Instruct
+learning_rate: 1.0e-3
+accumulate: 2
+max_steps: 200
+compare: 16
