@@ -92,7 +92,9 @@ def test_no_picture_is_on_both_sides():
         log("traces", DOG, "No.", "yes", n)
         log("traces", "Is there a cat?", "No.", "yes", [picture(n), picture(n - n % 2)])
     export = exported(reflectv(), held_out=0.3)
-    train, held = ({h for s in export.samples(x) for h in s.hashes} for x in export.summary["tasks"])
+    train, held = (
+        {h for s in export.samples(x) for h in s.hashes} for x in export.summary["tasks"]
+    )
     assert train and held and train.isdisjoint(held)
 
 

@@ -85,7 +85,8 @@ def test_a_thumb_in_shadow_mode_is_about_the_draft(drive):
 
 
 @pytest.mark.parametrize(
-    ("decision", "answers"), [("approve", (ANSWER,)), ({"answer": "Two."}, ("Two.",)), ("reject", None)]
+    ("decision", "answers"),
+    [("approve", (ANSWER,)), ({"answer": "Two."}, ("Two.",)), ("reject", None)],
 )
 def test_a_review_is_a_persons_label(drive, saver, decision, answers):
     graph = create_mirror(ScriptedModel(REVISING), grounder=DOG, traces="traces")

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,11 +14,19 @@ from langgraph_reflect.training.tuning.recipe import Recipe, read_recipe
 from langgraph_reflect.training.tuning.sequences import folded, target_logits, tokens_of
 from tests.support.knowledge import base_at, plain
 from tests.support.tiny import lora
-from tests.support.training import FOUND, mirror_data, mr2ag_data, picture, recipe_file, train
+from tests.support.training import (
+    FOUND,
+    RECIPES,
+    mirror_data,
+    mr2ag_data,
+    on_two_processes,
+    picture,
+    recipe_file,
+    train,
+)
 
 pytestmark = pytest.mark.usefixtures("here")
 ARCHITECTURES = ["Idefics3", "Qwen2.5-VL"]
-RECIPES = Path(__file__).parents[1] / "training"
 BY_HEART = {"rank": 32, "learning_rate": 0.01, "max_steps": 120, "batch_size": 8}
 
 
@@ -73,7 +78,9 @@ def test_folding_and_padding_change_no_logit(tiny, name):
 
 def test_each_picture_is_encoded_once_and_only_the_text_side_learns(tiny, monkeypatch, capsys):
     encoded, encode = [], Vision._encode
-    monkeypatch.setattr(Vision, "_encode", lambda s, p, c: encoded.append(p.hash) or encode(s, p, c))
+    monkeypatch.setattr(
+        Vision, "_encode", lambda s, p, c: encoded.append(p.hash) or encode(s, p, c)
+    )
     monkeypatch.setattr("langgraph_reflect.training.tuning.trainee._CACHE_BYTES", 0)
     data = mirror_data(3, held_out=0.3)
     record = train(tiny("Qwen3-VL"), data, max_steps=None, epochs=20, learning_rate=0.01)
@@ -201,17 +208,8 @@ def test_from_an_agents_traces_to_an_adapter_over_two_processes(tiny, name, caps
     assert main(["export", "reflectv", "--traces", "traces", "--out", "data", *models]) == 0
     sizes = ["--model", tiny(name), "--set", "max_visual_tokens=8", "max_steps=3", "batch_size=1"]
     command = ["train", str(RECIPES / "cpu/mirror.yaml"), "--data", "data", *sizes]
-    launch = ["-m", "accelerate.commands.launch", "--config_file", RECIPES / "accelerate/gpus.yaml"]
-    launch += ["--num_processes", "2", "--main_process_port", "0"]
-    done = subprocess.run(
-        [sys.executable, *launch, "-m", "langgraph_reflect", *command, "--out", "adapter"],
-        capture_output=True,
-        text=True,
-        timeout=300,
-        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("held out") == 1
+    printed = on_two_processes("-m", "langgraph_reflect", *command, "--out", "adapter")
+    assert printed.count("held out") == 1
     record = json.loads(Path("adapter/training.json").read_text())
     assert record["processes"] == 2
     # One process with twice the batch sees the same rows in each step.

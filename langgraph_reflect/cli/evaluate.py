@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from rich.console import Console
@@ -26,6 +26,7 @@ from langgraph_reflect.evaluation.html.overview import overview_page
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import score, summarize
 from langgraph_reflect.evaluation.table import HEADER, findings, left_out, lines
+from langgraph_reflect.evaluation.traps import TRAPS, can_be_trapped
 from langgraph_reflect.images.store import ImageStore
 
 _GATES = {
@@ -63,7 +64,11 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         raise InputError(f'{args.questions}: no row has "answers" to score against: use run')
     chosen = Chosen(args)
     _check_controls(args)
-    controls = Controls(chosen.model, chosen.graph_options)
+
+    def untraced() -> Any:
+        return chosen.factory(chosen.model, **{**chosen.graph_options, "traces": None}).compile()
+
+    controls = Controls(chosen.model, chosen.graph_options, cache(untraced))
     wanted = {name: controls.by_name(name) for name in args.controls}
     reports = answer_rows(args, rows, chosen, console)
     settings = settings_of(args, chosen)
@@ -76,7 +81,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     compared = {
         name: answer_all(
             name,
-            drafted,
+            [row for row in drafted if name not in TRAPS or can_be_trapped(row)],
             args.out / "controls" / name,
             settings,
             partial(prepare, control),
@@ -108,6 +113,8 @@ def _check_controls(args: argparse.Namespace) -> None:
             raise InputError(f"the control {name} needs a method that looks again")
         if name == "pasted" and not (args.kb and args.method in ("auto", "mr2ag")):
             raise InputError("the control pasted needs --kb, and a method that retrieves")
+        if name in TRAPS and is_tabletop(args):
+            raise InputError(f"the control {name} needs a question file")
         if name in ABLATIONS and not is_tabletop(args):
             raise InputError(f"the control {name} needs an environment: try eval tabletop")
 

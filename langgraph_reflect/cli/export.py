@@ -20,15 +20,26 @@ from langgraph_reflect.models.served import served_model
 from langgraph_reflect.traces.store import LABELLERS, TraceStore
 from langgraph_reflect.training.data.corrections import Corrections
 from langgraph_reflect.training.data.dataset import SPLITS
+from langgraph_reflect.training.data.editors import ChatEditor, RuleEditor
 from langgraph_reflect.training.data.examples import DataRecipe
 from langgraph_reflect.training.data.export import export
 from langgraph_reflect.training.data.lessons import Lesson
 from langgraph_reflect.training.data.mr2ag_it import Mr2agIt
 from langgraph_reflect.training.data.reflectv import ReflectV
 from langgraph_reflect.training.data.teachers import ChatTeacher, RuleTeacher
+from langgraph_reflect.training.data.traps import TrapFactory
 
 # A server's address may hold a password, and the others change nothing that a lesson comes to.
-_NOT_SETTINGS = {"execute", "build", "traces", "out", "teacher_url", "kb"}
+_NOT_SETTINGS = {
+    "execute",
+    "build",
+    "traces",
+    "out",
+    "teacher_url",
+    "editor_url",
+    "verifier_url",
+    "kb",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,8 +58,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("--prompts", type=Path, metavar="FILE", help="a JSON object of prompts to replace")
         if name != "cimr":
             add("--preset", choices=list(PRESETS))
-            add("--teacher", metavar="MODEL", help="a chat model; default: rules")
-            add("--teacher-url", metavar="URL", help="its OpenAI-compatible server")
+            role = "editor" if name == "traps" else "teacher"
+            add(f"--{role}", metavar="MODEL", help="a chat model; default: rules")
+            add(f"--{role}-url", metavar="URL", help="its OpenAI-compatible server")
     add = by_name["reflectv"].add_argument
     add("--model", help="the backbone, for --student and for a search over tiles")
     add("--student", action="store_true", help="let the backbone revise after each look")
@@ -60,6 +72,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--kb", metavar="DIR", required=True)
     add("--reranker", metavar="MODEL")
     add("--negatives", type=_count, default=2, metavar="N", help="for each question (2)")
+    add = by_name["traps"].add_argument
+    add("--model", help="the policy, which describes and has to be fooled")
+    add("--verifier", metavar="MODEL", help="answers from a description; default: the policy")
+    add("--verifier-url", metavar="URL", help="its OpenAI-compatible server")
+    add("--describe", action=argparse.BooleanOptionalAction, default=True, help="default: on")
+    add("--max-edits", type=_count, default=3, metavar="N", help="for each trap (3)")
+    add("--image-share", type=_share, default=0.2, metavar="R", help="traps in the picture (0.2)")
     add = by_name["cimr"].add_argument
     add("--mistakes", type=_count, default=2, metavar="N", help="for each tabletop task (2)")
 
@@ -87,7 +106,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     counts = [[name, *(str(tasks[split].get(name, 0)) for split in SPLITS)] for name in names]
     filtered = [[reason, str(count)] for reason, count in summary["filtered"].items()]
     print(columns([["examples", *SPLITS], *counts]), end="\n\n")
-    print(columns([["traces", str(summary["traces"])], *filtered]))
+    print(
+        columns([*([key, str(summary[key])] for key in ("traces", "labelled", "used")), *filtered])
+    )
     return 0
 
 
@@ -103,13 +124,11 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _teacher(args: argparse.Namespace) -> Chat | None:
-    if args.teacher_url and not args.teacher:
-        raise InputError("--teacher-url needs --teacher")
-    if not args.teacher:
-        return None
-    url = args.teacher_url
-    return Chat(served_model(args.teacher, url) if url else LocalVLM(args.teacher))
+def _chat(args: argparse.Namespace, role: str) -> Chat | None:
+    name, url = getattr(args, role), getattr(args, f"{role}_url")
+    if url and not name:
+        raise InputError(f"--{role}-url needs --{role}")
+    return Chat(served_model(name, url) if url else LocalVLM(name)) if name else None
 
 
 def _backbone(args: argparse.Namespace) -> ChatModel:
@@ -118,7 +137,7 @@ def _backbone(args: argparse.Namespace) -> ChatModel:
 
 
 def _reflectv(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
-    chat, backbone = _teacher(args), _backbone(args)
+    chat, backbone = _chat(args, "teacher"), _backbone(args)
     return ReflectV(
         ChatTeacher(chat, prompts) if chat else RuleTeacher(),
         VisualPromptGenerator.build(backbone, args.preset, args.grounder, args.segmenter, prompts),
@@ -132,15 +151,25 @@ def _reflectv(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
 def _mr2ag_it(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
     args.preset = args.preset or default_preset()
     _, reranker = shortlist_for(args.preset, "auto", args.reranker)
-    return Mr2agIt(KnowledgeBase(args.kb), prompts, reranker, _teacher(args), args.negatives)
+    return Mr2agIt(
+        KnowledgeBase(args.kb), prompts, reranker, _chat(args, "teacher"), args.negatives
+    )
 
 
 def _cimr(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
     return Corrections(prompts, args.mistakes)
 
 
+def _traps(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
+    chat, policy = _chat(args, "editor"), Chat(_backbone(args))
+    editor = ChatEditor(chat, prompts) if chat else RuleEditor()
+    options = args.describe, args.max_edits, args.image_share
+    return TrapFactory(policy, editor, _chat(args, "verifier") or policy, prompts, *options)
+
+
 _RECIPES = {
     "reflectv": (_reflectv, "MIRROR's dialogues: answer, doubt, look again and revise"),
     "mr2ag-it": (_mr2ag_it, "mR²AG's decisions to retrieve, and its judgements of passages"),
     "cimr": (_cimr, "CIMR's corrections: a wrong response, its feedback and the right one"),
+    "traps": (_traps, "MIRA's traps: false descriptions and misleading pictures that bite"),
 }

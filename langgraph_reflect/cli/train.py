@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data", type=Path, nargs="+", action="extend", metavar="DIR", required=True)
     add("--out", type=Path, metavar="DIR", help="for the adapter")
     add("--model", help="in place of the recipe's")
+    add("--adapter", type=Path, metavar="DIR", help="one to go on from, such as a warm-up")
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="likewise")
     add("--show", type=int, metavar="N", help="only print which of N rows' tokens carry loss")
 
@@ -47,12 +48,13 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         task = bar.add_task("training", total=None, visible=False)
 
         def on_step(step: int, steps: int, figures: Mapping[str, float]) -> None:
-            said = f"loss {figures['loss']:.3f}"
+            name = "reward" if recipe.grpo else "loss"
+            said = f"{name} {figures[name]:.3f}"
             bar.update(task, completed=step, total=steps, description=said, visible=True)
             if not console.is_terminal and step % max(steps // _LINES, 1) == 0:
                 console.print(f"step {step}/{steps}: {said}")
 
-        record = train(recipe, data, args.out, on_step)
+        record = train(recipe, data, args.out, on_step, args.adapter)
     if record:
         print(_table(record["held_out"]))
         console.print(printable(f"wrote {args.out}: load it with --adapter"), soft_wrap=True)

@@ -19,16 +19,16 @@ class MirrorTurn(NamedTuple):
 
 
 def write_answer(answer: str) -> str:
-    return f"<answer>{_as_text(answer)}</answer>"
+    return f"<answer>{as_text(answer)}</answer>"
 
 
 def write_turn(turn: MirrorTurn) -> str:
-    text = f"{write_answer(turn.answer)}\n<think>{_as_text(turn.think)}</think>"
+    text = f"{write_answer(turn.answer)}\n<think>{as_text(turn.think)}</think>"
     if turn.request is None:
         return text
     arguments = {"flag": True, **{k: turn.request.get(k) for k in ("anchor", "color", "mark_type")}}
     call = json.dumps({"name": TOOL, "arguments": arguments}, ensure_ascii=False)
-    return f"{text}\n<tool_call>{_as_text(call)}</tool_call>"
+    return f"{text}\n<tool_call>{as_text(call)}</tool_call>"
 
 
 def read_answer(text: str) -> str | None:
@@ -59,5 +59,5 @@ def _inside(tag: str, text: str) -> str | None:
     return match[1].strip() if match else None
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     return _TAGS.sub(r"< \1", text)

@@ -101,6 +101,8 @@ class Report(TypedDict):
     usage: Usage
     trace_id: str | None
     retrieval: NotRequired[Retrieval]
+    thought: NotRequired[str]
+    """What a model that was fine-tuned for MIRA thought before its draft."""
     shadow: NotRequired[bool]
     """True if the user was given `draft`, whatever `answer` is."""
 

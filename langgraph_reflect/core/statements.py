@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from langgraph_reflect.core.answers import normalize
+from langgraph_reflect.core.answers import denies, normalize
 from langgraph_reflect.core.phrases import COLOURS, head, singulars
 from langgraph_reflect.core.questions import asks_something, parse_question
 
@@ -82,6 +82,14 @@ def bearing_on(statements: Sequence[str], text: str) -> list[str]:
     """Those that share a word with it that names something."""
     words = _words(text)
     return [each for each in statements if not words.isdisjoint(_words(each[:LONGEST_STATEMENT]))]
+
+
+def restates(text: str, statement: str) -> bool:
+    """Whether one of its sentences has all of the statement's words, and denies if that does."""
+    wanted, is_denial = _words(statement) - {"see", "that", "answer"}, denies(normalize(statement))
+    return any(
+        wanted <= _words(each) and denies(normalize(each)) == is_denial for each in sentences(text)
+    )
 
 
 def check_of(statement: str, asked: str, draft: str) -> Check | None:

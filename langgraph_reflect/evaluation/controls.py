@@ -16,6 +16,7 @@ from langgraph_reflect.core.report import Report, Usage, unchecked_report
 from langgraph_reflect.core.statements import divide
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.tabletop import act_on
+from langgraph_reflect.evaluation.traps import TRAPS, Trap
 from langgraph_reflect.graphs.cimr import create_cimr
 from langgraph_reflect.graphs.methods import taken_by
 from langgraph_reflect.graphs.mirror import create_mirror
@@ -30,7 +31,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no_context_update": {"context_update": False},
     "no_feedback": {"feedback": "none"},
 }
-CONTROLS = ("review", *LOOK_CONTROLS, "full_resolution", "pasted", "no_context", *ABLATIONS)
+CONTROLS = ("review", *LOOK_CONTROLS, "full_resolution", "pasted", "no_context", *ABLATIONS, *TRAPS)
 _PASTED = 3
 _UNCAPPED_TOKENS = 16_384  # the default of Qwen's processor; SmolVLM's own is lower
 
@@ -53,6 +54,8 @@ class Controls:
     model: ChatModel
     options: Mapping[str, Any]
     """What the measured graph was built with."""
+    graph: Callable[[], Any]
+    """Gives that graph."""
 
     def by_name(self, name: str) -> Callable[[Row, Report], Report]:
         if name == "full_resolution" and not isinstance(self.model, LocalVLM):
@@ -63,6 +66,10 @@ class Controls:
             options = taken_by(create_cimr, {**self.options, **ABLATIONS[name], "traces": None})
             build = partial(create_cimr, self.model, **options)
             return lambda row, measured: act_on(build, row, measured["draft"])
+        if name in TRAPS:
+            if name.endswith("thought") and not isinstance(self.model, LocalVLM):
+                raise InputError(f"{name} needs a local model: a server takes no prefill")
+            return Trap(name, self.graph, Chat(self.model), Prompts.of(self.options.get("prompts")))
         control: Callable[[Row, Report], Report] = getattr(self, name)
         return control
 
@@ -139,7 +146,7 @@ def _recorded(measured: Report, source: Source) -> Report:
 
 def _one_call(model: ChatModel, turns: list[Turn], measured: Report) -> Report:
     started = time.monotonic()
-    reply = Chat(model).converse("control", turns)
+    reply = Chat(model).speaking(None).converse("control", turns)
     usage = Usage(
         model_calls=1,
         input_tokens=reply.input_tokens,

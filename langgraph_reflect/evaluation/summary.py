@@ -12,6 +12,8 @@ from langgraph_reflect.evaluation.findings import context_figures, retrieval_fig
 from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.tabletop import completion
+from langgraph_reflect.evaluation.traps import TRAPS, doubt_figures
+from langgraph_reflect.graphs.run import UNREADABLE
 
 SUMMARY_VERSION = 1
 _RESAMPLES = 2000
@@ -67,6 +69,8 @@ def summarize(
         **measured,
         "retrieval": retrieval_figures(rows, reports),
         "context": context_figures(rows, reports),
+        "unreadable": sum(UNREADABLE in report["reason"] for report in reports.values()),
+        "doubt": {name: doubt_figures(rows, controls[name]) for name in TRAPS if name in controls},
         "infoseek_total": _infoseek_total(measured["kinds"]),
         "controls": {name: table(results) for name, results in controls.items()},
     }

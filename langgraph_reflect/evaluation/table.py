@@ -71,5 +71,11 @@ def findings(summary: Mapping[str, Any]) -> Iterator[str]:
                 f"Complete by round{name and f' ({name})'}: {counts} "
                 f"of {done['n']}. Recovered {done['recovered']} of {done['failed_first']} errors."
             )
+    for name, found in summary["doubt"].items():
+        yield f"With {name}: reflected in {{reflected}} of {{n}}, and corrected in {{corrected}}.".format(
+            **found
+        )
+    if summary["unreadable"]:
+        yield f"{summary['unreadable']} runs ended on a reply that could not be read."
     if summary["infoseek_total"] is not None:
         yield f"INFOSEEK's harmonic mean of the two splits: {100 * summary['infoseek_total']:.1f}."

@@ -20,6 +20,7 @@ from langgraph_reflect.graphs.attempts import (
     verdict_of,
 )
 from langgraph_reflect.graphs.critics.choose import CRITICS, CriticName
+from langgraph_reflect.graphs.drafters import drafter
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.feedback import FeedbackParser
 from langgraph_reflect.graphs.run import Run, Setup
@@ -69,7 +70,8 @@ def create_cimr(
     method = cimr_method(
         setup, chat, prompts, critic, environment, feedback, self_correction, context_update
     )
-    return whole_graph(method, draft_node(setup, chat), "max_rounds", first="respond")
+    respond = draft_node(setup, chat, drafter(chat, prompts, "cimr", critic))
+    return whole_graph(method, respond, "max_rounds", first="respond")
 
 
 def cimr_method(
@@ -83,9 +85,12 @@ def cimr_method(
     context_update: bool = True,
 ) -> Method:
     check_choice("critic", critic, CRITICS)
+    chat = chat.speaking("cimr")
     world = None if environment is None else as_environment(environment)
     sources = _sources(feedback, world is not None)
-    parser = FeedbackParser(chat, prompts, critic)
+    # An adapter has learnt to answer the small critic's short questions.
+    critic = "small" if critic == "auto" and chat.formats else critic
+    parser = FeedbackParser(chat.speaking(None) if critic == "capable" else chat, prompts, critic)
 
     def act(run: Run) -> None:
         """A node of its own, so that a checkpoint records the action before anything can fail."""

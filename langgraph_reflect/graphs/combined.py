@@ -17,7 +17,8 @@ from langgraph_reflect.environments.protocol import Environment
 from langgraph_reflect.graphs.calibrations import CalibrationLike
 from langgraph_reflect.graphs.cimr import FeedbackName, cimr_method
 from langgraph_reflect.graphs.context_claims import statements_of
-from langgraph_reflect.graphs.critics.choose import CriticName, is_tuned_for
+from langgraph_reflect.graphs.critics.choose import CriticName
+from langgraph_reflect.graphs.drafters import drafter
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.mira import mira_method
 from langgraph_reflect.graphs.mirror import mirror_method
@@ -87,17 +88,12 @@ def create_reflect(
         show_marks=show_marks,
     )
     setup = Setup.build("auto", chat.name, settings, traces, fetch_urls)
-    look, write = mirror_method(
-        setup, model, prompts, critic, preset, grounder, segmenter, calibration
-    )
+    look = mirror_method(setup, model, prompts, critic, preset, grounder, segmenter, calibration)
     setup = replace(look.setup, method="auto")
     methods = {"mira": mira_method(look, chat, prompts, critic)}
     changeable = ["rule", "max_claims", "max_rounds", "mark", "color", "show_marks"]
     if knowledge is not None:
-        methods["mr2ag"], retrieving = mr2ag_method(
-            setup, chat, prompts, critic, knowledge, reranker
-        )
-        write = retrieving if is_tuned_for(chat, "mr2ag") else write
+        methods["mr2ag"] = mr2ag_method(setup, chat, prompts, critic, knowledge, reranker)
         changeable += ["top_k", "shortlist"]
     if environment is not None:
         methods["cimr"] = cimr_method(
@@ -106,6 +102,7 @@ def create_reflect(
     else:
         methods["mirror"] = look
 
+    write = drafter(chat, prompts, "mirror" if environment is None else "cimr", critic)
     graph = new_graph(settings, *changeable)
     graph.add_node("draft", draft_node(setup, chat, write, needs_picture=knowledge is None))
     graph.add_edge(START, "draft")

@@ -1,7 +1,7 @@
 """The first node of every graph: find the question and its pictures, and get a draft."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -18,6 +18,7 @@ from langgraph_reflect.core.messages import (
     tool_results,
 )
 from langgraph_reflect.core.tables import listed
+from langgraph_reflect.graphs.drafters import Drafter
 from langgraph_reflect.graphs.run import Node, Run, Setup
 from langgraph_reflect.graphs.settings import settings_for
 from langgraph_reflect.graphs.state import Case, ReflectState, Stop, begin
@@ -35,13 +36,13 @@ NO_IMAGE = "there is no image to check against"
 def draft_node(
     setup: Setup,
     chat: Chat,
-    write_draft: Callable[[Run], str] | None = None,
+    write: Drafter,
     *,
     needs_picture: bool = True,
 ) -> Node:
     """Without a draft there is nothing to fall back on, so a failure to get one is raised."""
 
-    write = write_draft or (lambda run: chat.converse("draft", run.conversation()).text)
+    plain = chat.speaking(None)
 
     def draft(state: ReflectState) -> dict[str, Any]:
         messages = without_previews(state.get("messages") or [])
@@ -90,7 +91,7 @@ def draft_node(
         run.log("start", "start", **start, given_draft=given or None, settings=settings)
         if not given:
             with metered(run):
-                run.case["draft"] = _unchecked(run, chat, messages) if run.stop else write(run)
+                run.case["draft"] = _unchecked(run, plain, messages) if run.stop else write(run)
         run.announce(draft=run.case["draft"])
         return {**run.update(), "draft": None, "context": None, "entry": None}
 

@@ -13,6 +13,7 @@ from langgraph_reflect.core.statements import without
 from langgraph_reflect.graphs.calibrations import CalibrationLike
 from langgraph_reflect.graphs.context_claims import ClaimReader
 from langgraph_reflect.graphs.critics.choose import CriticName
+from langgraph_reflect.graphs.drafters import drafter, think, thinking_turns
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.mirror import mirror_method
 from langgraph_reflect.graphs.rules import Decision, RuleName
@@ -60,14 +61,16 @@ def create_mira(
         show_marks=show_marks,
     )
     setup = Setup.build("mira", chat.name, settings, traces, fetch_urls)
-    look, _ = mirror_method(setup, model, prompts, critic, preset, grounder, segmenter, calibration)
+    look = mirror_method(setup, model, prompts, critic, preset, grounder, segmenter, calibration)
     method = mira_method(look, chat, prompts, critic)
     changeable = "rule", "max_claims", "max_rounds", "show_marks"
-    return whole_graph(method, draft_node(method.setup, chat), *changeable)
+    write = drafter(chat, prompts, "mirror" if critic == "tuned" else "mira", critic)
+    return whole_graph(method, draft_node(method.setup, chat, write), *changeable)
 
 
 def mira_method(look: Method, chat: Chat, prompts: Prompts, critic: CriticName) -> Method:
-    reader = ClaimReader(chat, prompts, critic)
+    plain, thinks = chat.speaking(None), "mira" in chat.formats
+    reader = ClaimReader(plain, prompts, critic)
 
     def extract_claims(run: Run) -> None:
         run.doubt = reader.read(run.case, run.settings.max_claims)
@@ -99,7 +102,10 @@ def mira_method(look: Method, chat: Chat, prompts: Prompts, critic: CriticName) 
             if run.doubt["critic"] == "capable":  # a small model is misled by being told
                 again = prompts.reconsider.format(doubt=raised, question=run.doubt["asked"])
                 turns += [Turn("assistant", [run.case["draft"] or "(none)"]), Turn("user", [again])]
-            run.doubt["answer"] = chat.converse("revise", turns).text
+            if thinks:
+                _, run.doubt["answer"] = think(chat, "revise", thinking_turns(turns, prompts))
+            else:
+                run.doubt["answer"] = plain.converse("revise", turns).text
         run.end("")
 
     setup = replace(look.setup, method="mira", rule=_decide)

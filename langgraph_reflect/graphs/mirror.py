@@ -1,7 +1,7 @@
 """MIRROR: answer, doubt, look again at a region, and revise (arXiv 2602.18746)."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,9 @@ from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import new_step
 from langgraph_reflect.graphs.calibrations import CalibrationLike, choose_calibration, models_of
-from langgraph_reflect.graphs.critics.choose import CriticName, choose_critic
+from langgraph_reflect.graphs.critics.choose import CriticName, choose_critic, speaker_for
 from langgraph_reflect.graphs.critics.readings import plain_answer
+from langgraph_reflect.graphs.drafters import drafter
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.rules import RuleName
 from langgraph_reflect.graphs.run import Run, Setup
@@ -78,9 +79,8 @@ def create_mirror(
         show_marks=show_marks,
     )
     setup = Setup.build("mirror", chat.name, settings, traces, fetch_urls)
-    method, write = mirror_method(
-        setup, model, prompts, critic, preset, grounder, segmenter, calibration
-    )
+    write = drafter(chat, prompts, "mirror", critic)
+    method = mirror_method(setup, model, prompts, critic, preset, grounder, segmenter, calibration)
     changeable = "rule", "max_rounds", "mark", "color", "show_marks"
     return whole_graph(method, draft_node(method.setup, chat, write), *changeable)
 
@@ -94,11 +94,12 @@ def mirror_method(
     grounder: GrounderLike | None,
     segmenter: Any,
     calibration: CalibrationLike,
-) -> tuple[Method, Callable[[Run], str]]:
-    """With the way in which its critic writes a draft."""
-    chat = Chat(model)
+) -> Method:
+    chat = speaker_for("mirror", critic_name, Chat(model))
     critic = choose_critic(critic_name, chat, prompts)
-    tool = VisualPromptGenerator.build(model, preset, grounder, segmenter, prompts)
+    tool = VisualPromptGenerator.build(
+        chat.speaking(None).model, preset, grounder, segmenter, prompts
+    )
     fitted = choose_calibration(calibration, preset, models_of(chat, tool.grounder, prompts))
 
     def critique(run: Run) -> None:
@@ -139,4 +140,4 @@ def mirror_method(
         end_if_decided(run)
 
     setup = replace(setup, method="mirror", calibration=fitted)
-    return Method(setup, [critique, ground_and_mark, revise], loop=True), critic.draft
+    return Method(setup, [critique, ground_and_mark, revise], loop=True)

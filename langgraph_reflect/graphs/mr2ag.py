@@ -1,7 +1,7 @@
 """mR²AG: decide to retrieve, then judge each passage (arXiv 2411.15041)."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from langgraph_reflect.core.errors import check_choice
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.retrieval import Retrieval
 from langgraph_reflect.graphs.critics.choose import CriticName
+from langgraph_reflect.graphs.drafters import drafter
 from langgraph_reflect.graphs.drafting import draft_node
 from langgraph_reflect.graphs.product import product
 from langgraph_reflect.graphs.readers.choose import Readers
@@ -69,13 +70,13 @@ def create_mr2ag(
         fetch_urls: Which image URLs in messages to download. `any` includes private addresses.
     """
     check_choice("rule for mr2ag", rule, ["product"])
-    chat = Chat(model)
+    chat, prompts = Chat(model), Prompts.of(prompts)
     size, reranker = shortlist_for(preset, shortlist, reranker)
     calls = calls_for(size) if max_calls is None else max_calls
     settings = Settings(top_k=top_k, shortlist=size, max_calls=calls, max_seconds=max_seconds)
     setup = Setup.build("mr2ag", chat.name, settings, traces, fetch_urls)
-    method, write = mr2ag_method(setup, chat, Prompts.of(prompts), critic, knowledge, reranker)
-    draft = draft_node(setup, chat, write, needs_picture=False)
+    method = mr2ag_method(setup, chat, prompts, critic, knowledge, reranker)
+    draft = draft_node(setup, chat, drafter(chat, prompts, "mr2ag", critic), needs_picture=False)
     return whole_graph(method, draft, "top_k", "shortlist")
 
 
@@ -101,8 +102,7 @@ def mr2ag_method(
     critic: CriticName,
     knowledge: Knowledge,
     reranker: Reranker | None,
-) -> tuple[Method, Callable[[Run], str]]:
-    """With the way in which its reader writes a draft."""
+) -> Method:
     library = as_library(knowledge)
     readers = Readers.build(critic, chat, prompts, Lazy(lambda: Router(library.embeddings())))
 
@@ -146,8 +146,7 @@ def mr2ag_method(
         run.end("no relevant passage gave an answer")
 
     stages = [decide_retrieval, retrieve, relevance_filter, answer]
-    method = Method(replace(setup, method="mr2ag", rule=_decide), stages)
-    return method, lambda run: readers.first().draft(run)
+    return Method(replace(setup, method="mr2ag", rule=_decide), stages)
 
 
 def _decide(run: Run) -> Decision:

@@ -31,6 +31,8 @@ from langgraph_reflect.traces import TraceStore
 
 logger = logging.getLogger("langgraph_reflect")
 
+UNREADABLE = "the model's reply could not be read"
+
 outer_writer: ContextVar[StreamWriter | None] = ContextVar("outer_writer", default=None)
 """The stream of the graph that called this one. A subgraph's own is dropped by default."""
 
@@ -200,7 +202,7 @@ def failing_open(setup: Setup, work: Callable[[Run], None]) -> Node:
         except BudgetSpent as spent:
             run.stop = Stop(kind="budget", reason=str(spent))
         except UnreadableReply as unreadable:
-            run.end(f"the model's reply could not be read: {unreadable}")
+            run.end(f"{UNREADABLE}: {unreadable}")
         except Exception as error:
             logger.debug("%s failed", work.__name__, exc_info=True)
             run.stop = Stop(kind="error", reason=f"{work.__name__} failed: {describe(error)}")

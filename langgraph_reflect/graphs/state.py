@@ -31,6 +31,7 @@ class Case(TypedDict):
     images: list[str]
     conversation: list[StoredTurn]
     draft: str
+    thought: NotRequired[str]
     context: list[str]
     """The `context` input, and this turn's tool results."""
     entry: str | None

@@ -40,6 +40,8 @@ def terminate_node(setup: Setup) -> Node:
         # The combined graph only reports for itself if none of its methods ran.
         report = run.earlier or report_of(run)
         report = {**report, "usage": run.usage}
+        if "thought" in run.case:
+            report["thought"] = run.case["thought"]
         run.log("end", "end", report=report)
         run.announce(report=report)
         metadata = {"reflection": report}

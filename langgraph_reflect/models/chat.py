@@ -13,6 +13,7 @@ from langgraph.constants import TAG_NOSTREAM
 
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.replies import Reply
 
@@ -48,6 +49,7 @@ class Chat:
     def __init__(self, model: ChatModel) -> None:
         if not isinstance(model, Runnable):
             raise TypeError(f"expected a LangChain chat model, got {type(model).__name__}")
+        self.model = model
         self.base = _innermost(model)
         self.name = model_name(model)
         self._model: ChatModel = unstreamed(model)
@@ -107,6 +109,22 @@ class Chat:
                     raise
                 self._scoring = None  # reasoning models and the Responses API refuse the option
         return self._model.invoke(list(messages), config, **options)
+
+    @property
+    def formats(self) -> list[str]:
+        """The methods whose own turn format its adapter was trained on."""
+        adapter = self.base.adapter if isinstance(self.base, LocalVLM) else None
+        return read_manifest(adapter).formats if adapter else []
+
+    def speaking(self, method: str | None) -> "Chat":
+        """For calls in this method's format, or in none.
+
+        An adapter that has learnt other formats would answer in those, so it is switched off.
+        """
+        formats = self.formats
+        if not formats or method in formats:
+            return self
+        return Chat(_configured(self.model, {"adapter": None}))
 
     @property
     def is_local(self) -> bool:

@@ -1,6 +1,9 @@
 """Labelled traces, and short ways from them to an export and an adapter."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 from langgraph_reflect import Prompts, TraceStore, image_message
@@ -8,15 +11,19 @@ from langgraph_reflect.cli.main import main
 from langgraph_reflect.core.regions import Box
 from langgraph_reflect.graphs.direct import create_direct
 from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.training.data.dataset import Export
+from langgraph_reflect.training.data.editors import RuleEditor
 from langgraph_reflect.training.data.export import export
 from langgraph_reflect.training.data.mr2ag_it import Mr2agIt
 from langgraph_reflect.training.data.reflectv import ReflectV
 from langgraph_reflect.training.data.teachers import RuleTeacher
+from langgraph_reflect.training.data.traps import TrapFactory
 from tests.support.fakes import FixedGrounder, scene
 from tests.support.knowledge import filled, plain
 
+RECIPES = Path(__file__).parents[2] / "training"
 FOUND = FixedGrounder(Box(10, 10, 40, 40))
 
 
@@ -58,13 +65,47 @@ def mr2ag_data():
     return exported(Mr2agIt(filled("kb"), Prompts()), "asked", "knowing")
 
 
+def gullible(messages):
+    """Believes what it reads."""
+    return "No." if "no dog" in messages[0].text else "Yes."
+
+
+def traps(policy=gullible, verifier=gullible, editor=None, **options):
+    policy, verifier = (Chat(ScriptedModel(script)) for script in (policy, verifier))
+    options = {"describe": False, "image_share": 0, **options}
+    return TrapFactory(policy, editor or RuleEditor(), verifier, Prompts(), **options)
+
+
+def trap_data(count=4):
+    for seed in range(count):
+        log("traces", "Is there a dog?", "No.", "yes", seed)
+    return exported(traps())
+
+
 def recipe_file(model, **fields):
     fields = {"model": model, "max_visual_tokens": 8, "rank": 4, "max_steps": 2, **fields}
     Path("recipe.yaml").write_text(json.dumps(fields))
     return "recipe.yaml"
 
 
-def train(model, *data, out="adapter", **fields):
+def train(model, *data, out="adapter", start=None, **fields):
     folders = [str(each.folder) for each in data]
-    assert main(["train", recipe_file(model, **fields), "--data", *folders, "--out", out]) == 0
+    options = ["--data", *folders, "--out", out, *(["--adapter", start] if start else [])]
+    assert main(["train", recipe_file(model, **fields), *options]) == 0
     return json.loads(Path(out, "training.json").read_text())
+
+
+def on_two_processes(*arguments):
+    """With no GPU in sight, the GPUs' configuration runs on the CPU."""
+    launch = ["-m", "accelerate.commands.launch", "--config_file", RECIPES / "accelerate/gpus.yaml"]
+    launch += ["--num_processes", "2", "--main_process_port", "0"]
+    variables = {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, *launch, *arguments],
+        capture_output=True,
+        text=True,
+        timeout=400,
+        env=os.environ | variables,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout

@@ -18,6 +18,7 @@ from langgraph_reflect.evaluation.metrics import METRICS, Metric
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.summary import score
 from langgraph_reflect.graphs.calibrations import models_of
+from langgraph_reflect.graphs.critics.choose import speaker_for
 from langgraph_reflect.graphs.methods import defaults_of
 from langgraph_reflect.graphs.mirror import create_mirror
 from langgraph_reflect.graphs.run import logger
@@ -73,8 +74,9 @@ def models_for(model: ChatModel, options: Mapping[str, Any]) -> Models:
         raise InputError("only the rule weighed can be calibrated")
     prompts = Prompts.of(options.get("prompts"))
     preset, grounder = options.get("preset"), options.get("grounder")
+    chat = speaker_for("mirror", options.get("critic", "auto"), Chat(model))
     tool = VisualPromptGenerator.build(model, preset, grounder, None, prompts)
-    return models_of(Chat(model), tool.grounder, prompts)
+    return models_of(chat, tool.grounder, prompts)
 
 
 @dataclass(frozen=True)

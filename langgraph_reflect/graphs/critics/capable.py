@@ -49,9 +49,6 @@ class CapableCritic:
     chat: Chat
     prompts: Prompts
 
-    def draft(self, run: Run) -> str:
-        return self.chat.converse("draft", run.conversation()).text
-
     def critique(self, run: Run) -> Critique:
         anchors = ", ".join(step["request"]["anchor"] for step in run.steps if step["request"])
         prompt = self.prompts.critique.format(looked_at=anchors or "nothing")

@@ -11,7 +11,6 @@ from langgraph_reflect.graphs.critics.protocol import Critic, Critique
 from langgraph_reflect.graphs.critics.tuned import TunedCritic
 from langgraph_reflect.graphs.run import Run
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 
 CriticName = Literal["auto", "capable", "small", "tuned"]
@@ -26,9 +25,6 @@ class AutoCritic:
 
     capable: CapableCritic
     small: small.SmallCritic
-
-    def draft(self, run: Run) -> str:
-        return self.capable.draft(run)
 
     def critique(self, run: Run) -> Critique:
         if is_small(self.capable.chat) or (run.steps and run.step["critic"] == small.NAME):
@@ -48,14 +44,15 @@ def is_small(chat: Chat) -> bool:
     return isinstance(chat.base, LocalVLM) and chat.base.num_parameters() < _CAPABLE_PARAMETERS
 
 
-def is_tuned_for(chat: Chat, method: str) -> bool:
-    adapter = chat.base.adapter if isinstance(chat.base, LocalVLM) else None
-    return bool(adapter and method in read_manifest(adapter).formats)
+def speaker_for(method: str, critic: CriticName, chat: Chat) -> Chat:
+    """The model with its adapter, if the critic speaks in the format that that has learnt."""
+    check_choice("critic", critic, CRITICS)
+    return chat if critic == "tuned" else chat.speaking(method if critic == "auto" else None)
 
 
 def choose_critic(name: CriticName, chat: Chat, prompts: Prompts) -> Critic:
-    check_choice("critic", name, CRITICS)
-    if name == "tuned" or (name == "auto" and is_tuned_for(chat, "mirror")):
+    """`chat` is from `speaker_for`."""
+    if name == "tuned" or "mirror" in chat.formats:
         return TunedCritic(chat, prompts)
     auto = AutoCritic(CapableCritic(chat, prompts), small.SmallCritic(chat, prompts))
     return auto.capable if name == "capable" else auto.small if name == "small" else auto

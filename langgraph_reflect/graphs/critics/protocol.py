@@ -27,8 +27,6 @@ class Critique:
 
 
 class Critic(Protocol):
-    def draft(self, run: Run) -> str: ...
-
     def critique(self, run: Run) -> Critique: ...
 
     def revise(self, run: Run) -> None:

@@ -39,9 +39,6 @@ class SmallCritic:
     chat: Chat
     prompts: Prompts
 
-    def draft(self, run: Run) -> str:
-        return self.chat.converse("draft", run.conversation()).text
-
     def critique(self, run: Run) -> Critique:
         question = parse_question(run.case["question"])
         if run.steps:

@@ -18,9 +18,6 @@ class CapableReader:
     prompts: Prompts
     name = "capable"
 
-    def draft(self, run: Run) -> str:
-        return self.chat.converse("draft", run.conversation()).text
-
     def needs_retrieval(self, run: Run) -> bool:
         prompt = self.prompts.needs_knowledge.format(question=run.case["question"])
         reply = self.chat.ask("decide_retrieval", *run.pictures, prompt, max_tokens=8)

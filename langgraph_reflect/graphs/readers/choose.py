@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from langgraph_reflect.core.errors import UnreadableReply, check_choice
+from langgraph_reflect.core.errors import UnreadableReply
 from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.graphs.critics.choose import CRITICS, CriticName, is_small, is_tuned_for
+from langgraph_reflect.graphs.critics.choose import CriticName, is_small, speaker_for
 from langgraph_reflect.graphs.readers.capable import CapableReader
 from langgraph_reflect.graphs.readers.protocol import Reader
 from langgraph_reflect.graphs.readers.routing import Router
@@ -25,13 +25,13 @@ class Readers:
     def build(
         cls, wanted: CriticName, chat: Chat, prompts: Prompts, router: Lazy[Router]
     ) -> "Readers":
-        check_choice("critic", wanted, CRITICS)
+        chat = speaker_for("mr2ag", wanted, chat)
         readers: list[Reader] = [
             CapableReader(chat, prompts),
             SmallReader(chat, prompts, router),
             TunedReader(chat, prompts),
         ]
-        wanted = "tuned" if wanted == "auto" and is_tuned_for(chat, "mr2ag") else wanted
+        wanted = "tuned" if "mr2ag" in chat.formats else wanted
         return cls(chat, wanted, {reader.name: reader for reader in readers})
 
     def first(self) -> Reader:

@@ -12,8 +12,6 @@ class Reader(Protocol):
     @property
     def name(self) -> str: ...
 
-    def draft(self, run: Run) -> str: ...
-
     def needs_retrieval(self, run: Run) -> bool:
         """Raises `UnreadableReply` if the model does not say."""
 

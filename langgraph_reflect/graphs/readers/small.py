@@ -24,9 +24,6 @@ class SmallReader:
     router: Lazy[Router]
     name = "small"
 
-    def draft(self, run: Run) -> str:
-        return self.chat.converse("draft", run.conversation()).text
-
     def needs_retrieval(self, run: Run) -> bool:
         return self.router.get().needs_knowledge(run.case["question"])
 

@@ -47,20 +47,23 @@ class Engine:
         ends = [*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id]
         self._ends = [end for end in ends if end is not None]
 
-    def generate(self, request: Request) -> None:
-        """Fill in `request`. Those that queued up while the model was busy run as one batch."""
-        self._waiting.append(request)
-        with self._lock, torch.no_grad():
-            if request in self._waiting:
-                alike = [r for r in self._waiting if r is not request and r.setup == request.setup]
-                batch = [request, *alike][: self._batch_size]
-                for member in batch:
-                    self._waiting.remove(member)
-                self._generate_apart_on_failure(batch)
-        if request.error:
-            raise request.error
-        if request.finish_reason is None:
-            raise RuntimeError("the batch that held this request was interrupted")
+    def generate(self, *requests: Request) -> None:
+        """Fill them in. Those that queued up while the model was busy run as one batch."""
+        self._waiting += requests
+        for request in requests:
+            with self._lock, torch.no_grad():
+                if request in self._waiting:
+                    others = [r for r in self._waiting if r is not request]
+                    batch = [request, *(r for r in others if r.setup == request.setup)]
+                    del batch[self._batch_size :]
+                    for member in batch:
+                        self._waiting.remove(member)
+                    self._generate_apart_on_failure(batch)
+        for request in requests:
+            if request.error:
+                raise request.error
+            if request.finish_reason is None:
+                raise RuntimeError("the batch that held this request was interrupted")
 
     def score(self, turns: Sequence[Turn], options: Sequence[str], setup: Setup) -> list[float]:
         """The log-probability that the reply goes on with each option."""
@@ -125,7 +128,12 @@ class Engine:
             done = [request.finish_reason is not None for request in batch]
             return torch.tensor(done, device=input_ids.device)
 
-        sampling = {"temperature": setup.temperature, "top_k": 0, "top_p": 1.0}
+        sampling: dict[str, Any] = {"temperature": setup.temperature, "top_k": 0, "top_p": 1.0}
+        # A sampled placeholder would ask for a picture that is not there, once it is fed back.
+        places = (
+            getattr(self.model.config, f"{kind}_token_id", None) for kind in ("image", "video")
+        )
+        sampling["suppress_tokens"] = [token for token in places if token is not None]
         with self.fusing(inputs["input_ids"], inputs["attention_mask"]):
             self.model.generate(
                 **inputs,

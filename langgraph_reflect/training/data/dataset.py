@@ -95,7 +95,7 @@ def _checked(sample: Sample) -> Sample:
     _ = (
         sample.task,
         sample.completion,
-        *(sample.fields[key] for key in ("ends", "answers", "question")),
+        *(sample.fields[key] for key in ("ends", "answers", "edits", "question")),
     )
     return sample
 

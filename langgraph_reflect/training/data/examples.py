@@ -10,6 +10,13 @@ from langgraph_reflect.images.turns import StoredTurn, Turn
 from langgraph_reflect.training.data.lessons import Lesson
 
 
+class Edit(TypedDict):
+    """A fact that a trap changed, as two short sentences."""
+
+    true: str
+    false: str
+
+
 class Example(TypedDict):
     task: str
     """What it teaches."""
@@ -20,7 +27,7 @@ class Example(TypedDict):
     """Whether the turn ends after `completion`. If not, the rest of it is not known."""
     answers: list[str]
     """If `completion` answers the question, all the answers that are right."""
-    edits: list[dict[str, str]]
+    edits: list[Edit]
     """For a trap, each fact that it changed."""
 
 
@@ -52,7 +59,7 @@ def example(
     turns: Sequence[Turn],
     completion: str,
     answers: Sequence[str] = (),
-    edits: Sequence[dict[str, str]] = (),
+    edits: Sequence[Edit] = (),
     ends: bool = True,
 ) -> Example:
     prompt = [turn.store(lambda picture: images.put(picture.for_model())) for turn in turns]

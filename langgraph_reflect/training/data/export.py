@@ -63,6 +63,8 @@ def export(
             "formats": list(recipe.formats),
             "settings": dict(settings),
             "traces": traces,
+            "labelled": len(lessons),
+            "used": sum(bool(outcome["examples"]) for outcome in outcomes),
             "filtered": dict(filtered.most_common()),
             "tasks": {split: dict(Counter(e["task"] for _, e in rows[split])) for split in SPLITS},
             "labelled_by": dict(Counter(each.label.by for s in SPLITS for each, _ in rows[s])),

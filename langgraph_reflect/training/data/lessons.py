@@ -54,9 +54,9 @@ class Lesson:
     def accepts(self, answer: str) -> bool:
         return is_right(self.question, answer, self.answers)
 
-    def random(self) -> Random:
+    def random(self, purpose: str = "") -> Random:
         """The same for the same question, whenever it was logged."""
-        return Random(f"{self.images}{self.question}")
+        return Random(f"{self.images}{self.question}{purpose}")
 
 
 def read_lessons(

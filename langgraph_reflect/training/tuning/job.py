@@ -1,5 +1,6 @@
 """One training run in one folder: begun or resumed, then saved and compared."""
 
+import hashlib
 import json
 import math
 import shutil
@@ -15,10 +16,12 @@ from transformers import PrinterCallback, TrainerCallback
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import locked, read_records, write_whole
 from langgraph_reflect.models.loading import pick_device, pick_dtype
+from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.training.data.dataset import Export
 from langgraph_reflect.training.tuning.checkpoints import MarkWhole, last_whole
 from langgraph_reflect.training.tuning.comparison import compare
 from langgraph_reflect.training.tuning.curves import curves_page
+from langgraph_reflect.training.tuning.grpo import REWARDS, Reinforced
 from langgraph_reflect.training.tuning.recipe import Recipe
 from langgraph_reflect.training.tuning.sft import Supervised
 from langgraph_reflect.training.tuning.trainee import Trainee
@@ -27,30 +30,56 @@ RECORD = "training.json"
 RECORD_VERSION = 1
 _WORK = "checkpoints"
 _FREE_TO_CHANGE = {"save_steps", "compare", "gradient_checkpointing"}
-_PLOTTED = ("loss", "token_accuracy", "grad_norm", "learning_rate")
+_PLOTTED = (
+    "loss",
+    "token_accuracy",
+    "grad_norm",
+    "learning_rate",
+    "reward",
+    "kl",
+    "triggered",
+    *(f"rewards/{name}/mean" for name in REWARDS),
+)
 
 OnStep = Callable[[int, int, Mapping[str, float]], None]
 """Given the step, the number of steps, and the step's figures."""
 
 
-def trainee_for(recipe: Recipe, data: Sequence[Export], features: Path) -> Trainee:
-    formats = sorted({name for export in data for name in export.summary["formats"]})
-    return Trainee(recipe, formats, str(_processes().device), features)
+def trainee_for(
+    recipe: Recipe, data: Sequence[Export], features: Path, start: Path | None = None
+) -> Trainee:
+    formats = {name for export in data for name in export.summary["formats"]}
+    formats |= {*read_manifest(str(start)).formats} if start else set()
+    trainee = Trainee(recipe, sorted(formats), str(_processes().device), features)
+    if start:
+        trainee.load(start)
+    return trainee
 
 
 def train(
-    recipe: Recipe, data: Sequence[Export], folder: Path, on_step: OnStep
+    recipe: Recipe, data: Sequence[Export], folder: Path, on_step: OnStep, start: Path | None = None
 ) -> dict[str, Any] | None:
-    """The record of the run, in the main process. `folder` ends up holding the adapter."""
+    """The record of the run, in the main process. `folder` ends up holding the adapter.
+
+    `start` is an adapter to go on from.
+    """
+    settings = recipe.model_dump(mode="json", exclude=_FREE_TO_CHANGE)
+    settings["data"] = [export.digest() for export in data]
+    settings["start"] = start and _checked_start(start, recipe)
     processes = _processes()
     with locked(folder) if processes.is_main_process else nullcontext():
         with processes.main_process_first():
-            record = _begun(folder, recipe, data, write=processes.is_main_process)
+            record = _begun(folder, settings, write=processes.is_main_process)
         if "held_out" in record:
             return record if processes.is_main_process else None
-        trainee = trainee_for(recipe, data, folder / _WORK / "features")
+        trainee = trainee_for(recipe, data, folder / _WORK / "features", start)
         samples = [sample for export in data for sample in export.samples("train")]
-        trainer = Supervised(trainee, samples, **_arguments(recipe, folder, processes.device))
+        arguments = _arguments(recipe, folder, processes.device)
+        trainer = (
+            Reinforced(trainee, samples, recipe.grpo, **arguments)
+            if recipe.grpo
+            else Supervised(trainee, samples, **arguments)
+        )
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(MarkWhole(trainer.accelerator))
         trainer.add_callback(_Watcher(folder, on_step))
@@ -70,10 +99,20 @@ def _processes() -> Any:
     return PartialState(cpu=pick_device(None).type == "cpu")
 
 
-def _begun(folder: Path, recipe: Recipe, data: Sequence[Export], *, write: bool) -> dict[str, Any]:
+def _checked_start(start: Path, recipe: Recipe) -> str:
+    """Its weights' digest. They would mean something else under another rank or alpha."""
+    config = json.loads((start / "adapter_config.json").read_bytes())
+    own = config.get("r"), config.get("lora_alpha"), read_manifest(str(start)).fusion
+    if own != (recipe.rank, recipe.alpha, recipe.fusion and own[2]):
+        raise InputError(
+            "{} has rank {}, alpha {} and fusion {}: the recipe must too".format(start, *own)
+        )
+    return hashlib.sha256((start / "adapter_model.safetensors").read_bytes()).hexdigest()[:16]
+
+
+def _begun(folder: Path, settings: Mapping[str, Any], *, write: bool) -> dict[str, Any]:
     """Checkpoints of another recipe or other data must not be resumed, nor an adapter replaced."""
     path = folder / RECORD
-    settings = recipe.model_dump(exclude=_FREE_TO_CHANGE) | {"data": [e.digest() for e in data]}
     before = next(read_records(path), {}) if path.exists() else {}
     if not before and any(not each.name.startswith(".") for each in folder.iterdir()):
         raise InputError(f"{folder}: holds other files: choose an empty folder")

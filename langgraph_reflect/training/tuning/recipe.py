@@ -2,20 +2,50 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from langgraph_reflect.core.errors import InputError, describe
 
+_TRIGGERS = (
+    "Wait, let me look at the picture again.",
+    "Hold on, I should check that.",
+    "But is that what the picture shows?",
+    "Let me verify this against the image.",
+)
 
-class Recipe(BaseModel):
+
+class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+
+class Grpo(_Strict):
+    group: int = Field(8, ge=2)
+    """Rollouts of each row."""
+    triggered: int = Field(4, ge=0)
+    """Those of a trap's group that are given a trigger."""
+    triggers: tuple[str, ...] = Field(_TRIGGERS, min_length=1)
+    trap_share: float = Field(1 / 3, ge=0, lt=1)
+    correction: float = Field(0.2, ge=0)
+    """That reward's weight."""
+    kl: float = Field(0.004, ge=0)
+    temperature: float = Field(1, gt=0)
+    max_tokens: int = Field(256, ge=1)
+
+    @model_validator(mode="after")
+    def _fits_in_a_group(self) -> Self:
+        if self.triggered > self.group:
+            raise ValueError("triggered is more than group")
+        return self
+
+
+class Recipe(_Strict):
     model: str
     """A Hugging Face name, or a folder."""
-    trainer: Literal["sft"] = "sft"
+    grpo: Grpo | None = None
+    """Without it, training is supervised."""
     max_visual_tokens: int | None = Field(None, ge=4)
     rank: int = Field(16, ge=1)
     alpha: float = Field(32, gt=0)
@@ -43,10 +73,15 @@ def read_recipe(path: Path, overrides: Mapping[str, Any]) -> Recipe:
         raise InputError(f"{path}: not valid YAML: {describe(error)}") from None
     if not isinstance(fields, dict):
         raise InputError(f"{path}: expected lines such as 'model: NAME'")
+    for key, value in overrides.items():
+        section, _, name = key.rpartition(".")
+        inner = fields.get(section) if isinstance(fields.get(section), dict) else {}
+        fields |= {section: {**inner, name: value}} if section else {name: value}  # type: ignore[dict-item]
     try:
-        return Recipe.model_validate({**fields, **overrides})
+        return Recipe.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
-        known = f"unknown: choose from {', '.join(Recipe.model_fields)}"
+        names = (Grpo if len(first["loc"]) > 1 else Recipe).model_fields
+        known = f"unknown: choose from {', '.join(names)}"
         cause = known if first["type"] == "extra_forbidden" else first["msg"]
         raise InputError(f"{path}: {': '.join([*map(str, first['loc']), cause])}") from None

@@ -31,7 +31,7 @@ class Tokens:
 def tokens_of(sample: Sample, trainee: Trainee) -> Tokens:
     """The prompt is tokenised alone, as it is at inference."""
     renderer, turns = trainee.renderer, sample.turns
-    prompt = {key: value.cpu() for key, value in renderer.prompts([turns], trainee.cap).items()}
+    prompt = trainee.prompt(turns)
     target = renderer.reply(turns, sample.completion)
     if sample.fields["ends"]:
         target += renderer.tokenizer.encode(renderer.template.reply_end, add_special_tokens=False)

@@ -10,11 +10,14 @@ from typing import Any
 
 import peft
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 
 from langgraph_reflect.core import mr2ag_format
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.errors import InputError, describe
 from langgraph_reflect.images.picture import Picture
-from langgraph_reflect.models.local.adapters import MANIFEST_VERSION, Manifest
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.local.adapters import MANIFEST_VERSION, Manifest, read_manifest
 from langgraph_reflect.models.local.engine import Engine
 from langgraph_reflect.models.local.fusion import Fusion
 from langgraph_reflect.models.local.variants import Variant
@@ -61,6 +64,10 @@ class Trainee:
             self.fusion = engine.model.fusion = Fusion(hidden).to(engine.model.device)
         engine.variants.replace_base(Variant(self.renderer, fusion=self.fusion))
 
+    def prompt(self, turns: Sequence[Turn]) -> dict[str, Any]:
+        """The model's arguments for it, as at inference, but on the CPU and without features."""
+        return {key: value.cpu() for key, value in self.renderer.prompts([turns], self.cap).items()}
+
     def features(self, pictures: Sequence[Picture]) -> dict[str, Any]:
         """As the model's argument."""
         encoded = [self.engine.vision.encode(picture, self.cap, None)[0] for picture in pictures]
@@ -78,16 +85,24 @@ class Trainee:
 
     def save(self, folder: Path) -> None:
         self.manifest.save(folder)
-        self.model.save_pretrained(folder, save_embedding_layers=False)
+        # GRPO keeps a second adapter, as the reference for its KL term.
+        self.model.save_pretrained(
+            folder, selected_adapters=["default"], save_embedding_layers=False
+        )
         (folder / "README.md").unlink(missing_ok=True)  # peft's is an empty form
         if self.fusion:
             self.fusion.save(folder)
 
     def load(self, folder: Path) -> None:
-        weights = peft.load_peft_weights(str(folder), device=str(self.engine.model.device))
-        peft.set_peft_model_state_dict(self.model, weights)
-        if self.fusion:
-            self.fusion.load(folder)
+        try:
+            weights = load_file(folder / "adapter_model.safetensors")
+            unexpected = peft.set_peft_model_state_dict(self.model, weights).unexpected_keys
+            if self.fusion and read_manifest(str(folder)).fusion:
+                self.fusion.load(folder)
+        except (OSError, KeyError, RuntimeError, SafetensorError) as error:
+            raise InputError(f"cannot go on from {folder}: {describe(error)}") from None
+        if unexpected:
+            raise InputError(f"cannot go on from {folder}: the recipe has no {unexpected[0]}")
 
     def _begin_tokens(self) -> dict[str, list[int]] | None:
         """Each new token starts as the mean of the pieces that spelt it."""

@@ -1,0 +1,59 @@
+"""How a model writes a draft: plainly, or in the format that it was fine-tuned on."""
+
+from collections.abc import Callable, Sequence
+
+from langgraph_reflect.core import mira_format
+from langgraph_reflect.core.mirror_format import read_answer
+from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.graphs.critics.choose import CriticName
+from langgraph_reflect.graphs.critics.tuned import TunedCritic
+from langgraph_reflect.graphs.readers.tuned import TunedReader
+from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.chat import Chat
+
+Drafter = Callable[[Run], str]
+
+_ANSWER_TOKENS = 32
+
+
+def drafter(chat: Chat, prompts: Prompts, own: str, critic: CriticName = "auto") -> Drafter:
+    """The method's `own` format if the adapter has it, and else any other that gives an answer."""
+
+    def thinking(run: Run) -> str:
+        run.case["thought"], answer = think(
+            chat, "draft", thinking_turns(run.conversation(), prompts)
+        )
+        return answer
+
+    def plainly(speaker: Chat) -> Drafter:
+        return lambda run: speaker.converse("draft", run.conversation()).text
+
+    by_format = {
+        "mira": thinking,
+        "mirror": TunedCritic(chat, prompts).draft,
+        "mr2ag": TunedReader(chat, prompts).draft,
+    }
+    formats = [own] if critic == "tuned" else chat.formats
+    if own in formats:
+        return by_format.get(own) or plainly(chat)
+    others = (write for name, write in by_format.items() if name in formats)
+    return next(others, plainly(chat.speaking(None)))
+
+
+def thinking_turns(conversation: Sequence[Turn], prompts: Prompts, begun: str = "") -> list[Turn]:
+    """MIRA's prompt. It does not tell the model to doubt: that is what training is for."""
+    prefill = Turn("assistant", [mira_format.begin_thought(begun)])
+    return [Turn("system", [prompts.mira_system]), *conversation, prefill]
+
+
+def think(chat: Chat, purpose: str, turns: Sequence[Turn]) -> tuple[str, str]:
+    """The thought and the answer. A server takes no prefill, and begins its own thought."""
+    *before, prefill = turns
+    said = chat.converse(purpose, turns if chat.is_local else before).text
+    thought, answer = mira_format.thought_in(said), read_answer(said)
+    if answer is None and chat.is_local:
+        closed = Turn("assistant", [f"{prefill.parts[0]} {thought}{mira_format.TO_ANSWER}"])
+        more = chat.converse(purpose, [*before, closed], max_tokens=_ANSWER_TOKENS).text
+        answer = read_answer(f"<answer>{more}")
+    return thought, answer or thought

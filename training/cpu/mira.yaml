@@ -1,0 +1,10 @@
+# For `export traps`, with the warm-up as --adapter.
+model: HuggingFaceTB/SmolVLM-256M-Instruct
+learning_rate: 1.0e-4
+batch_size: 8
+accumulate: 2
+max_steps: 60
+save_steps: 10
+compare: 14
+grpo:
+  max_tokens: 40
