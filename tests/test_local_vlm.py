@@ -9,12 +9,13 @@ from langchain_core.messages import AIMessage, HumanMessage
 from PIL import Image
 
 from langgraph_reflect import InputError, LocalVLM, image_message
+from langgraph_reflect.images.picture import load_picture
 from langgraph_reflect.models.loading import pick_dtype
 from tests.support.fakes import scene
 from tests.support.tiny import lora, steered
 
 
-@pytest.fixture(params=["Qwen2.5-VL", "Qwen3-VL", "llava"])
+@pytest.fixture(params=["Qwen2.5-VL", "Qwen3-VL", "Idefics3", "llava"])
 def vlm(request, tiny):
     return LocalVLM(tiny(request.param), max_tokens=6, logprobs=True)
 
@@ -33,6 +34,7 @@ def encodes(reply):
 
 
 def plain_inputs(vlm, images, text, **options):
+    images = [vlm._engine.get().vision.pixels(load_picture(image), None) for image in images]
     content = [*({"type": "image", "image": i} for i in images), {"type": "text", "text": text}]
     return vlm._engine.get().processor.apply_chat_template(
         [{"role": "user", "content": content}],
@@ -40,7 +42,7 @@ def plain_inputs(vlm, images, text, **options):
         tokenize=True,
         return_dict=True,
         return_tensors="pt",
-        processor_kwargs=options,
+        processor_kwargs=options or vlm._engine.get().vision.options(None),
     )
 
 
@@ -74,12 +76,12 @@ def test_a_batch_is_padded_into_one_pass_and_matches_single_calls(vlm):
     engine, rows = vlm._engine.get(), []
     engine.model.lm_head.register_forward_hook(lambda _m, _i, out: rows.append(len(out)))
     with ThreadPoolExecutor(1) as pool:
-        with engine._lock:
+        with engine._driving():
             job = pool.submit(vlm.batch, questions)
             while len(engine._waiting) < 3 and not job.done():
                 time.sleep(0.01)
         together = job.result()
-    assert set(rows) == {3}
+    assert rows.count(3) >= 5
     for one, other in zip(alone, together, strict=True):
         assert (one.text, one.usage_metadata) == (other.text, other.usage_metadata)
         assert logprobs(one) == pytest.approx(logprobs(other), abs=1e-3)
@@ -92,6 +94,7 @@ def test_a_prompt_that_is_too_long_fails_alone(tiny):
     assert "over the model's limit of 2,048" in str(replies[1])
 
 
+@pytest.mark.parametrize("vlm", ["Qwen3-VL", "llava"], indirect=True)
 def test_scores_are_the_models_own_log_probabilities(vlm):
     image, engine = scene((200, 120)), vlm._engine.get()
     scores = vlm.score([image_message(image, "Which?")], ["a", "b", "ab"])

@@ -14,6 +14,10 @@ class ByteCache(Generic[T]):
         self._items: LRUCache[Hashable, T] = LRUCache(max_bytes, getsizeof=bytes_of)
         self._lock = threading.Lock()
 
+    def find(self, key: Hashable) -> T | None:
+        with self._lock:
+            return self._items.get(key)
+
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         """The cached value, or `compute()`. A value larger than the whole cache is not kept."""
         with self._lock:

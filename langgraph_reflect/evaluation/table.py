@@ -72,9 +72,8 @@ def findings(summary: Mapping[str, Any]) -> Iterator[str]:
                 f"of {done['n']}. Recovered {done['recovered']} of {done['failed_first']} errors."
             )
     for name, found in summary["doubt"].items():
-        yield f"With {name}: reflected in {{reflected}} of {{n}}, and corrected in {{corrected}}.".format(
-            **found
-        )
+        reflected, corrected = f"{found['reflected']} of {found['n']}", found["corrected"]
+        yield f"With {name}: reflected in {reflected}, and corrected in {corrected}."
     if summary["unreadable"]:
         yield f"{summary['unreadable']} runs ended on a reply that could not be read."
     if summary["infoseek_total"] is not None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from langchain_core.runnables import Runnable
@@ -127,22 +128,23 @@ def mr2ag_method(
     def relevance_filter(run: Run) -> None:
         assert run.retrieval
         reader, relevant = readers.by_name[run.retrieval["critic"]], 0
-        for passage in run.retrieval["passages"]:
-            if relevant and run.settings.max_calls - run.usage["model_calls"] <= relevant:
-                break  # the calls that are left go to answering from those
-            reader.judge(run, passage)
-            relevant += passage["relevant"]
+        waiting = run.retrieval["passages"]
+        # A call is kept for the answer from each passage that is, or may turn out, relevant.
+        while waiting and ((spare := run.calls_left() - relevant) > 0 or not relevant):
+            now, waiting = waiting[: (size := max(spare // 2, 1))], waiting[size:]
+            list(chat.each(partial(reader.judge, run), now))
+            relevant += sum(passage["relevant"] for passage in now)
         if not relevant:
             run.end("no passage is relevant")
 
     def answer(run: Run) -> None:
         assert run.retrieval
         reader = readers.by_name[run.retrieval["critic"]]
-        for passage in run.retrieval["passages"]:
-            if passage["relevant"]:
-                reply = reader.answer(run, passage)
-                passage["answer"] = read_from_passage(reply.text, run.case["question"])
-                passage["answer_score"] = reply.probability and round(reply.probability, 5)
+        relevant = [passage for passage in run.retrieval["passages"] if passage["relevant"]]
+        replies = chat.each(partial(reader.answer, run), relevant)
+        for passage, reply in zip(relevant, replies, strict=True):
+            passage["answer"] = read_from_passage(reply.text, run.case["question"])
+            passage["answer_score"] = reply.probability and round(reply.probability, 5)
         run.end("no relevant passage gave an answer")
 
     stages = [decide_retrieval, retrieve, relevance_filter, answer]

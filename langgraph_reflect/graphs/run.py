@@ -144,9 +144,12 @@ class Run:
         if limit is not None and self._stage != "draft" and self.clock() >= limit:
             raise BudgetSpent(f"the budget of {limit:g} seconds is spent")
 
+    def calls_left(self) -> int:
+        return self.settings.max_calls - self.usage["model_calls"]
+
     def before_call(self) -> None:
         self.check_time()
-        if self.usage["model_calls"] >= self.settings.max_calls:
+        if self.calls_left() <= 0:
             raise BudgetSpent(f"the budget of {self.settings.max_calls} model calls is spent")
 
     def after_call(self, model: str, purpose: str, turns: Sequence[Turn], reply: Reply) -> None:

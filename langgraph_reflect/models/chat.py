@@ -1,14 +1,16 @@
 """The one way in which graphs and grounders call a chat model."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig
+from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.constants import TAG_NOSTREAM
 
 from langgraph_reflect.images.picture import Picture
@@ -20,11 +22,16 @@ from langgraph_reflect.models.replies import Reply
 ChatModel = Runnable[Any, BaseMessage]
 """A LangChain chat model, bare or wrapped by `bind`, `with_retry` or `with_fallbacks`."""
 
+A = TypeVar("A")
+T = TypeVar("T")
+
 _TOP_LOGPROBS = 5  # some servers allow no more
 
 
 class Meter(Protocol):
     """Budgets and logs the calls made while it is current."""
+
+    def calls_left(self) -> int: ...
 
     def before_call(self) -> None: ...
 
@@ -41,6 +48,24 @@ def metered(meter: Meter) -> Iterator[None]:
         yield
     finally:
         _meter.reset(token)
+
+
+@dataclass
+class _Deferred:
+    """Holds a call back, so that calls made at once are counted and logged in a fixed order."""
+
+    meter: Meter | None
+    calls: list[tuple[str, str, Sequence[Turn], Reply]] = field(default_factory=list)
+
+    def calls_left(self) -> int:
+        return 1
+
+    def before_call(self) -> None:
+        if self.meter:
+            self.meter.before_call()
+
+    def after_call(self, model: str, purpose: str, turns: Sequence[Turn], reply: Reply) -> None:
+        self.calls.append((model, purpose, turns, reply))
 
 
 class Chat:
@@ -97,6 +122,28 @@ class Chat:
             reply = Reply(first if chance > 0.5 else second, max(chance, 1 - chance))
             meter.after_call(self.name, purpose, turns, reply)
         return chance
+
+    def each(self, work: Callable[[A], T], items: Sequence[A]) -> Iterator[T]:
+        """`work` makes one call at most. A local model takes as many at once as the budget has."""
+        meter, waiting = _meter.get(), list(items)
+
+        def deferring(item: A, deferred: _Deferred) -> T:
+            with metered(deferred):
+                return work(item)
+
+        while waiting:
+            most = self.base.batch_size if isinstance(self.base, LocalVLM) else 1
+            most = min(most, len(waiting), meter.calls_left() if meter else most)
+            if most <= 1:
+                yield work(waiting.pop(0))
+                continue
+            held = [_Deferred(meter) for _ in range(most)]
+            with ContextThreadPoolExecutor(most) as pool:
+                jobs = [pool.submit(deferring, waiting.pop(0), deferred) for deferred in held]
+            for call in (call for deferred in held for call in deferred.calls):
+                if meter:
+                    meter.after_call(*call)
+            yield from (job.result() for job in jobs)
 
     def send(self, messages: Sequence[BaseMessage], *, scored: bool, **options: Any) -> BaseMessage:
         """Messages as they are, unmetered."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from PIL import Image
@@ -86,13 +87,20 @@ class OpenVocabularyDetector:
         self._weights = Pretrained(
             "AutoModelForZeroShotObjectDetection", "AutoProcessor", model, device
         )
+        self._found = ByteCache[Grounding](8 * 2**20, lambda found: 4 * len(repr(found)))
         self._lock = threading.Lock()
 
     def ground(self, picture: Picture, phrase: str) -> Grounding:
+        label = bare(phrase)
+        with self._lock:
+            return deepcopy(
+                self._found.get((picture.hash, label), lambda: self._detect(picture, label))
+            )
+
+    def _detect(self, picture: Picture, label: str) -> Grounding:
         import torch
 
         model, processor = self._weights.get()
-        label = bare(phrase)
         is_dino = "dino" in model.config.model_type
         # To Grounding DINO a full stop ends a phrase.
         query = f"{label.replace('.', ' ')}." if is_dino else label
@@ -102,7 +110,7 @@ class OpenVocabularyDetector:
             else model.config.text_config.max_position_embeddings
         )
         image, (width, height) = _prepared(picture)
-        with self._lock, torch.no_grad():
+        with torch.no_grad():
             if not label or len(processor.tokenizer(query)["input_ids"]) > most:
                 return Grounding("unsupported", self.name)
             inputs = processor(images=image, text=[query], return_tensors="pt").to(model.device)

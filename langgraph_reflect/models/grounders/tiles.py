@@ -4,9 +4,10 @@ from langgraph_reflect.core.answers import read_presence
 from langgraph_reflect.core.grounding import Grounding
 from langgraph_reflect.core.phrases import bare, needs_whole_view
 from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.regions import tiles
+from langgraph_reflect.core.regions import Box, tiles
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.replies import Reply
 
 TILES = "tiles"
 
@@ -22,9 +23,13 @@ class TileGrounder:
         shape = picture.size[0] / picture.size[1]
         columns, rows = (4, 1) if shape > 2.5 else (1, 4) if shape < 0.55 else (2, 2)
         question = self._prompts.visible.format(phrase=bare(phrase))
+        boxes = tiles(picture.bounds, columns, rows, overlap=0.35)
+
+        def ask(box: Box) -> Reply:
+            return self._chat.ask("search_tile", picture.crop(box), question, max_tokens=6)
+
         regions, scores, unreadable = [], [], False
-        for box in tiles(picture.bounds, columns, rows, overlap=0.35):
-            reply = self._chat.ask("search_tile", picture.crop(box), question, max_tokens=6)
+        for box, reply in zip(boxes, self._chat.each(ask, boxes), strict=True):
             seen = read_presence(reply.text, phrase) if reply.yes is None else reply.yes > 0.5
             unreadable |= seen is None
             if reply.yes is not None:

@@ -40,7 +40,7 @@ _PER_CALL = (
 class LocalVLM(BaseChatModel):
     """A vision-language model that runs in this process. Weights load on first use.
 
-    One instance can be shared between threads, and calls that wait for it run as a batch. If the
+    One instance can be shared between threads, and their calls are batched together. If the
     last message is an `AIMessage`, the model continues it and returns only what it added.
     `max_tokens`, `temperature`, `logprobs`, `top_logprobs`, `adapter` and `max_visual_tokens` can
     also be given for one call.
@@ -62,8 +62,8 @@ class LocalVLM(BaseChatModel):
     max_visual_tokens: int | None = Field(default=None, ge=4)
     """For each picture. The default is one tile for SmolVLM and Idefics3, and else 1,024."""
     cache_bytes: int = Field(default=512 * 2**20, ge=0)
-    """Room for the features of pictures already encoded."""
-    batch_size: int = Field(default=8, ge=1)
+    """Room for pictures' features, and as much again for the keys and values of prompts."""
+    batch_size: int = Field(default=64, ge=1)
     fetch_urls: FetchUrls = "never"
     streaming: bool = False
     """Stream tokens to callbacks even under `invoke`."""
@@ -107,11 +107,12 @@ class LocalVLM(BaseChatModel):
 
         After a prefill the option continues it, so include any leading space.
         """
-        if isinstance(options, str) or not all(options):
+        if isinstance(options, str) or not options or not all(options):
             raise InputError("options must be a list of texts, none of them empty")
         turns = self._turns(self._convert_input(messages).to_messages())
-        scores = self._engine.get().score(turns, options, self._setup())
-        return dict(zip(options, scores, strict=True))
+        request = Request(turns, self._setup(), 0, options=options)
+        self._engine.get().serve(request)
+        return dict(zip(options, request.scores, strict=True))
 
     def _generate(
         self,
@@ -122,7 +123,7 @@ class LocalVLM(BaseChatModel):
     ) -> ChatResult:
         call = self._for_call(kwargs)
         request = call._request(messages, stop)
-        self._engine.get().generate(request)
+        self._engine.get().serve(request)
         message = AIMessage(request.text, **call._metadata(request))
         return ChatResult(generations=[ChatGeneration(message=message)])
 
@@ -139,7 +140,7 @@ class LocalVLM(BaseChatModel):
         request.on_text = pieces.put
         # On its own thread, so that a reader who is slow or walks away never holds the model.
         with ThreadPoolExecutor(1) as worker:
-            job = worker.submit(self._engine.get().generate, request)
+            job = worker.submit(self._engine.get().serve, request)
             job.add_done_callback(lambda _: pieces.put(None))
             try:
                 for piece in iter(pieces.get, None):

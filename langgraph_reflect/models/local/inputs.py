@@ -19,7 +19,7 @@ class Renderer:
     def __init__(self, model: Any, processor: Any, vision: Vision) -> None:
         self.processor, self.tokenizer = processor, processor.tokenizer
         self.template = Template(processor)
-        self._model, self._vision = model, vision
+        self._model, self.vision = model, vision
 
     def with_tokens(self, tokens: Sequence[str]) -> "Renderer":
         """A copy with a larger vocabulary. The model gains rows for it if it has none to spare."""
@@ -27,31 +27,45 @@ class Renderer:
         processor.tokenizer.add_tokens(list(tokens))
         if len(processor.tokenizer) > self._model.config.get_text_config().vocab_size:
             self._model.resize_token_embeddings(len(processor.tokenizer), mean_resizing=False)
-        return Renderer(self._model, processor, self._vision)
+        return Renderer(self._model, processor, self.vision)
+
+    def prompt(self, turns: Sequence[Turn], cap: int | None) -> dict[str, Any]:
+        """As `prompts` for one, on the CPU. Pictures of a size seen before are not processed."""
+        if not self.vision.is_known:
+            return {key: value.cpu() for key, value in self.prompts([turns], cap).items()}
+        text, image = self.template.render(turns), self._model.config.image_token_id
+        layouts = [self.vision.layout(p, cap) for turn in turns for p in turn.pictures]
+        waiting, ids = iter(layouts), []
+        for token in self.tokenizer.encode(text, add_special_tokens=self._lacks_bos(text)):
+            ids += next(waiting).token_ids if token == image else [token]
+        self._check_length(len(ids))
+        inputs = {
+            "input_ids": torch.tensor([ids]),
+            "attention_mask": torch.ones(1, len(ids)).long(),
+        }
+        if grids := [layout.grid for layout in layouts if layout.grid is not None]:
+            inputs["image_grid_thw"] = torch.cat(grids)
+            inputs["mm_token_type_ids"] = (inputs["input_ids"] == image).long()
+        return inputs
 
     def prompts(self, conversations: Sequence[Sequence[Turn]], cap: int | None) -> dict[str, Any]:
         """Padded on the left. There are no pixels where their features can be given instead."""
         texts = [self.template.render(turns) for turns in conversations]
         images = [
-            [self._vision.pixels(picture, cap) for turn in turns for picture in turn.pictures]
+            [self.vision.pixels(picture, cap) for turn in turns for picture in turn.pictures]
             for turns in conversations
         ]
-        bos = self.tokenizer.bos_token
         inputs = self.processor(
             text=texts,
             images=images if any(images) else None,
             return_tensors="pt",
             padding=True,
             padding_side="left",
-            add_special_tokens=not (bos and texts[0].startswith(bos)),
-            **(self._vision.options(cap) if any(images) else {}),
+            add_special_tokens=self._lacks_bos(texts[0]),
+            **(self.vision.options(cap) if any(images) else {}),
         )
-        limit = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
-        if limit and (length := inputs["input_ids"].shape[1]) >= limit:
-            raise InputError(
-                f"the prompt has {length:,} tokens, over the model's limit of {limit:,}"
-            )
-        for key in _PIXEL_KEYS if self._vision.reusable else ():
+        self._check_length(inputs["input_ids"].shape[1])
+        for key in _PIXEL_KEYS if self.vision.reusable else ():
             inputs.pop(key, None)
         return dict(inputs.to(self._model.device, self._model.dtype))
 
@@ -60,6 +74,16 @@ class Renderer:
         lead = "" if turns[-1].role == "assistant" else self.template.reply_lead
         said = lead + self.template.neutralize(text)
         return list(self.tokenizer.encode(said, add_special_tokens=False))
+
+    def _lacks_bos(self, text: str) -> bool:
+        return not (self.tokenizer.bos_token and text.startswith(self.tokenizer.bos_token))
+
+    def _check_length(self, length: int) -> None:
+        limit = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        if limit and length >= limit:
+            raise InputError(
+                f"the prompt has {length:,} tokens, over the model's limit of {limit:,}"
+            )
 
 
 def extended(inputs: dict[str, Any], token_ids: Sequence[int]) -> dict[str, Any]:

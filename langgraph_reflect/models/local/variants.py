@@ -1,6 +1,7 @@
 """One set of weights under any of several adapters."""
 
 import logging
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ import torch
 from safetensors import SafetensorError
 
 from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.local.adapters import read_manifest
-from langgraph_reflect.models.local.fusion import Fusion
+from langgraph_reflect.models.local.fusion import Fusion, parts_of
 from langgraph_reflect.models.local.inputs import Renderer
+from langgraph_reflect.models.local.vision import Features
 
 logger = logging.getLogger("langgraph_reflect")
 
@@ -26,14 +29,19 @@ class Variant:
 
 
 class Variants:
-    """Call only under the engine's lock."""
+    """Call only while driving the engine."""
 
     def __init__(self, model: Any, renderer: Renderer) -> None:
-        self._model = model
+        self.model = model
         self._rows = model.config.get_text_config().vocab_size
         self._loaded: dict[str | None, Variant] = {None: Variant(renderer)}
         self._masking: Any = None
         self.active = self._loaded[None]
+        self.loads = 0
+        """Counts the times that the model's layers may have been replaced."""
+        ends = model.generation_config.eos_token_id
+        ends = [*(ends if isinstance(ends, list) else [ends]), renderer.tokenizer.eos_token_id]
+        self.ends = [end for end in ends if end is not None]
 
     def activate(self, adapter: str | None) -> Variant:
         if adapter is not None and adapter not in self._loaded:
@@ -41,10 +49,10 @@ class Variants:
         variant = self._loaded[adapter]
         if variant is not self.active:
             if variant.name is None:
-                self._model.disable_adapters()
+                self.model.disable_adapters()
             else:
-                self._model.enable_adapters()
-                self._model.set_adapter(variant.name)
+                self.model.enable_adapters()
+                self.model.set_adapter(variant.name)
             self.active = variant
         return variant
 
@@ -52,8 +60,23 @@ class Variants:
         """For a trainer, which puts its own layers on the model and switches them itself."""
         self.active = self._loaded[None] = variant
 
+    def fusing(
+        self, token_ids: torch.Tensor, in_prompt: torch.Tensor
+    ) -> AbstractContextManager[None]:
+        """The next pass goes through the active adapter's fusion module, if it has one."""
+        if (fusion := self.active.fusion) is None:
+            return nullcontext()
+        parts = parts_of(token_ids, in_prompt, self.model.config.image_token_id, self.ends)
+        return fusion.feeding(self.model.get_decoder(), parts)
+
+    def encode(self, picture: Picture, cap: int | None) -> tuple[Features, int]:
+        """Adapters that leave the vision tower alone share a picture's features."""
+        weights = self.active.name if self.active.changes_vision else None
+        return self.active.renderer.vision.encode(picture, cap, weights)
+
     def _load(self, adapter: str) -> Variant:
-        model, manifest, fusion = self._model, read_manifest(adapter), None
+        self.loads += 1
+        model, manifest, fusion = self.model, read_manifest(adapter), None
         if manifest.base_model not in (None, model.name_or_path):
             logger.warning("the adapter %s was trained on %s", adapter, manifest.base_model)
         name = f"adapter_{len(getattr(model, 'peft_config', ()))}"
@@ -89,4 +112,4 @@ class Variants:
 
         if self._masking:
             self._masking.remove()
-        self._masking = self._model.get_output_embeddings().register_forward_hook(mask)
+        self._masking = self.model.get_output_embeddings().register_forward_hook(mask)

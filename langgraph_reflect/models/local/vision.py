@@ -4,10 +4,11 @@ import inspect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from PIL import Image, ImageOps
+from transformers import DynamicCache
 
 from langgraph_reflect.core.cache import ByteCache
 from langgraph_reflect.images.picture import Picture, shrink
@@ -15,6 +16,15 @@ from langgraph_reflect.images.picture import Picture, shrink
 DEFAULT_VISUAL_TOKENS = 1024
 _LONGEST_RATIO = 100  # Qwen's processor refuses 200
 _PIXELS_PER_TOKEN = 28 * 28
+_KNOWN = ("idefics3", "qwen2_5_vl", "qwen3_vl")
+_LAYOUT_BYTES = 16 * 2**20
+
+
+class Layout(NamedTuple):
+    """What stands for a picture in a prompt."""
+
+    token_ids: list[int]
+    grid: torch.Tensor | None
 
 
 @dataclass(frozen=True)
@@ -25,13 +35,31 @@ class Features:
 
 
 class Vision:
-    """Call only under the engine's lock."""
+    """Call only while driving the engine."""
 
     def __init__(self, model: Any, processor: Any, cache_bytes: int) -> None:
         self._model, self._processor = model, processor
         self._images = processor.image_processor
         self._cache = ByteCache[Features](cache_bytes, lambda features: _bytes_in(features.output))
         self.reusable = "mm_encoder_outputs" in inspect.signature(model.forward).parameters
+        self.is_known = model.config.model_type in _KNOWN and not any(
+            DynamicCache(config=model.config).is_sliding
+        )
+        """Whether its prompts can be put together from parts, and read a part at a time."""
+        self._layouts = ByteCache[Layout](_LAYOUT_BYTES, lambda each: 40 * len(each.token_ids))
+
+    def layout(self, picture: Picture, cap: int | None) -> Layout:
+        def compute() -> Layout:
+            inputs = self._processor(
+                text=[self._processor.image_token],
+                images=[[self.pixels(picture, cap)]],
+                return_tensors="pt",
+                add_special_tokens=False,
+                **self.options(cap),
+            )
+            return Layout(inputs["input_ids"][0].tolist(), inputs.get("image_grid_thw"))
+
+        return self._layouts.get((picture.size, cap), compute)
 
     def options(self, cap: int | None) -> dict[str, Any]:
         """Processor arguments that hold a picture to `cap` tokens."""
@@ -95,8 +123,10 @@ class Vision:
         return Features(type(output)(**kept), tiles)
 
 
-def join(features: Sequence[Features]) -> Any:
+def as_argument(features: Sequence[Features]) -> dict[str, Any]:
     """One encoder output for several pictures. It is always new, since `generate` changes it."""
+    if not features:
+        return {}
 
     def concatenate(parts: Sequence[Any]) -> Any:
         if isinstance(parts[0], torch.Tensor):
@@ -108,7 +138,7 @@ def join(features: Sequence[Features]) -> Any:
     if "deepstack_features" in outputs[0]:
         layers = zip(*(output.deepstack_features for output in outputs), strict=True)
         joined["deepstack_features"] = [concatenate(layer) for layer in layers]
-    return type(outputs[0])(**joined)
+    return {"mm_encoder_outputs": {"image": type(outputs[0])(**joined)}}
 
 
 def _bytes_in(value: Any) -> int:

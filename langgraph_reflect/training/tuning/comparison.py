@@ -51,6 +51,6 @@ def _scored(sample: Sample, trainee: Trainee) -> tuple[float, bool]:
         return loss, is_exact
     most = len(targets) + _SPARE_TOKENS
     request = Request(sample.turns, Setup(None, trainee.cap), most, ["</answer>"])
-    trainee.engine.generate(request)
+    trainee.engine.serve(request)
     answer = read_answer(request.text) or without_tokens(request.text)
     return loss, is_right(sample.fields["question"], answer, sample.fields["answers"])

@@ -48,7 +48,7 @@ def roll_out(
     ]
     was_training = trainee.model.training
     trainee.model.eval()
-    trainee.engine.generate(*requests)
+    trainee.engine.serve(*requests)
     trainee.model.train(was_training)
     rollouts = []
     for sample, trigger, request in zip(samples, triggers, requests, strict=True):

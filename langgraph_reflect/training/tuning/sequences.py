@@ -83,7 +83,7 @@ def target_logits(
     # The vocabulary is a large part of a small model, so it is spared the other positions.
     places = carries[:, 1:].any(0).nonzero()[:, 0]
     inputs |= trainee.features([picture for each in batch for picture in each.sample.pictures])
-    with trainee.engine.fusing(inputs["input_ids"], carries.cumsum(1) == 0):
+    with trainee.engine.variants.fusing(inputs["input_ids"], carries.cumsum(1) == 0):
         logits = model(**inputs, use_cache=False, logits_to_keep=places).logits
     wanted = carries[:, places + 1]
     return logits[wanted].float(), labels[:, places + 1][wanted]

@@ -21,7 +21,7 @@ from langgraph_reflect.models.local.adapters import MANIFEST_VERSION, Manifest, 
 from langgraph_reflect.models.local.engine import Engine
 from langgraph_reflect.models.local.fusion import Fusion
 from langgraph_reflect.models.local.variants import Variant
-from langgraph_reflect.models.local.vision import join
+from langgraph_reflect.models.local.vision import as_argument
 from langgraph_reflect.training.tuning.features import StoredVision
 from langgraph_reflect.training.tuning.recipe import Recipe
 
@@ -43,7 +43,9 @@ class Trainee:
             fusion=recipe.fusion,
         )
         stored = partial(StoredVision, folder=features)
-        self.engine = engine = Engine(recipe.model, device, None, _CACHE_BYTES, _BATCH, stored)
+        self.engine = engine = Engine(
+            recipe.model, device, None, _CACHE_BYTES, _BATCH, stored, frozen=False
+        )
         if not engine.vision.reusable:
             raise InputError(f"cannot train {recipe.model}: it takes no encoded pictures")
         self.renderer = engine.variants.active.renderer
@@ -66,12 +68,11 @@ class Trainee:
 
     def prompt(self, turns: Sequence[Turn]) -> dict[str, Any]:
         """The model's arguments for it, as at inference, but on the CPU and without features."""
-        return {key: value.cpu() for key, value in self.renderer.prompts([turns], self.cap).items()}
+        return self.renderer.prompt(turns, self.cap)
 
     def features(self, pictures: Sequence[Picture]) -> dict[str, Any]:
         """As the model's argument."""
-        encoded = [self.engine.vision.encode(picture, self.cap, None)[0] for picture in pictures]
-        return {"mm_encoder_outputs": {"image": join(encoded)}} if encoded else {}
+        return as_argument([self.engine.variants.encode(each, self.cap)[0] for each in pictures])
 
     @contextmanager
     def untuned(self) -> Iterator[None]:
