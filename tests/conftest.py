@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.cluster import LOCAL_ONLY
 from tests.support.fakes import scene
 from tests.support.server import completion, serving
 
-os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "LANGSMITH_TRACING": "false"}
+os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "LANGSMITH_TRACING": "false", **LOCAL_ONLY}
 
 
 @pytest.fixture(scope="session", autouse=True)

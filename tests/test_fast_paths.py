@@ -9,14 +9,14 @@ import torch
 import transformers as hf
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from langgraph_reflect import LocalVLM, create_mr2ag, image_message
+from langgraph_reflect import LocalVLM, create_mr2ag
 from langgraph_reflect.images.picture import load_picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.local import prefill
 from langgraph_reflect.models.local.decoding import Request, Setup
 from tests.support.fakes import scene
-from tests.support.knowledge import filled, plain
+from tests.support.knowledge import filled
 from tests.support.tiny import lora
 
 A, B, C = (load_picture(scene(size, n)) for n, size in enumerate([(200, 120), (90, 260), (64, 64)]))

@@ -1,19 +1,22 @@
-"""Working through a question file with a progress bar, for `run` and `eval`."""
+"""Working through a question file with a progress bar, for `run`, `eval` and `calibrate`."""
 
 import argparse
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from contextlib import AbstractContextManager
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.console import Console
 
 from langgraph_reflect.cli.display import printable, progress_bar
-from langgraph_reflect.cli.options import Chosen, add_graph_options
+from langgraph_reflect.cli.options import Chosen, add_graph_options, add_scale_options, scale_of
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import require_writable
-from langgraph_reflect.core.report import Report
-from langgraph_reflect.evaluation.batch import answer_each, asking, open_results
+from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.core.workers import Workers
+from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
+from langgraph_reflect.evaluation.controls import Controls
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.tabletop import TABLETOP, act_on, tabletop_rows
 
@@ -36,21 +39,17 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="N", help="the tabletop's first scene"
     )
-    parser.add_argument(
-        "--concurrency", type=int, default=1, metavar="N", help="rows in progress at once"
-    )
+    add_scale_options(parser)
     add_graph_options(parser)
 
 
 def is_tabletop(args: argparse.Namespace) -> bool:
-    return str(args.questions) == TABLETOP and not args.questions.is_file()
+    return args.questions == Path(TABLETOP) and not args.questions.is_file()
 
 
 def chosen_rows(args: argparse.Namespace) -> list[Row]:
     if args.limit is not None and args.limit < 1:
         raise InputError("--limit must be 1 or more")
-    if args.concurrency < 1:
-        raise InputError("--concurrency must be 1 or more")
     if is_tabletop(args):
         if args.method not in ("auto", "cimr"):
             raise InputError("the tabletop needs a method that acts: cimr or auto")
@@ -61,17 +60,46 @@ def chosen_rows(args: argparse.Namespace) -> list[Row]:
     return rows
 
 
-def answer_rows(
-    args: argparse.Namespace, rows: Sequence[Row], chosen: Chosen, console: Console
-) -> dict[str, Report]:
-    def prepare() -> Callable[[Row], Report]:
-        if is_tabletop(args):
-            chosen.load()
-            return partial(act_on, partial(chosen.factory, chosen.model, **chosen.graph_options))
-        return asking(chosen.graph(), known_entry=args.known_entry)
+class Task(NamedTuple):
+    row: Row
+    control: str | None = None
+    measured: Report | None = None
+    """What the control starts from."""
 
-    settings = settings_of(args, chosen)
-    return answer_all("answering", rows, args.out, settings, prepare, console, args.concurrency)
+
+def answering(args: argparse.Namespace) -> AbstractContextManager[Workers[Task, Report]]:
+    """The models load when the first task comes, and serve the controls too."""
+    lost = partial(unchecked_report, "", "error")
+    return scale_of(args).start(partial(_answerer, args), lost)
+
+
+def _answerer(args: argparse.Namespace) -> Callable[[Task], Report]:
+    chosen = Chosen(args)
+    if is_tabletop(args):
+        chosen.load()
+        build = partial(chosen.factory, chosen.model, **chosen.graph_options)
+        ask: Callable[[Row], Report] = partial(act_on, build)
+    else:
+        ask = asking(chosen.graph(), known_entry=args.known_entry)
+    controls = controls_of(args, chosen)
+
+    def answer(task: Task) -> Report:
+        row, name, measured = task
+        if name is None or measured is None:
+            return report_or_error(ask, row)
+        return report_or_error(lambda row: controls[name](row, measured), row)
+
+    return answer
+
+
+def controls_of(
+    args: argparse.Namespace, chosen: Chosen
+) -> dict[str, Callable[[Row, Report], Report]]:
+    def untraced() -> Any:
+        return chosen.factory(chosen.model, **{**chosen.graph_options, "traces": None}).compile()
+
+    controls = Controls(chosen.model, chosen.graph_options, cache(untraced))
+    return {name: controls.by_name(name) for name in args.controls}
 
 
 def settings_of(args: argparse.Namespace, chosen: Chosen) -> dict[str, Any]:
@@ -81,32 +109,29 @@ def settings_of(args: argparse.Namespace, chosen: Chosen) -> dict[str, Any]:
 
 
 def answer_all(
-    label: str,
-    rows: Sequence[Row],
+    tasks: Sequence[Task],
     folder: Path,
     settings: Mapping[str, Any],
-    prepare: Callable[[], Callable[[Row], Report]],
+    workers: Workers[Task, Report],
     console: Console,
-    concurrency: int,
 ) -> dict[str, Report]:
-    """The reports by id. `prepare` loads the models, and is not called if nothing is left to do."""
-    with open_results(folder, rows, settings) as results:
-        waiting = [row for row in rows if str(row.id) not in results.done]
-        if finished := len(rows) - len(waiting):
-            console.print(f"{label}: {finished} of {len(rows)} are already done")
+    """The reports by id. The tasks are all of one control, or of none."""
+    with open_results(folder, [task.row for task in tasks], settings) as results:
+        waiting = [task for task in tasks if str(task.row.id) not in results.done]
+        label = (tasks and tasks[0].control) or "answering"
+        if finished := len(tasks) - len(waiting):
+            console.print(f"{label}: {finished} of {len(tasks)} are already done")
         if not waiting:
             return results.done
-        answer = prepare()
         with progress_bar(console) as bar:
-            task = bar.add_task(label, total=len(rows), completed=finished)
-            reports = answer_each(answer, waiting, concurrency)
-            for number, (row, report) in enumerate(reports, finished + 1):
+            task = bar.add_task(label, total=len(tasks), completed=finished)
+            for number, ((row, _, _), report) in enumerate(workers(waiting), finished + 1):
                 results.add(row, report)
                 bar.advance(task)
                 failed = report["status"] == "error"
                 if failed or not console.is_terminal:  # a log file gets no moving bar
                     outcome = f"error: {report['reason']}" if failed else report["status"]
                     console.print(
-                        printable(f"{number}/{len(rows)} {row.id}: {outcome}"), soft_wrap=True
+                        printable(f"{number}/{len(tasks)} {row.id}: {outcome}"), soft_wrap=True
                     )
         return results.done

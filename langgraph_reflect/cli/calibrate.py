@@ -2,18 +2,21 @@
 
 import argparse
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from rich.console import Console
 
-from langgraph_reflect.cli.answering import answer_all
+from langgraph_reflect.cli.answering import Task, answer_all, answering
 from langgraph_reflect.cli.display import columns, printable
-from langgraph_reflect.cli.options import Chosen, add_graph_options, add_metric_option
+from langgraph_reflect.cli.options import (
+    Chosen,
+    add_graph_options,
+    add_metric_option,
+    add_scale_options,
+)
 from langgraph_reflect.core.calibration import Calibration
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.report import Report
-from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.calibration.job import LOOK_COST, Job, models_for
 from langgraph_reflect.evaluation.questions import Row
 
@@ -39,7 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--results", type=Path, metavar="DIR", help="keeps the runs (default: FILE.results)")
     add("--images", type=Path, metavar="DIR", help="if not beside QUESTIONS")
     add_metric_option(parser)
+    add_scale_options(parser)
     add_graph_options(parser, calibrated=False)
+    parser.set_defaults(controls=[], known_entry=False)
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
@@ -56,15 +61,15 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         args.images,
     )
     chosen, errors = Chosen(args), 0
-    prepare = cache(lambda: asking(chosen.graph()))
 
     def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
         nonlocal errors
-        reports = answer_all("answering", rows, folder, chosen.settings, prepare, console)
+        reports = answer_all([*map(Task, rows)], folder, chosen.settings, workers, console)
         errors += sum(reports[str(row.id)]["status"] == "error" for row in rows)
         return reports
 
-    print(_in_words(job.run(models_for(chosen.model, chosen.graph_options), answer)))
+    with answering(args) as workers:
+        print(_in_words(job.run(models_for(chosen.model, chosen.graph_options), answer)))
     console.print(printable(f"wrote {args.out}"), soft_wrap=True)
     return 1 if errors else 0
 

@@ -2,17 +2,18 @@
 
 import argparse
 import json
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich.console import Console
 
 from langgraph_reflect.cli.answering import (
+    Task,
     add_file_arguments,
     answer_all,
-    answer_rows,
+    answering,
     chosen_rows,
+    controls_of,
     is_tabletop,
     settings_of,
 )
@@ -20,10 +21,8 @@ from langgraph_reflect.cli.display import columns
 from langgraph_reflect.cli.options import Chosen, add_metric_option
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import write_whole
-from langgraph_reflect.core.report import Report
-from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, LOOK_CONTROLS, Controls
+from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, LOOK_CONTROLS
 from langgraph_reflect.evaluation.html.overview import overview_page
-from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import score, summarize
 from langgraph_reflect.evaluation.table import HEADER, findings, left_out, lines
 from langgraph_reflect.evaluation.traps import TRAPS, can_be_trapped
@@ -64,32 +63,15 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         raise InputError(f'{args.questions}: no row has "answers" to score against: use run')
     chosen = Chosen(args)
     _check_controls(args)
-
-    def untraced() -> Any:
-        return chosen.factory(chosen.model, **{**chosen.graph_options, "traces": None}).compile()
-
-    controls = Controls(chosen.model, chosen.graph_options, cache(untraced))
-    wanted = {name: controls.by_name(name) for name in args.controls}
-    reports = answer_rows(args, rows, chosen, console)
-    settings = settings_of(args, chosen)
-    drafted = [row for row in rows if row.answers and reports[str(row.id)]["status"] != "error"]
-
-    def prepare(control: Callable[[Row, Report], Report]) -> Callable[[Row], Report]:
-        chosen.load()
-        return lambda row: control(row, reports[str(row.id)])
-
-    compared = {
-        name: answer_all(
-            name,
-            [row for row in drafted if name not in TRAPS or can_be_trapped(row)],
-            args.out / "controls" / name,
-            settings,
-            partial(prepare, control),
-            console,
-            args.concurrency,
-        )
-        for name, control in wanted.items()
-    }
+    names, settings, compared = controls_of(args, chosen), settings_of(args, chosen), {}
+    with answering(args) as workers:
+        reports = answer_all([*map(Task, rows)], args.out, settings, workers, console)
+        drafted = [row for row in rows if row.answers and reports[str(row.id)]["status"] != "error"]
+        for name in names:
+            able = (row for row in drafted if name not in TRAPS or can_be_trapped(row))
+            tasks = [Task(row, name, reports[str(row.id)]) for row in able]
+            folder = args.out / "controls" / name
+            compared[name] = answer_all(tasks, folder, settings, workers, console)
     summary = {**summarize(rows, reports, compared, args.metric), "settings": settings}
     write_whole(args.out / "summary.json", json.dumps(summary, indent=2).encode() + b"\n")
     scored = score(rows, reports, args.metric)

@@ -1,13 +1,18 @@
 """`export`: labelled traces as training data."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
 from langgraph_reflect.cli.display import columns, progress_bar
-from langgraph_reflect.cli.options import read_prompts
+from langgraph_reflect.cli.options import (
+    add_dtype_option,
+    add_scale_options,
+    read_prompts,
+    scale_of,
+)
 from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.graphs.mr2ag import shortlist_for
@@ -23,7 +28,6 @@ from langgraph_reflect.training.data.dataset import SPLITS
 from langgraph_reflect.training.data.editors import ChatEditor, RuleEditor
 from langgraph_reflect.training.data.examples import DataRecipe
 from langgraph_reflect.training.data.export import export
-from langgraph_reflect.training.data.lessons import Lesson
 from langgraph_reflect.training.data.mr2ag_it import Mr2agIt
 from langgraph_reflect.training.data.reflectv import ReflectV
 from langgraph_reflect.training.data.teachers import ChatTeacher, RuleTeacher
@@ -31,14 +35,8 @@ from langgraph_reflect.training.data.traps import TrapFactory
 
 # A server's address may hold a password, and the others change nothing that a lesson comes to.
 _NOT_SETTINGS = {
-    "execute",
-    "build",
-    "traces",
-    "out",
-    "teacher_url",
-    "editor_url",
-    "verifier_url",
-    "kb",
+    *("execute", "build", "traces", "out", "kb", "concurrency", "ray", "workers"),
+    *("teacher_url", "editor_url", "verifier_url"),
 }
 
 
@@ -56,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("--labels", nargs="+", choices=LABELLERS, help="whose to use; default: not a model's")
         add("--held-out", type=_share, default=0.1, metavar="R", help="of the pictures (0.1)")
         add("--prompts", type=Path, metavar="FILE", help="a JSON object of prompts to replace")
+        add_scale_options(kind)
         if name != "cimr":
             add("--preset", choices=list(PRESETS))
             role = "editor" if name == "traps" else "teacher"
@@ -63,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             add(f"--{role}-url", metavar="URL", help="its OpenAI-compatible server")
     add = by_name["reflectv"].add_argument
     add("--model", help="the backbone, for --student and for a search over tiles")
+    add_dtype_option(add)
     add("--student", action="store_true", help="let the backbone revise after each look")
     add("--grounder", metavar="MODEL")
     add("--segmenter", metavar="MODEL")
@@ -74,6 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--negatives", type=_count, default=2, metavar="N", help="for each question (2)")
     add = by_name["traps"].add_argument
     add("--model", help="the policy, which describes and has to be fooled")
+    add_dtype_option(add)
     add("--verifier", metavar="MODEL", help="answers from a description; default: the policy")
     add("--verifier-url", metavar="URL", help="its OpenAI-compatible server")
     add("--describe", action=argparse.BooleanOptionalAction, default=True, help="default: on")
@@ -89,18 +90,24 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             raise InputError(f"{folder}: no such folder")
     args.labels = args.labels or ["person", "simulator"]
     args.prompts = read_prompts(args.prompts)
-    recipe = args.build(args, Prompts.of(args.prompts))
+    build = partial(args.build, args, Prompts.of(args.prompts))
+    recipe = build()
     settings = {name: value for name, value in vars(args).items() if name not in _NOT_SETTINGS}
     if isinstance(recipe, Mr2agIt):
         settings["kb"] = recipe.knowledge.digest()
-
-    def track(lessons: Sequence[Lesson]) -> Iterable[Lesson]:
-        with progress_bar(console) as bar:
-            yield from bar.track(lessons, description="exporting")
-
     stores = [TraceStore(folder) for folder in dict.fromkeys(args.traces)]
-    chosen = {"labellers": args.labels, "held_out": args.held_out}
-    summary = export(stores, recipe, args.out, **chosen, settings=settings, track=track)
+    with progress_bar(console) as bar:
+        task = bar.add_task("exporting", total=None)
+        summary = export(
+            stores,
+            build,
+            args.out,
+            labellers=args.labels,
+            held_out=args.held_out,
+            settings=settings,
+            scale=scale_of(args),
+            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
     tasks = summary["tasks"]
     names = sorted({name for split in SPLITS for name in tasks[split]})
     counts = [[name, *(str(tasks[split].get(name, 0)) for split in SPLITS)] for name in names]
@@ -133,7 +140,7 @@ def _chat(args: argparse.Namespace, role: str) -> Chat | None:
 
 def _backbone(args: argparse.Namespace) -> ChatModel:
     args.preset = args.preset or default_preset()
-    return LocalVLM(args.model or PRESETS[args.preset].backbone)
+    return LocalVLM(args.model or PRESETS[args.preset].backbone, dtype=args.dtype)
 
 
 def _reflectv(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:

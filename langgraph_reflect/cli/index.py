@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from langgraph_reflect.cli.display import printable
+from langgraph_reflect.cli.options import add_scale_options
 from langgraph_reflect.images.sources import FETCH_URLS
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.knowledge.indexing import Indexed
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--preset", choices=list(PRESETS), help="default: the knowledge base's own embedders")
     add("--embedder", metavar="MODEL", help="DINOv2, or open_clip:ARCHITECTURE:WEIGHTS")
     add("--text-embedder", metavar="MODEL", help="a sentence-transformers model")
+    add_scale_options(parser, concurrent=False)
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
@@ -49,7 +51,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("indexing", total=None)
-        options = {key: getattr(args, key) for key in ("images", "prune", "fetch_urls")}
+        options = {
+            key: getattr(args, key) for key in ("images", "prune", "fetch_urls", "ray", "workers")
+        }
         done = base.index(args.source, on_progress=show, **options)
         show(done)
     if done.others:

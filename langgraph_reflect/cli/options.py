@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,6 +10,7 @@ from langgraph_reflect.core.errors import InputError
 from langgraph_reflect.core.files import require_writable
 from langgraph_reflect.core.marks import MARK_TYPES
 from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.workers import Scale
 from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.metrics import METRICS
 from langgraph_reflect.graphs.calibrations import choose_calibration
@@ -19,6 +21,7 @@ from langgraph_reflect.graphs.rules import RULES
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.loading import Dtype
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.presets import PRESETS, default_preset
@@ -29,7 +32,7 @@ _FOR_GRAPH = (
     *("max_claims", "max_rounds", "max_calls", "max_seconds", "mark", "color"),
     *("feedback", "self_correction", "context_update"),
 )
-_FOR_MODEL = ("model", "adapter", "max_tokens", "max_visual_tokens")
+_FOR_MODEL = ("model", "adapter", "dtype", "max_tokens", "max_visual_tokens")
 
 
 def add_metric_option(parser: argparse.ArgumentParser) -> None:
@@ -38,12 +41,29 @@ def add_metric_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_dtype_option(add: Callable[..., Any]) -> None:
+    add("--dtype", choices=get_args(Dtype), help="the backbone's; default: float32 on a CPU")
+
+
+def add_scale_options(parser: argparse.ArgumentParser, *, concurrent: bool = True) -> None:
+    add = parser.add_argument_group("scale").add_argument
+    if concurrent:
+        add("--concurrency", type=int, default=1, metavar="N", help="rows at once in a process (1)")
+    add("--ray", metavar="ADDRESS", help="share the work out over this Ray cluster")
+    add("--workers", type=int, metavar="N", help="default: one for each card, or each machine")
+
+
+def scale_of(args: argparse.Namespace) -> Scale:
+    return Scale(args.concurrency, args.ray, args.workers)
+
+
 def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = True) -> None:
     add = parser.add_argument_group("models").add_argument
     add("--preset", choices=list(PRESETS), help="default: gpu on a card with room, else small")
     add("--model", help="the backbone: a Hugging Face name or a folder")
     add("--base-url", metavar="URL", help="reach --model through this OpenAI-compatible server")
     add("--adapter", help="a LoRA adapter for the backbone")
+    add_dtype_option(add)
     add("--grounder", metavar="MODEL", help="a detector: DETR, OWLv2 or Grounding DINO")
     add("--segmenter", metavar="MODEL", help="a SAM 2 model")
     add("--max-tokens", type=int, default=512, metavar="N", help="for each reply (%(default)s)")
@@ -124,8 +144,10 @@ class Chosen:
 
 
 def _served(args: argparse.Namespace) -> ChatModel:
-    if not args.model or args.adapter or args.max_visual_tokens:
-        raise InputError("--base-url needs --model, and takes no --adapter or --max-visual-tokens")
+    if not args.model or args.adapter or args.dtype or args.max_visual_tokens:
+        raise InputError(
+            "--base-url needs --model, and takes no --adapter, --dtype or --max-visual-tokens"
+        )
     return served_model(args.model, args.base_url, args.max_tokens)
 
 
@@ -137,7 +159,7 @@ def _local(args: argparse.Namespace) -> ChatModel:
         args.max_visual_tokens = args.max_visual_tokens or trained.max_visual_tokens
     args.model = args.model or PRESETS[args.preset].backbone
     caps = {"max_tokens": args.max_tokens, "max_visual_tokens": args.max_visual_tokens}
-    return LocalVLM(args.model, adapter=args.adapter, **caps)
+    return LocalVLM(args.model, adapter=args.adapter, dtype=args.dtype, **caps)
 
 
 def read_prompts(path: Path | None) -> dict[str, str] | None:

@@ -6,10 +6,13 @@ from collections import Counter
 from rich.console import Console
 
 from langgraph_reflect.cli.answering import (
+    Task,
     add_file_arguments,
-    answer_rows,
+    answer_all,
+    answering,
     chosen_rows,
     is_tabletop,
+    settings_of,
 )
 from langgraph_reflect.cli.options import Chosen
 from langgraph_reflect.core.errors import InputError
@@ -19,6 +22,7 @@ from langgraph_reflect.traces.store import LABELLERS, TraceStore
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
+    parser.set_defaults(controls=[])
     parser.add_argument(
         "--label-by",
         choices=LABELLERS,
@@ -31,8 +35,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         raise InputError("--label-by needs --traces")
     if args.label_by and (args.label_by == "simulator") != is_tabletop(args):
         raise InputError("the tabletop's labels are by the simulator, and no others are")
-    rows, chosen = chosen_rows(args), Chosen(args)
-    reports = answer_rows(args, rows, chosen, console)
+    rows, settings = chosen_rows(args), settings_of(args, Chosen(args))
+    with answering(args) as workers:
+        reports = answer_all([*map(Task, rows)], args.out, settings, workers, console)
     if args.label_by:
         count = label_rows(TraceStore(args.traces), rows, reports, args.label_by)
         console.print(f"labelled {count} of {len(rows)} runs")

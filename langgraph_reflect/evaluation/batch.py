@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,22 +49,6 @@ def report_or_error(answer: Callable[[Row], Report], row: Row) -> Report:
         return unchecked_report("", "error", row.problem) if row.problem else answer(row)
     except Exception as error:
         return unchecked_report("", "error", describe(error))
-
-
-def answer_each(
-    answer: Callable[[Row], Report], rows: Sequence[Row], concurrency: int
-) -> Iterator[tuple[Row, Report]]:
-    """As they finish. Rows that share a local model have their calls batched."""
-    if concurrency == 1:
-        yield from ((row, report_or_error(answer, row)) for row in rows)
-        return
-    pool = ThreadPoolExecutor(concurrency)
-    try:
-        jobs = {pool.submit(report_or_error, answer, row): row for row in rows}
-        for job in as_completed(jobs):
-            yield jobs.pop(job), job.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -17,10 +17,12 @@ from pydantic import ConfigDict, Field, PrivateAttr
 from langgraph_reflect.core.errors import InputError, check_choice
 from langgraph_reflect.core.report import Passage
 from langgraph_reflect.core.retrieval import Match
+from langgraph_reflect.core.workers import Scale
 from langgraph_reflect.images.picture import ImageLike, load_picture
 from langgraph_reflect.images.sources import FETCH_URLS, FetchUrls
 from langgraph_reflect.knowledge import search
 from langgraph_reflect.knowledge.connection import Connection, connect, nothing_at
+from langgraph_reflect.knowledge.embedding import Embedding
 from langgraph_reflect.knowledge.entries import Entry, Problem
 from langgraph_reflect.knowledge.indexing import Indexed, Indexer
 from langgraph_reflect.knowledge.sources import read_source
@@ -62,6 +64,8 @@ class KnowledgeBase(BaseRetriever):
         images: str | os.PathLike[str] | None = None,
         prune: bool = False,
         fetch_urls: FetchUrls = "never",
+        ray: str | None = None,
+        workers: int | None = None,
         on_progress: Callable[[Indexed], None] = lambda _: None,
     ) -> Indexed:
         """Add and update what a folder or file holds, and delete what it held before and has lost.
@@ -70,13 +74,15 @@ class KnowledgeBase(BaseRetriever):
             images: The folder that holds a file's pictures, if not the file's own.
             prune: Also delete the entries that came from anywhere else.
             fetch_urls: Which pictures that are addresses to download.
+            ray: The address of a Ray cluster, whose `workers` then do the embedding.
         """
         check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
-        path = Path(source)
+        path, scale = Path(source), Scale(ray=ray, workers=workers)
         items = _with_an_entry(read_source(path, None if images is None else Path(images)), path)
         with self._open(write=True) as store:
             origin = ascii(str(path.resolve()))
-            indexer = Indexer(store, *self._embedders(store), origin, fetch_urls, on_progress)
+            embedding = Embedding(*self._embedders(store), fetch_urls)
+            indexer = Indexer(store, embedding, origin, scale, on_progress)
             indexer.add(items)
             indexer.delete_unseen(of_any_source=prune)
             return indexer.done
@@ -84,7 +90,7 @@ class KnowledgeBase(BaseRetriever):
     def add(self, entries: Iterable[Entry]) -> Indexed:
         """Each replaces any entry with the same id."""
         with self._open(write=True) as store:
-            indexer = Indexer(store, *self._embedders(store), "added")
+            indexer = Indexer(store, Embedding(*self._embedders(store)), "added")
             indexer.add(entries)
             return indexer.done
 

@@ -3,27 +3,19 @@
 import hashlib
 import json
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
-from langchain_core.embeddings import Embeddings
-from PIL import Image
-
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.images.fetch import fetch
+from langgraph_reflect.core.workers import Scale
 from langgraph_reflect.images.picture import ImageLike, load_picture
-from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.knowledge.entries import Entry, Problem, passages_of
+from langgraph_reflect.knowledge.embedding import Embedding, Vectorised, is_url
+from langgraph_reflect.knowledge.entries import Entry, Problem
 from langgraph_reflect.knowledge.store import Embedded, Record, Store
-from langgraph_reflect.models.embedders import Embedder, reduced
 
 # A batch is what a crash can cost, and all that is held in memory.
 _BATCH_ENTRIES = 256
 _BATCH_CHARACTERS = 200_000
-_PICTURES_AT_ONCE = 16
 
 
 @dataclass
@@ -46,24 +38,20 @@ class Indexed:
 @dataclass
 class Indexer:
     store: Store
-    embedder: Embedder
-    text_embedder: Embeddings
+    embedding: Embedding
     source: str
-    fetch_urls: FetchUrls = "never"
+    scale: Scale = field(default_factory=Scale)
     on_progress: Callable[[Indexed], None] = lambda _: None
     done: Indexed = field(default_factory=Indexed)
     seen: set[str] = field(default_factory=set)
+    _digests: dict[str, str] = field(default_factory=dict)
+    """Of the entries that are being embedded."""
 
     def add(self, items: Iterable[Entry | Problem]) -> None:
-        batch: list[Entry] = []
-        size = 0
-        for entry in self._usable(items):
-            batch.append(entry)
-            size += len(entry.text)
-            if len(batch) == _BATCH_ENTRIES or size > _BATCH_CHARACTERS:
-                self._write(batch)
-                batch, size = [], 0
-        self._write(batch)
+        embedding = self.embedding
+        with self.scale.start(lambda: embedding) as workers:
+            for _, made in workers(filter(None, map(self._changed, self._batches(items)))):
+                self._write(made)
 
     def delete_unseen(self, *, of_any_source: bool) -> None:
         gone = [
@@ -97,24 +85,48 @@ class Indexer:
         self.done.left_out += 1
 
     def _may_open(self, image: ImageLike) -> bool:
-        return self.fetch_urls != "never" or not is_url(image)
+        return self.embedding.fetch_urls != "never" or not is_url(image)
 
-    def _write(self, batch: Sequence[Entry]) -> None:
+    def _batches(self, items: Iterable[Entry | Problem]) -> Iterator[list[Entry]]:
+        batch: list[Entry] = []
+        size = 0
+        for entry in self._usable(items):
+            batch.append(entry)
+            size += len(entry.text)
+            if len(batch) == _BATCH_ENTRIES or size > _BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+        yield batch
+
+    def _changed(self, batch: Sequence[Entry]) -> list[Entry]:
+        """Those to embed. The others are dealt with."""
         before = self.store.records(entry.id for entry in batch)
         digests = {entry.id: _digest(entry) for entry in batch}
         same = {id: old for id, old in before.items() if old["digest"] == digests[id]}
-        # A picture that could not be read or fetched is tried again, and so reported again.
-        changed = [e for e in batch if e.id not in same or same[e.id]["problems"]]
-        if changed:
-            embedded = list(self._embedded(changed, digests))
-            self.store.write(embedded, before)
-            for entry in (each for each in embedded if each.id in before and each.id not in same):
-                self._warn_of_losses(entry, before[entry.id])
         if moved := [id for id, old in same.items() if old["source"] != self.source]:
             self.store.entries.update(moved, metadatas=[{"source": self.source}] * len(moved))
-        self.done.unchanged += len(same)
-        self.done.updated += len(before) - len(same)
-        self.done.added += len(batch) - len(before)
+        # A picture that could not be read or fetched is tried again, and so reported again.
+        changed = [e for e in batch if e.id not in same or same[e.id]["problems"]]
+        self._digests |= {entry.id: digests[entry.id] for entry in changed}
+        self.done.unchanged += len(batch) - len(changed)
+        if not changed:
+            self.on_progress(self.done)
+        return changed
+
+    def _write(self, made: Vectorised) -> None:
+        before = self.store.records(entry.id for entry in made.entries)
+        for entry in made.entries:
+            entry.record.update(source=self.source, digest=self._digests.pop(entry.id))
+        self.store.write(made.entries, before)
+        self.done.problems += made.problems
+        for entry in made.entries:
+            if entry.id not in before:
+                self.done.added += 1
+            elif before[entry.id]["digest"] == entry.record["digest"]:
+                self.done.unchanged += 1
+            else:
+                self.done.updated += 1
+                self._warn_of_losses(entry, before[entry.id])
         self.on_progress(self.done)
 
     def _warn_of_losses(self, entry: Embedded, old: Record) -> None:
@@ -122,51 +134,6 @@ class Indexer:
             self.done.problems.append(f"{entry.id} replaces the entry from {old['source']}")
         if old["pictures"] and not entry.pictures:
             self.done.problems.append(f"{entry.id} had pictures, and now has none")
-
-    def _embedded(self, entries: Sequence[Entry], digests: dict[str, str]) -> Iterator[Embedded]:
-        failures: Counter[str] = Counter()
-        pictures: dict[str, list[Sequence[float]]] = {entry.id: [] for entry in entries}
-        opened = self._opened(entries, failures)
-        while group := list(islice(opened, _PICTURES_AT_ONCE)):
-            vectors = self.embedder.embed_pictures([image for _, image in group])
-            for (id, _), vector in zip(group, vectors, strict=True):
-                pictures[id].append(vector)
-        texts = {entry.id: passages_of(entry.text) for entry in entries}
-        titled = [f"{entry.title}: {text}" for entry in entries for text in texts[entry.id]]
-        passages = iter(self.text_embedder.embed_documents(titled) if titled else [])
-        titles = self.embedder.embed_titles([entry.title for entry in entries])
-        for index, entry in enumerate(entries):
-            record = {"title": entry.title, "source": self.source, "digest": digests[entry.id]}
-            yield Embedded(
-                entry.id,
-                {**record, "problems": failures[entry.id]},
-                _placeholder(entry.id) if titles is None else titles[index],
-                pictures[entry.id],
-                list(islice(passages, len(texts[entry.id]))),
-                texts[entry.id],
-            )
-
-    def _opened(
-        self, entries: Sequence[Entry], failures: Counter[str]
-    ) -> Iterator[tuple[str, Image.Image]]:
-        for entry in entries:
-            for image in entry.images:
-                try:
-                    if is_url(image):
-                        image = fetch(str(image), allow_private=self.fetch_urls == "any")
-                    yield entry.id, reduced(load_picture(image).pixels)
-                except InputError as error:
-                    failures[entry.id] += 1
-                    self.done.problems.append(f"{entry.id} is kept without a picture: {error}")
-
-
-def is_url(image: object) -> bool:
-    return isinstance(image, str) and image.lower().startswith(("http://", "https://"))
-
-
-def _placeholder(id: str) -> list[float]:
-    """Chroma wants a vector for each record, and its index is slow on equal ones."""
-    return [byte - 127.5 for byte in hashlib.sha256(id.encode()).digest()[:8]]
 
 
 def _storable(text: object) -> str:

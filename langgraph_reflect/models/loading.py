@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from langgraph_reflect.core.errors import InputError, describe, require_extra
 
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import torch
 
 T = TypeVar("T")
+Dtype = Literal["float32", "bfloat16", "float16"]
 
 # from_pretrained changes process-wide torch state while it builds a model.
 _loading = threading.RLock()
@@ -40,10 +41,13 @@ def pick_device(device: str | None) -> "torch.device":
     return torch.device(device or torch.accelerator.current_accelerator(True) or "cpu")
 
 
-def pick_dtype(device: "torch.device") -> "torch.dtype":
+def pick_dtype(device: "torch.device", named: Dtype | None = None) -> "torch.dtype":
     """Checkpoints ask for bfloat16, which most CPUs emulate at a fraction of float32's speed."""
     import torch
 
+    if named:
+        dtype: torch.dtype = getattr(torch, named)
+        return dtype
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16

@@ -49,7 +49,7 @@ def reflectv(grounder=FOUND, teacher=None, **options):
 
 def exported(recipe, traces="traces", out="data", **options):
     options = {"labellers": ["person", "simulator"], "held_out": 0, "settings": {}, **options}
-    export([TraceStore(traces)], recipe, Path(out), **options)
+    export([TraceStore(traces)], lambda: recipe, Path(out), **options)
     return Export.open(Path(out))
 
 

@@ -4,7 +4,7 @@ import os
 import queue
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
@@ -17,7 +17,7 @@ from langgraph_reflect.core.errors import InputError, check_choice, require_extr
 from langgraph_reflect.images.sources import FetchUrls, open_source
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
-from langgraph_reflect.models.loading import Lazy, require_local
+from langgraph_reflect.models.loading import Dtype, Lazy, require_local
 from langgraph_reflect.models.local.decoding import Request, Setup
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class LocalVLM(BaseChatModel):
     adapter: NameOrFolder | None = None
     """A LoRA adapter's name or folder."""
     device: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    dtype: Dtype | None = None
     max_tokens: int = Field(default=512, ge=1)
     temperature: float = Field(default=0, ge=0)
     stop: list[str] | None = None

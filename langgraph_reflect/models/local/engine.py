@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from langgraph_reflect.models.loading import load_pretrained, pick_device, pick_dtype
+from langgraph_reflect.models.loading import Dtype, load_pretrained, pick_device, pick_dtype
 from langgraph_reflect.models.local.batch import Batch
 from langgraph_reflect.models.local.decoding import Request, Setup
 from langgraph_reflect.models.local.inputs import Renderer
@@ -27,7 +27,7 @@ class Engine:
         self,
         name: str,
         device: str | None,
-        dtype: str | None,
+        dtype: Dtype | None,
         cache_bytes: int,
         batch_size: int,
         vision: Callable[[Any, Any, int], Vision] = Vision,
@@ -37,11 +37,7 @@ class Engine:
         """Unless the weights are `frozen`, only pictures' features are kept between calls."""
         place = pick_device(device)
         self.model, self.processor = load_pretrained(
-            AutoModelForImageTextToText,
-            AutoProcessor,
-            name,
-            place,
-            getattr(torch, dtype) if dtype else pick_dtype(place),
+            AutoModelForImageTextToText, AutoProcessor, name, place, pick_dtype(place, dtype)
         )
         self.tokenizer = self.processor.tokenizer
         self.vision = vision(self.model, self.processor, cache_bytes)

@@ -5,13 +5,16 @@ import json
 import math
 import shutil
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from langgraph_reflect.core.errors import InputError, UnreadableReply
 from langgraph_reflect.core.files import append_record, locked, read_records, write_whole
+from langgraph_reflect.core.workers import Scale, Workers
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.traces.store import Labeller
@@ -30,15 +33,17 @@ _WORK = ".work"
 
 def export(
     stores: Sequence[TraceStore],
-    recipe: DataRecipe,
+    build: Callable[[], DataRecipe],
     folder: Path,
     *,
     labellers: Collection[Labeller],
     held_out: float,
     settings: Mapping[str, Any],
-    track: Callable[[Sequence[Lesson]], Iterable[Lesson]] = iter,
+    scale: Scale | None = None,
+    on_progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> dict[str, Any]:
-    """The summary that it also writes. `settings` is all that can change what `recipe` makes."""
+    """The summary that it also writes. `settings` is all that can change what a recipe makes."""
+    recipe = build()
     with locked(folder):
         ours = any((folder / name).exists() for name in (_WORK, SUMMARY))
         if not ours and any(not path.name.startswith(".") for path in folder.iterdir()):
@@ -47,7 +52,8 @@ def export(
         lessons = [each for store in stores for each in read_lessons(store, labellers, filtered)]
         traces = len(lessons) + filtered.total()
         images = ImageStore(folder / _WORK)
-        outcomes = _made_of(track(lessons), recipe, images, settings)
+        with (scale or Scale()).start(lambda: partial(_make, build(), images)) as workers:
+            outcomes = _made_of(lessons, workers, images.folder, settings, on_progress)
         recipe.mix(outcomes)
         filtered.update(reason for outcome in outcomes for reason in outcome["filtered"])
         rows = _split(lessons, outcomes, held_out, filtered)
@@ -75,21 +81,27 @@ def export(
 
 
 def _made_of(
-    lessons: Iterable[Lesson], recipe: DataRecipe, images: ImageStore, settings: Mapping[str, Any]
+    lessons: Sequence[Lesson],
+    workers: Workers[Lesson, Made],
+    folder: Path,
+    settings: Mapping[str, Any],
+    on_progress: Callable[[int, int], None],
 ) -> list[Made]:
-    images.folder.mkdir(exist_ok=True)
-    log, outcomes = images.folder / "made.jsonl", []
+    def key(lesson: Lesson) -> str:
+        return _digest([lesson.id, asdict(lesson.label), settings])
+
+    folder.mkdir(exist_ok=True)
+    log = folder / "made.jsonl"
     done = {each["key"]: each["made"] for each in read_records(log)} if log.exists() else {}
-    for lesson in lessons:
-        key = _digest([lesson.id, asdict(lesson.label), settings])
-        if key not in done:
-            done[key] = _make(recipe, lesson, images)
-            append_record(log, {"key": key, "made": done[key]})
-        outcomes.append(done.pop(key))
-    return outcomes
+    waiting = [lesson for lesson in lessons if key(lesson) not in done]
+    for count, (lesson, outcome) in enumerate(workers(waiting), len(lessons) - len(waiting) + 1):
+        done[key(lesson)] = outcome
+        append_record(log, {"key": key(lesson), "made": outcome})
+        on_progress(count, len(lessons))
+    return [deepcopy(done[key(lesson)]) for lesson in lessons]
 
 
-def _make(recipe: DataRecipe, lesson: Lesson, images: ImageStore) -> Made:
+def _make(recipe: DataRecipe, images: ImageStore, lesson: Lesson) -> Made:
     try:
         _ = lesson.conversation, lesson.pictures
     except InputError:

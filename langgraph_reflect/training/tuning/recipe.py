@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.models.loading import Dtype
 
 _TRIGGERS = (
     "Wait, let me look at the picture again.",
@@ -46,6 +47,8 @@ class Recipe(_Strict):
     """A Hugging Face name, or a folder."""
     grpo: Grpo | None = None
     """Without it, training is supervised."""
+    dtype: Dtype | None = None
+    """Of the frozen weights, and of the arithmetic. The adapter is kept in float32."""
     max_visual_tokens: int | None = Field(None, ge=4)
     rank: int = Field(16, ge=1)
     alpha: float = Field(32, gt=0)

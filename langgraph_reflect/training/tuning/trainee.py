@@ -44,7 +44,7 @@ class Trainee:
         )
         stored = partial(StoredVision, folder=features)
         self.engine = engine = Engine(
-            recipe.model, device, None, _CACHE_BYTES, _BATCH, stored, frozen=False
+            recipe.model, device, recipe.dtype, _CACHE_BYTES, _BATCH, stored, frozen=False
         )
         if not engine.vision.reusable:
             raise InputError(f"cannot train {recipe.model}: it takes no encoded pictures")
