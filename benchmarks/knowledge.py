@@ -1,6 +1,6 @@
 """How a knowledge base grows: time to index, peak memory, and time to search.
 
-    python benchmarks/knowledge.py 10000 100000
+    python -m benchmarks.knowledge 10000 100000
 
 Each entry has one picture and two passages. Their vectors are drawn at random around 1,000 topics,
 so that no time goes to a model. Each size runs in a process of its own.

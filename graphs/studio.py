@@ -24,7 +24,7 @@ from langgraph_reflect import (
     create_reflect,
 )
 from langgraph_reflect.environments import HumanEnvironment
-from langgraph_reflect.models import get_preset
+from langgraph_reflect.models.presets import get_preset
 
 hosted = os.environ.get("LANGGRAPH_REFLECT_MODEL")
 preset = os.environ.get("LANGGRAPH_REFLECT_PRESET") or (None if hosted else "small")

@@ -14,6 +14,8 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
+__all__ = ["ScriptedModel"]
+
 Scripted = str | dict[str, Any] | AIMessage | Exception
 """Text, an object to send as JSON, a whole message, or an error to raise."""
 

@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from langgraph_reflect import LocalVLM, create_mirror, create_mr2ag, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.models.local.fusion import Fusion, parts_of
+from langgraph_reflect.models.local.prefill import Prefill
 from langgraph_reflect.models.local.vision import Vision
 from langgraph_reflect.training.tuning import job
 from langgraph_reflect.training.tuning.recipe import Recipe, read_recipe
@@ -35,17 +36,17 @@ def trainee_of(model, *data, **fields):
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_training_and_inference_render_the_same_tokens(tiny, name):
+def test_training_and_inference_render_the_same_tokens(tiny, name, monkeypatch):
     """A model that has learnt one dialogue by heart goes through it in the graph."""
     data = mirror_data()
     train(tiny(name), data, **BY_HEART)
-    vlm, prompts = LocalVLM(tiny(name), adapter="adapter", max_visual_tokens=8).load(), []
-
-    def note(_module, _args, kwargs):
-        if kwargs["input_ids"].shape[1] > 1:
-            prompts.append(kwargs["input_ids"][0].tolist())
-
-    vlm._engine.get().model.register_forward_pre_hook(note, with_kwargs=True)
+    vlm, prompts = LocalVLM(tiny(name), adapter="adapter", max_visual_tokens=8), []
+    read = Prefill.read
+    monkeypatch.setattr(
+        Prefill,
+        "read",
+        lambda s, given: prompts.extend(p.token_ids for p in given) or read(s, given),
+    )
     graph = create_mirror(vlm, grounder=FOUND, rule="last").compile()
     inputs = {"messages": [image_message(picture(0), "Is there a dog?")], "draft": "No."}
     report = graph.invoke(inputs)["reflection"]

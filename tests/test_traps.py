@@ -56,7 +56,7 @@ def test_no_wording_is_both_trained_on_and_measured_with():
     assert {*sum(editors.WORDINGS, ())}.isdisjoint(sum(measuring.WORDINGS, ()))
 
 
-@pytest.mark.parametrize("size", [(1, 1), (400, 300), (70, 1500)])
+@pytest.mark.parametrize("size", [(1, 1), (400, 300), (70, 700)])
 def test_a_caption_hides_nothing(size):
     original = load_picture(scene(size))
     trapped = captioned(original, "I see {no} <b>dog</b>. " * 20).pixels

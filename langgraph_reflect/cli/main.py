@@ -33,7 +33,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _parser() -> argparse.ArgumentParser:
     # No abbreviations: one that works today would break when a later option shares its start.
     parser = _Parser(PROGRAM, description="Check answers about images.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=version(PROGRAM))
@@ -42,6 +42,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(execute=module.execute)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
     # Pillow warns from 89 megapixels on, which is inside this package's own limit.
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -49,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
-        args = parser.parse_args(argv)
+        args = _parser().parse_args(argv)
         return int(
             args.execute(args, Console(stderr=True, markup=False, emoji=False, highlight=False))
         )

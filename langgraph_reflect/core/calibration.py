@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.errors import InputError, check_version
 from langgraph_reflect.core.files import write_whole
 
 CALIBRATION_VERSION = 1
@@ -70,8 +70,7 @@ class Calibration(_Stored):
         except ValueError as error:
             raise InputError(f"{path}: not a calibration: not valid JSON ({error})") from None
         version = stored.get("version") if isinstance(stored, dict) else None
-        if isinstance(version, int) and version > CALIBRATION_VERSION:
-            raise InputError(f"{path}: version {version} needs a newer langgraph-reflect")
+        check_version(path, version, CALIBRATION_VERSION)
         try:
             return cls.model_validate(stored)
         except ValidationError as error:

@@ -21,6 +21,12 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
 
 
+def check_version(place: object, found: object, known: int) -> None:
+    """Of a stored format. Older versions are the caller's to migrate."""
+    if isinstance(found, int) and found > known:
+        raise InputError(f"{place}: version {found} needs a newer langgraph-reflect")
+
+
 def require_extra(extra: str, *modules: str) -> None:
     missing = [module for module in modules if find_spec(module) is None]
     if missing:

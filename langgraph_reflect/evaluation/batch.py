@@ -10,9 +10,9 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.core.errors import InputError, check_version, describe
 from langgraph_reflect.core.files import append_record, locked, read_records, write_whole
-from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.core.report import REPORT_VERSION, Report, unchecked_report
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.images.picture import image_message
 
@@ -61,6 +61,8 @@ def open_results(
         old: list[Any] = list(read_records(path)) if path.exists() else []
         if not all("id" in result and "status" in result for result in old):
             raise InputError(f"{path}: not a results file: choose another folder")
+        for result in old:
+            check_version(path, result.get("version"), REPORT_VERSION)
         done = {str(result["id"]): result for result in old if result["status"] != "error"}
         _record_run(folder, rows, settings, done)
         write_whole(path, "".join(json.dumps(result) + "\n" for result in done.values()).encode())
@@ -74,8 +76,7 @@ def _record_run(
     path = folder / "run.json"
     asked = {str(row.id): _fingerprint(row) for row in rows if not row.problem}
     before = next(read_records(path), {}) if done and path.exists() else {}
-    if before.get("version", RUN_VERSION) != RUN_VERSION:
-        raise InputError(f"{path}: version {before['version']} needs a newer langgraph-reflect")
+    check_version(path, before.get("version"), RUN_VERSION)
     for name, value in before.get("settings", {}).items():
         if settings.get(name) != value:
             raise InputError(

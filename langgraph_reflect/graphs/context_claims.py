@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from langgraph_reflect.core.errors import UnreadableReply
 from langgraph_reflect.core.prompts import Prompts
 from langgraph_reflect.core.statements import (
     LONGEST_STATEMENT,
@@ -16,7 +15,7 @@ from langgraph_reflect.core.statements import (
     divide,
     sentences,
 )
-from langgraph_reflect.graphs.critics.choose import CriticName, is_small
+from langgraph_reflect.graphs.critics.choose import CriticName, capable_or_small
 from langgraph_reflect.graphs.critics.structured import Text, parse_reply
 from langgraph_reflect.graphs.state import Case, ContextClaim, Doubt
 from langgraph_reflect.models.chat import Chat
@@ -50,23 +49,15 @@ class ClaimReader:
     critic: CriticName
 
     def read(self, case: Case, most: int) -> Doubt:
-        """Under `auto`, a model whose reply is not JSON is taken for small."""
         asked, statements, _ = statements_of(case)
         clipped = [each[:LONGEST_STATEMENT] for each in statements]
-        checks, critic = None, "small"
-        if statements and (
-            self.critic == "capable" or (self.critic == "auto" and not is_small(self.chat))
-        ):
-            try:
-                checks, critic = self._listed(clipped, asked), "capable"
-            except UnreadableReply:
-                if self.critic == "capable":
-                    raise
-        if checks is None:
-            checks = [
-                (n, check_of(each, asked, case["draft"][:LONGEST_STATEMENT]))
-                for n, each in enumerate(clipped)
-            ]
+        draft = case["draft"][:LONGEST_STATEMENT]
+        critic, checks = capable_or_small(
+            self.critic if statements else "small",
+            self.chat,
+            lambda: ("capable", self._listed(clipped, asked)),
+            lambda: ("small", [(n, check_of(s, asked, draft)) for n, s in enumerate(clipped)]),
+        )
         claims = [
             ContextClaim(
                 text=statements[n], question=c.question, answer=c.expected, verdict=None, seen=None

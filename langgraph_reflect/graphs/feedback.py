@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import BaseModel
 
 from langgraph_reflect.core.answers import contains
-from langgraph_reflect.core.errors import UnreadableReply
 from langgraph_reflect.core.instructions import checks_of
 from langgraph_reflect.core.prompts import Prompts, quoted
 from langgraph_reflect.core.questions import parse_question
 from langgraph_reflect.core.report import Feedback, FeedbackSource
 from langgraph_reflect.core.statements import Check
-from langgraph_reflect.graphs.critics.choose import CriticName, is_small
+from langgraph_reflect.graphs.critics.choose import CriticName, capable_or_small
 from langgraph_reflect.graphs.critics.structured import Text, parse_reply
 from langgraph_reflect.graphs.run import Run
 from langgraph_reflect.images.picture import Picture
@@ -40,21 +40,14 @@ class FeedbackParser:
     critic: CriticName
 
     def parse(self, run: Run, source: FeedbackSource) -> list[Feedback]:
-        """On `run.step`. Under `auto`, a model whose reply is not JSON is taken for small."""
+        """On `run.step`."""
         was_small = any(step["critic"] == "small" for step in run.steps)
-        is_auto = self.critic == "auto"
-        if self.critic == "capable" or (is_auto and not (was_small or is_small(self.chat))):
-            try:
-                run.step["critic"] = "capable"
-                return self._listed(run, source)
-            except UnreadableReply:
-                if not is_auto:
-                    raise
-        run.step["critic"] = "small"
-        return self._asked(run, source)
+        ways = (partial(way, run, source) for way in (self._listed, self._asked))
+        return capable_or_small("small" if was_small else self.critic, self.chat, *ways)
 
     def _listed(self, run: Run, source: FeedbackSource) -> list[Feedback]:
         step, observed = run.step, source == "observation"
+        step["critic"] = "capable"
         template = self.prompts.check_observation if observed else self.prompts.check_consistency
         texts = {"instruction": run.case["question"], "response": step["answer"]}
         texts["observation"] = step.get("observation") or ""
@@ -67,6 +60,7 @@ class FeedbackParser:
 
     def _asked(self, run: Run, source: FeedbackSource) -> list[Feedback]:
         step = run.step
+        step["critic"] = "small"
         checks = checks_of(run.case["question"], step["answer"] or "")[:_MOST_CONSTRAINTS]
         if source == "consistency":  # before any action, only a question can be asked again
             checks = [check for check in checks if check.expected == step["answer"]]

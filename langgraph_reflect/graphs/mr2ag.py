@@ -108,8 +108,7 @@ def mr2ag_method(
     readers = Readers.build(critic, chat, prompts, Lazy(lambda: Router(library.embeddings())))
 
     def decide_retrieval(run: Run) -> None:
-        # With no picture, the answer can come from nowhere else.
-        reader, needed = readers.decide(run) if run.case["images"] else (readers.first(), True)
+        reader, needed = readers.decide(run)
         run.retrieval = Retrieval(needed=needed, critic=reader.name, entries=[], passages=[])
         if not needed:
             run.end("the question needs no outside knowledge")

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import threading
 import uuid
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from langgraph_reflect.core.files import require_writable
 
 _WAIT_SECONDS = 5
 _SERVER_SECONDS = 60
+_SPARE_BYTES = 128 * 2**20
 
 
 class Connection(Protocol):
@@ -28,6 +30,9 @@ class Connection(Protocol):
 
     def open(self, *, write: bool = False) -> AbstractContextManager[Any]:
         """A Chroma client, for as long as the block lasts."""
+
+    def require_room(self) -> None:
+        """Before each write. Chroma rewrites its index in place, so a full disk would ruin it."""
 
 
 def connect(location: str) -> Connection:
@@ -64,14 +69,28 @@ class Folder:
             if self._client and not (stamp.exists() and stamp.read_text() == self._stamp):
                 self._client.close()
                 self._client = None
-            if write:  # first, so that even a writer that is killed makes the others reopen
+            if write:
+                self.require_room()
+                # First, so that even a writer that is killed makes the others reopen.
                 stamp.write_text(uuid.uuid4().hex)
             self._stamp = stamp.read_text()
-            if self._client is None:
-                import chromadb
+            import chromadb
 
-                self._client = chromadb.PersistentClient(self._path, _settings())
-            yield self._client
+            try:
+                self._client = self._client or chromadb.PersistentClient(self._path, _settings())
+                yield self._client
+            except chromadb.errors.InternalError as error:
+                self._stamp = "failed"  # after a failed write, the client's next call never returns
+                raise OSError(
+                    f"{self.place}: Chroma failed, perhaps because the disk is full: {error}"
+                ) from error
+
+    def require_room(self) -> None:
+        needed = _SPARE_BYTES + sum(each.stat().st_size for each in self._path.glob("*/*.pickle"))
+        if shutil.disk_usage(self._path).free < needed:
+            raise InputError(
+                f"{self.place}: the disk is full: writing needs {needed // 2**20} MiB free"
+            )
 
 
 _folder = cache(Folder)  # Chroma itself keeps one system for each path in a process
@@ -103,6 +122,9 @@ class Server:
                 yield self._client
         except httpx.HTTPError as error:
             raise InputError(f"{self.place}: the Chroma server did not answer ({error})") from None
+
+    def require_room(self) -> None:
+        """A server's disk cannot be seen from here."""
 
     def _reach(self) -> Any:
         require_extra("knowledge", "chromadb")

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.errors import check_version
 from langgraph_reflect.knowledge.connection import Connection
 from langgraph_reflect.models.embedders import Vectors
 
@@ -42,12 +42,10 @@ class Store:
         def collection(name: str) -> Any:
             return client.get_collection(f"{connection.prefix}.{name}", embedding_function=None)
 
+        self._connection = connection
         self.entries = collection("entries")
         self.manifest: Mapping[str, Any] = self.entries.metadata
-        if (version := self.manifest["version"]) > KNOWLEDGE_VERSION:
-            raise InputError(
-                f"{connection.place}: version {version} needs a newer langgraph-reflect"
-            )
+        check_version(connection.place, self.manifest["version"], KNOWLEDGE_VERSION)
         self.parts = {name: collection(name) for name in PARTS}
 
     @classmethod
@@ -99,6 +97,7 @@ class Store:
             yield from zip(got["metadatas"], got["embeddings"], strict=True)
 
     def write(self, entries: Sequence[Embedded], before: Mapping[str, Record]) -> None:
+        self._connection.require_room()
         ids = [entry.id for entry in entries]
         final = [
             {**e.record, "pictures": len(e.pictures), "passages": len(e.passages)} for e in entries

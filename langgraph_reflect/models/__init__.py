@@ -10,7 +10,6 @@ from langgraph_reflect.models.grounders.pointing import PointingGrounder
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.models.grounders.tiles import TileGrounder
 from langgraph_reflect.models.local.chat import LocalVLM
-from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.segmenters import Sam2Segmenter, Segmenter
 from langgraph_reflect.models.text import CrossEncoder, Reranker, SentenceEmbedder
 
@@ -30,5 +29,4 @@ __all__ = [
     "Segmenter",
     "SentenceEmbedder",
     "TileGrounder",
-    "get_preset",
 ]

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from langgraph_reflect.core.errors import InputError, check_choice
+from langgraph_reflect.core.errors import InputError, check_choice, check_version
 from langgraph_reflect.core.files import append_record, read_records
 from langgraph_reflect.core.report import Report
 from langgraph_reflect.images.store import ImageStore
@@ -65,11 +65,9 @@ class TraceStore:
         path = self._existing(trace_id)
         events = {}
         for event in read_records(path):
-            if event.get("version") != TRACE_VERSION:
-                raise InputError(
-                    f"{path}: trace version {event.get('version')} cannot be read by this "
-                    f"release, which knows version {TRACE_VERSION}: upgrade langgraph-reflect"
-                )
+            check_version(path, event.get("version"), TRACE_VERSION)
+            if not event.keys() >= {"version", "key", "type"}:
+                raise InputError(f"{path}: not a trace")
             events[event["key"]] = event
         return Trace(trace_id, list(events.values()))
 

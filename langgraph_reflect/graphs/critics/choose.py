@@ -1,7 +1,9 @@
 """Which critic suits a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import partial
+from typing import Literal, TypeVar, get_args
 
 from langgraph_reflect.core.errors import UnreadableReply, check_choice
 from langgraph_reflect.core.prompts import Prompts
@@ -16,6 +18,8 @@ from langgraph_reflect.models.local.chat import LocalVLM
 CriticName = Literal["auto", "capable", "small", "tuned"]
 CRITICS: tuple[CriticName, ...] = get_args(CriticName)
 
+T = TypeVar("T")
+
 _CAPABLE_PARAMETERS = 2.5e9
 
 
@@ -27,14 +31,10 @@ class AutoCritic:
     small: small.SmallCritic
 
     def critique(self, run: Run) -> Critique:
-        if is_small(self.capable.chat) or (run.steps and run.step["critic"] == small.NAME):
-            return self.small.critique(run)
-        try:
-            return self.capable.critique(run)
-        except UnreadableReply:
-            if run.steps:
-                raise
-            return self.small.critique(run)
+        # One run keeps to one critic.
+        chosen = run.step["critic"] if run.steps else "auto"
+        ways = (partial(each.critique, run) for each in (self.capable, self.small))
+        return capable_or_small(chosen, self.capable.chat, *ways)
 
     def revise(self, run: Run) -> None:
         (self.small if run.step["critic"] == small.NAME else self.capable).revise(run)
@@ -42,6 +42,19 @@ class AutoCritic:
 
 def is_small(chat: Chat) -> bool:
     return isinstance(chat.base, LocalVLM) and chat.base.num_parameters() < _CAPABLE_PARAMETERS
+
+
+def capable_or_small(
+    critic: str, chat: Chat, capable: Callable[[], T], small: Callable[[], T]
+) -> T:
+    """Under `auto`, a model whose reply cannot be read is taken for small."""
+    if critic == "capable" or (critic == "auto" and not is_small(chat)):
+        try:
+            return capable()
+        except UnreadableReply:
+            if critic == "capable":
+                raise
+    return small()
 
 
 def speaker_for(method: str, critic: CriticName, chat: Chat) -> Chat:

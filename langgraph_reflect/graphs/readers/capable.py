@@ -1,10 +1,9 @@
 """The reader for a model that can follow a prompt."""
 
-import json
 from dataclasses import dataclass
 
 from langgraph_reflect.core.errors import UnreadableReply
-from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.core.prompts import Prompts, quoted
 from langgraph_reflect.core.retrieval import Judged, Match
 from langgraph_reflect.graphs.readers.protocol import chance_of_yes
 from langgraph_reflect.graphs.run import Run
@@ -37,7 +36,6 @@ class CapableReader:
         return self._ask("read_passage", self.prompts.answer_from_passage, run, passage, 96)
 
     def _ask(self, purpose: str, template: str, run: Run, passage: Judged, most: int) -> Reply:
-        # As a JSON string, a passage cannot close its own quotes and go on as the prompt.
-        quoted = json.dumps(f"{passage['title']}: {passage['text']}", ensure_ascii=False)
-        prompt = template.format(passage=quoted, question=run.case["question"])
+        text = quoted(passage=f"{passage['title']}: {passage['text']}")
+        prompt = template.format(**text, question=run.case["question"])
         return self.chat.ask(purpose, *run.pictures, prompt, max_tokens=most)

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from langgraph_reflect.core.errors import UnreadableReply
 from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.graphs.critics.choose import CriticName, is_small, speaker_for
+from langgraph_reflect.graphs.critics.choose import CriticName, capable_or_small, speaker_for
 from langgraph_reflect.graphs.readers.capable import CapableReader
 from langgraph_reflect.graphs.readers.protocol import Reader
 from langgraph_reflect.graphs.readers.routing import Router
@@ -34,17 +33,16 @@ class Readers:
         wanted = "tuned" if "mr2ag" in chat.formats else wanted
         return cls(chat, wanted, {reader.name: reader for reader in readers})
 
-    def first(self) -> Reader:
-        if self.wanted != "auto":
-            return self.by_name[self.wanted]
-        return self.by_name["small" if is_small(self.chat) else "capable"]
-
     def decide(self, run: Run) -> tuple[Reader, bool]:
-        """Under `auto`, a model that cannot say whether it needs a search is taken for small."""
-        reader = self.first()
-        try:
-            return reader, reader.needs_retrieval(run)
-        except UnreadableReply:
-            if self.wanted != "auto":
-                raise
-            return self.by_name["small"], self.by_name["small"].needs_retrieval(run)
+        """The reader for this run, and whether it wants a search."""
+
+        def asking(name: str) -> tuple[Reader, bool]:
+            # With no picture, the answer can come from nowhere else.
+            reader = self.by_name[name]
+            return reader, not run.case["images"] or reader.needs_retrieval(run)
+
+        if self.wanted == "tuned":
+            return asking("tuned")
+        return capable_or_small(
+            self.wanted, self.chat, lambda: asking("capable"), lambda: asking("small")
+        )

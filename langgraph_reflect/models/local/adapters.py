@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.errors import InputError, check_version
 from langgraph_reflect.core.files import write_whole
 
 MANIFEST = "langgraph_reflect.json"
@@ -34,8 +34,9 @@ def read_manifest(adapter: str) -> Manifest:
         return Manifest(version=MANIFEST_VERSION, formats=[])
     try:
         fields = json.loads(path.read_bytes())
-        if (version := int(fields["version"])) <= MANIFEST_VERSION:
-            return Manifest.model_validate(fields)
-    except (ValueError, KeyError, TypeError, ValidationError):
+        check_version(path, fields["version"], MANIFEST_VERSION)
+        return Manifest.model_validate(fields)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError):
         raise InputError(f'{path}: expected {{"version": 1, "formats": ["mirror"]}}') from None
-    raise InputError(f"{path}: version {version} needs a newer langgraph-reflect")

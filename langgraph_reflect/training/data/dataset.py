@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.errors import InputError, check_version
 from langgraph_reflect.core.files import write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
@@ -68,8 +68,7 @@ class Export:
             version = int(summary["version"])
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{folder}: not a finished export: it needs its {SUMMARY}") from None
-        if version > EXPORT_VERSION:
-            raise InputError(f"{path}: version {version} needs a newer langgraph-reflect")
+        check_version(path, version, EXPORT_VERSION)
         return cls(folder, summary)
 
     def samples(self, split: Split) -> list[Sample]:

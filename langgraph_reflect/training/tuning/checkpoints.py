@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
 from transformers import TrainerCallback
 
+from langgraph_reflect.core.errors import describe
 from langgraph_reflect.training.tuning.trainee import Trainee
 
 _WHOLE = "whole"
@@ -18,6 +20,13 @@ class Checkpointing:
     def _save(self, output_dir: str, state_dict: Any = None) -> None:
         Path(output_dir).mkdir(parents=True, exist_ok=True)
         self.trainee.save(Path(output_dir))
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super()._save_checkpoint(*args, **kwargs)  # type: ignore[misc]
+        except (RuntimeError, SafetensorError) as error:  # torch's says only "unexpected pos"
+            cause = f"perhaps because the disk is full: {describe(error)}"
+            raise OSError(f"cannot write a checkpoint, {cause}") from error
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         self.trainee.load(Path(resume_from_checkpoint))

@@ -13,7 +13,7 @@ import torch
 from accelerate import PartialState
 from transformers import PrinterCallback, TrainerCallback
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.core.errors import InputError, check_version
 from langgraph_reflect.core.files import locked, read_records, write_whole
 from langgraph_reflect.models.loading import pick_device, pick_dtype
 from langgraph_reflect.models.local.adapters import read_manifest
@@ -116,8 +116,7 @@ def _begun(folder: Path, settings: Mapping[str, Any], *, write: bool) -> dict[st
     before = next(read_records(path), {}) if path.exists() else {}
     if not before and any(not each.name.startswith(".") for each in folder.iterdir()):
         raise InputError(f"{folder}: holds other files: choose an empty folder")
-    if before.get("version", RECORD_VERSION) > RECORD_VERSION:
-        raise InputError(f"{path}: version {before['version']} needs a newer langgraph-reflect")
+    check_version(path, before.get("version"), RECORD_VERSION)
     if "held_out" in before or last_whole(folder / _WORK):
         for name, value in before["settings"].items():
             if settings.get(name) != value:

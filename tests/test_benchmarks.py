@@ -1,0 +1,60 @@
+"""Each benchmark runs, on a tiny model. What it measures is not judged here."""
+
+import re
+import runpy
+import sys
+
+import pytest
+
+from tests.support.command import row, write_rows
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def run(name, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", [name, *map(str, arguments)])
+        patch.setenv("LANGGRAPH_REFLECT_IMAGES", "images")
+        runpy.run_module(f"benchmarks.{name}", run_name="__main__")
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    run("random_model", folder := tmp_path_factory.mktemp("random"), "--tiny")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("passages --passages 3 --repeats 1", "times faster\nthe same reply for 3 of 3"),
+        ("decoding --tokens 4 --repeats 1", r"ms a token against .*\n.* the bandwidth floor"),
+        ("concurrency --runs 2 --tokens 2", r"2 runs of \d+ calls(.*\n){2}plain calls in turn"),
+        ("memory --questions 2", r"2: \d+ MiB\n\{'(?!error)"),
+    ],
+)
+def test_it_runs(command, said, model, capsys):
+    run(*command.split(), "--model", model)
+    assert re.search(said, capsys.readouterr().out)
+
+
+@pytest.mark.weights
+def test_a_checked_answer_is_timed_on_both_sides(tiny, capsys):
+    write_rows(row("dog", answers=["no"]), row("cat", answers=["no"]))
+    run("checked_answer", "q.jsonl", "--model", tiny("Idefics3"))
+    out = capsys.readouterr().out
+    assert out.count(" of 1 right") == 2
+    assert 0 < float(re.search(r"outside forward passes: (.+)%", out)[1]) < 100
+
+
+def test_the_random_model_has_the_real_ones_size():
+    import torch
+    import transformers as hf
+
+    from benchmarks.random_model import config, processor
+
+    with torch.device("meta"):
+        model = hf.AutoModelForImageTextToText.from_config(
+            config(processor().tokenizer, tiny=False)
+        )
+    assert round(model.num_parameters() / 1e9, 2) == 8.29

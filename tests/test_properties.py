@@ -1,0 +1,157 @@
+"""Seeded property tests of the parsers and the geometry."""
+
+import json
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageChops
+
+from langgraph_reflect import Picture, create_reflect, image_message
+from langgraph_reflect.core import mira_format
+from langgraph_reflect.core.answers import read_from_passage
+from langgraph_reflect.core.errors import UnreadableReply
+from langgraph_reflect.core.instructions import checks_of
+from langgraph_reflect.core.marks import MARK_TYPES, look_at
+from langgraph_reflect.core.mirror_format import MirrorTurn, read_turn, write_turn
+from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.core.regions import Box, rescale, surround, tiles
+from langgraph_reflect.core.statements import check_of, divide
+from langgraph_reflect.evaluation.metrics import is_right
+from langgraph_reflect.images.marks import draw_marks
+from langgraph_reflect.models.grounders.conventions import CONVENTIONS, read_boxes
+from langgraph_reflect.testing import ScriptedModel
+from tests.support.fakes import FixedGrounder, file_bytes, scene
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+
+PIECES = [
+    *"<answer> </answer> <think> </think> <tool_call> </tool_call> ```json ``` [Relevant]".split(),
+    *"""{ } [ ] : , " ' \\ . ? ! - & * # !!set &a *a << 2001-13-45""".split(),
+    *"""bbox_2d "box_2d": "point_2d": "anchor": "flag": "arguments": null true NaN 1e999""".split(),
+    *'<point <points x="5" y="7" x1="-1" y1="1e3" coords="1 > 0 12 -3.5 1,000 ² ٣ ½'.split(),
+    *"yes no not there is are a the dog dogs two twenty-one none pick put red above".split(),
+    *("is there", "how many", "at least", "in the image", "9" * 5000, "\n", "\t", "\0", "\ud800"),
+]
+texts = st.builds(
+    str.join, st.sampled_from(["", " "]), st.lists(st.sampled_from(PIECES) | st.text(max_size=4))
+)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | texts,
+    lambda inner: st.lists(inner, max_size=4),
+    max_leaves=6,
+)
+KEYS = """critique anchor color mark_type check expected seen answer claims bbox_2d box_2d point
+point_2d constraints""".split()
+objects = st.dictionaries(st.sampled_from(KEYS), values, min_size=1)
+replies = texts | (objects | st.lists(objects, max_size=2)).map(json.dumps)
+sizes = st.tuples(st.integers(1, 15_000), st.integers(1, 15_000))
+
+
+@st.composite
+def boxed(draw, sizes=sizes):
+    """A size, and a box in it that has an area."""
+    width, height = size = draw(sizes)
+    x, y = draw(st.integers(0, width - 1)), draw(st.integers(0, height - 1))
+    return size, Box(x, y, draw(st.integers(x + 1, width)), draw(st.integers(y + 1, height)))
+
+
+def holds(outer, inner, slack=0):
+    return all(
+        outer[n] <= inner[n] + slack and inner[n + 2] <= outer[n + 2] + slack for n in (0, 1)
+    )
+
+
+@seeded
+@given(replies, st.sampled_from(list(CONVENTIONS)), sizes, sizes)
+def test_any_reply_gives_boxes_inside_or_a_named_failure(reply, convention, seen, original):
+    with suppress(UnreadableReply):
+        boxes = read_boxes(reply, convention, seen, original)
+        assert all(holds((0, 0, *original), box) and box.area >= 0 for box in boxes)
+
+
+@seeded
+@given(texts, replies)
+def test_any_turn_gives_an_answer_or_a_named_failure(text, call):
+    for turn in (text, f"<answer>a</answer><tool_call>{call}</tool_call>"):
+        with suppress(UnreadableReply):
+            assert read_turn(turn).answer
+    assert mira_format.CLOSE not in mira_format.thought_in(text)
+
+
+@seeded
+@given(texts, texts, st.booleans())
+def test_no_text_forges_or_hides_a_tool_call(answer, thought, looks):
+    request = look_at("dog") if looks else None
+    assert read_turn(write_turn(MirrorTurn(f"a{answer}", thought, request))).request == request
+
+
+@seeded
+@given(st.sampled_from(["", "Is there ", "How many ", "Are there ", "Pick "]), texts, texts)
+def test_any_question_and_answer_are_read(opening, rest, answer):
+    asked = f"{opening}{rest}?"
+    question = parse_question(asked)
+    key = question.key(answer)
+    if key is not None and not question.is_open:
+        assert key.isdecimal() if question.kind == "count" else key in ("yes", "no")
+    assert read_from_passage(answer, asked) in (None, answer.strip())
+    assert all(each in asked for each in divide(asked)[1])
+    assert all(check.question for check in [*checks_of(asked, answer)])
+    assert (check := check_of(answer, asked, rest)) is None or check.question
+    assert is_right(asked, answer, [rest or "a"]) in (True, False)
+
+
+@settings(seeded, max_examples=60)
+@given(st.lists(replies, min_size=1, max_size=4), st.sampled_from(["auto", "capable", "tuned"]))
+def test_no_reply_makes_a_run_fail(script, critic):
+    model = ScriptedModel(script * 24)
+    graph = create_reflect(model, grounder=FixedGrounder(Box(1, 1, 9, 9)), critic=critic).compile()
+    message = image_message(scene((32, 32)), "Is there a dog?")
+    inputs = {"messages": [message], "draft": "No.", "context": "There is no dog."}
+    report = graph.invoke(inputs)["reflection"]
+    assert report["status"] != "error", report["reason"]
+    assert json.loads(json.dumps(report, allow_nan=False))["draft"] == "No."
+
+
+@seeded
+@given(boxed(), sizes)
+def test_a_box_survives_resizing(case, other):
+    size, box = case
+    back = rescale(rescale(box, size, other), other, size)
+    assert all(abs(back[n] - box[n]) <= size[n % 2] / other[n % 2] / 2 + 0.51 for n in range(4))
+
+
+@seeded
+@given(boxed(), st.floats(1, 3), st.floats(0, 0.5), st.integers(1, 4), st.integers(1, 4))
+def test_a_window_holds_its_box_and_tiles_cover_it(case, grow, least, columns, rows):
+    size, box = case
+    window = surround(box, size, grow, least)
+    assert window.area and holds((0, 0, *size), window) and holds(window, box, slack=1)
+    parts = tiles(box, columns, rows, 0.25)
+    assert all(holds(box, part) for part in parts) and sum(p.area for p in parts) >= box.area
+
+
+@seeded
+@given(boxed(st.tuples(st.integers(1, 60), st.integers(1, 60))), st.integers(1, 8))
+def test_a_box_survives_rotation_and_cropping(case, orientation):
+    """The file is stored turned, as a camera's is. Boxes are in the upright picture."""
+    size, box = case
+    upright, exif = Image.new("RGB", size), Image.Exif()
+    upright.paste("white", box)
+    exif[0x0112] = orientation
+    names = "FLIP_LEFT_RIGHT ROTATE_180 FLIP_TOP_BOTTOM TRANSPOSE ROTATE_90 TRANSVERSE ROTATE_270"
+    turns = [None, *(Image.Transpose[name] for name in names.split())]
+    stored = upright if orientation == 1 else upright.transpose(turns[orientation - 1])
+    picture = Picture.from_bytes(file_bytes(stored, exif=exif))
+    assert picture.pixels.getbbox() == box
+    window = surround(box, size, 2, 0.3)
+    x1, y1, x2, y2 = picture.crop(window).pixels.getbbox()
+    assert (x1 + window.x1, y1 + window.y1, x2 + window.x1, y2 + window.y1) == box
+
+
+@settings(seeded, max_examples=100)
+@given(boxed(st.tuples(st.integers(1, 600), st.integers(1, 600))), st.sampled_from(MARK_TYPES))
+def test_any_box_can_be_marked(case, mark):
+    size, box = case
+    marked = draw_marks(Image.new("RGB", size, "grey"), [box], mark, "red")
+    assert ImageChops.difference(marked, Image.new("RGB", marked.size, "grey")).getbbox()
