@@ -56,7 +56,7 @@ class Tabletop:
         return str(self._right)
 
     def accepts(self, response: str) -> bool:
-        return _number_in(response) == self._right
+        return bool(_number_in(response) == self._right)
 
     def mistakes(self) -> list[str]:
         """The wrong responses that could be carried out."""

@@ -35,7 +35,7 @@ class Renderer:
             return {key: value.cpu() for key, value in self.prompts([turns], cap).items()}
         text, image = self.template.render(turns), self._model.config.image_token_id
         layouts = [self.vision.layout(p, cap) for turn in turns for p in turn.pictures]
-        waiting, ids = iter(layouts), []
+        waiting, ids = iter(layouts), list[int]()
         for token in self.tokenizer.encode(text, add_special_tokens=self._lacks_bos(text)):
             ids += next(waiting).token_ids if token == image else [token]
         self._check_length(len(ids))

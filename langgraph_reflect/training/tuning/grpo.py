@@ -120,7 +120,8 @@ class Reinforced(Checkpointing, GRPOTrainer):  # type: ignore[misc]
             for each in batch
         ]
         distinct = list(dict(zip(keys, batch, strict=True)).items())
-        size, scores = batch_size or len(distinct), {}
+        size = batch_size or len(distinct)
+        scores: dict[tuple[Any, ...], torch.Tensor] = {}
         for start in range(0, len(distinct), size):
             chunk = dict(distinct[start : start + size])
             with self.accelerator.autocast():
@@ -130,7 +131,7 @@ class Reinforced(Checkpointing, GRPOTrainer):  # type: ignore[misc]
             entropy = torch.special.entr(logprobs.detach().exp()).sum(-1)
             both = torch.stack([logprobs.gather(1, targets[:, None])[:, 0], entropy], dim=1)
             lengths = [len(each.completion_ids) for each in chunk.values()]
-            scores |= dict(zip(chunk, both.split(lengths), strict=True))
+            scores |= dict(zip(chunk, torch.split(both, lengths), strict=True))
         padded = torch.nn.utils.rnn.pad_sequence([scores[key] for key in keys], batch_first=True)
         padded = torch.nn.functional.pad(padded, (0, 0, 0, logits_to_keep - padded.shape[1]))
         return padded[..., 0], padded[..., 1].detach(), None
