@@ -98,20 +98,10 @@ class Chosen:
     """The model and the graph that the options ask for. Weights load only when they are needed."""
 
     def __init__(self, args: argparse.Namespace) -> None:
-        if args.max_tokens < 1:
-            raise InputError("--max-tokens must be 1 or more")
-        if args.max_visual_tokens is not None and args.max_visual_tokens < 4:
-            raise InputError("--max-visual-tokens must be 4 or more")
-        if args.traces:
-            require_writable(args.traces)
+        _check(args)
         self.model = _served(args) if args.base_url else _local(args)
         self.factory = METHODS[args.method]
-        given = {
-            name: getattr(args, name) for name in _FOR_GRAPH if getattr(args, name) is not None
-        }
-        if given.get("shortlist") == 0:
-            given["shortlist"] = None
-        given = taken_by(self.factory, {**given, "prompts": read_prompts(args.prompts)})
+        given = taken_by(self.factory, _given(args))
         self.settings = {"method": args.method, **{n: getattr(args, n) for n in _FOR_MODEL}}
         """All that can change an answer. A server may move, and its address may hold a password."""
         self.settings |= defaults_of(self.factory, _FOR_GRAPH) | given
@@ -127,8 +117,6 @@ class Chosen:
             models = models_for(self.model, self.graph_options)
             used = choose_calibration(others["calibration"], args.preset, models)
             self.settings["calibration"] = used and used.digest()
-        if args.method == "mr2ag" and not args.kb:
-            raise InputError("--method mr2ag needs a knowledge base: give --kb")
         if knowledge := self.graph_options.get("knowledge"):
             knowledge.count()  # a missing one fails here, and not once for each question
 
@@ -141,6 +129,24 @@ class Chosen:
         """Before the first question, so that a bad model fails once and is not timed."""
         if isinstance(self.model, LocalVLM):
             self.model.load()
+
+
+def _check(args: argparse.Namespace) -> None:
+    if args.max_tokens < 1:
+        raise InputError("--max-tokens must be 1 or more")
+    if args.max_visual_tokens is not None and args.max_visual_tokens < 4:
+        raise InputError("--max-visual-tokens must be 4 or more")
+    if args.method == "mr2ag" and not args.kb:
+        raise InputError("--method mr2ag needs a knowledge base: give --kb")
+    if args.traces:
+        require_writable(args.traces)
+
+
+def _given(args: argparse.Namespace) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in _FOR_GRAPH if getattr(args, name) is not None}
+    if given.get("shortlist") == 0:
+        given["shortlist"] = None
+    return {**given, "prompts": read_prompts(args.prompts)}
 
 
 def _served(args: argparse.Namespace) -> ChatModel:
