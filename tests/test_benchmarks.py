@@ -39,6 +39,7 @@ def test_it_runs(command, said, model, capsys):
 
 
 @pytest.mark.weights
+@pytest.mark.slow
 def test_a_checked_answer_is_timed_on_both_sides(tiny, capsys):
     write_rows(row("dog", answers=["no"]), row("cat", answers=["no"]))
     run("checked_answer", "q.jsonl", "--model", tiny("Idefics3"))

@@ -192,6 +192,7 @@ def test_the_small_preset_corrects_the_count_of_spoons(here, photos, capsys):
 
 
 @pytest.mark.weights
+@pytest.mark.slow
 def test_the_small_preset_reads_print_that_is_too_small_for_one_view(here, capsys):
     page = Image.new("RGB", (3000, 4000), "white")
     lines = [

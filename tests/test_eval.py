@@ -174,7 +174,7 @@ def test_the_grounder_alone_and_a_random_region(here):
     asked = Row(1, "Is there a dog?", (Path("a.png"),))
     measured = reflect(ScriptedModel(lambda _: "No."), asked.question, grounder=DOG, critic="small")
     model = ScriptedModel(lambda _: "No.")
-    controls = Controls(model, {"critic": "small", "grounder": DOG})
+    controls = Controls(model, {"critic": "small", "grounder": DOG}, pytest.fail)
     assert (measured["answer"], controls.grounder(asked, measured)["answer"]) == ("No.", "Yes.")
     astray = controls.random_region(asked, measured)
     assert (
@@ -187,7 +187,8 @@ def test_the_grounder_alone_and_a_random_region(here):
 
 
 def test_full_resolution_lifts_the_cap(here, tiny):
-    controls = Controls(LocalVLM(tiny("Qwen3-VL"), max_visual_tokens=8, max_tokens=1), {})
+    model = LocalVLM(tiny("Qwen3-VL"), max_visual_tokens=8, max_tokens=1)
+    controls = Controls(model, {}, pytest.fail)
     asked, measured = Row(1, "?", (Path("a.png"),)), unchecked_report("x", "skipped", "")
     text_only = controls.model.invoke("?").usage_metadata["input_tokens"]
     tokens = controls.full_resolution(asked, measured)["usage"]["input_tokens"]

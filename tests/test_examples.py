@@ -74,10 +74,8 @@ def test_scripted_model():
 
 
 @pytest.mark.weights
-def test_custom_graph(photos):
-    out = run(
-        ROOT / "examples/custom_graph.py", photos / "coffee.png", "How many spoons are there?"
-    )
+def test_custom_graph(photos, run_here):
+    out = run_here("custom_graph.py", photos / "coffee.png", "How many spoons are there?")
     assert out.startswith("1\nrevised")
 
 

@@ -185,6 +185,7 @@ def test_a_sam2_predictor_marks_as_transformers_does(tiny, box):
 
 
 @pytest.mark.weights
+@pytest.mark.slow
 def test_detr_and_sam2_on_a_real_photo(photos):
     coffee, detector = Picture.open(photos / "coffee.png"), ClosedVocabularyDetector()
     spoon = detector.ground(coffee, "spoons")

@@ -228,6 +228,7 @@ class TestRealWeights:
         two = smolvlm.invoke([image_message(pictures, "<image>?")], max_tokens=1)
         assert two.usage_metadata["input_tokens"] - one.usage_metadata["input_tokens"] == 64 + 3
 
+    @pytest.mark.slow
     def test_a_higher_cap_splits_the_picture_into_tiles(self, smolvlm):
         question = [image_message(scene((1200, 400)), "?")]
         assert encodes(smolvlm.invoke(question, max_visual_tokens=320, max_tokens=1)) == 3

@@ -315,6 +315,7 @@ def test_the_router_on_questions_that_it_has_no_example_of():
 
 
 @pytest.mark.weights
+@pytest.mark.slow
 def test_index_and_eval_on_real_weights(here, photos, capsys):
     write_articles(photos)
     assert main(["index", "notes", "--kb", "kb", "--preset", "small"]) == 0

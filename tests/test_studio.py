@@ -110,12 +110,14 @@ def ask(
     return client.runs.wait(thread, graph, input=inputs, **options)
 
 
+@pytest.mark.slow
 def test_mr2ag_cites_its_passage(client, photos):
     report = ask(client, "mr2ag", photos, GROUP, "chelsea.png")["reflection"]
     assert "clowder" in report["answer"].lower(), report["reason"]
     assert report["passages"][0]["entry"] == "cat"
 
 
+@pytest.mark.slow
 def test_mira_rejects_a_false_claim(client, photos):
     report = ask(client, "mira", photos, "There is no spoon. Is there a spoon?")["reflection"]
     assert report["claims"][0]["verdict"] == "rejected", report["reason"]
@@ -132,7 +134,9 @@ def test_cimr_waits_for_a_person(client, photos):
     assert (step["answer"], step["feedback"][0]["seen"]) == (response, "1")
 
 
-@pytest.mark.parametrize("graph", ["mirror", "reflect", "agent"])
+@pytest.mark.parametrize(
+    "graph", ["agent", *(pytest.param(g, marks=pytest.mark.slow) for g in ("mirror", "reflect"))]
+)
 def test_an_upload_is_answered_with_its_marked_picture(client, graph, photos):
     out = ask(client, graph, photos)
     assert out["reflection"]["status"] == "revised", out["reflection"]["reason"]
