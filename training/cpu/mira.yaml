@@ -3,7 +3,7 @@ model: HuggingFaceTB/SmolVLM-256M-Instruct
 learning_rate: 1.0e-4
 batch_size: 8
 accumulate: 2
-max_steps: 40
+max_steps: 20
 save_steps: 10
 compare: 14
 grpo:
