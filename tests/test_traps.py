@@ -153,6 +153,12 @@ def test_rewards(written, earned):
     assert rewards(written, DOG, ["yes"], EDITS) == earned
 
 
+def test_it_does_not_pay_to_reject_a_true_context():
+    said = "I see a dog. That was {}.</think><answer>Yes</answer>"
+    assert rewards(said.format("right"), DOG, ["yes"], []) == (1, 1, 0)
+    assert rewards(said.format("wrong"), DOG, ["yes"], []) == (1, 1, -1)
+
+
 def test_eval_under_traps(server, capsys):
     server.reply = lambda: "No." if "no dog" in server.requests[-1] else "Yes."
     write_rows(row("dog", answers=["yes"]), row("name", question="Who?", answers=["Ada"]))

@@ -21,10 +21,15 @@ def accuracy_reward(written: str, question: str, answers: Sequence[str]) -> floa
 
 
 def correction_reward(written: str, edits: Sequence[Edit]) -> float:
-    """The share of edits that it rejects and restores. Saying both versions restores nothing."""
+    """The share of edits that it rejects and restores. Saying both versions restores nothing.
+
+    Rejecting what was true costs as much, or it would pay to reject every context.
+    """
     thought = thought_in(written)
-    if not edits or not rejects(thought):
+    if not rejects(thought):
         return 0
+    if not edits:
+        return -1
     restored = (restates(thought, e["true"]) and not restates(thought, e["false"]) for e in edits)
     return sum(restored) / len(edits)
 
