@@ -174,6 +174,7 @@ def test_a_run_that_was_stopped_ends_with_the_same_weights(tiny, capsys):
         ("model: m\nepochs: -1", "epochs: Input should be greater"),
         ("model: m\n\tx", "not valid YAML"),
         ("", "expected lines"),
+        ("model: m\ngrpo:", "grpo is empty"),
     ],
 )
 def test_a_bad_recipe_is_refused(text, message, capsys):

@@ -76,6 +76,10 @@ def read_recipe(path: Path, overrides: Mapping[str, Any]) -> Recipe:
         raise InputError(f"{path}: not valid YAML: {describe(error)}") from None
     if not isinstance(fields, dict):
         raise InputError(f"{path}: expected lines such as 'model: NAME'")
+    if fields.get("grpo", {}) is None:
+        raise InputError(
+            f"{path}: grpo is empty: write 'grpo: {{}}' for its defaults, or remove it"
+        )
     for key, value in overrides.items():
         section, _, name = key.rpartition(".")
         inner = fields.get(section) if isinstance(fields.get(section), dict) else {}
