@@ -3,12 +3,13 @@ from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
-from langgraph_reflect import ReflectMiddleware, TraceStore, create_mira, image_message
+from langgraph_reflect import LocalVLM, ReflectMiddleware, TraceStore, create_mira, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.core.statements import check_of, divide
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.command import row, write_rows
 from tests.support.fakes import FixedGrounder, doubt, scene, seen
+from tests.support.tiny import lora
 
 DOG = "Is there a dog?"
 SMALL = {"critic": "small", "grounder": FixedGrounder((20, 20, 90, 90))}
@@ -182,3 +183,12 @@ def test_eval_counts_rejections_and_can_drop_the_context(here, server, capsys):
     out = capsys.readouterr().out
     assert "Rejected 1 contexts. Of those 1 were false, out of 1 false ones." in out
     assert out.splitlines()[2].split()[:4] == ["no_context", "2", "50.0", "100.0"]
+
+
+@pytest.mark.parametrize("max_calls, calls", [(1, 1), (24, 2)])
+def test_an_unfinished_thought_is_closed_only_within_the_budget(tiny, tmp_path, max_calls, calls):
+    adapter = lora(tmp_path, tiny("Qwen2.5-VL"), 0)
+    (tmp_path / "langgraph_reflect.json").write_text('{"version": 1, "formats": ["mira"]}')
+    model = LocalVLM(tiny("Qwen2.5-VL"), adapter=adapter, max_tokens=2, max_visual_tokens=8)
+    report = ask(model, DOG, max_calls=max_calls, **SMALL)
+    assert report["usage"]["model_calls"] == calls

@@ -220,6 +220,13 @@ def test_a_tuned_model_speaks_in_the_papers_tokens():
     assert "[Relevant]" not in model.calls[2][-1].text
 
 
+@pytest.mark.parametrize("max_calls, answer", [(24, "Puppies."), (1, "")])
+def test_a_tuned_model_that_says_nothing_unaided_is_asked_plainly(max_calls, answer):
+    model = ScriptedModel(["[Retrieval]", "Puppies.", "[Retrieval]"])
+    report = ask(model, RunnableLambda(lambda _: []), critic="tuned", max_calls=max_calls)
+    assert (report["draft"], report["answer"]) == (answer, answer)
+
+
 def test_through_the_middleware_with_a_trace(here, base, capsys):
     middleware = ReflectMiddleware(method="mr2ag", knowledge=base, traces="t")
     agent = create_agent(scholar(), [], middleware=[middleware])

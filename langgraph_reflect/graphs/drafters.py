@@ -21,9 +21,8 @@ def drafter(chat: Chat, prompts: Prompts, own: str, critic: CriticName = "auto")
     """The method's `own` format if the adapter has it, and else any other that gives an answer."""
 
     def thinking(run: Run) -> str:
-        run.case["thought"], answer = think(
-            chat, "draft", thinking_turns(run.conversation(), prompts)
-        )
+        turns = thinking_turns(run.conversation(), prompts)
+        run.case["thought"], answer = think(chat, "draft", turns, once=run.calls_left() == 1)
         return answer
 
     def plainly(speaker: Chat) -> Drafter:
@@ -47,12 +46,12 @@ def thinking_turns(conversation: Sequence[Turn], prompts: Prompts, begun: str = 
     return [Turn("system", [prompts.mira_system]), *conversation, prefill]
 
 
-def think(chat: Chat, purpose: str, turns: Sequence[Turn]) -> tuple[str, str]:
+def think(chat: Chat, purpose: str, turns: Sequence[Turn], once: bool = False) -> tuple[str, str]:
     """The thought and the answer. A server takes no prefill, and begins its own thought."""
     *before, prefill = turns
     said = chat.converse(purpose, turns if chat.is_local else before).text
     thought, answer = mira_format.thought_in(said), read_answer(said)
-    if answer is None and chat.is_local:
+    if answer is None and chat.is_local and not once:
         closed = Turn("assistant", [f"{prefill.parts[0]} {thought}{mira_format.TO_ANSWER}"])
         more = chat.converse(purpose, [*before, closed], max_tokens=_ANSWER_TOKENS).text
         answer = read_answer(f"<answer>{more}")

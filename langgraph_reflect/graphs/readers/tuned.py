@@ -22,7 +22,12 @@ class TunedReader:
     name = "tuned"
 
     def draft(self, run: Run) -> str:
-        return self._after(tokens.NO_RETRIEVAL, "draft", asked(run.conversation())).text
+        """An adapter that wants to search often says nothing without it. Then its base drafts."""
+        turns = asked(run.conversation())
+        said = self._after(tokens.NO_RETRIEVAL, "draft", turns).text
+        if said or not run.calls_left():
+            return said
+        return tokens.without_tokens(self.chat.speaking(None).converse("draft", turns).text)
 
     def needs_retrieval(self, run: Run) -> bool:
         options = tokens.RETRIEVAL, tokens.NO_RETRIEVAL
