@@ -174,6 +174,17 @@ def test_mr2ag_it_takes_text_only_questions_and_a_teachers_word():
     assert rows(export) == [("answer from evidence", "[Relevant] Yes."), ("reject", "[Irrelevant]")]
 
 
+@pytest.mark.parametrize(
+    "reply, target",
+    [("Mostly voles.", "Mostly voles."), ("Grass.", "voles"), ("Not voles.", "voles")],
+)
+def test_mr2ag_it_keeps_a_students_wording_only_if_it_is_right(reply, target):
+    log("traces", "What do foxes eat?", "Grass.", "voles", None, entry="fox")
+    student = Chat(ScriptedModel(lambda m: reply if "eat voles" in m[0].text else "No idea."))
+    export = exported(Mr2agIt(filled("kb"), Prompts(), student=student))
+    assert rows(export)[0] == ("answer from evidence", f"[Relevant] {target}")
+
+
 @pytest.mark.parametrize("family", ["placement", "selection", "counting"])
 def test_cimrs_examples_are_the_calls_that_the_graph_would_make(server, family):
     """A model that knows the examples by heart, and errs as they do, is never asked otherwise."""

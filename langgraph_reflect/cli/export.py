@@ -72,6 +72,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--kb", metavar="DIR", required=True)
     add("--reranker", metavar="MODEL")
     add("--negatives", type=_count, default=2, metavar="N", help="for each question (2)")
+    add("--model", help="the backbone, for --student")
+    add_dtype_option(add)
+    add("--student", action="store_true", help="keep the backbone's wording of a right answer")
     add = by_name["traps"].add_argument
     add("--model", help="the policy, which describes and has to be fooled")
     add_dtype_option(add)
@@ -158,9 +161,8 @@ def _reflectv(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
 def _mr2ag_it(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
     args.preset = args.preset or default_preset()
     _, reranker = shortlist_for(args.preset, "auto", args.reranker)
-    return Mr2agIt(
-        KnowledgeBase(args.kb), prompts, reranker, _chat(args, "teacher"), args.negatives
-    )
+    teacher, student = _chat(args, "teacher"), Chat(_backbone(args)) if args.student else None
+    return Mr2agIt(KnowledgeBase(args.kb), prompts, reranker, teacher, args.negatives, student)
 
 
 def _cimr(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:

@@ -92,7 +92,9 @@ class Prompts:
     read_passage: str = "{passage}\n{question}\nGive a very brief answer."
 
     # A model that was fine-tuned on mR²AG's tokens.
-    paragraph: str = "<paragraph>{title}: {passage}</paragraph>\n{question}"
+    paragraph: str = (
+        "<paragraph>{title}: {passage}</paragraph>\n{question}\nGive a very brief answer."
+    )
 
     # CIMR. The two checks get their texts in quotes.
     check_observation: str = (

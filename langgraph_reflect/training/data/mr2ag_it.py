@@ -20,6 +20,7 @@ from langgraph_reflect.training.data.examples import Example, Made, example, mad
 from langgraph_reflect.training.data.lessons import Lesson
 
 _CANDIDATES = 8  # further down, a passage holds a short answer by chance
+_ANSWER_TOKENS = 48
 _NO_RETRIEVAL, _ROUTE = "answer with no retrieval", "decide on another wording"
 
 
@@ -31,6 +32,8 @@ class Mr2agIt:
     teacher: Chat | None = None
     """Says which paragraphs are evidence. Without one, they are those that hold the answer."""
     negatives: int = 2
+    student: Chat | None = None
+    """Reads the evidence. Its own wording is the target whenever it is right."""
     formats = ("mr2ag",)
 
     def make(self, lesson: Lesson, images: ImageStore) -> Made:
@@ -75,6 +78,7 @@ class Mr2agIt:
             found.append(self._reworded(lesson, images))
             found.append(example(images, "retrieve", asked(conversation), tokens.RETRIEVAL))
         best, answer = next((p, a) for p, a in zip(ranked, answers, strict=True) if a)
+        answer = self._students_answer(best, lesson, question) or answer
         said = f"{tokens.RELEVANT} {tokens.defused(answer)}"
         found.append(judged("answer from evidence", best, said, lesson.answers))
         # Hard negatives: those that rank highest, though they do not hold the answer.
@@ -91,14 +95,19 @@ class Mr2agIt:
         return passages[:_CANDIDATES]
 
     def _answer_in(self, passage: Passage, lesson: Lesson, question: str) -> str | None:
-        text = normalize(passage["text"])
-        held = (a for a in lesson.label.answers if _holds(text, a) and read_yes_no(a) is None)
-        answer = next(held, None)
+        answer = _label_in(passage["text"], lesson)
         if self.teacher is None:
             return answer
         texts = quoted(passage=passage["text"], question=question, right=lesson.right)
         reply = self.teacher.ask("is_evidence", self.prompts.is_evidence.format(**texts))
         return (answer or lesson.right) if read_yes_no(reply.text) else None
+
+    def _students_answer(self, passage: Passage, lesson: Lesson, question: str) -> str | None:
+        if self.student is None:
+            return None
+        prompt = self.prompts.read_passage.format(passage=passage["text"], question=question)
+        reply = self.student.ask("read_passage", prompt, max_tokens=_ANSWER_TOKENS).text.strip()
+        return reply if _label_in(reply, lesson) else None
 
     def _reworded(self, lesson: Lesson, images: ImageStore) -> Example:
         """One of the router's questions, so that the decision is not keyed on one log's wording."""
@@ -108,6 +117,12 @@ class Mr2agIt:
         token = tokens.RETRIEVAL if retrieves else tokens.NO_RETRIEVAL
         turns = [Turn("user", [*lesson.pictures, question])]
         return example(images, _ROUTE, turns, token, ends=retrieves)
+
+
+def _label_in(text: str, lesson: Lesson) -> str | None:
+    key = normalize(text)
+    held = (a for a in lesson.label.answers if _holds(key, a) and read_yes_no(a) is None)
+    return next(held, None)
 
 
 def _holds(text: str, answer: str) -> bool:
