@@ -130,7 +130,8 @@ def test_an_upload_after_the_text_is_read_before_it(qwen):
         logprobs(qwen.invoke([HumanMessage(parts)]))
         for parts in ([image, text], [text, image], [text, image, text])
     )
-    assert first == last != between
+    assert last == pytest.approx(first, abs=1e-5)  # a cached prefix rounds differently
+    assert between != pytest.approx(first, abs=1e-5)
 
 
 def test_control_tokens_in_text_stay_text(qwen):
