@@ -4,9 +4,11 @@ READY := .venv/.installed
 
 .PHONY: demo studio test test-all lint
 
+# The pip that comes with Python 3.11 tries over a hundred releases before it settles the extras.
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --upgrade pip
 	$(BIN)/pip install --no-compile --editable '.[dev]'
 	touch $@
 
