@@ -160,7 +160,10 @@ def test_mr2ag_it_has_evidence_a_hard_negative_and_both_decisions():
     assert samples["answer with no retrieval"].completion == "[No Retrieval] Yes."
     evidence, negative = samples["answer from evidence"], samples["reject"]
     assert (evidence.completion, negative.completion) == ("[Relevant] voles", "[Irrelevant]")
-    assert "eat voles" in evidence.turns[-1].parts[0] and "kits" in negative.turns[-1].parts[0]
+    [shown], [rejected] = evidence.turns, negative.turns
+    assert shown.pictures and "eat voles" in shown.parts[-1] and "kits" in rejected.parts[-1]
+    ended = {task for task, sample in samples.items() if sample.fields["ends"]}
+    assert ended == {"answer from evidence", "answer with no retrieval"}
 
 
 def test_mr2ag_it_takes_text_only_questions_and_a_teachers_word():

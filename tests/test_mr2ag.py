@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from langchain.agents import create_agent
 from langchain_core.documents import Document
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -218,6 +219,25 @@ def test_a_tuned_model_speaks_in_the_papers_tokens():
     assert (report["draft"], report["answer"]) == ("Puppies.", "kits")
     assert [each["relevant"] for each in report["retrieval"]["passages"]] == [False, True]
     assert "[Relevant]" not in model.calls[2][-1].text
+
+
+@pytest.mark.parametrize("looked_up", [False, True])
+def test_a_tuned_model_sees_a_passage_beside_all_that_it_was_given(looked_up):
+    messages = [image_message(plain("red"), YOUNG)]
+    if looked_up:
+        call = {"name": "where", "args": {}, "id": "1"}
+        messages += [AIMessage("", tool_calls=[call]), ToolMessage("In a den.", tool_call_id="1")]
+    model = ScriptedModel(["[Retrieval]", "[Relevant]", "[Relevant] kits"])
+    found = RunnableLambda(lambda _: [Document("They are kits.")])
+    graph = create_mr2ag(model, knowledge=found, critic="tuned").compile()
+    out = graph.invoke({"messages": messages, "draft": "Puppies.", "context": "It is spring."})
+    assert out["reflection"]["answer"] == "kits"
+    judged = model.calls[1]
+    assert [message.type for message in judged] == ["human"] * (1 + looked_up)
+    assert len(pictures_in(judged)) == 1 and "It is spring." in judged[0].text
+    last = judged[-1].text
+    assert "They are kits." in last and ("In a den." in last) == looked_up
+    assert last.count("young") == 1
 
 
 @pytest.mark.parametrize("max_calls, answer", [(24, "Puppies."), (1, "")])

@@ -113,6 +113,20 @@ def test_the_new_tokens_are_learnt_and_belong_to_their_adapter_alone(tiny, name)
         assert scores() == pytest.approx(before, abs=1e-4)
 
 
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_the_new_tokens_have_a_learning_rate_of_their_own(tiny, name):
+    """Adam's first step moves a weight by the learning rate."""
+    data = mr2ag_data()
+    Path("start").mkdir()
+    trainee_of(tiny(name), data, rank=4).save(Path("start"))
+    rates = {"learning_rate": 1e-4, "token_learning_rate": 0.01}
+    train(tiny(name), data, **rates, warmup=0, max_steps=1, batch_size=8, compare=0)
+    start, end = (load_file(f"{each}/adapter_model.safetensors") for each in ("start", "adapter"))
+    for part, rate in ("trainable_tokens", 0.01), ("lora_B", 1e-4):
+        moved = max((end[key] - start[key]).abs().max().item() for key in end if part in key)
+        assert moved == pytest.approx(rate, rel=0.01)
+
+
 def test_fusion_starts_as_the_identity_and_leaves_the_reply_alone():
     ids = torch.tensor([[5, 9, 1, 1, 5, 9, 5, 5, 5]])
     parts = parts_of(ids, torch.arange(9)[None] < 7, image=1, ends=[9])

@@ -77,7 +77,12 @@ def asked(conversation: Sequence[Turn]) -> list[Turn]:
 def shown(
     conversation: Sequence[Turn], question: str, title: str, passage: str, prompts: Prompts
 ) -> list[Turn]:
-    """What the model is shown to judge one passage."""
+    """What the model is shown to judge one passage, which goes into the user's last turn.
+
+    After a turn that is only `[Retrieval]`, a backbone would stop at its next token too.
+    """
+    turns = list(conversation)
+    said = turns.pop().parts if turns and turns[-1].role == "user" else []
+    kept = [part for part in said if not isinstance(part, str) or part.strip() != question]
     text = prompts.paragraph.format(title=title, passage=passage, question=naming(question, title))
-    retrieved = Turn("assistant", [tokens.RETRIEVAL])
-    return [*asked(conversation), retrieved, *asked([Turn("user", [text])])]
+    return asked([*turns, Turn("user", [*kept, text])])

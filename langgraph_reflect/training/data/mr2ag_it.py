@@ -45,7 +45,7 @@ class Mr2agIt:
         if not lesson.images:
             return made(filtered="there is neither a picture nor an entry")
         said = f"{tokens.NO_RETRIEVAL} {tokens.defused(lesson.right)}"
-        direct = example(images, _NO_RETRIEVAL, asked(lesson.conversation), said, lesson.answers)
+        direct = _example(images, _NO_RETRIEVAL, asked(lesson.conversation), said, lesson.answers)
         return made(direct, self._reworded(lesson, images))
 
     def mix(self, made: Sequence[Made]) -> None:
@@ -71,12 +71,12 @@ class Mr2agIt:
             turns = shown(
                 conversation, lesson.question, passage["title"], passage["text"], self.prompts
             )
-            return example(images, task, turns, said, right)
+            return _example(images, task, turns, said, right)
 
         found = []
         if lesson.images:  # with no picture, the graph retrieves without asking
             found.append(self._reworded(lesson, images))
-            found.append(example(images, "retrieve", asked(conversation), tokens.RETRIEVAL))
+            found.append(_example(images, "retrieve", asked(conversation), tokens.RETRIEVAL))
         best, answer = next((p, a) for p, a in zip(ranked, answers, strict=True) if a)
         answer = self._students_answer(best, lesson, question) or answer
         said = f"{tokens.RELEVANT} {tokens.defused(answer)}"
@@ -116,7 +116,14 @@ class Mr2agIt:
         question = random.choice(example_questions("knowledge" if retrieves else "visual"))
         token = tokens.RETRIEVAL if retrieves else tokens.NO_RETRIEVAL
         turns = [Turn("user", [*lesson.pictures, question])]
-        return example(images, _ROUTE, turns, token, ends=retrieves)
+        return _example(images, _ROUTE, turns, token)
+
+
+def _example(
+    images: ImageStore, task: str, turns: Sequence[Turn], said: str, right: Sequence[str] = ()
+) -> Example:
+    """A model that is taught to stop after one token stops after the others too, unanswered."""
+    return example(images, task, turns, said, right, ends=said not in tokens.TOKENS)
 
 
 def _label_in(text: str, lesson: Lesson) -> str | None:

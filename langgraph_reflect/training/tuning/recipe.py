@@ -54,6 +54,8 @@ class Recipe(_Strict):
     alpha: float = Field(32, gt=0)
     fusion: bool = False
     learning_rate: float = Field(2e-4, gt=0)
+    token_learning_rate: float | None = Field(None, gt=0)
+    """For mR²AG's four tokens in supervised training, in place of `learning_rate`."""
     warmup: float = Field(0.05, ge=0, lt=1)
     """The share of the steps in which the learning rate rises. It then falls to zero."""
     epochs: float = Field(1, gt=0)

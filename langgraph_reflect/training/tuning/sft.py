@@ -40,6 +40,19 @@ class Supervised(Checkpointing, SFTTrainer):  # type: ignore[misc]
         )
         self.model_accepts_loss_kwargs = True  # or some models' targets would go uncounted
 
+    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+        """The new tokens' rows have much further to move than LoRA's weights."""
+        optimizer: torch.optim.Optimizer = super().create_optimizer(model)
+        named = self.trainee.model.named_parameters()
+        rows = {weight for name, weight in named if "trainable_tokens_delta" in name}
+        if rows and (rate := self.trainee.token_learning_rate):
+            moved = []
+            for group in optimizer.param_groups:
+                moved += [weight for weight in group["params"] if weight in rows]
+                group["params"] = [weight for weight in group["params"] if weight not in rows]
+            optimizer.add_param_group({"params": moved, "lr": rate, "weight_decay": 0})
+        return optimizer
+
     def _choose(self, rows: list[dict[str, int]]) -> dict[str, torch.Tensor]:
         """The trainer counts a step's targets from `labels`, before any pass is made."""
         labels = [self._sequences[each["row"]].labels for each in rows]

@@ -33,7 +33,7 @@ class Trainee:
     """It is rendered for, and generates, by the engine that will later run its adapter."""
 
     def __init__(self, recipe: Recipe, formats: Sequence[str], device: str, features: Path) -> None:
-        self.cap = recipe.max_visual_tokens
+        self.cap, self.token_learning_rate = recipe.max_visual_tokens, recipe.token_learning_rate
         self.manifest = Manifest(
             version=MANIFEST_VERSION,
             formats=list(formats),
@@ -106,16 +106,20 @@ class Trainee:
             raise InputError(f"cannot go on from {folder}: the recipe has no {unexpected[0]}")
 
     def _begin_tokens(self) -> dict[str, list[int]] | None:
-        """Each new token starts as the mean of the pieces that spelt it."""
+        """Each new token starts as the mean of the pieces that spelt it, and is half a colon.
+
+        After the pieces alone, a backbone ends its reply or finishes their word.
+        """
         model, tokens = self.engine.model, self.manifest.tokens
         if not tokens:
             return None
         ids = self.renderer.tokenizer.convert_tokens_to_ids(tokens)
         reading, writing = model.get_input_embeddings().weight, model.get_output_embeddings().weight
+        spelt = partial(self.engine.tokenizer.encode, add_special_tokens=False)
         for token, row in zip(tokens, ids, strict=True):
-            pieces = self.engine.tokenizer.encode(token.strip("[]"), add_special_tokens=False)
             for weight in (reading.data, writing.data):
-                weight[row] = weight[pieces].mean(0)
+                weight[row] = weight[spelt(token.strip("[]"))].mean(0)
+            reading.data[row].lerp_(reading.data[spelt(":")].mean(0), 0.5)
         # A head that is not tied to the embeddings would otherwise never learn to write them.
         return {"embed_tokens": ids} | ({} if reading is writing else {"lm_head": ids})
 
