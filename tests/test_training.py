@@ -70,7 +70,7 @@ def test_folding_and_padding_change_no_logit(tiny, name):
     trainee = trainee_of(tiny(name), data, other)
     apart = [tokens_of(s, trainee) for s in [*data.samples("train"), *other.samples("train")]]
     together = folded(apart)
-    assert len(together) == len(apart) - 3
+    assert len(together) == len(apart) - 2  # one for each MIRROR dialogue
     logits, targets = zip(*(target_logits(trainee.model, [t], trainee) for t in apart), strict=True)
     at_once = target_logits(trainee.model, together, trainee)
     assert torch.equal(torch.cat(targets), at_once[1])
