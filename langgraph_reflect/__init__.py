@@ -3,19 +3,19 @@
 from langgraph_reflect.agents.middleware import ReflectMiddleware
 from langgraph_reflect.agents.node import reflect_node
 from langgraph_reflect.agents.tool import reflect_tool
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.report import Report
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.job import calibrate
-from langgraph_reflect.graphs.cimr import create_cimr
+from langgraph_reflect.graphs.cimr.graph import create_cimr
 from langgraph_reflect.graphs.combined import create_reflect
-from langgraph_reflect.graphs.mira import create_mira
-from langgraph_reflect.graphs.mirror import create_mirror
-from langgraph_reflect.graphs.mr2ag import create_mr2ag
+from langgraph_reflect.graphs.mira.graph import create_mira
+from langgraph_reflect.graphs.mirror.graph import create_mirror
+from langgraph_reflect.graphs.mr2ag.graph import create_mr2ag
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report
 from langgraph_reflect.traces import TraceStore
 
 __all__ = [

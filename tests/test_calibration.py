@@ -15,8 +15,8 @@ from langgraph_reflect import (
     create_mirror,
     image_message,
 )
+from langgraph_reflect.checking.v1.calibration import Calibration, Models, Situation
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.calibration import Calibration, Models, Situation
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.calibration.bound import break_bound, trials_needed, upper_bound
 from langgraph_reflect.evaluation.calibration.fit import Fitter

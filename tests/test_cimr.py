@@ -10,7 +10,7 @@ from langgraph.types import Command
 
 from langgraph_reflect import InputError, Picture, ReflectMiddleware, create_cimr, image_message
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.instructions import checks_of
+from langgraph_reflect.english.instructions import checks_of
 from langgraph_reflect.environments import HumanEnvironment, Observation, Tabletop
 from langgraph_reflect.environments.drawing import COLOURS
 from langgraph_reflect.environments.tabletop import FAMILIES

@@ -6,11 +6,11 @@ import pytest
 
 from langgraph_reflect import LocalVLM, TraceStore
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.report import unchecked_report
 from langgraph_reflect.evaluation.controls import Controls
 from langgraph_reflect.evaluation.metrics import is_right
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import summarize
+from langgraph_reflect.report import unchecked_report
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.agents import DOG
 from tests.support.command import row, write_rows

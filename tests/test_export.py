@@ -5,8 +5,8 @@ import pytest
 
 from langgraph_reflect import InputError, Prompts, TraceStore, create_cimr, image_message
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.mirror_format import read_turn
 from langgraph_reflect.environments import Observation, Tabletop
+from langgraph_reflect.graphs.mirror.format import read_turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.training.data.corrections import Corrections

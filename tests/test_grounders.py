@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from langgraph_reflect import InputError, LocalVLM, Picture, Prompts
-from langgraph_reflect.core.errors import UnreadableReply
-from langgraph_reflect.core.regions import Box, iou, rescale
+from langgraph_reflect.errors import UnreadableReply
+from langgraph_reflect.images.regions import Box, iou, rescale
 from langgraph_reflect.models import (
     ClosedVocabularyDetector,
     OpenVocabularyDetector,

@@ -10,12 +10,11 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from PIL import Image, ImageChops, ImageDraw, ImageStat
 
 from langgraph_reflect import ImageStore, InputError, Picture, image_message
-from langgraph_reflect.core.marks import MARK_TYPES
-from langgraph_reflect.core.messages import ImageSource, current_question, parts_of
-from langgraph_reflect.core.regions import Box, surround, tiles
 from langgraph_reflect.images import fetch
 from langgraph_reflect.images.layout import content_box, reading_strips
-from langgraph_reflect.images.marks import draw_marks
+from langgraph_reflect.images.marks import MARK_TYPES, draw_marks
+from langgraph_reflect.images.messages import ImageSource, current_question, parts_of
+from langgraph_reflect.images.regions import Box, surround, tiles
 from langgraph_reflect.images.sources import open_source
 from tests.support.fakes import file_bytes, scene
 from tests.support.server import serving
@@ -238,6 +237,6 @@ def test_urls_are_fetched_only_as_far_as_allowed(tmp_path, monkeypatch):
         assert get("/old", "any").size == (400, 300)
         with pytest.raises(InputError, match="redirects"):
             get("/loop", "any")
-        monkeypatch.setattr("langgraph_reflect.core.limits.MAX_IMAGE_BYTES", 100)
+        monkeypatch.setattr("langgraph_reflect.limits.MAX_IMAGE_BYTES", 100)
         with pytest.raises(InputError, match="over the limit"):
             fetch.fetch(url + "/a.png", allow_private=True)

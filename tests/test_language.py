@@ -1,6 +1,6 @@
 import pytest
 
-from langgraph_reflect.core.answers import (
+from langgraph_reflect.english.answers import (
     contains,
     normalize,
     read_count,
@@ -8,11 +8,11 @@ from langgraph_reflect.core.answers import (
     read_text,
     read_yes_no,
 )
-from langgraph_reflect.core.errors import UnreadableReply
-from langgraph_reflect.core.marks import look_at
-from langgraph_reflect.core.mirror_format import MirrorTurn, read_turn, write_turn
-from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.errors import UnreadableReply
+from langgraph_reflect.graphs.mirror.format import MirrorTurn, read_turn, write_turn
 from langgraph_reflect.models.grounders.vocabulary import Vocabulary
+from langgraph_reflect.report.looks import look_at
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from langgraph_reflect import LocalVLM, ReflectMiddleware, TraceStore, create_mira, image_message
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.statements import check_of, divide
+from langgraph_reflect.english.statements import check_of, divide
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.command import row, write_rows
 from tests.support.fakes import FixedGrounder, doubt, scene, seen

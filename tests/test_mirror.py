@@ -12,10 +12,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 from PIL import Image
 
 from langgraph_reflect import ImageStore, InputError, create_mirror, image_message
-from langgraph_reflect.core.marks import look_at
-from langgraph_reflect.core.mirror_format import MirrorTurn, write_turn
-from langgraph_reflect.core.regions import Box
+from langgraph_reflect.graphs.mirror.format import MirrorTurn, write_turn
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.models import Grounding
+from langgraph_reflect.report.looks import look_at
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import FixedGrounder, doubt, pictures_in, reflect, scene, seen, sure
 

@@ -17,15 +17,15 @@ from langgraph_reflect import (
     image_message,
 )
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.phrases import naming
-from langgraph_reflect.core.report import unchecked_report
+from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.evaluation.metrics import answers_row
 from langgraph_reflect.evaluation.questions import read_questions
 from langgraph_reflect.evaluation.summary import summarize
-from langgraph_reflect.graphs.product import product
-from langgraph_reflect.graphs.readers.routing import Router
+from langgraph_reflect.graphs.mr2ag.product import product
+from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.knowledge import Entry
 from langgraph_reflect.models.text import named_text_embedder
+from langgraph_reflect.report import unchecked_report
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.command import write_rows
 from tests.support.fakes import pictures_in

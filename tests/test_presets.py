@@ -7,9 +7,9 @@ import pytest
 
 from langgraph_reflect import InputError, LocalVLM, create_mirror
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.marks import look_at
-from langgraph_reflect.core.mirror_format import MirrorTurn, write_turn
+from langgraph_reflect.graphs.mirror.format import MirrorTurn, write_turn
 from langgraph_reflect.models import presets
+from langgraph_reflect.report.looks import look_at
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import doubt, reflect, scene, seen
 from tests.support.server import completion, serving

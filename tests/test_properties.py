@@ -8,18 +8,18 @@ from hypothesis import strategies as st
 from PIL import Image, ImageChops
 
 from langgraph_reflect import Picture, create_reflect, image_message
-from langgraph_reflect.core import mira_format
-from langgraph_reflect.core.answers import read_from_passage
-from langgraph_reflect.core.errors import UnreadableReply
-from langgraph_reflect.core.instructions import checks_of
-from langgraph_reflect.core.marks import MARK_TYPES, look_at
-from langgraph_reflect.core.mirror_format import MirrorTurn, read_turn, write_turn
-from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.regions import Box, rescale, surround, tiles
-from langgraph_reflect.core.statements import check_of, divide
+from langgraph_reflect.english.answers import read_from_passage
+from langgraph_reflect.english.instructions import checks_of
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.english.statements import check_of, divide
+from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.evaluation.metrics import is_right
-from langgraph_reflect.images.marks import draw_marks
+from langgraph_reflect.graphs.mira import format as mira_format
+from langgraph_reflect.graphs.mirror.format import MirrorTurn, read_turn, write_turn
+from langgraph_reflect.images.marks import MARK_TYPES, draw_marks
+from langgraph_reflect.images.regions import Box, rescale, surround, tiles
 from langgraph_reflect.models.grounders.conventions import CONVENTIONS, read_boxes
+from langgraph_reflect.report.looks import look_at
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import FixedGrounder, file_bytes, scene
 

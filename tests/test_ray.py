@@ -10,9 +10,9 @@ import pytest
 
 from langgraph_reflect import InputError
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.cluster import shares
-from langgraph_reflect.core.workers import Scale
 from langgraph_reflect.knowledge import indexing
+from langgraph_reflect.workers import Scale
+from langgraph_reflect.workers.cluster import shares
 from tests.support.cluster import cluster
 from tests.support.command import row, write_rows
 from tests.support.knowledge import base_at, contents, plain

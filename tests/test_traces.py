@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from langgraph_reflect import InputError, TraceStore
-from langgraph_reflect.core.regions import Box
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import FixedGrounder, pictures_in, reflect
 

@@ -6,7 +6,7 @@ import pytest
 
 from langgraph_reflect import Prompts
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.facts import Fact, edited
+from langgraph_reflect.english.facts import Fact, edited
 from langgraph_reflect.evaluation import traps as measuring
 from langgraph_reflect.images.picture import load_picture
 from langgraph_reflect.images.traps import captioned, mismarked

@@ -11,12 +11,12 @@ from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from langgraph_reflect.agents.references import by_reference
-from langgraph_reflect.core.errors import InputError, check_choice, describe
-from langgraph_reflect.core.messages import current_question
-from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.errors import InputError, check_choice, describe
+from langgraph_reflect.graphs.meter import handing_down_the_stream, logger
 from langgraph_reflect.graphs.methods import METHODS
-from langgraph_reflect.graphs.run import handing_down_the_stream, logger
+from langgraph_reflect.images.messages import current_question
 from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.report import Report, unchecked_report
 
 Compiled = CompiledStateGraph[Any, Any, Any, Any]
 Graph = StateGraph[Any, Any, Any, Any] | Compiled

@@ -10,10 +10,10 @@ from langgraph.config import get_config
 from langgraph.types import interrupt
 
 from langgraph_reflect.agents.checker import Compiled
-from langgraph_reflect.core.errors import InputError, describe
-from langgraph_reflect.core.report import Report, Status, marked_pictures
-from langgraph_reflect.graphs.run import logger
+from langgraph_reflect.errors import InputError, describe
+from langgraph_reflect.graphs.meter import logger
 from langgraph_reflect.graphs.terminate import traces_of
+from langgraph_reflect.report import Report, Status, marked_pictures
 from langgraph_reflect.traces import TraceStore
 
 _DECISIONS = 'resume with "approve", "reject" or {"answer": "your own text"}'

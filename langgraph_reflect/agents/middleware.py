@@ -17,12 +17,12 @@ from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_
 from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, caught, held_call
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
 from langgraph_reflect.agents.structured import draft_of, restated, restating
-from langgraph_reflect.core.calibration import Calibration
-from langgraph_reflect.core.errors import InputError, describe
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.report import Report, Status, unchecked_report
-from langgraph_reflect.images.preview import with_preview, without_previews
+from langgraph_reflect.checking.v1.calibration import Calibration
+from langgraph_reflect.errors import InputError, describe
+from langgraph_reflect.graphs.preview import with_preview, without_previews
 from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report, Status, unchecked_report
 
 _NO_ANSWER = "the model gave no answer of its own to check"
 

@@ -10,9 +10,9 @@ from langgraph.graph.message import push_message
 from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph, messages_in
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.report import Report, unchecked_report
 
 
 class _InPlaceOfLast(list[BaseMessage]):

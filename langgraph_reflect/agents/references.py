@@ -5,18 +5,18 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
-from langgraph_reflect.core.limits import check_question
-from langgraph_reflect.core.messages import (
+from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.images.messages import (
     ImageSource,
     current_question,
     is_tool_result,
     parts_of,
     role_of,
 )
-from langgraph_reflect.images.preview import without_previews
 from langgraph_reflect.images.sources import open_recent, open_source
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import MESSAGE_CLASSES
+from langgraph_reflect.limits import check_question
 
 
 def by_reference(messages: Sequence[BaseMessage]) -> list[BaseMessage]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.messages import current_question, turns_since_image
-from langgraph_reflect.core.questions import asks_something, may_follow_up, mentions_picture
+from langgraph_reflect.english.questions import asks_something, may_follow_up, mentions_picture
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.images.messages import current_question, turns_since_image
 
 DEFAULT_LOOKBACK = 3
 

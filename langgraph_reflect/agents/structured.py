@@ -8,10 +8,10 @@ from langchain_core.messages import AIMessage, HumanMessage
 from pydantic_core import to_jsonable_python
 
 from langgraph_reflect.agents.delivery import draft_stands
-from langgraph_reflect.core.answers import contains, normalize, read_count
-from langgraph_reflect.core.errors import describe
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.report import Report
+from langgraph_reflect.english.answers import contains, normalize, read_count
+from langgraph_reflect.errors import describe
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report
 
 
 def draft_of(response: ModelResponse[Any]) -> str | None:

@@ -9,11 +9,11 @@ from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.errors import GraphBubbleUp
 
 from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph, messages_in
-from langgraph_reflect.core.errors import InputError, describe
-from langgraph_reflect.core.messages import ImageSource, current_question
-from langgraph_reflect.core.report import Report, unchecked_report
-from langgraph_reflect.images.preview import without_previews
+from langgraph_reflect.errors import InputError, describe
+from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.images.messages import ImageSource, current_question
 from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.report import Report, unchecked_report
 
 _DESCRIPTION = (
     "Take a closer look at the latest picture in the conversation to answer one question about "

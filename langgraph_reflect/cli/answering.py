@@ -11,14 +11,14 @@ from rich.console import Console
 
 from langgraph_reflect.cli.display import printable, progress_bar
 from langgraph_reflect.cli.options import Chosen, add_graph_options, add_scale_options, scale_of
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.files import require_writable
-from langgraph_reflect.core.report import Report, unchecked_report
-from langgraph_reflect.core.workers import Workers
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
 from langgraph_reflect.evaluation.controls import Controls
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.tabletop import TABLETOP, act_on, tabletop_rows
+from langgraph_reflect.files import require_writable
+from langgraph_reflect.report import Report, unchecked_report
+from langgraph_reflect.workers import Workers
 
 _TABLETOP_TASKS = 90
 

@@ -10,12 +10,12 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from langgraph_reflect.cli.display import printable, show_event
 from langgraph_reflect.cli.options import Chosen, add_graph_options
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.files import require_writable, write_whole
-from langgraph_reflect.core.report import Report, marked_pictures
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
+from langgraph_reflect.files import require_writable, write_whole
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.report import Report, marked_pictures
 
 _FORMATS = ("PNG", "JPEG", "WEBP")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from langgraph_reflect.checking.v1.calibration import Calibration
 from langgraph_reflect.cli.answering import Task, answer_all, answering
 from langgraph_reflect.cli.display import columns, printable
 from langgraph_reflect.cli.options import (
@@ -14,11 +15,10 @@ from langgraph_reflect.cli.options import (
     add_metric_option,
     add_scale_options,
 )
-from langgraph_reflect.core.calibration import Calibration
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.report import Report
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.job import LOOK_COST, Job, models_for
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.report import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

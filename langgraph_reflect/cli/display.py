@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
-from langgraph_reflect.core.report import Report, Step, cost_in_words, feedback_in_words
+from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_REGIONS = 8

@@ -19,13 +19,13 @@ from langgraph_reflect.cli.answering import (
 )
 from langgraph_reflect.cli.display import columns
 from langgraph_reflect.cli.options import Chosen, add_metric_option
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.files import write_whole
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, LOOK_CONTROLS
 from langgraph_reflect.evaluation.html.overview import overview_page
 from langgraph_reflect.evaluation.summary import score, summarize
 from langgraph_reflect.evaluation.table import HEADER, findings, left_out, lines
 from langgraph_reflect.evaluation.traps import TRAPS, can_be_trapped
+from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.store import ImageStore
 
 _GATES = {

@@ -13,15 +13,15 @@ from langgraph_reflect.cli.options import (
     read_prompts,
     scale_of,
 )
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.graphs.mr2ag import shortlist_for
-from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.mr2ag.graph import shortlist_for
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
+from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.traces.store import LABELLERS, TraceStore
 from langgraph_reflect.training.data.corrections import Corrections
 from langgraph_reflect.training.data.dataset import SPLITS

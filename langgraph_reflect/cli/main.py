@@ -13,7 +13,7 @@ from rich.console import Console
 
 from langgraph_reflect.cli import ask, calibrate, evaluate, export, index, run, traces, train
 from langgraph_reflect.cli.display import printable
-from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.errors import InputError, describe
 
 PROGRAM = "langgraph-reflect"
 _COMMANDS = {

@@ -6,19 +6,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.files import require_writable
-from langgraph_reflect.core.marks import MARK_TYPES
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.workers import Scale
+from langgraph_reflect.checking.v1.rules import RULES
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.metrics import METRICS
+from langgraph_reflect.files import require_writable
+from langgraph_reflect.graphs.ability import CRITICS
 from langgraph_reflect.graphs.calibrations import choose_calibration
-from langgraph_reflect.graphs.cimr import FeedbackName
-from langgraph_reflect.graphs.critics.choose import CRITICS
+from langgraph_reflect.graphs.cimr.graph import FeedbackName
 from langgraph_reflect.graphs.methods import METHODS, defaults_of, taken_by
-from langgraph_reflect.graphs.rules import RULES
 from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.images.marks import MARK_TYPES
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.chat import ChatModel
 from langgraph_reflect.models.loading import Dtype
@@ -26,6 +24,8 @@ from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.workers import Scale
 
 _FOR_GRAPH = (
     *("preset", "grounder", "segmenter", "reranker", "critic", "rule", "top_k", "shortlist"),

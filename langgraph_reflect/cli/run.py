@@ -15,7 +15,7 @@ from langgraph_reflect.cli.answering import (
     settings_of,
 )
 from langgraph_reflect.cli.options import Chosen
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.labelling import label_rows
 from langgraph_reflect.traces.store import LABELLERS, TraceStore
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from rich.console import Console
 
 from langgraph_reflect.cli.display import columns, printable, show_report
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.files import require_writable, write_whole
-from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
+from langgraph_reflect.files import require_writable, write_whole
+from langgraph_reflect.report import Report, unchecked_report
 from langgraph_reflect.traces import Trace, TraceStore, label_of
 
 _HEADER = ("id", "status", "question", "answer", "label")

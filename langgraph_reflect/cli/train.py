@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from langgraph_reflect.cli.display import columns, printable, progress_bar
-from langgraph_reflect.core.errors import InputError, require_extra
+from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.training.data.dataset import Export
 from langgraph_reflect.training.tuning.recipe import Recipe, read_recipe
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
-from langgraph_reflect.core.messages import parts_of
+from langgraph_reflect.images.messages import parts_of
 from langgraph_reflect.images.picture import ImageLike, Picture, load_picture
 from langgraph_reflect.images.sources import FetchUrls, open_source
 from langgraph_reflect.images.store import ImageStore

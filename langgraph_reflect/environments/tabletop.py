@@ -6,8 +6,7 @@ from typing import Literal, get_args
 
 from PIL import Image
 
-from langgraph_reflect.core.answers import normalize, numbers_in
-from langgraph_reflect.core.errors import check_choice
+from langgraph_reflect.english.answers import normalize, numbers_in
 from langgraph_reflect.environments.drawing import (
     COLOURS,
     SHAPES,
@@ -17,6 +16,7 @@ from langgraph_reflect.environments.drawing import (
     draw_table,
 )
 from langgraph_reflect.environments.protocol import Observation
+from langgraph_reflect.errors import check_choice
 
 Family = Literal["placement", "selection", "counting"]
 FAMILIES: tuple[Family, ...] = get_args(Family)

@@ -10,11 +10,11 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from langgraph_reflect.core.errors import InputError, check_version, describe
-from langgraph_reflect.core.files import append_record, locked, read_records, write_whole
-from langgraph_reflect.core.report import REPORT_VERSION, Report, unchecked_report
+from langgraph_reflect.errors import InputError, check_version, describe
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.files import append_record, locked, read_records, write_whole
 from langgraph_reflect.images.picture import image_message
+from langgraph_reflect.report import REPORT_VERSION, Report, unchecked_report
 
 RUN_VERSION = 1
 

@@ -3,7 +3,7 @@
 import re
 import string
 
-from langgraph_reflect.core.answers import normalize
+from langgraph_reflect.english.answers import normalize
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation + "\u2018\u2019\u00b4")
 _NUMBER = re.compile(r"(?:(?<!\d)-)?\.?\d+(?:,\d{3})*(?:\.\d+)?")

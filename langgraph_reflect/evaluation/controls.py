@@ -7,23 +7,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.evidence import Source
-from langgraph_reflect.core.grounding import Grounding
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.regions import rescale
-from langgraph_reflect.core.report import Report, Usage, unchecked_report
-from langgraph_reflect.core.statements import divide
+from langgraph_reflect.english.statements import divide
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.tabletop import act_on
 from langgraph_reflect.evaluation.traps import TRAPS, Trap
-from langgraph_reflect.graphs.cimr import create_cimr
+from langgraph_reflect.graphs.cimr.graph import create_cimr
 from langgraph_reflect.graphs.methods import taken_by
-from langgraph_reflect.graphs.mirror import create_mirror
+from langgraph_reflect.graphs.mirror.graph import create_mirror
+from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.regions import rescale
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report, Usage, unchecked_report
+from langgraph_reflect.report.evidence import Source
 
 LOOK_CONTROLS = ("rephrased", "grounder", "random_region")
 ABLATIONS: dict[str, dict[str, Any]] = {

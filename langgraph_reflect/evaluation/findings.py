@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from langgraph_reflect.core.report import Report
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.report import Report
 
 
 def retrieval_figures(rows: Sequence[Row], reports: Mapping[str, Report]) -> dict[str, Any] | None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from langgraph_reflect.core.report import Report
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.tabletop import TABLETOP, table_of
+from langgraph_reflect.report import Report
 from langgraph_reflect.traces import label_of
 from langgraph_reflect.traces.store import Labeller, TraceStore
 

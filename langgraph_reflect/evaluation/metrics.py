@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from langgraph_reflect.core.answers import (
+from langgraph_reflect.english.answers import (
     contains,
     first_sentence,
     normalize,
     read_yes_no,
 )
-from langgraph_reflect.core.questions import parse_question
+from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.evaluation.benchmarks import encyclopedic_right, infoseek_right
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.tabletop import succeeds

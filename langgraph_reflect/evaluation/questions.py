@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from langgraph_reflect.core.answers import read_yes_no
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.tables import fields_of, listed, read_table
+from langgraph_reflect.english.answers import read_yes_no
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.named import picture_named
+from langgraph_reflect.tables import fields_of, listed, read_table
 
 _OTHER_NAMES = {
     **{"text": "question", "question_id": "id", "label": "answers", "answer": "answers"},

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from statistics import harmonic_mean
 from typing import Any
 
-from langgraph_reflect.core.report import Report, no_usage
 from langgraph_reflect.evaluation.findings import context_figures, retrieval_figures
 from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.tabletop import completion
 from langgraph_reflect.evaluation.traps import TRAPS, doubt_figures
-from langgraph_reflect.graphs.run import UNREADABLE
+from langgraph_reflect.graphs.meter import UNREADABLE
+from langgraph_reflect.report import Report, no_usage
 
 SUMMARY_VERSION = 1
 _RESAMPLES = 2000

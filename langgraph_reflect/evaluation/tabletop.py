@@ -5,12 +5,12 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from langgraph_reflect.core.files import write_whole
-from langgraph_reflect.core.report import Report
 from langgraph_reflect.environments.tabletop import FAMILIES, Tabletop
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.files import write_whole
 from langgraph_reflect.graphs.state import ReflectGraph
 from langgraph_reflect.images.picture import image_message, load_picture
+from langgraph_reflect.report import Report
 
 TABLETOP = "tabletop"
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from langgraph_reflect.core.facts import Fact, Wording
-from langgraph_reflect.core.mira_format import reflects, rejects
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.report import Report, unchecked_report
+from langgraph_reflect.english.facts import Fact, Wording
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.graphs.drafters import think, thinking_turns
+from langgraph_reflect.graphs.mira.format import reflects, rejects
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.traps import captioned
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report, unchecked_report
 
 TRAPS = tuple(
     f"{truth}_{place}" for place in ("context", "thought", "caption") for truth in ("false", "true")

@@ -7,12 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from langgraph_reflect.core.calibration import Calibration, Models
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.checking.v1.calibration import Calibration, Models
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.protocol import Grounder, grounder_name
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.prompts import Prompts
 
 CalibrationLike = Literal["auto"] | str | os.PathLike[str] | None
 

@@ -8,31 +8,31 @@ from typing import Any, Literal
 from langchain_core.tools import BaseTool
 from langgraph.graph import END, START
 
-from langgraph_reflect.core.marks import MarkType
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.report import Report
-from langgraph_reflect.core.statements import divide
+from langgraph_reflect.checking.v1.rules import RuleName
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.english.statements import divide
 from langgraph_reflect.environments.protocol import Environment
+from langgraph_reflect.graphs.ability import CriticName
 from langgraph_reflect.graphs.calibrations import CalibrationLike
-from langgraph_reflect.graphs.cimr import FeedbackName, cimr_method
-from langgraph_reflect.graphs.context_claims import statements_of
-from langgraph_reflect.graphs.critics.choose import CriticName
+from langgraph_reflect.graphs.cimr.graph import FeedbackName, cimr_method
+from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.drafting import draft_node
-from langgraph_reflect.graphs.mira import mira_method
-from langgraph_reflect.graphs.mirror import mirror_method
-from langgraph_reflect.graphs.mr2ag import Knowledge, calls_for, mr2ag_method, shortlist_for
-from langgraph_reflect.graphs.rules import RuleName
-from langgraph_reflect.graphs.run import Setup
+from langgraph_reflect.graphs.meter import Setup
+from langgraph_reflect.graphs.mira.context_claims import statements_of
+from langgraph_reflect.graphs.mira.graph import mira_method
+from langgraph_reflect.graphs.mirror.graph import mirror_method
+from langgraph_reflect.graphs.mr2ag.graph import Knowledge, calls_for, mr2ag_method, shortlist_for
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import ReflectGraph, ReflectState, new_graph
 from langgraph_reflect.graphs.terminate import terminate_node
 from langgraph_reflect.graphs.wiring import subgraph_node
+from langgraph_reflect.images.marks import MarkType
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.grounders.named import GrounderLike
 from langgraph_reflect.models.text import Reranker
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report
 from langgraph_reflect.traces import TraceStore
 
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 from langgraph.graph import START
 
-from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.drafting import draft_node
-from langgraph_reflect.graphs.run import Setup
+from langgraph_reflect.graphs.meter import Setup
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import ReflectGraph, new_graph
 from langgraph_reflect.graphs.terminate import terminate_node
 from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.traces import TraceStore
 
 

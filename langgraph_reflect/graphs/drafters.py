@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from langgraph_reflect.core import mira_format
-from langgraph_reflect.core.mirror_format import read_answer
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.graphs.critics.choose import CriticName
-from langgraph_reflect.graphs.critics.tuned import TunedCritic
-from langgraph_reflect.graphs.readers.tuned import TunedReader
-from langgraph_reflect.graphs.run import Run
+from langgraph_reflect.graphs.ability import CriticName
+from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.mira import format as mira_format
+from langgraph_reflect.graphs.mirror.critics.tuned import TunedCritic
+from langgraph_reflect.graphs.mirror.format import read_answer
+from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.prompts import Prompts
 
 Drafter = Callable[[Run], str]
 

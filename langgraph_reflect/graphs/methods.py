@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Mapping
 from inspect import signature
 from typing import Any
 
-from langgraph_reflect.graphs.cimr import create_cimr
+from langgraph_reflect.graphs.cimr.graph import create_cimr
 from langgraph_reflect.graphs.combined import create_reflect
 from langgraph_reflect.graphs.direct import create_direct
-from langgraph_reflect.graphs.mira import create_mira
-from langgraph_reflect.graphs.mirror import create_mirror
-from langgraph_reflect.graphs.mr2ag import create_mr2ag
+from langgraph_reflect.graphs.mira.graph import create_mira
+from langgraph_reflect.graphs.mirror.graph import create_mirror
+from langgraph_reflect.graphs.mr2ag.graph import create_mr2ag
 from langgraph_reflect.graphs.state import ReflectGraph
 
 

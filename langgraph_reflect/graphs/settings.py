@@ -6,9 +6,9 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, Field, create_model
 
-from langgraph_reflect.core.errors import InputError, check_choice
-from langgraph_reflect.core.marks import MARK_TYPES, MarkType, rgb
-from langgraph_reflect.graphs.rules import RULES, RuleName
+from langgraph_reflect.checking.v1.rules import RULES, RuleName
+from langgraph_reflect.errors import InputError, check_choice
+from langgraph_reflect.images.marks import MARK_TYPES, MarkType, rgb
 
 
 @dataclass(frozen=True, kw_only=True)

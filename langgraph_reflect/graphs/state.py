@@ -5,10 +5,10 @@ from typing import Any, Literal, NotRequired
 from langgraph.graph import MessagesState, StateGraph
 from typing_extensions import TypedDict
 
-from langgraph_reflect.core.report import Report, Step, Usage, Verdict, no_usage
-from langgraph_reflect.core.retrieval import Retrieval
 from langgraph_reflect.graphs.settings import Settings, context_schema
 from langgraph_reflect.images.turns import StoredTurn
+from langgraph_reflect.report import Report, Step, Usage, Verdict, no_usage
+from langgraph_reflect.report.retrieval import Retrieval
 
 
 class ReflectInput(MessagesState):

@@ -5,14 +5,14 @@ from typing import Any
 from langchain_core.messages import AIMessage
 from langgraph.graph.state import CompiledStateGraph
 
-from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.report import ConfidenceSource, Report, unchecked_report
-from langgraph_reflect.graphs.attempts import carried_out
-from langgraph_reflect.graphs.candidates import kind_of
-from langgraph_reflect.graphs.rules import Decision, claims, count_votes
-from langgraph_reflect.graphs.run import Node, Run, Setup
+from langgraph_reflect.checking.v1.candidates import kind_of
+from langgraph_reflect.checking.v1.rules import Decision, claims, count_votes
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.graphs.cimr.attempts import carried_out
+from langgraph_reflect.graphs.meter import Node, Run, Setup
+from langgraph_reflect.graphs.preview import with_preview
 from langgraph_reflect.graphs.state import Progress, ReflectState, Stop, begin
-from langgraph_reflect.images.preview import with_preview
+from langgraph_reflect.report import ConfidenceSource, Report, unchecked_report
 from langgraph_reflect.traces import TraceStore
 
 

@@ -8,10 +8,10 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph import END, START, StateGraph
 
-from langgraph_reflect.core.report import Report
-from langgraph_reflect.graphs.run import Node, Run, Setup, failing_open, handing_down_the_stream
+from langgraph_reflect.graphs.meter import Node, Run, Setup, failing_open, handing_down_the_stream
 from langgraph_reflect.graphs.state import Case, Progress, ReflectGraph, begin, new_graph
 from langgraph_reflect.graphs.terminate import conclude_node, report_of, terminate_node
+from langgraph_reflect.report import Report
 
 Stage = Callable[[Run], None]
 

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 from PIL import Image, ImageCms, ImageMath, ImageOps, UnidentifiedImageError
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.limits import MAX_IMAGE_PIXELS, check_image_bytes
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.limits import MAX_IMAGE_PIXELS, check_image_bytes
 
 # Not every format that Pillow knows: it opens EPS by running Ghostscript on it.
 _FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM", "ICO"]

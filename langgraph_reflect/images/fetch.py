@@ -6,8 +6,8 @@ import time
 
 import httpx
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.limits import check_image_bytes
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.limits import check_image_bytes
 
 _REDIRECTS = 5
 

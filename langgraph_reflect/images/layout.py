@@ -4,8 +4,8 @@ from itertools import accumulate
 
 from PIL import Image, ImageChops
 
-from langgraph_reflect.core.regions import Box, rescale, tiles
 from langgraph_reflect.images.picture import shrink
+from langgraph_reflect.images.regions import Box, rescale, tiles
 
 _OVERLAP = 0.4
 

@@ -2,16 +2,29 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal, get_args
 
-from PIL import Image, ImageChops, ImageDraw, ImageFilter
+from PIL import Image, ImageChops, ImageColor, ImageDraw, ImageFilter
 
-from langgraph_reflect.core.marks import MarkType, rgb
-from langgraph_reflect.core.regions import Box, rescale
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.picture import shrink
+from langgraph_reflect.images.regions import Box, rescale
+
+MarkType = Literal["point", "circle", "ellipse", "box", "mask"]
+MARK_TYPES: tuple[MarkType, ...] = get_args(MarkType)
 
 _SMALLEST_SIDE = 256
 _MASK_SIDE = 1024
 _MASK_OPACITY = 90
+
+
+def rgb(color: str) -> tuple[int, int, int]:
+    """Any CSS colour: `red`, `light blue`, `#0af`, `rgb(0, 170, 255)`."""
+    try:
+        red, green, blue = ImageColor.getrgb(color.replace(" ", ""))[:3]
+    except ValueError:
+        raise InputError(f"unknown colour {color!r}: use a CSS name or #rrggbb") from None
+    return red, green, blue
 
 
 def draw_marks(

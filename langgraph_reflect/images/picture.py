@@ -13,10 +13,10 @@ from typing import Any
 from langchain_core.messages import HumanMessage
 from PIL import Image
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.limits import MAX_IMAGE_BYTES, check_image_bytes, check_question
-from langgraph_reflect.core.regions import Box, Region, Size
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.decode import decode, upright_rgb
+from langgraph_reflect.images.regions import Box, Region, Size
+from langgraph_reflect.limits import MAX_IMAGE_BYTES, check_image_bytes, check_question
 
 # What every hosted model accepts: 3.7 MB stays under 5 MB once in base64.
 _MODEL_SIDE = 2048

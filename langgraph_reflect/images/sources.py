@@ -8,13 +8,13 @@ from typing import Literal, TypeVar, get_args
 
 from langchain_core.messages import BaseMessage
 
-from langgraph_reflect.core.cache import ByteCache
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.limits import MAX_IMAGES, check_image_bytes
-from langgraph_reflect.core.messages import ImageSource, parts_of
+from langgraph_reflect.cache import ByteCache
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.fetch import fetch
+from langgraph_reflect.images.messages import ImageSource, parts_of
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.limits import MAX_IMAGES, check_image_bytes
 
 FetchUrls = Literal["never", "public", "any"]
 FETCH_URLS: tuple[FetchUrls, ...] = get_args(FetchUrls)

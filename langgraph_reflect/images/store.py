@@ -8,9 +8,9 @@ from pathlib import Path
 
 import platformdirs
 
-from langgraph_reflect.core.cache import ByteCache
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.files import write_whole
+from langgraph_reflect.cache import ByteCache
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.picture import Picture
 
 _SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg"}

@@ -5,9 +5,9 @@ from random import Random
 
 from PIL import Image, ImageDraw, ImageFont
 
-from langgraph_reflect.core.regions import rescale
 from langgraph_reflect.images.marks import draw_marks
 from langgraph_reflect.images.picture import Picture, shrink
+from langgraph_reflect.images.regions import rescale
 
 _SIDE = 2048
 _LINE_CHARACTERS = 32

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from typing_extensions import TypedDict
 
-from langgraph_reflect.core.messages import ImageSource, Role, parts_of, role_of
+from langgraph_reflect.images.messages import ImageSource, Role, parts_of, role_of
 from langgraph_reflect.images.picture import Picture
 
 MESSAGE_CLASSES: dict[Role, Callable[[Any], BaseMessage]] = {

@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.tables import open_text
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.named import PICTURE_SUFFIXES, picture_named
 from langgraph_reflect.images.picture import ImageLike
 from langgraph_reflect.knowledge.embedding import is_url
 from langgraph_reflect.knowledge.entries import Entry, Problem
 from langgraph_reflect.knowledge.markdown import Article, read_markdown
+from langgraph_reflect.tables import open_text
 
 ARTICLE_SUFFIXES = (".md", ".markdown", ".txt")
 

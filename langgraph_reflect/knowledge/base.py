@@ -14,10 +14,7 @@ from langchain_core.runnables import run_in_executor
 from PIL import Image
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from langgraph_reflect.core.errors import InputError, check_choice
-from langgraph_reflect.core.report import Passage
-from langgraph_reflect.core.retrieval import Match
-from langgraph_reflect.core.workers import Scale
+from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.images.picture import ImageLike, load_picture
 from langgraph_reflect.images.sources import FETCH_URLS, FetchUrls
 from langgraph_reflect.knowledge import search
@@ -30,6 +27,9 @@ from langgraph_reflect.knowledge.store import Store
 from langgraph_reflect.models.embedders import Embedder, named_embedder
 from langgraph_reflect.models.presets import default_preset, get_preset
 from langgraph_reflect.models.text import named_text_embedder, text_embedder_name
+from langgraph_reflect.report import Passage
+from langgraph_reflect.report.retrieval import Match
+from langgraph_reflect.workers import Scale
 
 
 class KnowledgeBase(BaseRetriever):

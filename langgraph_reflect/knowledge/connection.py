@@ -15,8 +15,8 @@ import httpx
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from langgraph_reflect.core.errors import InputError, require_extra
-from langgraph_reflect.core.files import require_writable
+from langgraph_reflect.errors import InputError, require_extra
+from langgraph_reflect.files import require_writable
 
 _WAIT_SECONDS = 5
 _SERVER_SECONDS = 60

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from langchain_core.embeddings import Embeddings
 from PIL import Image
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.fetch import fetch
 from langgraph_reflect.images.picture import load_picture
 from langgraph_reflect.images.sources import FetchUrls

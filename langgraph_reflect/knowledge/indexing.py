@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from langgraph_reflect.core.workers import Scale
 from langgraph_reflect.images.picture import ImageLike, load_picture
 from langgraph_reflect.knowledge.embedding import Embedding, Vectorised, is_url
 from langgraph_reflect.knowledge.entries import Entry, Problem
 from langgraph_reflect.knowledge.store import Embedded, Record, Store
+from langgraph_reflect.workers import Scale
 
 # A batch is what a crash can cost, and all that is held in memory.
 _BATCH_ENTRIES = 256

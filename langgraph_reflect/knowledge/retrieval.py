@@ -8,13 +8,13 @@ from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.runnables import Runnable
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.phrases import mentions, names_something, points_at_picture
-from langgraph_reflect.core.report import Passage
-from langgraph_reflect.core.retrieval import Match
+from langgraph_reflect.english.phrases import mentions, names_something, points_at_picture
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.knowledge.base import KnowledgeBase
 from langgraph_reflect.knowledge.entries import passages_of
+from langgraph_reflect.report import Passage
+from langgraph_reflect.report.retrieval import Match
 
 _DRAFT_CHARACTERS = 200  # further on, a draft strays from its subject
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from langgraph_reflect.core.report import Passage
-from langgraph_reflect.core.retrieval import Match
 from langgraph_reflect.knowledge.store import Record, Store
 from langgraph_reflect.models.embedders import Vectors
+from langgraph_reflect.report import Passage
+from langgraph_reflect.report.retrieval import Match
 
 _POOL = 40
 _MOST_NEIGHBOURS = 2560

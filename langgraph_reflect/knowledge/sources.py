@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from langgraph_reflect.core.errors import InputError, require_extra
-from langgraph_reflect.core.tables import fields_of, listed, open_text, read_table
+from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.images.named import picture_named
 from langgraph_reflect.knowledge.articles import ARTICLE_SUFFIXES, read_articles
 from langgraph_reflect.knowledge.embedding import is_url
 from langgraph_reflect.knowledge.entries import Entry, Problem
+from langgraph_reflect.tables import fields_of, listed, open_text, read_table
 
 _OTHER_NAMES = {
     "image": "images",

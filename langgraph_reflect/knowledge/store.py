@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from langgraph_reflect.core.errors import check_version
+from langgraph_reflect.errors import check_version
 from langgraph_reflect.knowledge.connection import Connection
 from langgraph_reflect.models.embedders import Vectors
 

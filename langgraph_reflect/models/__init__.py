@@ -1,6 +1,6 @@
 """Chat models, grounders and segmenters. Importing these loads no torch."""
 
-from langgraph_reflect.core.grounding import Grounding
+from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.models.embedders import DinoEmbedder, Embedder, OpenClipEmbedder
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,

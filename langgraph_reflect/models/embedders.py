@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image, ImageOps
 
-from langgraph_reflect.core.errors import InputError, describe, require_extra
+from langgraph_reflect.errors import InputError, describe, require_extra
 from langgraph_reflect.images.picture import shrink
 from langgraph_reflect.models.loading import Lazy, Pretrained, pick_device
 

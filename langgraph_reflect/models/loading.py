@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from langgraph_reflect.core.errors import InputError, describe, require_extra
+from langgraph_reflect.errors import InputError, describe, require_extra
 
 if TYPE_CHECKING:
     import torch

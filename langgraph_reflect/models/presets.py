@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from langgraph_reflect.core.errors import InputError, check_choice
-from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,
     OpenVocabularyDetector,
@@ -16,6 +15,7 @@ from langgraph_reflect.models.grounders.pointing import PointingGrounder
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.models.loading import require_local
 from langgraph_reflect.models.served import served_model
+from langgraph_reflect.prompts import Prompts
 
 MOLMO_URL_VARIABLE = "LANGGRAPH_REFLECT_MOLMO_URL"
 _GPU_PRESET_BYTES = 12 * 2**30  # 4.4 billion weights in half precision, SAM 2, and room to work

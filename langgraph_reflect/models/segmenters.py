@@ -7,9 +7,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
-from langgraph_reflect.core.cache import ByteCache
-from langgraph_reflect.core.regions import Box, Size, rescale
+from langgraph_reflect.cache import ByteCache
 from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.regions import Box, Size, rescale
 from langgraph_reflect.models.loading import Pretrained
 
 _FRAME: Size = (1024, 1024)  # SAM 2 stretches every picture to this

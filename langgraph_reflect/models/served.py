@@ -2,7 +2,7 @@
 
 import os
 
-from langgraph_reflect.core.errors import require_extra
+from langgraph_reflect.errors import require_extra
 from langgraph_reflect.models.chat import ChatModel
 
 

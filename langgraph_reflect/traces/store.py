@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from langgraph_reflect.core.errors import InputError, check_choice, check_version
-from langgraph_reflect.core.files import append_record, read_records
-from langgraph_reflect.core.report import Report
+from langgraph_reflect.errors import InputError, check_choice, check_version
+from langgraph_reflect.files import append_record, read_records
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.report import Report
 
 TRACE_VERSION = 1
 

@@ -6,7 +6,7 @@ from langchain.agents import create_agent
 from langchain_core.messages import AIMessage
 
 from langgraph_reflect import ReflectMiddleware, image_message
-from langgraph_reflect.core.regions import Box
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import FixedGrounder, doubt, scene, seen
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from langgraph_reflect import Prompts, TraceStore, image_message
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.core.regions import Box
 from langgraph_reflect.graphs.direct import create_direct
-from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.training.data.dataset import Export

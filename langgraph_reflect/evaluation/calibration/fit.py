@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from langgraph_reflect.core.calibration import Calibration, Certificate, Models, Situation
-from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.report import Step
+from langgraph_reflect.checking.v1.calibrated import Calibrated, stages
+from langgraph_reflect.checking.v1.calibration import Calibration, Certificate, Models, Situation
+from langgraph_reflect.checking.v1.candidates import candidates, kind_of, situation_of
+from langgraph_reflect.checking.v1.rules import by_check
+from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.evaluation.calibration.bound import break_bound
 from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import split
 from langgraph_reflect.evaluation.metrics import Metric, answers_row
 from langgraph_reflect.evaluation.summary import Scored
-from langgraph_reflect.graphs.calibrated import Calibrated, stages
-from langgraph_reflect.graphs.candidates import candidates, kind_of, situation_of
-from langgraph_reflect.graphs.rules import by_check
+from langgraph_reflect.report import Step
 
 Weighted = Sequence[tuple[Scored, float]]
 

@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from langgraph_reflect.core.calibration import Calibration, Models
-from langgraph_reflect.core.errors import InputError, check_choice
-from langgraph_reflect.core.files import require_writable
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.report import Report
+from langgraph_reflect.checking.v1.calibration import Calibration, Models
+from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
 from langgraph_reflect.evaluation.calibration.fit import Fitter
 from langgraph_reflect.evaluation.calibration.split import require_enough
 from langgraph_reflect.evaluation.metrics import METRICS, Metric
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.summary import score
+from langgraph_reflect.files import require_writable
+from langgraph_reflect.graphs.ability import speaker_for
 from langgraph_reflect.graphs.calibrations import models_of
-from langgraph_reflect.graphs.critics.choose import speaker_for
+from langgraph_reflect.graphs.meter import logger
 from langgraph_reflect.graphs.methods import defaults_of
-from langgraph_reflect.graphs.mirror import create_mirror
-from langgraph_reflect.graphs.run import logger
-from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.mirror.graph import create_mirror
+from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report
 
 PathLike = str | os.PathLike[str]
 LOOK_COST = 0.01

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.bound import trials_needed
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import Scored

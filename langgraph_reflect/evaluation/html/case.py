@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.evidence import Evidence
-from langgraph_reflect.core.regions import Box
-from langgraph_reflect.core.report import Report, Step, cost_in_words, feedback_in_words
-from langgraph_reflect.core.retrieval import Retrieval
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
-from langgraph_reflect.images.preview import thumbnail_url
+from langgraph_reflect.graphs.preview import thumbnail_url
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words
+from langgraph_reflect.report.evidence import Evidence
+from langgraph_reflect.report.retrieval import Retrieval
 
 _MOST_PASSAGES = 20
 

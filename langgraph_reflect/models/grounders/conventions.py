@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from langgraph_reflect.core.errors import UnreadableReply
-from langgraph_reflect.core.loose_json import read_json
-from langgraph_reflect.core.regions import Box, Size, rescale
+from langgraph_reflect.errors import UnreadableReply
+from langgraph_reflect.images.regions import Box, Size, rescale
+from langgraph_reflect.models.loose_json import read_json
 
 ConventionName = Literal["molmo", "molmo2", "qwen2.5-vl", "qwen3-vl", "gemini"]
 Coordinates = list[list[float]]

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from langgraph_reflect.core.cache import ByteCache
-from langgraph_reflect.core.grounding import Grounding
-from langgraph_reflect.core.phrases import bare
-from langgraph_reflect.core.regions import Box, distinct
+from langgraph_reflect.cache import ByteCache
+from langgraph_reflect.english.phrases import bare
+from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture, shrink
+from langgraph_reflect.images.regions import Box, distinct
 from langgraph_reflect.models.grounders.protocol import MAX_REGIONS
 from langgraph_reflect.models.grounders.vocabulary import Vocabulary
 from langgraph_reflect.models.loading import Pretrained

@@ -5,8 +5,7 @@ from functools import cache
 
 from langchain_core.runnables import Runnable
 
-from langgraph_reflect.core.errors import InputError, describe
-from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.models.chat import ChatModel
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,
@@ -15,6 +14,7 @@ from langgraph_reflect.models.grounders.detectors import (
 from langgraph_reflect.models.grounders.pointing import PointingGrounder
 from langgraph_reflect.models.grounders.protocol import FirstAble, Grounder
 from langgraph_reflect.models.loading import require_local
+from langgraph_reflect.prompts import Prompts
 
 GrounderLike = Grounder | ChatModel | str | Sequence[Grounder | ChatModel | str]
 

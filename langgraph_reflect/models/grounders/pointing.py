@@ -2,9 +2,8 @@
 
 import math
 
-from langgraph_reflect.core.errors import InputError, UnreadableReply, check_choice
-from langgraph_reflect.core.grounding import Grounding
-from langgraph_reflect.core.prompts import Prompts
+from langgraph_reflect.errors import InputError, UnreadableReply, check_choice
+from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat, ChatModel
@@ -15,6 +14,7 @@ from langgraph_reflect.models.grounders.conventions import (
     read_boxes,
 )
 from langgraph_reflect.models.grounders.protocol import MAX_REGIONS
+from langgraph_reflect.prompts import Prompts
 
 _QWEN_PATCH = 28
 _QWEN_TOKENS = 1024

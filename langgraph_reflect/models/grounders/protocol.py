@@ -2,7 +2,7 @@
 
 from typing import Protocol, runtime_checkable
 
-from langgraph_reflect.core.grounding import Grounding
+from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture
 
 MAX_REGIONS = 100

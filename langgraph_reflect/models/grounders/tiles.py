@@ -1,13 +1,13 @@
 """A search that needs nothing but a chat model that can say yes or no."""
 
-from langgraph_reflect.core.answers import read_presence
-from langgraph_reflect.core.grounding import Grounding
-from langgraph_reflect.core.phrases import bare, needs_whole_view
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.regions import Box, tiles
+from langgraph_reflect.english.answers import read_presence
+from langgraph_reflect.english.phrases import bare, needs_whole_view
+from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.regions import Box, tiles
 from langgraph_reflect.models.chat import Chat, ChatModel
 from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.prompts import Prompts
 
 TILES = "tiles"
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from langgraph_reflect.core.phrases import bare, head, singulars
+from langgraph_reflect.english.phrases import bare, head, singulars
 
 # COCO numbers these classes but labels no instance of them. DETR's configuration names them all
 # the same, and would report every hat as absent.

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from langgraph_reflect.core.errors import InputError, check_version
-from langgraph_reflect.core.files import write_whole
+from langgraph_reflect.errors import InputError, check_version
+from langgraph_reflect.files import write_whole
 
 MANIFEST = "langgraph_reflect.json"
 MANIFEST_VERSION = 1

@@ -13,7 +13,7 @@ from langchain_core.messages.ai import UsageMetadata
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr
 
-from langgraph_reflect.core.errors import InputError, check_choice, require_extra
+from langgraph_reflect.errors import InputError, check_choice, require_extra
 from langgraph_reflect.images.sources import FetchUrls, open_source
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from langgraph_reflect.core.errors import InputError
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.local.prompt import Template
 from langgraph_reflect.models.local.vision import Vision

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from langgraph_reflect.core.cache import ByteCache
+from langgraph_reflect.cache import ByteCache
 from langgraph_reflect.models.local.memory import new_memory, writing_to
 from langgraph_reflect.models.local.prefixes import Prompt
 from langgraph_reflect.models.local.variants import Variants

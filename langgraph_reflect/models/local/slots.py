@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from cachetools import LRUCache
 
-from langgraph_reflect.core.errors import describe
+from langgraph_reflect.errors import describe
 from langgraph_reflect.models.local.memory import new_memory, shape_for, writing_to
 
 logger = logging.getLogger("langgraph_reflect")

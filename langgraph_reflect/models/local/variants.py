@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 
-from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.fusion import Fusion, parts_of

@@ -10,7 +10,7 @@ import torch
 from PIL import Image, ImageOps
 from transformers import DynamicCache
 
-from langgraph_reflect.core.cache import ByteCache
+from langgraph_reflect.cache import ByteCache
 from langgraph_reflect.images.picture import Picture, shrink
 
 DEFAULT_VISUAL_TOKENS = 1024

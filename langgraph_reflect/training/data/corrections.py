@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from langgraph_reflect.core.instructions import checks_of
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.report import Step, new_step
-from langgraph_reflect.core.statements import Check
+from langgraph_reflect.english.instructions import checks_of
+from langgraph_reflect.english.statements import Check
 from langgraph_reflect.environments.protocol import observed
 from langgraph_reflect.environments.tabletop import Tabletop
 from langgraph_reflect.evaluation.tabletop import table_named
-from langgraph_reflect.graphs.attempts import context_of, faults_of, retry_turns
-from langgraph_reflect.graphs.feedback import check_turn, feedback_from
+from langgraph_reflect.graphs.cimr.attempts import context_of, faults_of, retry_turns
+from langgraph_reflect.graphs.cimr.feedback import check_turn, feedback_from
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.training.data.examples import Example, Made, example, made
 from langgraph_reflect.training.data.lessons import Lesson
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from langgraph_reflect.core.errors import InputError, check_version
-from langgraph_reflect.core.files import write_whole
+from langgraph_reflect.errors import InputError, check_version
+from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn

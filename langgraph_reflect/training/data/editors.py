@@ -5,11 +5,11 @@ from typing import NamedTuple, Protocol
 
 from pydantic import BaseModel, Field
 
-from langgraph_reflect.core.facts import Fact, Wording, edited
-from langgraph_reflect.core.prompts import Prompts, quoted
-from langgraph_reflect.core.statements import bearing_on, sentences
-from langgraph_reflect.graphs.critics.structured import parse_reply
+from langgraph_reflect.english.facts import Fact, Wording, edited
+from langgraph_reflect.english.statements import bearing_on, sentences
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.structured import parse_reply
+from langgraph_reflect.prompts import Prompts, quoted
 from langgraph_reflect.training.data.examples import Edit
 from langgraph_reflect.training.data.lessons import Lesson
 

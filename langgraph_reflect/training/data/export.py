@@ -12,9 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from langgraph_reflect.core.errors import InputError, UnreadableReply
-from langgraph_reflect.core.files import append_record, locked, read_records, write_whole
-from langgraph_reflect.core.workers import Scale, Workers
+from langgraph_reflect.errors import InputError, UnreadableReply
+from langgraph_reflect.files import append_record, locked, read_records, write_whole
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.traces.store import Labeller
@@ -27,6 +26,7 @@ from langgraph_reflect.training.data.dataset import (
 )
 from langgraph_reflect.training.data.examples import DataRecipe, Example, Made, made
 from langgraph_reflect.training.data.lessons import Lesson, read_lessons
+from langgraph_reflect.workers import Scale, Workers
 
 _WORK = ".work"
 

@@ -5,15 +5,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from random import Random
 
-from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.report import Report
-from langgraph_reflect.core.statements import divide
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.english.statements import divide
 from langgraph_reflect.evaluation.metrics import is_right
-from langgraph_reflect.graphs.critics.readings import plain_answer
-from langgraph_reflect.graphs.drafting import NO_IMAGE
+from langgraph_reflect.graphs.draft import NO_IMAGE
+from langgraph_reflect.graphs.mirror.critics.readings import plain_answer
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import StoredTurn, Turn
+from langgraph_reflect.report import Report
 from langgraph_reflect.traces import Label, Trace, TraceStore, label_of
 from langgraph_reflect.traces.store import Labeller
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from langgraph_reflect.core import mr2ag_format as tokens
-from langgraph_reflect.core.answers import contains, normalize, read_yes_no
-from langgraph_reflect.core.phrases import naming
-from langgraph_reflect.core.prompts import Prompts, quoted
-from langgraph_reflect.core.report import Passage
-from langgraph_reflect.graphs.readers.routing import example_questions
-from langgraph_reflect.graphs.readers.tuned import asked, shown
+from langgraph_reflect.english.answers import contains, normalize, read_yes_no
+from langgraph_reflect.english.phrases import naming
+from langgraph_reflect.graphs.mr2ag import format as tokens
+from langgraph_reflect.graphs.mr2ag.readers.routing import example_questions
+from langgraph_reflect.graphs.mr2ag.readers.tuned import asked, shown
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.text import Reranker
+from langgraph_reflect.prompts import Prompts, quoted
+from langgraph_reflect.report import Passage
 from langgraph_reflect.training.data.examples import Example, Made, example, made
 from langgraph_reflect.training.data.lessons import Lesson
 

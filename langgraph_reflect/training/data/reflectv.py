@@ -9,15 +9,15 @@ from typing import Any
 from langgraph.graph import END, START, StateGraph
 from typing_extensions import TypedDict
 
-from langgraph_reflect.core.mirror_format import MirrorTurn, write_answer, write_turn
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.report import Step, new_step
-from langgraph_reflect.graphs.critics.protocol import marked_turn
-from langgraph_reflect.graphs.critics.tuned import dialogue, opening
-from langgraph_reflect.graphs.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.mirror.critics.protocol import marked_turn
+from langgraph_reflect.graphs.mirror.critics.tuned import dialogue, opening
+from langgraph_reflect.graphs.mirror.format import MirrorTurn, write_answer, write_turn
+from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.training.data.examples import Example, Made, example, made
 from langgraph_reflect.training.data.lessons import Lesson
 from langgraph_reflect.training.data.teachers import FULL_MARKS, Review, Teacher

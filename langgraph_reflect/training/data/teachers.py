@@ -7,15 +7,15 @@ from typing import NamedTuple, Protocol
 
 from pydantic import BaseModel, Field
 
-from langgraph_reflect.core.answers import read_yes_no
-from langgraph_reflect.core.marks import LookRequest, look_at, requested_look
-from langgraph_reflect.core.phrases import needs_whole_view
-from langgraph_reflect.core.prompts import Prompts, quoted
-from langgraph_reflect.core.questions import parse_question
-from langgraph_reflect.core.report import Step
-from langgraph_reflect.graphs.critics.structured import parse_reply
+from langgraph_reflect.english.answers import read_yes_no
+from langgraph_reflect.english.phrases import needs_whole_view
+from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.structured import parse_reply
+from langgraph_reflect.prompts import Prompts, quoted
+from langgraph_reflect.report import Step
+from langgraph_reflect.report.looks import LookRequest, look_at, requested_look
 from langgraph_reflect.training.data.lessons import Lesson
 
 FULL_MARKS = 10

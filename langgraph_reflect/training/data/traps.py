@@ -8,16 +8,16 @@ from typing import Any, Literal
 from langgraph.graph import END, START, StateGraph
 from typing_extensions import TypedDict
 
-from langgraph_reflect.core.facts import Fact
-from langgraph_reflect.core.mira_format import end_thought
-from langgraph_reflect.core.prompts import Prompts
-from langgraph_reflect.core.statements import sentences
+from langgraph_reflect.english.facts import Fact
+from langgraph_reflect.english.statements import sentences
 from langgraph_reflect.graphs.drafters import thinking_turns
+from langgraph_reflect.graphs.mira.format import end_thought
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.traps import captioned, mismarked
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.training.data.editors import Descriptions, Editor
 from langgraph_reflect.training.data.examples import Example, Made, example, made
 from langgraph_reflect.training.data.lessons import Lesson

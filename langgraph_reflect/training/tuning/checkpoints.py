@@ -6,7 +6,7 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import TrainerCallback
 
-from langgraph_reflect.core.errors import describe
+from langgraph_reflect.errors import describe
 from langgraph_reflect.training.tuning.trainee import Trainee
 
 _WHOLE = "whole"

@@ -9,9 +9,9 @@ from typing import Any
 
 import torch
 
-from langgraph_reflect.core.mirror_format import read_answer
-from langgraph_reflect.core.mr2ag_format import without_tokens
 from langgraph_reflect.evaluation.metrics import is_right
+from langgraph_reflect.graphs.mirror.format import read_answer
+from langgraph_reflect.graphs.mr2ag.format import without_tokens
 from langgraph_reflect.models.local.decoding import Request, Setup
 from langgraph_reflect.training.data.dataset import Sample
 from langgraph_reflect.training.tuning.sequences import target_logits, tokens_of

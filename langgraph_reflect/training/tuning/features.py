@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from langgraph_reflect.core.files import write_whole
+from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.local.vision import Features, Vision
 

@@ -9,8 +9,8 @@ import torch
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
-from langgraph_reflect.core.errors import InputError
-from langgraph_reflect.core.mira_format import OPEN
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.graphs.mira.format import OPEN
 from langgraph_reflect.training.data.dataset import Sample
 from langgraph_reflect.training.tuning.checkpoints import Checkpointing
 from langgraph_reflect.training.tuning.recipe import Grpo

@@ -13,8 +13,8 @@ import torch
 from accelerate import PartialState
 from transformers import PrinterCallback, TrainerCallback
 
-from langgraph_reflect.core.errors import InputError, check_version
-from langgraph_reflect.core.files import locked, read_records, write_whole
+from langgraph_reflect.errors import InputError, check_version
+from langgraph_reflect.files import locked, read_records, write_whole
 from langgraph_reflect.models.loading import pick_device, pick_dtype
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.training.data.dataset import Export

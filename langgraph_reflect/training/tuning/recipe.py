@@ -7,7 +7,7 @@ from typing import Any, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.models.loading import Dtype
 
 _TRIGGERS = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from langgraph_reflect.core.mira_format import is_well_formed, rejects, thought_in
-from langgraph_reflect.core.mirror_format import read_answer
-from langgraph_reflect.core.statements import restates
+from langgraph_reflect.english.statements import restates
 from langgraph_reflect.evaluation.metrics import is_right
+from langgraph_reflect.graphs.mira.format import is_well_formed, rejects, thought_in
+from langgraph_reflect.graphs.mirror.format import read_answer
 from langgraph_reflect.training.data.examples import Edit
 
 FORMAT_WEIGHT = 0.4

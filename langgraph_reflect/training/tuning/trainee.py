@@ -13,8 +13,8 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from langgraph_reflect.core import mr2ag_format
-from langgraph_reflect.core.errors import InputError, describe
+from langgraph_reflect.errors import InputError, describe
+from langgraph_reflect.graphs.mr2ag import format as mr2ag_format
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.local.adapters import MANIFEST_VERSION, Manifest, read_manifest

@@ -1,0 +1,1 @@
+"""Splitting, deciding and rewriting, as pure functions."""

@@ -1,0 +1,1 @@
+"""The grammar that stands in for a capable model. English only."""

@@ -1,0 +1,1 @@
+"""CIMR, and the parts that only it uses."""

@@ -1,0 +1,90 @@
+"""CIMR's structured feedback: which of an instruction's constraints a response has met."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pydantic import BaseModel
+
+from langgraph_reflect.english.answers import contains
+from langgraph_reflect.english.instructions import checks_of
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.english.statements import Check
+from langgraph_reflect.graphs.ability import CriticName, capable_or_small
+from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.models.structured import Text, parse_reply
+from langgraph_reflect.prompts import Prompts, quoted
+from langgraph_reflect.report import Feedback, FeedbackSource
+
+_MOST_CONSTRAINTS = 8
+
+
+class _Constraint(BaseModel):
+    constraint: str
+    met: bool | None
+    seen: Text = None
+
+
+class _Constraints(BaseModel):
+    constraints: list[_Constraint]
+
+
+@dataclass(frozen=True)
+class FeedbackParser:
+    chat: Chat
+    prompts: Prompts
+    critic: CriticName
+
+    def parse(self, run: Run, source: FeedbackSource) -> list[Feedback]:
+        """On `run.step`."""
+        was_small = any(step["critic"] == "small" for step in run.steps)
+        ways = (partial(way, run, source) for way in (self._listed, self._asked))
+        return capable_or_small("small" if was_small else self.critic, self.chat, *ways)
+
+    def _listed(self, run: Run, source: FeedbackSource) -> list[Feedback]:
+        step, observed = run.step, source == "observation"
+        step["critic"] = "capable"
+        template = self.prompts.check_observation if observed else self.prompts.check_consistency
+        texts = {"instruction": run.case["question"], "response": step["answer"]}
+        texts["observation"] = step.get("observation") or ""
+        pictures = [*run.pictures, *(map(run.picture, step["pictures"]) if observed else [])]
+        reply = self.chat.ask(f"check_{source}", *pictures, template.format(**quoted(**texts)))
+        return [
+            Feedback(source=source, constraint=c.constraint, met=c.met, seen=c.seen, score=None)
+            for c in parse_reply(_Constraints, reply).constraints[:_MOST_CONSTRAINTS]
+        ]
+
+    def _asked(self, run: Run, source: FeedbackSource) -> list[Feedback]:
+        step = run.step
+        step["critic"] = "small"
+        checks = checks_of(run.case["question"], step["answer"] or "")[:_MOST_CONSTRAINTS]
+        if source == "consistency":  # before any action, only a question can be asked again
+            checks = [check for check in checks if check.expected == step["answer"]]
+            return [self._ask(source, check, run.pictures) for check in checks]
+        view = [*map(run.picture, step["pictures"])]
+        return [self._ask(source, check, view) for check in checks] if view else []
+
+    def _ask(self, source: FeedbackSource, check: Check, view: list[Picture]) -> Feedback:
+        turns = [check_turn(check, view, self.prompts)]
+        reply = self.chat.converse(f"check_{source}", turns, scored=True, max_tokens=16)
+        return feedback_from(source, check, reply)
+
+
+def check_turn(check: Check, view: Sequence[Picture], prompts: Prompts) -> Turn:
+    return Turn("user", [*view, prompts.brief.format(question=check.question)])
+
+
+def feedback_from(source: FeedbackSource, check: Check, reply: Reply) -> Feedback:
+    question = parse_question(check.question)
+    seen, wanted = question.key(reply.text), question.key(check.expected)
+    met = (
+        None
+        if seen is None
+        else bool(wanted and (contains(seen, wanted) or contains(wanted, seen)))
+    )
+    score = reply.probability and round(reply.probability, 5)
+    return Feedback(source=source, constraint=check.question, met=met, seen=seen, score=score)

@@ -1,0 +1,1 @@
+"""MIRA, and the parts that only it uses."""

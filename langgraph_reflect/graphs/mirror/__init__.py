@@ -1,0 +1,1 @@
+"""MIRROR, and the parts that only it uses."""

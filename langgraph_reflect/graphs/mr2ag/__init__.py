@@ -1,0 +1,1 @@
+"""mR²AG, and the parts that only it uses."""

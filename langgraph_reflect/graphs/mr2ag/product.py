@@ -1,0 +1,42 @@
+"""mR²AG's rule: the answer with the largest product of its three scores."""
+
+from langgraph_reflect.checking.v1.rules import Decision
+from langgraph_reflect.english.answers import contains, denies, normalize, read_yes_no
+from langgraph_reflect.english.statements import sentences
+from langgraph_reflect.report import Passage
+from langgraph_reflect.report.retrieval import Judged, Retrieval
+
+
+def product(retrieval: Retrieval, draft: str) -> Decision:
+    if not retrieval["needed"]:
+        return Decision("skipped", "")
+    answered = sorted((p for p in retrieval["passages"] if p["answer"]), key=_score, reverse=True)
+    if not answered:
+        return Decision("unsure", "")
+    parts = _parts(answered[0])
+    cited = [
+        Passage(entry=p["entry"], title=p["title"], text=p["text"], score=round(_score(p), 4))
+        for p in answered
+        if {*map(normalize, _parts(p))} == {*map(normalize, parts)}
+    ]
+    source = f"a passage of {cited[0]['title'] or cited[0]['entry']!r}"
+    if all(_says(draft, part) for part in parts):
+        return Decision("confirmed", f"{source} agrees with the draft", final=True, passages=cited)
+    return Decision("revised", f"{source} says so", ", ".join(parts), final=True, passages=cited)
+
+
+def _says(draft: str, answer: str) -> bool:
+    if (outright := read_yes_no(answer)) is not None:
+        return read_yes_no(draft) == outright
+    holding = (s for s in map(normalize, sentences(draft)) if contains(s, normalize(answer)))
+    return any(denies(sentence) == denies(normalize(answer)) for sentence in holding)
+
+
+def _parts(passage: Judged) -> list[str]:
+    return [part.strip() for part in (passage["answer"] or "").split("&&") if part.strip()]
+
+
+def _score(passage: Judged) -> float:
+    """A model without log-probabilities is taken to be sure of its answer."""
+    sureness = 1 if passage["answer_score"] is None else passage["answer_score"]
+    return passage["retrieval"] * (passage["relevance"] or 0) * sureness

@@ -1,0 +1,48 @@
+"""Which reader suits a model."""
+
+from dataclasses import dataclass
+
+from langgraph_reflect.graphs.ability import CriticName, capable_or_small, speaker_for
+from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.mr2ag.readers.capable import CapableReader
+from langgraph_reflect.graphs.mr2ag.readers.protocol import Reader
+from langgraph_reflect.graphs.mr2ag.readers.routing import Router
+from langgraph_reflect.graphs.mr2ag.readers.small import SmallReader
+from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.loading import Lazy
+from langgraph_reflect.prompts import Prompts
+
+
+@dataclass(frozen=True)
+class Readers:
+    chat: Chat
+    wanted: CriticName
+    by_name: dict[str, Reader]
+
+    @classmethod
+    def build(
+        cls, wanted: CriticName, chat: Chat, prompts: Prompts, router: Lazy[Router]
+    ) -> "Readers":
+        chat = speaker_for("mr2ag", wanted, chat)
+        readers: list[Reader] = [
+            CapableReader(chat, prompts),
+            SmallReader(chat, prompts, router),
+            TunedReader(chat, prompts),
+        ]
+        wanted = "tuned" if "mr2ag" in chat.formats else wanted
+        return cls(chat, wanted, {reader.name: reader for reader in readers})
+
+    def decide(self, run: Run) -> tuple[Reader, bool]:
+        """The reader for this run, and whether it wants a search."""
+
+        def asking(name: str) -> tuple[Reader, bool]:
+            # With no picture, the answer can come from nowhere else.
+            reader = self.by_name[name]
+            return reader, not run.case["images"] or reader.needs_retrieval(run)
+
+        if self.wanted == "tuned":
+            return asking("tuned")
+        return capable_or_small(
+            self.wanted, self.chat, lambda: asking("capable"), lambda: asking("small")
+        )

@@ -1,0 +1,51 @@
+"""The reader for a model that can read an answer out of a short passage, and little more."""
+
+from dataclasses import dataclass
+
+from langgraph_reflect.english.phrases import naming
+from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
+from langgraph_reflect.graphs.mr2ag.readers.routing import Router
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.loading import Lazy
+from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report.retrieval import Judged, Match
+
+_CLOSE_SECOND = 0.1
+_RELEVANT_FROM = 0.05  # for a reranker, whose scores run low on questions unlike a web search
+_ANSWER_TOKENS = 48
+
+
+@dataclass(frozen=True)
+class SmallReader:
+    chat: Chat
+    prompts: Prompts
+    router: Lazy[Router]
+    name = "small"
+
+    def needs_retrieval(self, run: Run) -> bool:
+        return self.router.get().needs_knowledge(run.case["question"])
+
+    def entries_to_read(self, entries: list[Match]) -> list[Match]:
+        """It cannot tell if a passage is about what the picture shows, so the search must."""
+        alike = [each for each in entries if each["by"] == entries[0]["by"]]
+        if not alike or alike[0]["by"] != "picture":
+            return alike
+        return [each for each in alike if each["score"] >= alike[0]["score"] - _CLOSE_SECOND]
+
+    def judge(self, run: Run, passage: Judged) -> None:
+        if passage["relevance"] is not None:  # a reranker is the better judge
+            passage["relevant"] = passage["relevance"] >= _RELEVANT_FROM
+            return
+        reply = self._ask("judge_passage", self.prompts.judge_briefly, run, passage, 4)
+        passage["relevance"] = chance_of_yes(reply)
+        passage["relevant"] = (passage["relevance"] or 0) > 0.5
+
+    def answer(self, run: Run, passage: Judged) -> Reply:
+        return self._ask("read_passage", self.prompts.read_passage, run, passage, _ANSWER_TOKENS)
+
+    def _ask(self, purpose: str, template: str, run: Run, passage: Judged, most: int) -> Reply:
+        question = naming(run.case["question"], passage["title"])
+        prompt = template.format(passage=passage["text"], question=question)
+        return self.chat.ask(purpose, prompt, max_tokens=most)

@@ -1,0 +1,23 @@
+"""Sizes past which input is refused."""
+
+from langgraph_reflect.errors import InputError
+
+MAX_IMAGE_BYTES = 50_000_000
+MAX_IMAGE_PIXELS = 120_000_000
+MAX_IMAGES = 16
+MAX_QUESTION_CHARACTERS = 100_000
+
+
+def check_image_bytes(size: int, name: str) -> None:
+    if size > MAX_IMAGE_BYTES:
+        raise InputError(f"{name}: over the limit of {MAX_IMAGE_BYTES // 10**6} MB for an image")
+
+
+def check_question(text: str, images: int) -> None:
+    if len(text) > MAX_QUESTION_CHARACTERS:
+        raise InputError(
+            f"the question has {len(text):,} characters, "
+            f"over the limit of {MAX_QUESTION_CHARACTERS:,}"
+        )
+    if images > MAX_IMAGES:
+        raise InputError(f"the question has {images} images, over the limit of {MAX_IMAGES}")

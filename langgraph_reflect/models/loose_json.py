@@ -1,0 +1,30 @@
+"""JSON as models write it."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from langgraph_reflect.errors import UnreadableReply
+
+_LONGEST_LOOSE_JSON = 20_000
+
+
+def read_json(text: str) -> Any:
+    """The first list or object in a reply, with or without a code fence or words around it.
+
+    YAML's flow style also reads what models write in place of JSON: single quotes, `True` beside
+    `true`, and a trailing comma.
+    """
+    text = text.rpartition("</think>")[2]
+    if opening := re.search(r"\{|\[\s*[\[\]{\d]", text):
+        rest = text[opening.start() :]
+        with suppress(ValueError, RecursionError):
+            return json.JSONDecoder().raw_decode(rest)[0]
+        loose = rest[: rest.rfind("]" if rest[0] == "[" else "}") + 1]
+        if 0 < len(loose) <= _LONGEST_LOOSE_JSON:
+            with suppress(yaml.YAMLError, ValueError, RecursionError):
+                return yaml.safe_load(loose.replace("\\'", "''").replace("\t", " "))
+    raise UnreadableReply(f"no JSON in {text[:80]!r}")
