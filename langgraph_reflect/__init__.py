@@ -1,12 +1,13 @@
 """Makes a LangGraph agent check its answers about images."""
 
+from langgraph_reflect.agents.check import acheck, check
 from langgraph_reflect.agents.middleware import ReflectMiddleware
 from langgraph_reflect.agents.node import reflect_node
 from langgraph_reflect.agents.tool import reflect_tool
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.job import calibrate
 from langgraph_reflect.graphs.cimr.graph import create_cimr
-from langgraph_reflect.graphs.combined import create_reflect
+from langgraph_reflect.graphs.combined.graph import create_reflect
 from langgraph_reflect.graphs.mira.graph import create_mira
 from langgraph_reflect.graphs.mirror.graph import create_mirror
 from langgraph_reflect.graphs.mr2ag.graph import create_mr2ag
@@ -28,7 +29,9 @@ __all__ = [
     "ReflectMiddleware",
     "Report",
     "TraceStore",
+    "acheck",
     "calibrate",
+    "check",
     "create_cimr",
     "create_mira",
     "create_mirror",

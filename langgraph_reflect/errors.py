@@ -1,7 +1,10 @@
 """The errors that callers can tell apart, and the checks that raise them."""
 
+import logging
 from collections.abc import Collection
 from importlib.util import find_spec
+
+logger = logging.getLogger("langgraph_reflect")
 
 
 class InputError(ValueError):
@@ -14,6 +17,10 @@ class UnreadableReply(Exception):
 
 class BudgetSpent(Exception):
     """A run has used up its model calls or its seconds."""
+
+
+class UnusedOption(UserWarning):
+    """An option was given that the chosen method has no use for."""
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
@@ -40,3 +47,10 @@ def describe(error: BaseException) -> str:
     """The cause of a failure, on one line."""
     text = " ".join(str(error).split())[:500]
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".strip(": ")
+
+
+def status_of(error: BaseException) -> int | None:
+    """The HTTP status behind a client's error, which each provider keeps in another place."""
+    holders = error, getattr(error, "response", None), error.__cause__
+    codes = (getattr(each, key, None) for each in holders for key in ("status_code", "code"))
+    return next((code for code in codes if isinstance(code, int)), None)

@@ -6,6 +6,8 @@ MAX_IMAGE_BYTES = 50_000_000
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_IMAGES = 16
 MAX_QUESTION_CHARACTERS = 100_000
+MAX_LEAVES = 5_000
+MAX_LEVELS = 32
 
 
 def check_image_bytes(size: int, name: str) -> None:

@@ -15,7 +15,8 @@ from langgraph_reflect import (
     create_mirror,
     image_message,
 )
-from langgraph_reflect.checking.v1.calibration import Calibration, Models, Situation
+from langgraph_reflect.checking.stored import Models
+from langgraph_reflect.checking.v1.calibration import Calibration, Situation
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.calibration.bound import break_bound, trials_needed, upper_bound

@@ -1,6 +1,6 @@
 """Running one of the graphs from inside a user's graph."""
 
-import asyncio
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,24 +11,30 @@ from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from langgraph_reflect.agents.references import by_reference
-from langgraph_reflect.errors import InputError, check_choice, describe
-from langgraph_reflect.graphs.meter import handing_down_the_stream, logger
-from langgraph_reflect.graphs.methods import METHODS
+from langgraph_reflect.errors import InputError, UnusedOption, check_choice, describe, logger
+from langgraph_reflect.graphs.meter import handing_down_the_stream
+from langgraph_reflect.graphs.methods import METHODS, lacked_by
 from langgraph_reflect.images.messages import current_question
-from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report, unchecked_report
+from langgraph_reflect.workers.threads import off_loop
 
 Compiled = CompiledStateGraph[Any, Any, Any, Any]
 Graph = StateGraph[Any, Any, Any, Any] | Compiled
 
 
-def compile_graph(source: Graph | ChatModel, method: str, options: Mapping[str, Any]) -> Compiled:
+def compile_graph(
+    source: Graph | ModelLike | None, method: str, options: Mapping[str, Any]
+) -> Compiled:
     """A graph as it is, or `method` built on a chat model."""
     check_choice("method", method, METHODS)
     if not isinstance(source, StateGraph | CompiledStateGraph):
         if "model" in options:
             raise InputError("to check with another model, pass graph=create_mirror(model)")
-        return METHODS[method](source, **options).compile()
+        for name in (lacked := lacked_by(method, options)):
+            warnings.warn(f"the method {method} has no use for {name}", UnusedOption, stacklevel=3)
+        taken = {name: value for name, value in options.items() if name not in lacked}
+        return METHODS[method](source, **taken).compile()
     if given := [*options, *(["method"] if method != "auto" else [])]:
         raise InputError(
             f"a graph keeps its own options: give {', '.join(given)} when you build it"
@@ -47,26 +53,38 @@ def messages_in(state: Any, key: str) -> list[BaseMessage]:
     return convert_to_messages(fields.get(key) or [])
 
 
-def check(graph: Compiled, messages: Sequence[BaseMessage], draft: str | None) -> Report:
-    """With a draft this never fails, but reports `error`. Without one, the graph writes its own."""
+def run_check(
+    graph: Compiled, messages: Sequence[BaseMessage], draft: str | None, by: str | None = None
+) -> Report:
+    """With a draft this never fails, but reports `error`. Without one, the graph writes its own.
+
+    `by` is the model that wrote the draft.
+    """
     with _attempt(draft) as outcome:
-        outcome.update(graph.invoke(_inputs(messages, draft)))
+        outcome.update(graph.invoke(_inputs(messages, draft, by)))
     report: Report = outcome["reflection"]
     return report
 
 
-async def acheck(graph: Compiled, messages: Sequence[BaseMessage], draft: str | None) -> Report:
+async def arun_check(
+    graph: Compiled, messages: Sequence[BaseMessage], draft: str | None, by: str | None = None
+) -> Report:
     with _attempt(draft) as outcome:
-        inputs = await asyncio.to_thread(_inputs, messages, draft)
+        inputs = await off_loop(_inputs, messages, draft, by)
         outcome.update(await graph.ainvoke(inputs))
     report: Report = outcome["reflection"]
     return report
 
 
-def _inputs(messages: Sequence[BaseMessage], draft: str | None) -> dict[str, Any]:
+def _inputs(messages: Sequence[BaseMessage], draft: str | None, by: str | None) -> dict[str, Any]:
     if draft is not None:
         # The answer takes over the draft's id, which the stream has seen and does not show again.
-        return {"messages": [*by_reference(messages), AIMessage(draft)]}
+        return {
+            "messages": [
+                *by_reference(messages),
+                AIMessage(draft, response_metadata={"model_name": by}),
+            ]
+        }
     # With no pixels to check against, the model must get the messages as they are.
     forms = {source.form for source in current_question(messages)[1]}
     return {"messages": by_reference(messages) if forms == {"base64"} else list(messages)}

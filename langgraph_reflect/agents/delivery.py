@@ -10,10 +10,11 @@ from langgraph.config import get_config
 from langgraph.types import interrupt
 
 from langgraph_reflect.agents.checker import Compiled
-from langgraph_reflect.errors import InputError, describe
-from langgraph_reflect.graphs.meter import logger
+from langgraph_reflect.checking.confine import with_answer
+from langgraph_reflect.errors import InputError, describe, logger
 from langgraph_reflect.graphs.terminate import traces_of
-from langgraph_reflect.report import Report, Status, marked_pictures
+from langgraph_reflect.report import Report, Status, marked_pictures, with_claims
+from langgraph_reflect.report.claims import Checked
 from langgraph_reflect.traces import TraceStore
 
 _DECISIONS = 'resume with "approve", "reject" or {"answer": "your own text"}'
@@ -78,7 +79,13 @@ def with_report(message: AIMessage, report: Report) -> AIMessage:
 
 def draft_stands(report: Report, status: Status, why: str) -> Report:
     reason = f"{report['reason']}; {why}"
-    return {**_unmeasured(report), "status": status, "answer": report["draft"], "reason": reason}
+    kept = with_claims(_unmeasured(report), [_uncorrected(claim) for claim in report["claims"]])
+    return {**with_answer(kept, report["draft"]), "status": status, "reason": reason}
+
+
+def _uncorrected(claim: Checked) -> Checked:
+    is_undone = claim["origin"] != "context" and claim["correction"] is not None
+    return {**claim, "correction": None, "confidence": None} if is_undone else claim
 
 
 def _unmeasured(report: Report) -> Report:
@@ -103,6 +110,6 @@ def _reviewed(report: Report) -> Report:
             return draft_stands(report, "unsure", "rejected in review")
         if isinstance(text, str) and text.strip():
             reason = f"{report['reason']}; edited in review"
-            return {**_unmeasured(report), "answer": text, "reason": reason}
+            return {**with_answer(_unmeasured(report), text), "reason": reason}
         # Raising would strand the thread, because the bad value is replayed on every resume.
         decision = interrupt({**request, "error": f"{decision!r} is not a decision"})

@@ -1,6 +1,5 @@
 """`ReflectMiddleware`, for `create_agent`."""
 
-import asyncio
 import threading
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired
@@ -12,17 +11,29 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.types import Command
 
-from langgraph_reflect.agents.checker import Compiled, Graph, acheck, check, compile_graph
+from langgraph_reflect.agents.checker import Compiled, Graph, arun_check, compile_graph, run_check
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
 from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, caught, held_call
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
-from langgraph_reflect.agents.structured import draft_of, restated, restating
-from langgraph_reflect.checking.v1.calibration import Calibration
+from langgraph_reflect.agents.structured import (
+    corrected,
+    draft_of,
+    proposing,
+    restated,
+    restating,
+    schema_for,
+)
+from langgraph_reflect.checking.calibration import load_calibration
+from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.graphs.preview import with_preview, without_previews
-from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.models.chat import model_name
+from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, Status, unchecked_report
+from langgraph_reflect.verifiers.named import listed_verifiers
+from langgraph_reflect.workers.threads import off_loop
 
 _NO_ANSWER = "the model gave no answer of its own to check"
 
@@ -45,7 +56,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         review: Pause with `interrupt()` before a revision. It needs a checkpointer.
         lookback: How many turns after a picture a question is still taken to be about it.
         show_marks: Add a small copy of the marked picture to the answer's message, for Studio.
-        **options: For the method's factory, such as `preset`, `traces` or `max_rounds`.
+        **options: For the method's factory, such as `verifiers`, `skip_fields`, `cut` or `preset`.
     """
 
     state_schema = ReflectAgentState
@@ -63,12 +74,14 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
     ) -> None:
         self._scope = Scope(lookback)
         self._show_marks = show_marks
+        if "verifiers" in options:  # a generator would serve the first graph only
+            options["verifiers"] = listed_verifiers(options["verifiers"])
         self._method, self._options = method, options
         self._prompts = Prompts.of(options.get("prompts"))
         # The agent's model is known only once it is called. Until then a stand-in lets bad options
         # fail here, and gives Studio the stages to draw.
         if not graph and options.get("calibration") not in (None, "auto"):
-            Calibration.load(options["calibration"])
+            load_calibration(options["calibration"])
             options = {**options, "calibration": None}
         drawn = compile_graph(graph or RunnableLambda(_no_model), method, options)
         self._delivery = Delivery.of(shadow, review, drawn, options)
@@ -100,12 +113,14 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             graph = self._graph_for(request.model)
         except Exception as error:
             return _unchecked(request, response, "error", describe(error))
-        report = self._delivery.settle(check(graph, _conversation(request), draft))
-        if response.structured_response is not None and changes_answer(report):
+        with with_schema(schema := schema_for(request, response)):
+            report = run_check(graph, _conversation(request), draft, model_name(request.model))
+        report = self._delivery.settle(proposing(report) if schema else report)
+        if schema and changes_answer(report) and "record" not in report:
             with caught() as second:
                 second.append(held_call(handler, restating(request, report, self._prompts)))
-            response, report = restated(response, second[0], report)
-        return self._deliver(request, response, report)
+            report = restated(second[0], report, schema)
+        return self._deliver(request, response, report, schema)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
         request = _without_previews(request)
@@ -117,16 +132,19 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         if (draft := draft_of(response)) is None:
             return _unchecked(request, response, "skipped", _NO_ANSWER)
         try:
-            graph = await asyncio.to_thread(self._graph_for, request.model)
+            graph = await off_loop(self._graph_for, request.model)
         except Exception as error:
             return _unchecked(request, response, "error", describe(error))
-        report = await acheck(graph, _conversation(request), draft)
-        report = await asyncio.to_thread(self._delivery.settle, report)
-        if response.structured_response is not None and changes_answer(report):
+        with with_schema(schema := schema_for(request, response)):
+            report = await arun_check(
+                graph, _conversation(request), draft, model_name(request.model)
+            )
+        report = await off_loop(self._delivery.settle, proposing(report) if schema else report)
+        if schema and changes_answer(report) and "record" not in report:
             with caught() as second:
                 second.append(await aheld_call(handler, restating(request, report, self._prompts)))
-            response, report = restated(response, second[0], report)
-        return await asyncio.to_thread(self._deliver, request, response, report)
+            report = restated(second[0], report, schema)
+        return await off_loop(self._deliver, request, response, report, schema)
 
     def _graph_for(self, model: ChatModel) -> Compiled:
         """By the model of this very call, since other middleware may choose one for each user."""
@@ -138,8 +156,14 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             return self._built[id(model)][1]
 
     def _deliver(
-        self, request: ModelRequest[Any], response: ModelResponse[Any], report: Report
+        self,
+        request: ModelRequest[Any],
+        response: ModelResponse[Any],
+        report: Report,
+        schema: Schema | None,
     ) -> ExtendedModelResponse[Any]:
+        if schema and changes_answer(report):
+            response, report = corrected(response, report, schema)
         messages = list(response.result)
         at, message = next((i, m) for i, m in enumerate(messages) if isinstance(m, AIMessage))
         if response.structured_response is not None:

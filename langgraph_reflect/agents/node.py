@@ -1,18 +1,24 @@
 """`reflect_node`, for a hand-written `StateGraph`."""
 
-import asyncio
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph.message import push_message
 
-from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph, messages_in
+from langgraph_reflect.agents.checker import (
+    Graph,
+    arun_check,
+    compile_graph,
+    messages_in,
+    run_check,
+)
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report, unchecked_report
+from langgraph_reflect.workers.threads import off_loop
 
 
 class _InPlaceOfLast(list[BaseMessage]):
@@ -27,8 +33,13 @@ class _InPlaceOfLast(list[BaseMessage]):
         return [*history[:at], *self, *history[at + 1 :]]
 
 
+def _written(draft: AIMessage | None) -> tuple[str | None, str | None]:
+    """Its text, and the model that wrote it."""
+    return (str(draft.text), draft.response_metadata.get("model_name")) if draft else (None, None)
+
+
 def reflect_node(
-    model_or_graph: ChatModel | Graph,
+    model_or_graph: ModelLike | Graph | None,
     *,
     method: str = "auto",
     messages_key: str = "messages",
@@ -74,14 +85,12 @@ def reflect_node(
 
     def reflect(state: Any) -> dict[str, Any]:
         history, draft = read(state)
-        text = str(draft.text) if draft else None
-        return skip(history, draft) or write(draft, check(graph, history, text))
+        return skip(history, draft) or write(draft, run_check(graph, history, *_written(draft)))
 
     async def areflect(state: Any) -> dict[str, Any]:
         history, draft = read(state)
-        text = str(draft.text) if draft else None
         if skipped := skip(history, draft):
             return skipped
-        return await asyncio.to_thread(write, draft, await acheck(graph, history, text))
+        return await off_loop(write, draft, await arun_check(graph, history, *_written(draft)))
 
     return RunnableLambda(reflect, areflect)

@@ -8,6 +8,7 @@ from langchain_core.messages import BaseMessage
 from langgraph_reflect.english.questions import asks_something, may_follow_up, mentions_picture
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.messages import current_question, turns_since_image
+from langgraph_reflect.report import NO_IMAGE
 
 DEFAULT_LOOKBACK = 3
 
@@ -24,7 +25,7 @@ class Scope:
         """A later turn counts if it asks about the picture, or is recent and could be doing so."""
         age = turns_since_image(messages)
         if age is None:
-            return "there is no image to check against"
+            return NO_IMAGE
         question, _ = current_question(messages)
         is_named = self.lookback > 0 and mentions_picture(question)
         in_reach = is_named or (age <= self.lookback and may_follow_up(question))

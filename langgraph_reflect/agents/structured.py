@@ -1,23 +1,28 @@
-"""An agent's response as a draft, and structured output restated after a revision."""
+"""An agent's response as a draft, and its structured output after a correction."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from pydantic_core import to_jsonable_python
 
 from langgraph_reflect.agents.delivery import draft_stands
-from langgraph_reflect.english.answers import contains, normalize, read_count
+from langgraph_reflect.checking.confine import agreed, with_answer
+from langgraph_reflect.checking.records import Record, is_object
+from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.errors import describe
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Report
+from langgraph_reflect.report import Report, with_claims
 
 
 def draft_of(response: ModelResponse[Any]) -> str | None:
     """The final answer as text. None if the response is not one, as when it calls a tool."""
     if response.structured_response is not None:
-        plain = to_jsonable_python(response.structured_response, serialize_unknown=True)
+        plain = to_jsonable_python(
+            response.structured_response, serialize_unknown=True, round_trip=True
+        )
         return json.dumps(plain, ensure_ascii=False)
     last = response.result[-1] if response.result else None
     if not isinstance(last, AIMessage) or last.tool_calls or last.invalid_tool_calls:
@@ -25,24 +30,78 @@ def draft_of(response: ModelResponse[Any]) -> str | None:
     return str(last.text) if last.text.strip() else None
 
 
+def schema_for(request: ModelRequest[Any], response: ModelResponse[Any]) -> Schema | None:
+    if (given := response.structured_response) is None:
+        return None
+    schema = type(given) if is_object(given) else getattr(request.response_format, "schema", None)
+    return Schema(Any if schema is None else schema)
+
+
+def proposing(report: Report) -> Report:
+    """What a paper's loop could not put into the record, the agent's model may still restate."""
+    if "proposal" not in report:
+        return report
+    return {**with_answer(report, report["proposal"]), "status": "revised"}
+
+
 def restating(request: ModelRequest[Any], report: Report, prompts: Prompts) -> ModelRequest[Any]:
-    """Only the model can put a revision into the schema. These two turns never reach the state."""
+    """For a revision that is text. These two turns never reach the state."""
     correction = HumanMessage(prompts.restate.format(answer=report["answer"]))
     return request.override(messages=[*request.messages, AIMessage(report["draft"]), correction])
 
 
-def restated(
-    draft: ModelResponse[Any], second: ModelResponse[Any] | Exception, report: Report
-) -> tuple[ModelResponse[Any], Report]:
-    """The response to give, and a report that agrees with it."""
+def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Schema) -> Report:
+    """With only those of the model's changes that say what was decided."""
     if isinstance(second, Exception):
-        return draft, draft_stands(report, "error", f"restating failed: {describe(second)}")
-    answer = draft_of(second)
-    if second.structured_response is None or answer is None or answer == report["draft"]:
-        return draft, draft_stands(
-            report, "unsure", "the model gave no corrected structured output"
+        return draft_stands(report, "error", f"restating failed: {describe(second)}")
+    draft, given = Record.within(report["draft"]), Record.within(draft_of(second) or "")
+    if not (draft and given) or given.value == draft.value:
+        return draft_stands(report, "unsure", "the model gave no corrected structured output")
+    rejected = [claim for claim in report["claims"] if claim["verdict"] == "rejected"]
+    read = [e["value"] for claim in rejected for e in claim["evidence"] if e["supports"] is False]
+    decided = read if read and report["answer"] == report.get("proposal") else [report["answer"]]
+    record, taken = patched(draft, agreed(draft.value, given.value, decided), schema)
+    if not taken:
+        return draft_stands(report, "unsure", "the restated output has another value")
+    claims = [
+        {**claim, "correction": decided[0]} if claim in rejected else claim
+        for claim in report["claims"]
+    ]
+    report = with_claims(with_answer(report, record.text), claims)  # type: ignore[arg-type]
+    report.pop("proposal", None)
+    return report
+
+
+def corrected(
+    response: ModelResponse[Any], report: Report, schema: Schema
+) -> tuple[ModelResponse[Any], Report]:
+    """The response with the report's record in it, in its messages too, and a report that agrees."""
+    try:
+        built = schema.build(report["record"])
+    except Exception as error:  # a reviewer's record, or one from a graph of the user's own
+        return response, draft_stands(report, "unsure", f"the schema refuses it: {describe(error)}")
+    old, record = response.structured_response, report["record"]
+    answered = {m.tool_call_id for m in response.result if isinstance(m, ToolMessage)}
+
+    def updated(message: BaseMessage) -> BaseMessage:
+        if not isinstance(message, AIMessage):
+            return message.model_copy(
+                update={"content": message.text.replace(str(old), str(built))}
+            )
+        # A provider's own blocks hold the old arguments again, so only its reasoning is kept.
+        blocks = message.content if answered and isinstance(message.content, list) else []
+        kept = [b for b in blocks if isinstance(b, dict) and b.get("type") in _REASONING]
+        calls = [{**c, "args": record} if c["id"] in answered else c for c in message.tool_calls]
+        extras = {k: v for k, v in message.additional_kwargs.items() if k not in _COPIES}
+        content = (kept or "") if answered else report["answer"]
+        return message.model_copy(
+            update={"content": content, "tool_calls": calls, "additional_kwargs": extras}
         )
-    count = read_count(report["answer"])
-    if count is not None and not contains(normalize(answer), str(count)):
-        return draft, draft_stands(report, "unsure", "the restated output has another number")
-    return second, {**report, "answer": answer}
+
+    return replace(
+        response, result=[*map(updated, response.result)], structured_response=built
+    ), report
+
+
+_REASONING = ("thinking", "redacted_thinking", "reasoning")
+_COPIES = ("tool_calls", "function_call", "parsed")

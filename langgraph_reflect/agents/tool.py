@@ -8,11 +8,17 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.errors import GraphBubbleUp
 
-from langgraph_reflect.agents.checker import Graph, acheck, check, compile_graph, messages_in
+from langgraph_reflect.agents.checker import (
+    Graph,
+    arun_check,
+    compile_graph,
+    messages_in,
+    run_check,
+)
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.images.messages import ImageSource, current_question
-from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report, unchecked_report
 
 _DESCRIPTION = (
@@ -20,12 +26,12 @@ _DESCRIPTION = (
     "it. Use it before you rely on a count, on small print, or on whether something is there."
 )
 _Question = Annotated[str, "One self-contained question about the picture."]
-_Draft = Annotated[str | None, "Your own answer, if you have one, to be checked."]
+_Draft = Annotated[str | None, "Your own answer, as text or JSON, if you have one to check."]
 _Image = Annotated[str | None, "A data: URL. Leave it out to use the conversation's picture."]
 
 
 def reflect_tool(
-    model_or_graph: ChatModel | Graph,
+    model_or_graph: ModelLike | Graph | None,
     *,
     method: str = "auto",
     name: str = "check_image",
@@ -52,7 +58,7 @@ def reflect_tool(
         runtime: ToolRuntime[Any, Any] = None,  # type: ignore[assignment]
     ) -> tuple[str, Report]:
         try:
-            return _result(check(graph, asked(question, image, runtime), draft or None))
+            return _result(run_check(graph, asked(question, image, runtime), draft or None))
         except Exception as error:
             return _failure(error, draft)
 
@@ -63,7 +69,7 @@ def reflect_tool(
         runtime: ToolRuntime[Any, Any] = None,  # type: ignore[assignment]
     ) -> tuple[str, Report]:
         try:
-            return _result(await acheck(graph, asked(question, image, runtime), draft or None))
+            return _result(await arun_check(graph, asked(question, image, runtime), draft or None))
         except Exception as error:
             return _failure(error, draft)
 
@@ -75,6 +81,8 @@ def reflect_tool(
 def _result(report: Report) -> tuple[str, Report]:
     answer = report["answer"] or "(none)"
     text = f"Answer: {answer}\nStatus: {report['status']} ({report['reason']})"
+    doubted = [claim["statement"] for claim in report["claims"] if claim["id"] in report["doubts"]]
+    text += "".join(f"\nIn doubt: {json.dumps(each, ensure_ascii=False)}" for each in doubted)
     sources = (
         f"\nSource: {json.dumps(p['text'], ensure_ascii=False)}" for p in report["passages"][:1]
     )

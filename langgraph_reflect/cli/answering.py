@@ -9,28 +9,36 @@ from typing import Any, NamedTuple
 
 from rich.console import Console
 
+from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.cli.display import printable, progress_bar
 from langgraph_reflect.cli.options import Chosen, add_graph_options, add_scale_options, scale_of
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
+from langgraph_reflect.evaluation.batch import (
+    asking,
+    open_results,
+    report_or_error,
+    stored_settings,
+)
 from langgraph_reflect.evaluation.controls import Controls
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.tabletop import TABLETOP, act_on, tabletop_rows
 from langgraph_reflect.files import require_writable
-from langgraph_reflect.report import Report, unchecked_report
+from langgraph_reflect.graphs.calibrations import NO_MODEL, shipped_path
+from langgraph_reflect.report import Report, has_failed, unchecked_report
 from langgraph_reflect.workers import Workers
 
 _TABLETOP_TASKS = 90
 
 
-def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+def add_file_arguments(parser: argparse.ArgumentParser, *, keeps: bool = True) -> None:
+    """`keeps` is for a command whose results are its whole point."""
     parser.add_argument(
         "questions",
         type=Path,
         metavar="QUESTIONS",
         help="JSON Lines, JSON or CSV; or the word tabletop, for simulated tasks",
     )
-    parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="for the results")
+    parser.add_argument("--out", type=Path, metavar="DIR", required=keeps, help="for the results")
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N rows")
     parser.add_argument("--images", type=Path, metavar="DIR", help="if not beside QUESTIONS")
     parser.add_argument(
@@ -44,7 +52,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def is_tabletop(args: argparse.Namespace) -> bool:
-    return args.questions == Path(TABLETOP) and not args.questions.is_file()
+    given = getattr(args, "questions", None)
+    return given == Path(TABLETOP) and not args.questions.is_file()
 
 
 def chosen_rows(args: argparse.Namespace) -> list[Row]:
@@ -56,8 +65,21 @@ def chosen_rows(args: argparse.Namespace) -> list[Row]:
         require_writable(args.out)
         return tabletop_rows(args.out / "scenes", args.limit or _TABLETOP_TASKS, args.seed)
     rows = read_questions(args.questions, args.images, need_images=not args.kb)[: args.limit]
+    if args.model == NO_MODEL and all(row.draft is None for row in rows):
+        raise InputError(
+            f'{args.questions}: no row has a "draft", and there is no model to write one'
+        )
     require_writable(args.out)
     return rows
+
+
+def chosen_for(args: argparse.Namespace) -> Chosen:
+    """Results that were begun under a preset's first calibration go on under it."""
+    first = shipped_path(stored_settings(args.out).get("preset"), 1)
+    if args.calibration == args.method == "auto" and first.exists():
+        began = stored_settings(args.out).get("calibration") == load_calibration(first).digest()
+        args.calibration = str(first) if began else "auto"
+    return Chosen(args, acts=is_tabletop(args))
 
 
 class Task(NamedTuple):
@@ -74,7 +96,7 @@ def answering(args: argparse.Namespace) -> AbstractContextManager[Workers[Task, 
 
 
 def _answerer(args: argparse.Namespace) -> Callable[[Task], Report]:
-    chosen = Chosen(args)
+    chosen = Chosen(args, acts=is_tabletop(args))
     if is_tabletop(args):
         chosen.load()
         build = partial(chosen.factory, chosen.model, **chosen.graph_options)
@@ -128,7 +150,7 @@ def answer_all(
             for number, ((row, _, _), report) in enumerate(workers(waiting), finished + 1):
                 results.add(row, report)
                 bar.advance(task)
-                failed = report["status"] == "error"
+                failed = has_failed(report)
                 if failed or not console.is_terminal:  # a log file gets no moving bar
                     outcome = f"error: {report['reason']}" if failed else report["status"]
                     console.print(

@@ -13,9 +13,11 @@ from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
 from langgraph_reflect.files import require_writable, write_whole
+from langgraph_reflect.images.marks import draw_marks
 from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.store import ImageStore
-from langgraph_reflect.report import Report, marked_pictures
+from langgraph_reflect.report import Report, has_failed, marked_pictures
 
 _FORMATS = ("PNG", "JPEG", "WEBP")
 
@@ -24,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE")
     parser.add_argument("question", metavar="QUESTION")
     parser.add_argument("--json", action="store_true", help="print the report, not the answer")
-    parser.add_argument("--draft", metavar="TEXT", help="check this answer, not the model's own")
+    parser.add_argument(
+        "--draft", metavar="TEXT", help="check this text or JSON, not the model's own"
+    )
     parser.add_argument("--context", metavar="TEXT", help="a caption or other claims to check")
     parser.add_argument("--entry", metavar="ID", help="the knowledge base's entry, if you know it")
     parser.add_argument("--marked", type=Path, metavar="FILE", help="write the marked picture")
@@ -69,8 +73,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     report: Report = last_event["report"]
     print(json.dumps(report, indent=2) if args.json else printable(report["answer"]))
     if args.marked:
-        marked = marked_pictures(report)
-        (ImageStore.default().get(marked[0]) if marked else picture).pixels.save(args.marked)
+        marked = _marked(report, picture, args)
+        (marked or picture.pixels).save(args.marked)
         note = "" if marked else " (nothing was marked)"
         console.print(printable(f"wrote {args.marked}{note}"), soft_wrap=True)
     if args.html:
@@ -78,4 +82,16 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             args.html, case_page(args.question, [picture.hash], report, ImageStore.default())
         )
         console.print(printable(f"wrote {args.html}"), soft_wrap=True)
-    return 1 if report["status"] == "error" else 0
+    return 1 if has_failed(report) else 0
+
+
+def _marked(report: Report, picture: Picture, args: argparse.Namespace) -> Image.Image | None:
+    """The last look's marks, or else a box on each claim that has one."""
+    if drawn := marked_pictures(report):
+        return ImageStore.default().get(drawn[0]).pixels
+    boxes = [Box(*region["box"]) for region in report["regions"]]
+    return (
+        draw_marks(picture.pixels, boxes, args.mark or "box", args.color or "red")
+        if boxes
+        else None
+    )

@@ -1,4 +1,4 @@
-"""`calibrate`: fit the terminate decision on labelled questions."""
+"""`calibrate`: fit the decision on a claim on labelled questions."""
 
 import argparse
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from langgraph_reflect.checking.v1.calibration import Calibration
+from langgraph_reflect.checking.calibration import Calibration
 from langgraph_reflect.cli.answering import Task, answer_all, answering
 from langgraph_reflect.cli.display import columns, printable
 from langgraph_reflect.cli.options import (
@@ -16,9 +16,10 @@ from langgraph_reflect.cli.options import (
     add_scale_options,
 )
 from langgraph_reflect.errors import InputError
+from langgraph_reflect.evaluation.batch import stored_settings
 from langgraph_reflect.evaluation.calibration.job import LOOK_COST, Job, models_for
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.report import Report
+from langgraph_reflect.report import Report, has_failed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, console: Console) -> int:
     if args.kb or args.method not in ("auto", "mirror"):
         raise InputError("only a look at the picture is weighed, so there is nothing to calibrate")
-    args.method = "mirror"
     job = Job(
         args.questions,
         args.out,
@@ -64,8 +64,10 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
     def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
         nonlocal errors
-        reports = answer_all([*map(Task, rows)], folder, chosen.settings, workers, console)
-        errors += sum(reports[str(row.id)]["status"] == "error" for row in rows)
+        # The runs of either method serve, and an earlier release always took MIRROR's.
+        method = {"method": stored_settings(folder).get("method", args.method)}
+        reports = answer_all([*map(Task, rows)], folder, chosen.settings | method, workers, console)
+        errors += sum(has_failed(reports[str(row.id)]) for row in rows)
         return reports
 
     with answering(args) as workers:
@@ -80,22 +82,23 @@ def _in_words(calibration: Calibration) -> str:
     table = [
         [
             name,
-            str(each.rows),
-            "weights" if each.weights else "votes",
+            str(each.claims),
+            "weights" if each.weights else "the plain rule",
             "never" if each.enough is None else f"{each.enough:g}",
         ]
         for name, each in calibration.situations.items()
     ]
     return "\n".join(
         [
-            columns([["situation", "rows", "decides by", "stops from"], *table])
+            columns([["situation", "claims", "decides by", "stops from"], *table])
             if table
-            else "No situation had enough rows to fit on, so votes decide.",
-            *(f"No look is worth its cost for {k} questions." for k in calibration.skipped_kinds),
+            else "No situation had enough claims to fit on, so the plain rule decides.",
+            *(f"No look is worth its cost for {k} claims." for k in calibration.skipped_kinds),
             "No margin keeps to the limit, so no answer will be revised."
             if margin is None
             else f"Margin {margin:g}.",
-            f"Held out: {held.broken} of {held.right_drafts} right drafts broken, "
+            f"It is for drafts by {', '.join(calibration.drafted_by) or 'any model'}.",
+            f"Held out: {held.broken} of {held.right_drafts} right claims broken, "
             f"on {held.pictures} pictures.",
             f"With 95 % confidence the break rate is under {held.bound:.1%}.",
         ]

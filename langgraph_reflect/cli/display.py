@@ -9,6 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words
+from langgraph_reflect.report.claims import claim_in_words
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_REGIONS = 8
@@ -69,15 +70,17 @@ def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     step = event.get("step", {})
     if "draft" in event:
         yield "draft", event["draft"]
-    elif event["stage"] == "critique":
+    elif event["stage"] == "critique" and step:
         yield "critique", step["critique"]
     elif event["stage"] == "ground_and_mark":
+        if event.get("method") == "auto":  # there, a look's step begins at this stage
+            yield "critique", step["critique"]
         yield "regions", _regions(step)
     elif event["stage"] == "act":
         yield "response", step["answer"]
     elif event["stage"] == "parse_feedback":
         yield "feedback", "\n".join(map(feedback_in_words, step["feedback"])) or "none"
-    elif event["stage"] == "revise" and step:
+    elif event["stage"] in ("revise", "look") and step:
         lines = [f"{e['source']}: {e['says']}{_score(e['score'])}" for e in step["evidence"]]
         yield "evidence", "\n".join(lines) or "none"
     elif event["stage"] == "retrieve":
@@ -94,6 +97,10 @@ def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield report["status"], report["reason"]
         for claim in (each for each in report["claims"] if "text" in each):
             yield "context", f"{claim['verdict']}: {claim['text']}"
+        ours = [each for each in report["claims"] if each["origin"] == "draft"]
+        for claim in (each for each in ours if ours[1:] and each["verdict"] != "supported"):
+            if claim["evidence"]:
+                yield "claim", f"{claim_in_words(claim)}: {claim['statement']}"
         for passage in report["passages"][:1]:
             yield "source", f"{passage['title'] or passage['entry']}: {passage['text']}"
         yield "cost", cost_in_words(report["usage"])

@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import tempfile
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -12,18 +14,26 @@ from langgraph_reflect.cli.answering import (
     add_file_arguments,
     answer_all,
     answering,
+    chosen_for,
     chosen_rows,
     controls_of,
     is_tabletop,
     settings_of,
 )
-from langgraph_reflect.cli.display import columns
-from langgraph_reflect.cli.options import Chosen, add_metric_option
+from langgraph_reflect.cli.display import columns, printable
+from langgraph_reflect.cli.options import add_metric_option
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, LOOK_CONTROLS
 from langgraph_reflect.evaluation.html.overview import overview_page
-from langgraph_reflect.evaluation.summary import score, summarize
-from langgraph_reflect.evaluation.table import HEADER, findings, left_out, lines
+from langgraph_reflect.evaluation.summary import changed_parts, score, summarize
+from langgraph_reflect.evaluation.table import (
+    CLAIM_HEADER,
+    HEADER,
+    claim_lines,
+    findings,
+    left_out,
+    lines,
+)
 from langgraph_reflect.evaluation.traps import TRAPS, can_be_trapped
 from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.store import ImageStore
@@ -36,7 +46,7 @@ _GATES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_file_arguments(parser)
+    add_file_arguments(parser, keeps=False)
     add_metric_option(parser)
     add = parser.add_argument_group("scoring").add_argument
     add(
@@ -58,10 +68,15 @@ def _share(text: str) -> float:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
+    if args.out is None:  # hours of work are not thrown away for want of a folder
+        args.out = Path(tempfile.mkdtemp(prefix="langgraph-reflect-"))
+        console.print(printable(f"the results go to {args.out}: choose with --out"), soft_wrap=True)
     rows = chosen_rows(args)
-    if not any(row.answers for row in rows):
-        raise InputError(f'{args.questions}: no row has "answers" to score against: use run')
-    chosen = Chosen(args)
+    if not any(row.is_labelled for row in rows):
+        raise InputError(
+            f'{args.questions}: no row has "answers" or another label to score against: use run'
+        )
+    chosen = chosen_for(args)
     _check_controls(args)
     names, settings, compared = controls_of(args, chosen), settings_of(args, chosen), {}
     with answering(args) as workers:
@@ -74,19 +89,24 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             compared[name] = answer_all(tasks, folder, settings, workers, console)
     summary = {**summarize(rows, reports, compared, args.metric), "settings": settings}
     write_whole(args.out / "summary.json", json.dumps(summary, indent=2).encode() + b"\n")
-    scored = score(rows, reports, args.metric)
+    scored = [*score(rows, reports, args.metric), *changed_parts(rows, reports)]
     html = overview_page(f"Evaluation of {args.questions}", summary, scored, ImageStore.default())
     write_whole(args.out / "report.html", html)
+    tables = (
+        [HEADER, *(line.cells() for line in lines(summary))],
+        [CLAIM_HEADER, *claim_lines(summary)],
+    )
     print(
-        columns([HEADER, *(line.cells() for line in lines(summary))]),
+        *(columns(table) for table in tables if table[1:]),
         *findings(summary),
         *left_out(summary),
         sep="\n",
     )
-    failures = list(_failed_gates(args, summary["overall"] or {}))
+    gated = [summary["overall"] or {}, *summary["claims"].values()]
+    failures = [failure for each in gated for failure in _failed_gates(args, each)]
     console.print(*failures, f"wrote {args.out / 'report.html'}", sep="\n", soft_wrap=True)
     errors = summary["errors"] + sum(table["errors"] for table in summary["controls"].values())
-    return 1 if failures or errors else 0
+    return 1 if failures or errors or summary["failures"] else 0
 
 
 def _check_controls(args: argparse.Namespace) -> None:

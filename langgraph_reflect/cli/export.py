@@ -17,8 +17,9 @@ from langgraph_reflect.errors import InputError
 from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.graphs.mr2ag.graph import shortlist_for
 from langgraph_reflect.knowledge import KnowledgeBase
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.named import ChatModel, names_a_provider
 from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
 from langgraph_reflect.prompts import Prompts
@@ -138,7 +139,11 @@ def _chat(args: argparse.Namespace, role: str) -> Chat | None:
     name, url = getattr(args, role), getattr(args, f"{role}_url")
     if url and not name:
         raise InputError(f"--{role}-url needs --{role}")
-    return Chat(served_model(name, url) if url else LocalVLM(name)) if name else None
+    return (
+        Chat(served_model(name, url) if url else name if names_a_provider(name) else LocalVLM(name))
+        if name
+        else None
+    )
 
 
 def _backbone(args: argparse.Namespace) -> ChatModel:

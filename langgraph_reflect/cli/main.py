@@ -12,8 +12,10 @@ from PIL import Image
 from rich.console import Console
 
 from langgraph_reflect.cli import ask, calibrate, evaluate, export, index, run, traces, train
+from langgraph_reflect.cli.answering import is_tabletop
 from langgraph_reflect.cli.display import printable
-from langgraph_reflect.errors import InputError, describe
+from langgraph_reflect.cli.options import unused_options
+from langgraph_reflect.errors import InputError, UnusedOption, describe
 
 PROGRAM = "langgraph-reflect"
 _COMMANDS = {
@@ -48,12 +50,15 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     # Pillow warns from 89 megapixels on, which is inside this package's own limit.
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    warnings.filterwarnings("ignore", category=UnusedOption)  # they are named as flags, below
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         args = _parser().parse_args(argv)
+        for flag in unused_options(args, acts=is_tabletop(args)) if "method" in args else []:
+            _say(f"warning: {flag} does nothing here, with the method {args.method}")
         return int(
             args.execute(args, Console(stderr=True, markup=False, emoji=False, highlight=False))
         )
@@ -70,5 +75,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(printable(f"{PROGRAM}: {message}"), file=sys.stderr)
+    _say(message)
     return status
+
+
+def _say(message: str) -> None:
+    print(printable(f"{PROGRAM}: {message}"), file=sys.stderr)

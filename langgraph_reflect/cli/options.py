@@ -2,35 +2,41 @@
 
 import argparse
 import json
+import pkgutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
 from langgraph_reflect.checking.v1.rules import RULES
-from langgraph_reflect.errors import InputError
+from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.metrics import METRICS
 from langgraph_reflect.files import require_writable
 from langgraph_reflect.graphs.ability import CRITICS
-from langgraph_reflect.graphs.calibrations import choose_calibration
+from langgraph_reflect.graphs.calibrations import NO_MODEL, choose_calibration
 from langgraph_reflect.graphs.cimr.graph import FeedbackName
-from langgraph_reflect.graphs.methods import METHODS, defaults_of, taken_by
+from langgraph_reflect.graphs.combined.graph import NEEDED_BY
+from langgraph_reflect.graphs.combined.papers import asks_for_a_paper
+from langgraph_reflect.graphs.methods import METHODS, defaults_of, lacked_by, taken_by
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.images.marks import MARK_TYPES
 from langgraph_reflect.knowledge import KnowledgeBase
-from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.loading import Dtype
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.named import ChatModel, as_chat_model, names_a_provider
 from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
 from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.verifiers.named import BUILT_IN
 from langgraph_reflect.workers import Scale
 
 _FOR_GRAPH = (
     *("preset", "grounder", "segmenter", "reranker", "critic", "rule", "top_k", "shortlist"),
     *("max_claims", "max_rounds", "max_calls", "max_seconds", "mark", "color"),
-    *("feedback", "self_correction", "context_update"),
+    *("feedback", "self_correction", "context_update", "verifiers", "skip_fields", "cut"),
 )
 _FOR_MODEL = ("model", "adapter", "dtype", "max_tokens", "max_visual_tokens")
 
@@ -60,7 +66,10 @@ def scale_of(args: argparse.Namespace) -> Scale:
 def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = True) -> None:
     add = parser.add_argument_group("models").add_argument
     add("--preset", choices=list(PRESETS), help="default: gpu on a card with room, else small")
-    add("--model", help="the backbone: a Hugging Face name or a folder")
+    add(
+        "--model",
+        help="a Hugging Face name, a folder, provider:name, or none to check drafts with tools alone",
+    )
     add("--base-url", metavar="URL", help="reach --model through this OpenAI-compatible server")
     add("--adapter", help="a LoRA adapter for the backbone")
     add_dtype_option(add)
@@ -70,6 +79,19 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--max-visual-tokens", type=int, metavar="N", help="for each picture")
     add = parser.add_argument_group("checking").add_argument
     add("--method", choices=list(METHODS), default="auto", help="direct is the draft alone")
+    add(
+        "--verifiers",
+        nargs="+",
+        metavar="NAME",
+        help=f"{', '.join(BUILT_IN)}, or your own as module:name",
+    )
+    add("--skip-fields", nargs="+", metavar="POINTER", help="fields that are not in the picture")
+    add(
+        "--cut",
+        action="store_true",
+        default=None,
+        help="cut a mention that a detector does not find",
+    )
     add("--rule", choices=[*RULES, "product"], help="default: weighed, or product for mr2ag")
     if calibrated:
         add("--calibration", metavar="FILE", help="or none; default: auto, the preset's own")
@@ -97,14 +119,16 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
 class Chosen:
     """The model and the graph that the options ask for. Weights load only when they are needed."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, *, acts: bool = False) -> None:
         _check(args)
-        self.model = _served(args) if args.base_url else _local(args)
+        self.model = _model(args)
         self.factory = METHODS[args.method]
         given = taken_by(self.factory, _given(args))
         self.settings = {"method": args.method, **{n: getattr(args, n) for n in _FOR_MODEL}}
         """All that can change an answer. A server may move, and its address may hold a password."""
         self.settings |= defaults_of(self.factory, _FOR_GRAPH) | given
+        for name in {"verifiers", "skip_fields"} & self.settings.keys():
+            self.settings[name] = list(self.settings[name])
         if not args.kb:
             self.settings["max_calls"] = args.max_calls or Settings.max_calls
         others = {
@@ -113,9 +137,17 @@ class Chosen:
             "knowledge": args.kb and KnowledgeBase(args.kb),
         }
         self.graph_options = given | taken_by(self.factory, others)
+        if "verifiers" in given:
+            self.graph_options["verifiers"] = [*map(_verifier, given["verifiers"])]
         if "calibration" in self.graph_options and self.settings["rule"] == "weighed":
             models = models_for(self.model, self.graph_options)
-            used = choose_calibration(others["calibration"], args.preset, models)
+            prompts = Prompts.of(given["prompts"])
+            by_claim = args.method == "auto" and not (
+                self.model and asks_for_a_paper(Chat(self.model), args.critic, prompts, None, acts)
+            )
+            used = choose_calibration(
+                others["calibration"], args.preset, models, 2 if by_claim else 1
+            )
             self.settings["calibration"] = used and used.digest()
         if knowledge := self.graph_options.get("knowledge"):
             knowledge.count()  # a missing one fails here, and not once for each question
@@ -138,6 +170,8 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("--max-visual-tokens must be 4 or more")
     if args.method == "mr2ag" and not args.kb:
         raise InputError("--method mr2ag needs a knowledge base: give --kb")
+    if args.model == NO_MODEL and (args.method != "auto" or args.base_url or args.adapter):
+        raise InputError("--model none takes no --method, --base-url or --adapter")
     if args.traces:
         require_writable(args.traces)
 
@@ -147,6 +181,41 @@ def _given(args: argparse.Namespace) -> dict[str, Any]:
     if given.get("shortlist") == 0:
         given["shortlist"] = None
     return {**given, "prompts": read_prompts(args.prompts)}
+
+
+def unused_options(args: argparse.Namespace, *, acts: bool) -> list[str]:
+    """The flags that were given, and that the chosen method has no use for."""
+    given = {name for name in _FOR_GRAPH if getattr(args, name) not in (None, "auto")} - {"preset"}
+    given |= {"knowledge"} if args.kb else set()
+    given |= {"calibration"} if args.calibration not in ("auto", "none") else set()
+    has = {"knowledge": args.kb, "environment": acts}
+    idle = {name for name, needed in NEEDED_BY.items() if args.method == "auto" and not has[needed]}
+    unused = sorted({*lacked_by(args.method, given), *(given & idle)})
+    return ["--kb" if name == "knowledge" else "--" + name.replace("_", "-") for name in unused]
+
+
+def _verifier(name: str) -> Any:
+    """As with other commands that take module:name, the module may be in the current folder."""
+    if ":" not in name:
+        return name
+    if "" not in sys.path:
+        sys.path.append("")
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"cannot load the verifier {name}: {describe(error)}") from None
+
+
+def _model(args: argparse.Namespace) -> ChatModel | None:
+    if args.base_url:
+        return _served(args)
+    if args.model == NO_MODEL:
+        return None
+    if not names_a_provider(args.model or ""):
+        return _local(args)
+    if args.adapter or args.dtype or args.max_visual_tokens:
+        raise InputError("a provider's model takes no --adapter, --dtype or --max-visual-tokens")
+    return as_chat_model(args.model)
 
 
 def _served(args: argparse.Namespace) -> ChatModel:

@@ -10,13 +10,14 @@ from langgraph_reflect.cli.answering import (
     add_file_arguments,
     answer_all,
     answering,
+    chosen_for,
     chosen_rows,
     is_tabletop,
     settings_of,
 )
-from langgraph_reflect.cli.options import Chosen
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.labelling import label_rows
+from langgraph_reflect.report import has_failed
 from langgraph_reflect.traces.store import LABELLERS, TraceStore
 
 
@@ -35,7 +36,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         raise InputError("--label-by needs --traces")
     if args.label_by and (args.label_by == "simulator") != is_tabletop(args):
         raise InputError("the tabletop's labels are by the simulator, and no others are")
-    rows, settings = chosen_rows(args), settings_of(args, Chosen(args))
+    rows, settings = chosen_rows(args), settings_of(args, chosen_for(args))
     with answering(args) as workers:
         reports = answer_all([*map(Task, rows)], args.out, settings, workers, console)
     if args.label_by:
@@ -44,4 +45,4 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     statuses = Counter(reports[str(row.id)]["status"] for row in rows)
     tally = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
     print(f"{args.out / 'results.jsonl'}: {tally}")
-    return 1 if statuses["error"] else 0
+    return 1 if any(has_failed(reports[str(row.id)]) for row in rows) else 0

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from langgraph_reflect.english.phrases import head, singulars
+from langgraph_reflect.values.words import spelled_number
 
 NUMBER_WORDS = {
     word: number
@@ -29,6 +30,7 @@ _OUTRIGHT = re.compile(
     r"(?: *$| *[^\w ]| (?:it|there|they|i|the|this|that|he|she)\b)"
 )
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_NO_NUMBERS = ("yes", "no", "none", "on", "to", "due", "once", "pet")  # in English
 _DENIAL = re.compile(r"\b(?:no|not|none|nobody|cannot)\b|n't\b")
 _NO_ANSWER = re.compile(
     r"\b(?:unanswerable|unknown|unreadable|illegible|unclear|unsure|sorry|unable to"
@@ -96,6 +98,12 @@ def read_presence(text: str, subject: str = "") -> bool | None:
 def read_count(text: str, subject: str = "") -> int | None:
     """The one number in the first sentence, if it is a count: "Error 503" is not."""
     first = first_sentence(text)
+    if (
+        " " not in first
+        and first not in _NO_NUMBERS
+        and (spelled := spelled_number(first)) is not None
+    ):
+        return spelled
     if declines(text) or re.search(r"\b(?:hundred|thousand|dozen)", first):
         return None
     if re.match(r"\s*1[.)]\s+\S", text):  # a numbered list
@@ -134,6 +142,10 @@ def read_from_passage(text: str, question: str) -> str | None:
     # "The Unknown Soldier" is an answer.
     refuses = _NOT_IN_PASSAGE.search(key) or _NO_ANSWER.search(re.sub(r"\bunknown (?=\w)", "", key))
     return None if not key or repeats or refuses else text.strip()
+
+
+def plain_answer(says: str) -> str:
+    return {"yes": "Yes.", "no": "No."}.get(says, says)
 
 
 def denies(key: str) -> bool:

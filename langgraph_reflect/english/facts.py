@@ -1,13 +1,12 @@
 """What a labelled question says is so, a falsehood in its place, and ways to assert either."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal, NamedTuple
 
 from langgraph_reflect.english.answers import NUMBER_WORDS, read_yes_no
-from langgraph_reflect.english.phrases import COLOURS, singulars
+from langgraph_reflect.english.phrases import COLOURS, singular, singulars
 from langgraph_reflect.english.questions import parse_question
 
 _OTHER_COLOURS = "red yellow green blue purple black white".split()
@@ -62,7 +61,7 @@ class Fact:
             return wording.there_is.format(f"no {subject}")
         if self.kind == "count":
             return wording.there_is.format(
-                f"{self.value} {_one(forms) if self.value == '1' else subject}"
+                f"{self.value} {singular(subject) if self.value == '1' else subject}"
             )
         is_plural = len(forms) > 1 and not subject.endswith(("ss", "us"))
         article = "some" if is_plural else "an" if subject[0] in "aeiou" else "a"
@@ -88,11 +87,3 @@ def edited(text: str, random: Random) -> str | None:
             list(NUMBER_WORDS)[int(new)] if match["word"] else new.zfill(len(old) * (old[0] == "0"))
         )
     return text[: match.start()] + new + text[match.end() :]
-
-
-def _one(forms: Sequence[str]) -> str:
-    """The singular among what a noun could be the plural of."""
-    noun = forms[0]
-    if re.search(r"(?:[^aeiou]ies|(?:ch|sh|x|ss|bus)es)$", noun):
-        return forms[-1]
-    return forms[min(1, len(forms) - 1)]

@@ -58,6 +58,14 @@ def singulars(noun: str) -> list[str]:
     return [front + space + form for form in dict.fromkeys(forms)]
 
 
+def singular(noun: str) -> str:
+    """The likeliest of `singulars`."""
+    forms = singulars(noun)
+    if re.search(r"(?:[^aeiou]ies|(?:ch|sh|x|ss|bus)es)$", noun):
+        return forms[-1]
+    return forms[min(1, len(forms) - 1)]
+
+
 def same_noun(a: str, b: str) -> bool:
     """Whether two phrases differ only in case, article and number."""
     return not set(singulars(bare(a))).isdisjoint(singulars(bare(b)))

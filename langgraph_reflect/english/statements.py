@@ -11,6 +11,13 @@ from langgraph_reflect.english.questions import asks_something, parse_question
 LONGEST_STATEMENT = 400
 
 _SENTENCE_END = re.compile(r"((?<=[.?!])\s+|(?<=[.?!][\"'\u201d)\]])\s+|\n+)")
+_GAP = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[\u3002\uff01\uff1f])")
+_GOES_ON = re.compile(
+    r"\s+[a-z]|(?<=\b(?:Mr|Ms|Dr|St)\.)|(?<=\bMrs\.)|(?<=\bNo\.)\s+\d|(?<=\b[A-Z]\.)"
+    r"|(?<=^\d\.)|(?<=^\d\d\.)",
+    re.MULTILINE,
+)
+_BODY = re.compile(r"(?:(?:[-*\u2022]|\d\d?[.)]) +)?(\S(?:.*\S)?)")
 # A comma or an "and" within a list, as in "no cat, dog or bird", ends no clause.
 _CLAUSE_END = re.compile(
     r";| (?:but|while|although|though|whereas) |(?:,| and) (?=(?:there|it|i|an?|the|no)\b)"
@@ -70,6 +77,19 @@ def about_the_reply(sentence: str) -> bool:
 
 def sentences(text: str) -> list[str]:
     return [each.strip() for each in _SENTENCE_END.split(text)[::2] if each.strip()]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Unlike `sentences`, it spares abbreviations and the marks of a list, for cutting text up."""
+    spans, start = [], 0
+    for gap in [*_GAP.finditer(text), None]:
+        end = gap.start() if gap else len(text)
+        if gap and "\n" not in gap[0] and _GOES_ON.match(text, end):
+            continue
+        if body := _BODY.search(text, start, end):
+            spans.append(body.span(1))
+        start = gap.end() if gap else end
+    return spans
 
 
 def without(text: str, statements: Sequence[str]) -> str:

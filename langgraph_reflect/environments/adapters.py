@@ -2,12 +2,14 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool, Tool
 from langgraph.types import interrupt
 
 from langgraph_reflect.environments.protocol import Environment
+from langgraph_reflect.workers.threads import waited
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,9 @@ class ToolEnvironment:
 
     def act(self, response: str) -> Any:
         if isinstance(self.tool, StructuredTool | Tool) and self.tool.func is None:
-            return asyncio.run(self.tool.ainvoke(response))  # nodes run on threads of their own
-        return self.tool.invoke(response)
+            awaited = partial(self.tool.ainvoke, response)
+            return waited(lambda: asyncio.run(awaited()), awaited)
+        return waited(partial(self.tool.invoke, response))
 
 
 class HumanEnvironment:

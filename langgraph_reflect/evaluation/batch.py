@@ -14,9 +14,10 @@ from langgraph_reflect.errors import InputError, check_version, describe
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.files import append_record, locked, read_records, write_whole
 from langgraph_reflect.images.picture import image_message
-from langgraph_reflect.report import REPORT_VERSION, Report, unchecked_report
+from langgraph_reflect.report import REPORT_VERSION, Report, has_failed, unchecked_report, upgraded
 
 RUN_VERSION = 1
+_UNSET = {"verifiers": [], "skip_fields": [], "cut": False}
 
 
 @dataclass
@@ -31,12 +32,17 @@ class Results:
 
 
 def asking(graph: Runnable[Any, Any], *, known_entry: bool = False) -> Callable[[Row], Report]:
-    """The graph sees the pictures, question and context, and the entry only on request."""
+    """The graph sees the pictures, question, context and draft, and the entry only on request."""
 
     def ask(row: Row) -> Report:
         message = image_message(list(row.images), row.question)
         entry = row.entry if known_entry else None
-        inputs = {"messages": [message], "context": list(row.context), "entry": entry}
+        inputs: dict[str, Any] = {
+            "messages": [message],
+            "context": list(row.context),
+            "entry": entry,
+        }
+        inputs |= {"draft": row.draft, "drafted_by": row.drafted_by}
         report: Report = graph.invoke(inputs)["reflection"]
         return report
 
@@ -55,7 +61,7 @@ def report_or_error(answer: Callable[[Row], Report], row: Row) -> Report:
 def open_results(
     folder: Path, rows: Sequence[Row], settings: Mapping[str, Any]
 ) -> Iterator[Results]:
-    """Lock `folder`, and pick up what it already holds. Rows that ended in an error run again."""
+    """Lock `folder`, and pick up what it already holds. Rows in which anything failed run again."""
     with locked(folder):
         path = folder / "results.jsonl"
         old: list[Any] = list(read_records(path)) if path.exists() else []
@@ -63,10 +69,16 @@ def open_results(
             raise InputError(f"{path}: not a results file: choose another folder")
         for result in old:
             check_version(path, result.get("version"), REPORT_VERSION)
-        done = {str(result["id"]): result for result in old if result["status"] != "error"}
+        done = {str(result["id"]): result for result in old if not has_failed(result)}
         _record_run(folder, rows, settings, done)
         write_whole(path, "".join(json.dumps(result) + "\n" for result in done.values()).encode())
-        yield Results(path, done)
+        yield Results(path, {id: upgraded(result) for id, result in done.items()})
+
+
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """Those of the run that left results there, if one did."""
+    path = folder / "run.json"
+    return dict(next(read_records(path), {}).get("settings", {})) if path.exists() else {}
 
 
 def _record_run(
@@ -77,7 +89,9 @@ def _record_run(
     asked = {str(row.id): _fingerprint(row) for row in rows if not row.problem}
     before = next(read_records(path), {}) if done and path.exists() else {}
     check_version(path, before.get("version"), RUN_VERSION)
-    for name, value in before.get("settings", {}).items():
+    # What was run before these settings existed was run without them.
+    unset = {name: value for name, value in _UNSET.items() if before and name in settings}
+    for name, value in (unset | before.get("settings", {})).items():
         if settings.get(name) != value:
             raise InputError(
                 f"{folder} holds results for {name}={value}, not {settings.get(name)}: "
@@ -95,5 +109,8 @@ def _record_run(
 
 def _fingerprint(row: Row) -> str:
     """By file name alone, so that the data can be moved between two runs."""
-    asked = json.dumps([row.question, *row.context, *(image.name for image in row.images)])
+    drafted = [] if row.draft is None else [{"draft": row.draft, "by": row.drafted_by}]
+    asked = json.dumps(
+        [row.question, *row.context, *(image.name for image in row.images), *drafted]
+    )
     return hashlib.sha256(asked.encode()).hexdigest()[:16]

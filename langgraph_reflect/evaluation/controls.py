@@ -19,8 +19,9 @@ from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture, image_message
 from langgraph_reflect.images.regions import rescale
 from langgraph_reflect.images.turns import Turn
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, Usage, unchecked_report
 from langgraph_reflect.report.evidence import Source
@@ -51,13 +52,15 @@ class RandomGrounder:
 class Controls:
     """Each method takes a row and the measured graph's report on it, and gives its own report."""
 
-    model: ChatModel
+    model: Any
     options: Mapping[str, Any]
     """What the measured graph was built with."""
     graph: Callable[[], Any]
     """Gives that graph."""
 
     def by_name(self, name: str) -> Callable[[Row, Report], Report]:
+        if self.model is None:
+            raise InputError(f"the control {name} needs a chat model")
         if name == "full_resolution" and not isinstance(self.model, LocalVLM):
             raise InputError(
                 "full_resolution needs a local model: a server picks its own resolution"

@@ -1,11 +1,14 @@
 """Question files: ours, POPE's, INFOSEEK's and Encyclopedic-VQA's."""
 
+import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from langgraph_reflect.checking.records import draft_text
 from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.named import picture_named
@@ -36,6 +39,18 @@ class Row:
     """The numbers that INFOSEEK counts as right."""
     context: tuple[str, ...] = ()
     context_true: bool | None = None
+    draft: str | None = None
+    """What to check in place of the model's own answer. A record is its JSON."""
+    drafted_by: str | None = None
+    draft_true: bool | None = None
+    fields: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """By pointer, a field's right values."""
+    mentions: Mapping[str, bool] = field(default_factory=dict)
+    """Words of the draft, and whether the picture shows what they name."""
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.answers or self.fields or self.mentions or self.draft_true is not None)
 
     @property
     def subject(self) -> object:
@@ -54,7 +69,7 @@ def read_questions(
     required = ("image", "question") if need_images else ("question",)
 
     def is_header(cells: list[str]) -> bool:
-        return set(required) <= _fields(dict.fromkeys(cells, "?")).keys()
+        return set(required) <= _fields(dict.fromkeys(cells, "?")).keys() | _implied(cells)
 
     rows: dict[str, Row] = {}
     records = list(read_table(path, is_header, " and ".join(required)))
@@ -77,6 +92,11 @@ def read_questions(
     return list(rows.values())
 
 
+def _implied(cells: list[str]) -> set[str]:
+    """A draft needs no question."""
+    return {"question" for cell in cells if cell.strip().lower() == "draft"}
+
+
 def _fields(record: dict[str, Any]) -> dict[str, Any]:
     return fields_of(record, _OTHER_NAMES)
 
@@ -86,7 +106,10 @@ def _rows(
 ) -> Iterator[Row]:
     id = fields["id"] if isinstance(fields["id"], int) else str(fields["id"]).strip()
     question, names = fields.get("question"), listed(fields.get("image"))
-    for name, values in (("question", [question]), ("image", names)):
+    for name, values in (
+        ("question", [question or (fields.get("draft") and "?")]),
+        ("image", names),
+    ):
         is_text = all(isinstance(value, str) and value.strip() for value in values)
         if not is_text or (name in required and not values):
             yield Row(id, problem=f'{where}: "{name}" is missing, or is not text')
@@ -96,15 +119,29 @@ def _rows(
         name = name.strip().replace("\\", "/")
         return picture_named(folder, name) or folder / name
 
-    truth = str(fields.get("context_true")).lower()
+    try:
+        draft = draft_text(fields["draft"]) if "draft" in fields else None
+        labels = _field_labels(fields.get("fields", {}))
+    except ValueError as error:
+        yield Row(id, problem=f"{where}: {error}")
+        return
     row = Row(
         id=id,
-        question=str(question).strip(),
+        question=str(question or "").strip(),
         answers=_answers(fields.get("answers")),
         kind=str(fields["kind"]) if "kind" in fields else None,
         entry=str(fields["entry"]) if "entry" in fields else None,
         context=tuple(map(str, listed(fields.get("context")))),
-        context_true=read_yes_no(_TRUTHS.get(truth, truth)),
+        context_true=_truth(fields.get("context_true")),
+        draft=draft,
+        drafted_by=str(fields["drafted_by"]) if "drafted_by" in fields else None,
+        draft_true=_truth(fields.get("draft_true")),
+        fields=labels,
+        mentions={
+            w: is_true
+            for is_true in (False, True)
+            for w in _answers(fields.get(f"{is_true}_mentions".lower()))
+        },
     )
     if "dataset_image_ids" in fields:  # the question is asked of each picture apart
         entry = row.entry and row.entry.partition("|")[0]
@@ -114,6 +151,26 @@ def _rows(
         return
     row = replace(row, images=tuple(map(located, names)))
     yield _infoseek(row, fields, where) if "answer_eval" in fields else row
+
+
+def _truth(value: Any) -> bool | None:
+    text = str(value).lower()
+    return read_yes_no(_TRUTHS.get(text, text))
+
+
+def _field_labels(given: Any) -> dict[str, tuple[Any, ...]]:
+    """By a field's name or its pointer, one right value or several. In CSV it is JSON text."""
+    with suppress(ValueError):
+        given = json.loads(given) if isinstance(given, str) else given
+    if not isinstance(given, dict):
+        raise InputError('"fields" must be a JSON object of names and their right values')
+    return {
+        name if name.startswith("/") else "/" + name.replace("~", "~0").replace("/", "~1"): tuple(
+            right if isinstance(right, list) else [right]
+        )
+        for name, right in given.items()
+        if right != []
+    }
 
 
 def _infoseek(row: Row, fields: dict[str, Any], where: str) -> Row:

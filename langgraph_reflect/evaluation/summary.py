@@ -8,14 +8,14 @@ from statistics import harmonic_mean
 from typing import Any
 
 from langgraph_reflect.evaluation.findings import context_figures, retrieval_figures
+from langgraph_reflect.evaluation.labelled import claim_figures, items_of
 from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.tabletop import completion
 from langgraph_reflect.evaluation.traps import TRAPS, doubt_figures
-from langgraph_reflect.graphs.meter import UNREADABLE
 from langgraph_reflect.report import Report, no_usage
 
-SUMMARY_VERSION = 1
+SUMMARY_VERSION = 2
 _RESAMPLES = 2000
 
 
@@ -43,6 +43,17 @@ def score(rows: Sequence[Row], reports: Mapping[str, Report], metric: Metric) ->
     return scored
 
 
+def changed_parts(rows: Sequence[Row], reports: Mapping[str, Report]) -> list[Scored]:
+    """The rows in which a labelled field or mention was broken, and those in which one was fixed."""
+    return [
+        Scored(row, report, *outcome)
+        for row in rows
+        if (report := reports.get(str(row.id))) and report["status"] != "error"
+        for outcome in {(item.was_right, item.is_right) for item in items_of(row, report)}
+        if outcome[0] != outcome[1]
+    ]
+
+
 def summarize(
     rows: Sequence[Row],
     reports: Mapping[str, Report],
@@ -65,11 +76,13 @@ def summarize(
         "version": SUMMARY_VERSION,
         "metric": metric,
         "questions": len(rows),
-        "unlabelled": sum(not row.answers and not row.problem for row in rows),
+        "unlabelled": sum(not row.is_labelled and not row.problem for row in rows),
         **measured,
+        "claims": claim_figures(rows, reports),
+        "failures": sum(bool(report["failures"]) for report in reports.values()),
         "retrieval": retrieval_figures(rows, reports),
         "context": context_figures(rows, reports),
-        "unreadable": sum(UNREADABLE in report["reason"] for report in reports.values()),
+        "unreadable": sum(report["cause"] == "unreadable" for report in reports.values()),
         "doubt": {name: doubt_figures(rows, controls[name]) for name in TRAPS if name in controls},
         "infoseek_total": _infoseek_total(measured["kinds"]),
         "controls": {name: table(results) for name, results in controls.items()},

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 HEADER = ("", "n", "draft %", "answer %", "gain (95 % interval)", "fixed", "broken", "encodes", "s")
+CLAIM_HEADER = ("", "n", "wrong and flagged", "right and flagged", "fixed", "broken", "with a box")
 
 
 class Line(NamedTuple):
@@ -39,10 +40,22 @@ def lines(summary: Mapping[str, Any]) -> Iterator[Line]:
                 yield Line(f"  {control}" if control else kind or "all", figures)
 
 
+def claim_lines(summary: Mapping[str, Any]) -> Iterator[list[str]]:
+    """A row for each kind of label that is finer than an answer, under `CLAIM_HEADER`."""
+    for group, f in summary["claims"].items():
+        flagged = (_share(f[f"{side}_flagged"], f[side]) for side in ("wrong", "right"))
+        counts = (str(f[key]) for key in ("fixed", "broken", "with_a_box"))
+        yield [group, str(f["n"]), *flagged, *counts]
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({100 * part / whole:.1f} %)" if whole else "0 of 0"
+
+
 def left_out(summary: Mapping[str, Any]) -> list[str]:
     counts = {
         "ended in an error": summary["errors"],
-        "had no answers": summary["unlabelled"],
+        "had no label": summary["unlabelled"],
         **{f"failed in the control {n}": c["errors"] for n, c in summary["controls"].items()},
     }
     return [f"Not scored: {count} {why}." for why, count in counts.items() if count]
@@ -50,6 +63,12 @@ def left_out(summary: Mapping[str, Any]) -> list[str]:
 
 def findings(summary: Mapping[str, Any]) -> Iterator[str]:
     """The figures that do not fit the table."""
+    if found := summary["claims"].get("mentions"):
+        false = _share(found["wrong"] - found["fixed"], found["wrong"])
+        true = _share(found["right"] - found["broken"], found["right"])
+        yield f"Kept {false} false mentions, {true} true ones, and {100 * found['text_kept']:.1f} % of the text."
+    if summary["failures"]:
+        yield f"A verifier failed in {summary['failures']} runs."
     if found := summary["retrieval"]:
         yield "Searched for {searched} of {n} questions, and cited a passage for {cited}.".format(
             **found

@@ -7,7 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from langgraph_reflect.checking.v1.calibration import Calibration, Models
+from langgraph_reflect.checking.calibration import AnyCalibration, load_calibration
+from langgraph_reflect.checking.stored import Models
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.protocol import Grounder, grounder_name
@@ -16,15 +17,17 @@ from langgraph_reflect.prompts import Prompts
 
 CalibrationLike = Literal["auto"] | str | os.PathLike[str] | None
 
+NO_MODEL = "none"
 _SHIPPED = Path(__file__).parents[1] / "calibrations"
 
 
-def models_of(chat: Chat, grounder: Grounder | None, prompts: Prompts) -> Models:
-    local = chat.base if isinstance(chat.base, LocalVLM) else None
+def models_of(chat: Chat | None, grounder: Grounder | None, prompts: Prompts) -> Models:
+    local = chat.base if chat and isinstance(chat.base, LocalVLM) else None
+    name = chat.name if chat else NO_MODEL
     replaced = sorted(asdict(prompts).items() - asdict(Prompts()).items())
     digest = hashlib.sha256(json.dumps(replaced).encode()).hexdigest()[:16]
     return Models(
-        model=os.path.normpath(chat.name) if local else chat.name,
+        model=os.path.normpath(name) if local else name,
         adapter=os.path.normpath(local.adapter) if local and local.adapter else None,
         grounder=grounder_name(grounder) if grounder else None,
         max_visual_tokens=local.max_visual_tokens if local else None,
@@ -32,17 +35,22 @@ def models_of(chat: Chat, grounder: Grounder | None, prompts: Prompts) -> Models
     )
 
 
+def shipped_path(preset: str | None, version: int) -> Path:
+    """Version 1 is for the papers' own loops, and version 2 for claims."""
+    return _SHIPPED / (f"{preset}.json" if version == 1 else f"{preset}-{version}.json")
+
+
 def choose_calibration(
-    wanted: CalibrationLike, preset: str | None, models: Models
-) -> Calibration | None:
-    """`auto` is the preset's own, as long as none of the preset's models was replaced."""
+    wanted: CalibrationLike, preset: str | None, models: Models, version: int
+) -> AnyCalibration | None:
+    """`auto` is the preset's own of that version, as long as none of its models was replaced."""
     if wanted is None:
         return None
     if wanted == "auto":
-        path = _SHIPPED / f"{preset}.json"
-        shipped = Calibration.load(path) if path.exists() else None
+        path = shipped_path(preset, version)
+        shipped = load_calibration(path) if path.exists() else None
         return shipped if shipped and not shipped.mismatch(models) else None
-    calibration = Calibration.load(wanted)
+    calibration = load_calibration(wanted)
     if mismatch := calibration.mismatch(models):
         raise InputError(f"cannot use the calibration {wanted}: {mismatch}")
     return calibration

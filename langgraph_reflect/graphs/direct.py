@@ -1,31 +1,39 @@
 """The draft alone, with the same report and trace as the methods that check it."""
 
-import os
 from collections.abc import Mapping
 
 from langgraph.graph import START
 
+from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Setup
+from langgraph_reflect.graphs.meter import Traces, as_traces
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import ReflectGraph, new_graph
-from langgraph_reflect.graphs.terminate import terminate_node
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.graphs.state import (
+    Progress,
+    ReflectGraph,
+    new_graph,
+)
+from langgraph_reflect.graphs.terminate import loop_report, terminate_node
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.traces import TraceStore
+from langgraph_reflect.report import Report
 
 
 def create_direct(
-    model: ChatModel,
+    model: ModelLike,
     *,
     prompts: Prompts | Mapping[str, str] | None = None,
-    traces: TraceStore | str | os.PathLike[str] | None = None,
+    traces: Traces = None,
 ) -> ReflectGraph:
-    chat = Chat(model)
-    setup = Setup.build("direct", chat.name, Settings(), traces, "never")
+    chat, store = Chat(model), as_traces(traces)
+    write = drafter(chat, Prompts.of(prompts), "direct")
 
-    graph = new_graph(setup.settings)
-    graph.add_node("draft", draft_node(setup, chat, drafter(chat, Prompts.of(prompts), "direct")))
-    graph.add_node("terminate", terminate_node(setup))
+    def report_of(state: Progress) -> Report:
+        return loop_report(state, "direct", Outcome("skipped", ""))
+
+    graph = new_graph(Settings())
+    graph.add_node("draft", draft_node("direct", chat, write, Settings(), store, "never"))
+    graph.add_node("terminate", terminate_node("direct", store, report_of))
     return graph.add_edge(START, "draft").add_edge("draft", "terminate")

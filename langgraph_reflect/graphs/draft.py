@@ -1,19 +1,24 @@
 """The first node of every graph: find the question and its pictures, and get a draft."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langgraph.runtime import get_runtime
 
-from langgraph_reflect.errors import InputError, describe
-from langgraph_reflect.graphs.drafters import Drafter
-from langgraph_reflect.graphs.meter import Node, Run, Setup
+from langgraph_reflect.checking.calibration import AnyCalibration
+from langgraph_reflect.checking.records import Record, draft_text, fields_of, is_object
+from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.errors import InputError, check_choice, describe
+from langgraph_reflect.graphs.calibrations import NO_MODEL
+from langgraph_reflect.graphs.drafters import Drafter, Written
+from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.nodes import Node, Update
 from langgraph_reflect.graphs.preview import without_previews
-from langgraph_reflect.graphs.settings import settings_for
-from langgraph_reflect.graphs.state import Case, ReflectState, Stop, begin
+from langgraph_reflect.graphs.settings import Settings, settings_for
+from langgraph_reflect.graphs.state import Case, ReflectState, Stop, begin, done
 from langgraph_reflect.images.messages import (
     ImageSource,
     current_question,
@@ -22,80 +27,124 @@ from langgraph_reflect.images.messages import (
     tool_results,
 )
 from langgraph_reflect.images.picture import Picture
-from langgraph_reflect.images.sources import OutOfReach, open_recent, open_source
+from langgraph_reflect.images.sources import (
+    FETCH_URLS,
+    FetchUrls,
+    OutOfReach,
+    open_recent,
+    open_source,
+)
+from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import check_question
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.report import NO_IMAGE, no_usage
 from langgraph_reflect.tables import listed
-from langgraph_reflect.traces.store import new_trace_id
+from langgraph_reflect.traces.store import TraceStore, new_trace_id
 
-NO_IMAGE = "there is no image to check against"
+_FOR_ONE_TURN = ("draft", "drafted_by", "context", "entry")
 
 
 def draft_node(
-    setup: Setup,
-    chat: Chat,
-    write: Drafter,
+    method: str,
+    chat: Chat | None,
+    write: Drafter | None,
+    settings: Settings,
+    traces: TraceStore | None,
+    fetch_urls: FetchUrls,
     *,
+    calibration: AnyCalibration | None = None,
     needs_picture: bool = True,
+    skip_fields: Sequence[str] = (),
+    fresh: Callable[[Settings], Mapping[str, Any]] = lambda _: {},
 ) -> Node:
-    """Without a draft there is nothing to fall back on, so a failure to get one is raised."""
+    """Without a draft there is nothing to fall back on, so a failure to get one is raised.
 
-    plain = chat.speaking(None)
+    `fresh` gives the graph's own keys, as each turn begins with them.
+    """
+    check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
+    plain, model = chat and chat.speaking(None), chat.name if chat else NO_MODEL
+    digest = calibration and calibration.digest()
 
-    def draft(state: ReflectState) -> dict[str, Any]:
+    def draft(state: ReflectState) -> Update:
         messages = without_previews(state.get("messages") or [])
-        given, message_id = state.get("draft"), str(uuid.uuid4())
-        if given is not None and not isinstance(given, str):
-            raise InputError(f"draft must be text, not {type(given).__name__}")
-        if messages and isinstance(answer := messages[-1], AIMessage) and not answer.tool_calls:
-            given, message_id = given or str(answer.text), answer.id or message_id
-            messages.pop()
-        if not messages:
-            raise InputError("there is no question: give the graph at least one message")
-        question, sources = current_question(messages)
-        context = _given_context(state)
+        case = _case(state, messages, skip_fields)
+        case["trace_id"] = new_trace_id() if traces else None
+        case["settings"] = asdict(settings_for(get_runtime().context, settings))
+        given, context = case["draft"], _given_context(state)
+        _, sources = current_question(messages)
         messages = _with_context(messages, context)
-        case = Case(
-            question=question,
-            images=[],
-            conversation=[],
-            draft=given or "",
-            entry=None if state.get("entry") is None else str(state["entry"]),
-            context=[*context, *tool_results(messages)],
-            rounds_before=0,
-            message_id=message_id,
-            trace_id=new_trace_id() if setup.traces else None,
-            settings=asdict(settings_for(get_runtime().context, setup.settings)),
-        )
-        run = Run(setup, begin(case), "draft")
+        meter, stop = Meter(method, "draft", traces, case, no_usage()), None
         try:
-            check_question("".join([question, *context]), len(sources))
+            check_question("".join([case["question"], *context]), len(sources))
             if sources or not needs_picture:
-                _open(run, messages, sources)
+                _open(meter, messages, sources, fetch_urls)
             else:
-                run.end(NO_IMAGE)
+                stop = done(NO_IMAGE)
         except OutOfReach as error:
-            run.end(str(error))
+            stop = done(str(error))
         except (InputError, OSError) as error:
             if not given and isinstance(error, InputError):
                 raise
-            run.stop = Stop(kind="error", reason=describe(error))
-        settings = {"method": setup.method, "model": setup.model, **case["settings"]}
-        settings["calibration"] = run.calibrated and run.calibrated.calibration.digest()
-        start = {
-            key: run.case.get(key)
-            for key in ("question", "images", "conversation", "context", "entry")
-        }
-        run.log("start", "start", **start, given_draft=given or None, settings=settings)
+            stop = Stop(kind="error", reason=describe(error))
+        used = {"method": method, "model": model, **case["settings"]}
+        used["calibration"] = digest if meter.settings.rule == "weighed" else None
+        keys = "question", "images", "conversation", "context", "entry"
+        start = {key: case.get(key) for key in keys}
+        meter.log("start", "start", **start, given_draft=given or None, settings=used)
+        pending_turn = None
         if not given:
-            with metered(run):
-                run.case["draft"] = _unchecked(run, plain, messages) if run.stop else write(run)
-        run.announce(draft=run.case["draft"])
-        return {**run.update(), "draft": None, "context": None, "entry": None}
+            if plain is None or write is None:
+                raise InputError("there is no draft to check, and no model to write one")
+            with metered(meter):
+                written = _unchecked(meter, plain, messages) if stop else write(meter)
+            case["draft"], pending_turn, case["drafted_by"] = written.answer, written.turn, model
+            if written.thought is not None:
+                case["thought"] = written.thought
+        meter.announce(draft=case["draft"])
+        meter.clock()
+        schema = Schema(type(state["draft"])) if is_object(state.get("draft")) else None
+        return {
+            **begin(case),
+            **dict.fromkeys(_FOR_ONE_TURN),
+            **fresh(meter.settings),
+            "usage": meter.usage,
+            "stop": stop,
+            "pending_turn": pending_turn,
+            "record_schema": schema,
+        }
 
-    return draft
+    return Node(draft)
+
+
+def _case(state: ReflectState, messages: list[BaseMessage], skip_fields: Sequence[str]) -> Case:
+    """A closing answer is the draft, and is taken off `messages`."""
+    given = "" if state.get("draft") is None else draft_text(state["draft"])
+    drafted_by, message_id = state.get("drafted_by"), str(uuid.uuid4())
+    if messages and isinstance(answer := messages[-1], AIMessage) and not answer.tool_calls:
+        if not given:
+            given = str(answer.text)
+            drafted_by = drafted_by or answer.response_metadata.get("model_name")
+        message_id = answer.id or message_id
+        messages.pop()
+    if not messages:
+        raise InputError("there is no question: give the graph at least one message")
+    if record := Record.within(given):
+        fields_of(record.value, skip_fields)
+    return Case(
+        question=current_question(messages)[0],
+        images=[],
+        conversation=[],
+        draft=given,
+        drafted_by=drafted_by and str(drafted_by),
+        entry=None if state.get("entry") is None else str(state["entry"]),
+        context=[*_given_context(state), *tool_results(messages)],
+        rounds_before=0,
+        message_id=message_id,
+        trace_id=None,
+        settings={},
+    )
 
 
 def _given_context(state: ReflectState) -> list[str]:
@@ -118,21 +167,26 @@ def _with_context(messages: list[BaseMessage], context: list[str]) -> list[BaseM
     return [m.model_copy(update={"content": content}) if m is last else m for m in messages]
 
 
-def _open(run: Run, messages: Sequence[BaseMessage], sources: Sequence[ImageSource]) -> None:
+def _open(
+    meter: Meter,
+    messages: Sequence[BaseMessage],
+    sources: Sequence[ImageSource],
+    fetch_urls: FetchUrls,
+) -> None:
     def open_image(source: ImageSource) -> Picture:
-        return open_source(source, run.setup.images, run.setup.fetch_urls)
+        return open_source(source, ImageStore.default(), fetch_urls)
 
     opened = open_recent(messages, sources, open_image)
-    run.case["images"] = list(dict.fromkeys(run.keep(opened[source]) for source in sources))
+    meter.case["images"] = list(dict.fromkeys(meter.keep(opened[source]) for source in sources))
     for message in messages:
         parts = [p if isinstance(p, str) else opened.get(p) for p in parts_of(message.content)]
         if turn := [part for part in parts if part is not None]:
-            run.case["conversation"].append(Turn(role_of(message), turn).store(run.keep))
+            meter.case["conversation"].append(Turn(role_of(message), turn).store(meter.keep))
 
 
-def _unchecked(run: Run, chat: Chat, messages: Sequence[BaseMessage]) -> str:
+def _unchecked(meter: Meter, chat: Chat, messages: Sequence[BaseMessage]) -> Written:
     """Pass the messages on untouched: a hosted model may open what cannot be opened here."""
     reply = Reply.read(chat.send(messages, scored=False), pictures=0)
     texts = [(role_of(m), [p for p in parts_of(m.content) if isinstance(p, str)]) for m in messages]
-    run.after_call(chat.name, "draft", [Turn(*text) for text in texts], reply)
-    return reply.text
+    meter.after_call(chat.name, "draft", [Turn(*text) for text in texts], reply)
+    return Written(reply.text)

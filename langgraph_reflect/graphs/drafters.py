@@ -1,18 +1,27 @@
 """How a model writes a draft: plainly, or in the format that it was fine-tuned on."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from langgraph_reflect.graphs.ability import CriticName
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mira import format as mira_format
-from langgraph_reflect.graphs.mirror.critics.tuned import TunedCritic
+from langgraph_reflect.graphs.mirror.critics.tuned import opening
 from langgraph_reflect.graphs.mirror.format import read_answer
 from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.prompts import Prompts
 
-Drafter = Callable[[Run], str]
+
+class Written(NamedTuple):
+    answer: str
+    turn: str | None = None
+    """All of a MIRROR adapter's reply, which holds its first critique."""
+    thought: str | None = None
+
+
+Drafter = Callable[[Meter], Written]
 
 _ANSWER_TOKENS = 32
 
@@ -20,18 +29,22 @@ _ANSWER_TOKENS = 32
 def drafter(chat: Chat, prompts: Prompts, own: str, critic: CriticName = "auto") -> Drafter:
     """The method's `own` format if the adapter has it, and else any other that gives an answer."""
 
-    def thinking(run: Run) -> str:
-        turns = thinking_turns(run.conversation(), prompts)
-        run.case["thought"], answer = think(chat, "draft", turns, once=run.calls_left() == 1)
-        return answer
+    def thinking(meter: Meter) -> Written:
+        turns = thinking_turns(meter.conversation(), prompts)
+        thought, answer = think(chat, "draft", turns, once=meter.calls_left() == 1)
+        return Written(answer, thought=thought)
+
+    def critiquing(meter: Meter) -> Written:
+        turn = chat.converse("draft", opening(meter.conversation(), prompts)).text
+        return Written(read_answer(turn) or turn, turn)
 
     def plainly(speaker: Chat) -> Drafter:
-        return lambda run: speaker.converse("draft", run.conversation()).text
+        return lambda meter: Written(speaker.converse("draft", meter.conversation()).text)
 
-    by_format = {
+    by_format: dict[str, Drafter] = {
         "mira": thinking,
-        "mirror": TunedCritic(chat, prompts).draft,
-        "mr2ag": TunedReader(chat, prompts).draft,
+        "mirror": critiquing,
+        "mr2ag": lambda meter: Written(TunedReader(chat, prompts).draft(meter)),
     }
     formats = [own] if critic == "tuned" else chat.formats
     if own in formats:

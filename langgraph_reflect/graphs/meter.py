@@ -1,37 +1,32 @@
-"""A node's view of the run: it spends the budget, logs the trace and reports progress."""
+"""What every node shares: it spends the budget, logs the trace, and fails without losing the draft."""
 
-import copy
-import logging
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass
-from typing import Any, Protocol, Self
+from dataclasses import asdict
+from typing import Any
 
+from cachetools import LRUCache
 from langgraph.config import get_stream_writer
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import StreamWriter
 
-from langgraph_reflect.checking.v1.calibrated import Calibrated
-from langgraph_reflect.checking.v1.calibration import Calibration
-from langgraph_reflect.checking.v1.rules import RULES, Decision
-from langgraph_reflect.errors import BudgetSpent, UnreadableReply, check_choice, describe
+from langgraph_reflect.errors import BudgetSpent, UnreadableReply, describe, logger
+from langgraph_reflect.graphs.nodes import Node, Update, task_id, will_be_retried
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import Progress, Stop
+from langgraph_reflect.graphs.state import Case, Stop
 from langgraph_reflect.images.picture import Picture
-from langgraph_reflect.images.sources import FETCH_URLS, FetchUrls
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import metered
 from langgraph_reflect.models.replies import Reply
-from langgraph_reflect.report import Step
+from langgraph_reflect.report import UNREADABLE, Usage
 from langgraph_reflect.traces import TraceStore
 
-logger = logging.getLogger("langgraph_reflect")
-
-UNREADABLE = "the model's reply could not be read"
+Traces = TraceStore | str | os.PathLike[str] | None
 
 outer_writer: ContextVar[StreamWriter | None] = ContextVar("outer_writer", default=None)
 """The stream of the graph that called this one. A subgraph's own is dropped by default."""
@@ -49,84 +44,32 @@ def handing_down_the_stream() -> Iterator[None]:
         outer_writer.reset(token)
 
 
-class Node(Protocol):
-    def __call__(self, state: Any) -> dict[str, Any]: ...
+def as_traces(traces: Traces) -> TraceStore | None:
+    return traces if isinstance(traces, TraceStore | None) else TraceStore(traces)
 
 
-@dataclass(frozen=True)
-class Setup:
-    """What is fixed when a graph is built."""
+class Meter:
+    """One node's way to the run's pictures, budget and trace. It is made afresh from the state."""
 
-    method: str
-    model: str
-    settings: Settings
-    images: ImageStore
-    traces: TraceStore | None
-    fetch_urls: FetchUrls
-    calibration: Calibration | None = None
-    rule: Callable[["Run"], Decision] | None = None
-    """The method's own, if it does not weigh looks."""
-
-    @classmethod
-    def build(
-        cls,
-        method: str,
-        model: str,
-        settings: Settings,
-        traces: TraceStore | str | os.PathLike[str] | None,
-        fetch_urls: FetchUrls,
-    ) -> Self:
-        check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
-        if not isinstance(traces, TraceStore | None):
-            traces = TraceStore(traces)
-        return cls(method, model, settings, ImageStore.default(), traces, fetch_urls)
-
-
-class Run:
-    """Made afresh for each node from the state, so that a resumed run loses nothing."""
-
-    def __init__(self, setup: Setup, state: Progress, stage: str) -> None:
-        self.setup = setup
-        self.settings = Settings(**state["case"]["settings"])
-        self.case = state["case"].copy()
-        self.steps = copy.deepcopy(state["steps"])
-        self.retrieval = copy.deepcopy(state["retrieval"])
-        self.doubt = copy.deepcopy(state["doubt"])
-        self.earlier = state["earlier"]
-        self.usage = state["usage"].copy()
-        self.stop = state["stop"]
-        self.pending_turn = state["pending_turn"]
-        self._stage = stage
-        self._started = time.monotonic() - self.usage["seconds"]
-
-    @property
-    def step(self) -> Step:
-        return self.steps[-1]
-
-    @property
-    def rounds(self) -> int:
-        return sum(step["grounding"] is not None or "acted" in step for step in self.steps)
-
-    @property
-    def next_round(self) -> int:
-        return self.case["rounds_before"] + len(self.steps) + 1
+    def __init__(
+        self, method: str, stage: str, traces: TraceStore | None, case: Case, usage: Usage
+    ) -> None:
+        self.case, self.usage = case, usage.copy()
+        self.settings = Settings(**case["settings"])
+        self.salvage: Update = {}
+        """What the node has found so far, which is kept if it fails."""
+        self.branch = ""
+        """Keeps the calls of nodes that run side by side apart in the trace."""
+        self.first_error: Exception | None = None
+        self._method, self._stage, self._traces = method, stage, traces
+        self._started = time.monotonic() - usage["seconds"]
 
     @property
     def pictures(self) -> list[Picture]:
         return [self.picture(sha256) for sha256 in self.case["images"]]
 
-    @property
-    def calibrated(self) -> Calibrated | None:
-        calibration = self.setup.calibration if self.settings.rule == "weighed" else None
-        return Calibrated(calibration) if calibration else None
-
-    def decide(self) -> Decision:
-        if self.setup.rule:
-            return self.setup.rule(self)
-        return (self.calibrated or RULES[self.settings.rule])(self.steps)
-
     def picture(self, sha256: str) -> Picture:
-        return self.setup.images.get(sha256)
+        return ImageStore.default().get(sha256)
 
     def conversation(self) -> list[Turn]:
         return [Turn.load(turn, self.picture) for turn in self.case["conversation"]]
@@ -134,10 +77,12 @@ class Run:
     def keep(self, picture: Picture) -> str:
         """Store a picture that the state will refer to."""
         self._trace(lambda traces, _: traces.images.put(picture))
-        return self.setup.images.put(picture)
+        return ImageStore.default().put(picture)
 
-    def end(self, reason: str) -> None:
-        self.stop = Stop(kind="done", reason=reason)
+    def clock(self) -> float:
+        """Seconds spent in nodes. Waiting at an interrupt does not count."""
+        self.usage["seconds"] = round(time.monotonic() - self._started, 3)
+        return self.usage["seconds"]
 
     def check_time(self) -> None:
         limit = self.settings.max_seconds
@@ -162,7 +107,8 @@ class Run:
             messages = [turn.store(traces.images.put) for turn in turns]
             call = {"stage": self._stage, "purpose": purpose, "model": model}
             fields = {**call, "messages": messages, "reply": asdict(reply)}
-            traces.append(trace_id, f"call/{self.usage['model_calls']}", "call", fields)
+            key = f"call/{self.usage['model_calls']}{self.branch}"
+            traces.append(trace_id, key, "call", fields)
 
         self._trace(write)
 
@@ -171,54 +117,89 @@ class Run:
 
     def announce(self, **fields: Any) -> None:
         """A custom stream event."""
-        event = {"type": "reflection", "method": self.setup.method, "stage": self._stage}
+        event = {"type": "reflection", "method": self._method, "stage": self._stage}
         (outer_writer.get() or get_stream_writer())({**event, **fields})
 
-    def clock(self) -> float:
-        """Seconds spent in nodes. Waiting at an interrupt does not count."""
-        self.usage["seconds"] = round(time.monotonic() - self._started, 3)
-        return self.usage["seconds"]
-
-    def update(self) -> dict[str, Any]:
-        self.clock()
-        return {key: getattr(self, key) for key in Progress.__annotations__}
-
     def _trace(self, write: Callable[[TraceStore, str], object]) -> None:
-        if self.setup.traces and self.case["trace_id"]:
+        if self._traces and self.case["trace_id"]:
             try:
-                write(self.setup.traces, self.case["trace_id"])
+                write(self._traces, self.case["trace_id"])
             except OSError as error:  # a full disk must not cost the user the answer
                 logger.warning("the trace is incomplete: %s", describe(error))
 
 
-def failing_open(setup: Setup, work: Callable[[Run], None]) -> Node:
-    """A node whose failure ends the run with the draft and what was found so far."""
+Work = Callable[[Any, Meter], Update]
 
-    def node(state: Progress) -> dict[str, Any]:
-        run = Run(setup, state, work.__name__)
-        try:
-            with metered(run):
-                run.check_time()
-                work(run)
-        except GraphBubbleUp:
-            raise
-        except BudgetSpent as spent:
-            run.stop = Stop(kind="budget", reason=str(spent))
-        except UnreadableReply as unreadable:
-            run.end(f"{UNREADABLE}: {unreadable}")
-        except Exception as error:
-            logger.debug("%s failed", work.__name__, exc_info=True)
-            run.stop = Stop(kind="error", reason=f"{work.__name__} failed: {describe(error)}")
-        if run.steps != state["steps"]:
-            run.log(f"step/{run.step['round']}", "step", step=run.step)
-            run.announce(step=run.step)
-        if run.retrieval != state["retrieval"]:
-            run.log("retrieval", "retrieval", retrieval=run.retrieval)
-            run.announce(retrieval=run.retrieval)
-        if run.doubt != state["doubt"]:
-            run.log("doubt", "doubt", doubt=run.doubt)
-            run.announce(doubt=run.doubt)
-        return {key: value for key, value in run.update().items() if value != state.get(key)}
+_retrying: LRUCache[str, Meter] = LRUCache(4096)
+_lock = threading.Lock()
 
-    node.__name__ = work.__name__
-    return node
+
+def meter_of_task(task: str, fresh: Meter) -> Meter:
+    """That of the task's last attempt, if it had one, so that its calls still count."""
+    with _lock:
+        return _retrying.pop(task, fresh)
+
+
+def hold_for_retry(task: str, meter: Meter, error: Exception) -> None:
+    meter.first_error, meter.salvage = meter.first_error or error, {}
+    with _lock:
+        _retrying[task] = meter
+
+
+def stage(
+    method: str, traces: TraceStore | None, *, retried: bool = False, timed: bool = True
+) -> Callable[[Work], Node]:
+    """Makes a node whose failure gives `stop`, and what it had found so far.
+
+    Args:
+        retried: It is added with the `RETRY` policy, to which a passing fault is raised at first.
+        timed: It does not begin once the run's seconds are spent.
+    """
+
+    def decorate(work: Work) -> Node:
+        def node(state: Any) -> Update:
+            meter = Meter(method, work.__name__, traces, state["case"], state["usage"])
+            meter = meter_of_task(task := task_id(), meter)
+            try:
+                with metered(meter):
+                    if timed:
+                        meter.check_time()
+                    update = work(state, meter)
+            except GraphBubbleUp:
+                raise
+            except Exception as error:
+                if retried and will_be_retried(error):
+                    hold_for_retry(task, meter, error)
+                    raise
+                update = {
+                    **meter.salvage,
+                    "stop": stop_for(work.__name__, meter.first_error or error),
+                }
+            _publish(meter, state, update)
+            meter.clock()
+            return {**update, "usage": meter.usage}
+
+        return Node(node)
+
+    return decorate
+
+
+def stop_for(name: str, error: Exception) -> Stop:
+    if isinstance(error, BudgetSpent):
+        return Stop(kind="budget", reason=str(error))
+    if isinstance(error, UnreadableReply):
+        return Stop(kind="unreadable", reason=f"{UNREADABLE}: {error}")
+    logger.debug("%s failed", name, exc_info=error)
+    return Stop(kind="error", reason=f"{name} failed: {describe(error)}")
+
+
+def _publish(meter: Meter, state: Any, update: Update) -> None:
+    before = state["steps"]
+    for index, step in enumerate(update.get("steps", [])):
+        if [step] != before[index : index + 1]:
+            meter.log(f"step/{step['round']}", "step", step=step)
+            meter.announce(step=step)
+    for key in ("retrieval", "doubt"):
+        if update.get(key, state[key]) != state[key]:
+            meter.log(key, key, **{key: update[key]})
+            meter.announce(**{key: update[key]})

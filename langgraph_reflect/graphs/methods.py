@@ -5,7 +5,7 @@ from inspect import signature
 from typing import Any
 
 from langgraph_reflect.graphs.cimr.graph import create_cimr
-from langgraph_reflect.graphs.combined import create_reflect
+from langgraph_reflect.graphs.combined.graph import create_reflect
 from langgraph_reflect.graphs.direct import create_direct
 from langgraph_reflect.graphs.mira.graph import create_mira
 from langgraph_reflect.graphs.mirror.graph import create_mirror
@@ -15,6 +15,16 @@ from langgraph_reflect.graphs.state import ReflectGraph
 
 def taken_by(factory: Callable[..., Any], options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in signature(factory).parameters if name in options}
+
+
+def lacked_by(method: str, options: Collection[str]) -> list[str]:
+    """Those that only other methods have."""
+    known = {name: signature(factory).parameters for name, factory in METHODS.items()}
+    return [
+        each
+        for each in options
+        if each not in known[method] and any(each in own for own in known.values())
+    ]
 
 
 def defaults_of(factory: Callable[..., Any], names: Collection[str]) -> dict[str, Any]:

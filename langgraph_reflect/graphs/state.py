@@ -1,19 +1,27 @@
 """The state that the graphs share. Apart from `messages` it is plain JSON, with no pixels."""
 
-from typing import Any, Literal, NotRequired
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Annotated, Any, Literal, NotRequired
 
+from langgraph.channels import UntrackedValue
 from langgraph.graph import MessagesState, StateGraph
 from typing_extensions import TypedDict
 
+from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.graphs.settings import Settings, context_schema
 from langgraph_reflect.images.turns import StoredTurn
-from langgraph_reflect.report import Report, Step, Usage, Verdict, no_usage
+from langgraph_reflect.report import Report, Step, Usage, no_usage
+from langgraph_reflect.report.claims import Checked, Verdict
 from langgraph_reflect.report.retrieval import Retrieval
 
 
 class ReflectInput(MessagesState):
-    draft: NotRequired[str | None]
-    """Someone else's answer, to be checked in place of the model's own. It holds for one turn."""
+    draft: NotRequired[Any]
+    """Someone else's text or record, to be checked in place of the model's own. For one turn."""
+    drafted_by: NotRequired[str | None]
+    """The model that wrote it, since a calibration is for one model's drafts. Also for one turn."""
     context: NotRequired[str | list[str] | None]
     """Captions, OCR text or other claims that come with the picture. Also for one turn."""
     entry: NotRequired[str | None]
@@ -31,6 +39,7 @@ class Case(TypedDict):
     images: list[str]
     conversation: list[StoredTurn]
     draft: str
+    drafted_by: str | None
     thought: NotRequired[str]
     context: list[str]
     """The `context` input, and this turn's tool results."""
@@ -47,7 +56,7 @@ class Case(TypedDict):
 class Stop(TypedDict):
     """Why the loop ends before the evidence has settled anything."""
 
-    kind: Literal["done", "budget", "error"]
+    kind: Literal["done", "budget", "unreadable", "error"]
     reason: str
 
 
@@ -58,6 +67,8 @@ class ContextClaim(TypedDict):
     verdict: Verdict | None
     seen: str | None
     """The picture's answer to `question`, if a look settled it."""
+    looked: NotRequired[Checked]
+    """The look's own account of it."""
 
 
 class Doubt(TypedDict):
@@ -80,7 +91,7 @@ class Progress(TypedDict):
     usage: Usage
     stop: Stop | None
     pending_turn: str | None
-    """A fine-tuned model's last turn, with its next critique, or CIMR's next response."""
+    """A reply that the next node takes up: one that holds a critique, or CIMR's next response."""
 
 
 def begin(case: Case) -> Progress:
@@ -96,17 +107,54 @@ def begin(case: Case) -> Progress:
     )
 
 
+def done(reason: str) -> Stop:
+    return Stop(kind="done", reason=reason)
+
+
+def rounds_in(steps: Sequence[Step]) -> int:
+    return sum(step["grounding"] is not None or "acted" in step for step in steps)
+
+
+def out_of_rounds(taken: int, most: int) -> Stop | None:
+    spent = Stop(kind="budget", reason=f"the budget of {most} rounds is spent")
+    return spent if taken >= most else None
+
+
+def next_round(state: Progress) -> int:
+    return state["case"]["rounds_before"] + len(state["steps"]) + 1
+
+
 class ReflectState(ReflectInput, ReflectOutput, Progress):
-    pass
+    record_schema: Annotated[Any, UntrackedValue]
+    """That of a draft which came as an object. A class cannot be checkpointed."""
 
 
-ReflectGraph = StateGraph[ReflectState, Any, ReflectInput, ReflectOutput]
+_given_schema: ContextVar[Schema | None] = ContextVar("given_schema", default=None)
 
 
-def new_graph(settings: Settings, *changeable: str) -> ReflectGraph:
+@contextmanager
+def with_schema(schema: Schema | None) -> Iterator[None]:
+    """For a caller whose draft is already JSON, as the middleware's is."""
+    token = _given_schema.set(schema)
+    try:
+        yield
+    finally:
+        _given_schema.reset(token)
+
+
+def schema_of(state: ReflectState) -> Schema | None:
+    return state.get("record_schema") or _given_schema.get()
+
+
+ReflectGraph = StateGraph[Any, Any, ReflectInput, ReflectOutput]
+
+
+def new_graph(
+    settings: Settings, *changeable: str, state: type[Any] = ReflectState
+) -> ReflectGraph:
     """The budgets and the `changeable` settings can be given for one run."""
     return StateGraph(
-        ReflectState,
+        state,
         context_schema(settings, {"max_calls", "max_seconds", *changeable}),
         input_schema=ReflectInput,
         output_schema=ReflectOutput,

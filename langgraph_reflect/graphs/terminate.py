@@ -1,137 +1,101 @@
-"""The last node of every graph: apply the rule, and write the report."""
+"""The last node of every graph: write the report, and give the answer."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage
 from langgraph.graph.state import CompiledStateGraph
 
-from langgraph_reflect.checking.v1.candidates import kind_of
-from langgraph_reflect.checking.v1.rules import Decision, claims, count_votes
-from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.graphs.cimr.attempts import carried_out
-from langgraph_reflect.graphs.meter import Node, Run, Setup
+from langgraph_reflect.checking.confine import confined, with_answer
+from langgraph_reflect.checking.v1.rules import Outcome
+from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.nodes import Node, Update
 from langgraph_reflect.graphs.preview import with_preview
-from langgraph_reflect.graphs.state import Progress, ReflectState, Stop, begin
-from langgraph_reflect.report import ConfidenceSource, Report, unchecked_report
+from langgraph_reflect.graphs.state import Progress, ReflectState, Stop, rounds_in, schema_of
+from langgraph_reflect.report import (
+    NO_IMAGE,
+    Cause,
+    ConfidenceSource,
+    Report,
+    carried_out,
+    unchecked_report,
+    with_claims,
+)
+from langgraph_reflect.report.claims import Checked
+from langgraph_reflect.report.evidence import Evidence
 from langgraph_reflect.traces import TraceStore
 
-
-def end_if_decided(run: Run) -> None:
-    """Stop the loop once the rule needs no more looks, or the rounds are used up."""
-    kind = kind_of(parse_question(run.case["question"]))
-    if run.calibrated and kind in run.calibrated.calibration.skipped_kinds:
-        run.end("by the calibration, a look at this kind of question is not worth its cost")
-    elif run.decide().final:
-        run.end("the evidence settled it")
-    else:
-        end_if_out_of_rounds(run)
+Reporter = Callable[[Any], Report]
 
 
-def end_if_out_of_rounds(run: Run) -> None:
-    if run.rounds >= run.settings.max_rounds:
-        run.stop = Stop(
-            kind="budget", reason=f"the budget of {run.settings.max_rounds} rounds is spent"
-        )
+def terminate_node(
+    method: str, traces: TraceStore | None, report_of: Reporter, *, by_claim: bool = False
+) -> Node:
+    """Unless it is `by_claim`, the report holds a whole new answer, which is confined."""
 
-
-def terminate_node(setup: Setup) -> Node:
-    def terminate(state: ReflectState) -> dict[str, Any]:
-        run = Run(setup, state, "terminate")
-        # The combined graph only reports for itself if none of its methods ran.
-        report = run.earlier or report_of(run)
-        report = {**report, "usage": run.usage}
-        if "thought" in run.case:
-            report["thought"] = run.case["thought"]
-        run.log("end", "end", report=report)
-        run.announce(report=report)
+    def terminate(state: ReflectState) -> Update:
+        case = state["case"]
+        meter = Meter(method, "terminate", traces, case, state["usage"])
+        report = report_of(state) if by_claim else confined(report_of(state), schema_of(state))
+        report = with_answer(report, report["answer"])
+        report["usage"], report["trace_id"] = meter.usage, case["trace_id"]
+        if "thought" in case:
+            report["thought"] = case["thought"]
+        meter.log("end", "end", report=report)
+        meter.announce(report=report)
         metadata = {"reflection": report}
-        message = AIMessage(report["answer"], id=run.case["message_id"], response_metadata=metadata)
-        if run.settings.show_marks:
+        message = AIMessage(report["answer"], id=case["message_id"], response_metadata=metadata)
+        if meter.settings.show_marks:
             message = with_preview(message, report)
         return {"messages": [message], "reflection": report}
 
-    vars(terminate)["traces"] = setup.traces
-    return terminate
+    node = Node(terminate)
+    vars(node)["traces"] = traces
+    return node
 
 
 def traces_of(graph: CompiledStateGraph[Any, Any, Any, Any]) -> TraceStore | None:
     """Where one of the package's graphs logs its runs."""
     node = graph.builder.nodes.get("terminate")
-    return getattr(getattr(node and node.runnable, "func", None), "traces", None)
+    return getattr(node and node.runnable, "traces", None)
 
 
-def conclude_node(setup: Setup) -> Node:
-    """Ends one method of several. Its answer is the next one's draft."""
-
-    def conclude(state: Progress) -> dict[str, Any]:
-        run = Run(setup, state, "conclude")
-        report = report_of(run) if run.earlier is None else _merged(run.earlier, report_of(run))
-        case = run.case.copy()
-        case["draft"], case["rounds_before"] = report["answer"], run.next_round - 1
-        stop = run.stop if report["status"] == "error" else None
-        pending = run.pending_turn if case == state["case"] else None
-        return {
-            **begin(case),
-            "earlier": report,
-            "usage": run.usage,
-            "stop": stop,
-            "pending_turn": pending,
-        }
-
-    return conclude
-
-
-def _merged(first: Report, second: Report) -> Report:
-    """The later method has the last word, unless it made nothing of the earlier one's answer."""
-    acted = carried_out(second["steps"]) is not None
-    stands = first["status"] == "revised" and second["status"] in ("confirmed", "unsure")
-    defers = second["status"] == "skipped" or (stands and not acted)
-    report = (first if defers and first["status"] != "skipped" else second).copy()
-    report["draft"] = first["draft"]
-    if report["status"] == "error" and not acted:
-        report["answer"] = first["draft"]
-    elif report["status"] in ("confirmed", "revised"):
-        report["status"] = "confirmed" if report["answer"] == first["draft"] else "revised"
-    report["reason"] = "; ".join(filter(None, (first["reason"], second["reason"])))
-    report["method"] = first["method"] + second["method"]
-    report["rounds"] = first["rounds"] + second["rounds"]
-    report["steps"] = first["steps"] + second["steps"]
-    report["claims"] = first["claims"] + second["claims"]
-    report["regions"] = second["regions"] or first["regions"]
-    report["passages"] = first["passages"] + second["passages"]
-    if retrieval := second.get("retrieval") or first.get("retrieval"):
-        report["retrieval"] = retrieval
-    return report
+def loop_report(
+    state: Progress, method: str, outcome: Outcome, claims: Sequence[Checked] = ()
+) -> Report:
+    """For one of the papers' own loops. After a failure its outcome does not count."""
+    steps = state["steps"]
+    stop = state["stop"] or Stop(kind="done", reason="no check was asked for")
+    if stop["kind"] == "error":
+        outcome = Outcome("error", "", carried_out(steps))
+        claims = [{**claim, "correction": None} for claim in claims]
+    reasons = [outcome.reason, "" if outcome.final else stop["reason"]]
+    report = unchecked_report(
+        state["case"]["draft"], outcome.status, "; ".join(filter(None, reasons))
+    )
+    report["answer"] = outcome.answer or report["draft"]
+    report["cause"] = None if outcome.final else cause_of(stop)
+    report["confidence"], report["confidence_source"] = mean_score(outcome.support)
+    if outcome.probability is not None:
+        report["confidence"] = round(outcome.probability, 4)
+        report["confidence_source"] = "calibration"
+    report["method"], report["rounds"], report["steps"] = [method], rounds_in(steps), steps
+    report["regions"] = next((step["regions"] for step in steps[::-1] if step["regions"]), [])
+    report["passages"] = list(outcome.passages)
+    if state["retrieval"]:
+        report["retrieval"] = state["retrieval"]
+    return with_claims(report, claims)
 
 
-def report_of(run: Run) -> Report:
-    stop = run.stop or Stop(kind="done", reason="no check was asked for")
-    failed = stop["kind"] == "error"
-    decision = Decision("error", "", carried_out(run.steps)) if failed else run.decide()
-    reasons = [decision.reason, "" if decision.final else stop["reason"]]
-    report = unchecked_report(run.case["draft"], decision.status, "; ".join(filter(None, reasons)))
-    report["answer"] = decision.answer or report["draft"]
-    report["confidence"], report["confidence_source"] = _confidence(decision)
-    report["method"] = [] if run.setup.method == "auto" else [run.setup.method]
-    report["rounds"] = run.rounds
-    report["steps"] = run.steps
-    weigh = run.calibrated.weigh if run.calibrated else count_votes
-    report["claims"] = claims(run.steps, weigh) if decision.claims is None else [*decision.claims]
-    report["regions"] = next((step["regions"] for step in run.steps[::-1] if step["regions"]), [])
-    report["passages"] = list(decision.passages)
-    if run.retrieval:
-        report["retrieval"] = run.retrieval
-    report["usage"] = run.usage
-    report["trace_id"] = run.case["trace_id"]
-    return report
+def cause_of(stop: Stop | None) -> Cause | None:
+    if stop and (stop["kind"] == "budget" or stop["kind"] == "unreadable"):
+        return stop["kind"]
+    return "no_image" if stop and stop["reason"] == NO_IMAGE else None
 
 
-def _confidence(decision: Decision) -> tuple[float | None, ConfidenceSource | None]:
-    """Uncalibrated, it is the mean score of the views behind the answer, of one kind only."""
-    if decision.probability is not None:
-        return round(decision.probability, 4), "calibration"
-    support = decision.support
+def mean_score(views: Sequence[Evidence]) -> tuple[float | None, ConfidenceSource | None]:
+    """The confidence where there is no calibration. It is of one kind of score only."""
     for source in ("logprobs", "detector"):
-        if scores := [each["score"] or 0 for each in support if each["score_source"] == source]:
+        if scores := [each["score"] or 0 for each in views if each["score_source"] == source]:
             return round(sum(scores) / len(scores), 4), source
     return None, None

@@ -22,6 +22,8 @@ from langgraph_reflect.limits import MAX_IMAGE_BYTES, check_image_bytes, check_q
 _MODEL_SIDE = 2048
 _MODEL_BYTES = 3_700_000
 _LOSSLESS_PIXELS = 1_200_000
+_CROP_SIDE = 512
+_MOST_ZOOM = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +106,15 @@ class Picture:
         """LangChain's standard content block."""
         encoded = base64.b64encode(self.data).decode()
         return {"type": "image", "base64": encoded, "mime_type": self.mime_type}
+
+
+def enlarged(picture: Picture, box: Box) -> Picture:
+    """A crop that is large enough for a model to give it many tokens. JPEG is the quickest to write."""
+    zoom = min(max(_CROP_SIDE / max(box.width, box.height), 1), _MOST_ZOOM)
+    size = round(box.width * zoom), round(box.height * zoom)
+    pixels = shrink(picture.pixels.crop(box).resize(size), _MODEL_SIDE)
+    pixels.save(file := io.BytesIO(), "JPEG", quality=92, subsampling=0)
+    return Picture(Image.open(file), file.getvalue(), "image/jpeg")  # decoded only if it is used
 
 
 def shrink(image: Image.Image, longest_side: float) -> Image.Image:

@@ -1,7 +1,7 @@
 """Boxes and regions. A box is x1, y1, x2, y2 in pixels of the upright original."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -51,6 +51,8 @@ class Region(TypedDict):
     image: str
     """The content hash of the picture that `box` refers to."""
     box: list[int]
+    page: NotRequired[int]
+    """From 1, for a page of a document."""
 
 
 def rescale(xyxy: Sequence[float], source: Sequence[float], target: Size) -> Box:

@@ -1,26 +1,30 @@
 """The one way in which graphs and grounders call a chat model."""
 
+import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig
+from langchain_core.runnables import RunnableBinding, RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.constants import TAG_NOSTREAM
+from pydantic import BaseModel
 
+from langgraph_reflect.errors import status_of
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
+from langgraph_reflect.models.named import ChatModel, ModelLike, as_chat_model
 from langgraph_reflect.models.replies import Reply
-
-ChatModel = Runnable[Any, BaseMessage]
-"""A LangChain chat model, bare or wrapped by `bind`, `with_retry` or `with_fallbacks`."""
+from langgraph_reflect.models.structured import structured_options
+from langgraph_reflect.workers.threads import waited
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -71,13 +75,12 @@ class _Deferred:
 class Chat:
     """Keeps its calls out of the user's stream, and gets log-probabilities where there are any."""
 
-    def __init__(self, model: ChatModel) -> None:
-        if not isinstance(model, Runnable):
-            raise TypeError(f"expected a LangChain chat model, got {type(model).__name__}")
-        self.model = model
+    def __init__(self, model: ModelLike) -> None:
+        self.model = model = as_chat_model(model)
         self.base = _innermost(model)
         self.name = model_name(model)
         self._model: ChatModel = unstreamed(model)
+        self._formats: dict[type[BaseModel], dict[str, Any]] = {}
         self._scoring = None
         if "logprobs" in getattr(type(self.base), "model_fields", ()):
             wanted = {"disable_streaming": True, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
@@ -94,14 +97,20 @@ class Chat:
         *,
         scored: bool = False,
         max_tokens: int | None = None,
+        schema: type[BaseModel] | None = None,
     ) -> Reply:
-        """`max_tokens` binds a local model only: a hosted one may spend it all on reasoning."""
+        """`max_tokens` binds a local model only: a hosted one may spend it all on reasoning.
+
+        A model with structured output is held to `schema`. The prompt must ask for it all the same.
+        """
         turns = _sized(turns)
         meter = _meter.get()
         if meter:
             meter.before_call()
         options = {"max_tokens": max_tokens} if max_tokens and self.is_local else {}
-        message = self.send([turn.message() for turn in turns], scored=scored, **options)
+        messages = [turn.message() for turn in turns]
+        message = self._send_for(schema, messages) if schema else None
+        message = message or self.send(messages, scored=scored, **options)
         reply = Reply.read(message, sum(len(turn.pictures) for turn in turns))
         if meter:
             meter.after_call(self.name, purpose, turns, reply)
@@ -116,7 +125,8 @@ class Chat:
         meter = _meter.get()
         if meter:
             meter.before_call()
-        scores = self.base.score([turn.message() for turn in turns], [first, second])
+        messages = [turn.message() for turn in turns]
+        scores = waited(partial(self.base.score, messages, [first, second]))
         chance = (1 + math.tanh((scores[first] - scores[second]) / 2)) / 2
         if meter:
             reply = Reply(first if chance > 0.5 else second, max(chance, 1 - chance))
@@ -147,15 +157,40 @@ class Chat:
 
     def send(self, messages: Sequence[BaseMessage], *, scored: bool, **options: Any) -> BaseMessage:
         """Messages as they are, unmetered."""
-        config = RunnableConfig(tags=[TAG_NOSTREAM])
         if scored and (scoring := self._scoring):
             try:
-                return scoring.invoke(list(messages), config, **options)
+                return self._invoke(scoring, messages, options)
             except Exception as error:
                 if "logprob" not in str(error).lower():
                     raise
                 self._scoring = None  # reasoning models and the Responses API refuse the option
-        return self._model.invoke(list(messages), config, **options)
+        return self._invoke(self._model, messages, options)
+
+    def _send_for(
+        self, schema: type[BaseModel], messages: Sequence[BaseMessage]
+    ) -> BaseMessage | None:
+        """None if the model has no structured output, or its server refuses it."""
+        if schema not in self._formats:
+            self._formats[schema] = structured_options(self.model, self.base, schema)
+        if not (options := self._formats[schema]):
+            return None
+        try:
+            message = self._invoke(self._model, messages, options)
+        except Exception as error:
+            if status_of(error) not in (400, 422):
+                raise
+            self._formats[schema] = {}
+            return None
+        if calls := getattr(message, "tool_calls", None):
+            return message.model_copy(update={"content": json.dumps(calls[0]["args"])})
+        return message
+
+    def _invoke(
+        self, model: ChatModel, messages: Sequence[BaseMessage], options: dict[str, Any]
+    ) -> BaseMessage:
+        given = list(messages), RunnableConfig(tags=[TAG_NOSTREAM])
+        awaited = partial(model.ainvoke, *given, **options) if _awaits(self.base) else None
+        return waited(partial(model.invoke, *given, **options), awaited)
 
     @property
     def formats(self) -> list[str]:
@@ -176,6 +211,13 @@ class Chat:
     @property
     def is_local(self) -> bool:
         return isinstance(self.base, LocalVLM)
+
+
+def _awaits(base: ChatModel) -> bool:
+    """For a model with no async code of its own, LangChain would take a thread of the loop's."""
+    if isinstance(base, BaseChatModel):
+        return type(base)._agenerate is not BaseChatModel._agenerate
+    return not isinstance(base, RunnableLambda) or hasattr(base, "afunc")
 
 
 def _sized(turns: Sequence[Turn]) -> list[Turn]:

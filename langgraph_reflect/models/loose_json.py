@@ -6,17 +6,18 @@ from contextlib import suppress
 from typing import Any
 
 import yaml
+from pydantic_core import from_json
 
 from langgraph_reflect.errors import UnreadableReply
 
 _LONGEST_LOOSE_JSON = 20_000
 
 
-def read_json(text: str) -> Any:
+def read_json(text: str, *, cut_off: bool = False) -> Any:
     """The first list or object in a reply, with or without a code fence or words around it.
 
     YAML's flow style also reads what models write in place of JSON: single quotes, `True` beside
-    `true`, and a trailing comma.
+    `true`, and a trailing comma. With `cut_off`, one that breaks off is read as far as it goes.
     """
     text = text.rpartition("</think>")[2]
     if opening := re.search(r"\{|\[\s*[\[\]{\d]", text):
@@ -27,4 +28,7 @@ def read_json(text: str) -> Any:
         if 0 < len(loose) <= _LONGEST_LOOSE_JSON:
             with suppress(yaml.YAMLError, ValueError, RecursionError):
                 return yaml.safe_load(loose.replace("\\'", "''").replace("\t", " "))
+        with suppress(ValueError):
+            if cut_off and (whole := from_json(rest, allow_partial=True)):
+                return whole
     raise UnreadableReply(f"no JSON in {text[:80]!r}")

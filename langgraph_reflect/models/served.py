@@ -3,7 +3,7 @@
 import os
 
 from langgraph_reflect.errors import require_extra
-from langgraph_reflect.models.chat import ChatModel
+from langgraph_reflect.models.named import ChatModel
 
 
 def served_model(name: str, url: str, max_tokens: int = 1024) -> ChatModel:

@@ -1,24 +1,28 @@
 """The report that every graph gives as `reflection`. It is plain JSON."""
 
 from collections.abc import Sequence
-from typing import Literal, NotRequired
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 from langgraph_reflect.images.grounding import GroundingStatus
 from langgraph_reflect.images.regions import Region
+from langgraph_reflect.report.claims import Checked, answering, is_doubted
 from langgraph_reflect.report.evidence import Evidence, ScoreSource
 from langgraph_reflect.report.looks import LookRequest
 from langgraph_reflect.report.retrieval import Retrieval
 
-REPORT_VERSION = 1
+REPORT_VERSION = 2
 
 Status = Literal["confirmed", "revised", "unsure", "skipped", "error"]
 ConfidenceSource = Literal[ScoreSource, "calibration"]
 
 
 FeedbackSource = Literal["observation", "consistency"]
-Verdict = Literal["supported", "rejected", "unsure"]
+Cause = Literal["no_image", "unreadable", "budget"]
+
+NO_IMAGE = "there is no image to check against"
+UNREADABLE = "the model's reply could not be read"
 
 
 class Feedback(TypedDict):
@@ -52,6 +56,8 @@ class Step(TypedDict):
     evidence: list[Evidence]
     answer: str | None
     """The model's answer after the look, or CIMR's response."""
+    claim: NotRequired[str]
+    """The id of the claim that the look was for."""
     acted: NotRequired[bool]
     """Whether an environment carried out `answer`. What it showed is in `pictures`."""
     observation: NotRequired[str | None]
@@ -61,12 +67,9 @@ class Step(TypedDict):
     """What the model was told of its attempts so far."""
 
 
-class Claim(TypedDict):
-    question: str
-    answer: str | None
-    verdict: Verdict
-    text: NotRequired[str]
-    """The context's sentence, if it and not the draft made the claim."""
+class Failure(TypedDict):
+    verifier: str
+    reason: str
 
 
 class Passage(TypedDict):
@@ -95,11 +98,21 @@ class Report(TypedDict):
     confidence: float | None
     confidence_source: ConfidenceSource | None
     steps: list[Step]
-    claims: list[Claim]
+    claims: list[Checked]
+    doubts: list[str]
+    """The ids of the claims that a person should see."""
+    failures: list[Failure]
+    """The verifiers whose evidence was lost."""
+    cause: Cause | None
+    """What cut the check short, for programs. `reason` is for people."""
     regions: list[Region]
     passages: list[Passage]
     usage: Usage
     trace_id: str | None
+    record: NotRequired[Any]
+    """`answer` as JSON, if the draft was a record."""
+    proposal: NotRequired[str]
+    """What a paper's loop would have answered, where that could not be put into the record."""
     retrieval: NotRequired[Retrieval]
     thought: NotRequired[str]
     """What a model that was fine-tuned for MIRA thought before its draft."""
@@ -128,6 +141,10 @@ def new_step(round: int, critic: str, critique: str, check: str) -> Step:
 def looks(steps: Sequence[Step]) -> list[Step]:
     """The steps in which a search was really made."""
     return [step for step in steps if step["grounding"] in ("found", "absent")]
+
+
+def carried_out(steps: Sequence[Step]) -> str | None:
+    return next((step["answer"] for step in reversed(steps) if step.get("acted")), None)
 
 
 def marked_pictures(report: Report) -> list[str]:
@@ -163,8 +180,37 @@ def unchecked_report(draft: str, status: Status, reason: str) -> Report:
         confidence_source=None,
         steps=[],
         claims=[],
+        doubts=[],
+        failures=[],
+        cause="no_image" if reason == NO_IMAGE else None,
         regions=[],
         passages=[],
         usage=no_usage(),
         trace_id=None,
     )
+
+
+def has_failed(report: Report) -> bool:
+    """Whether the check, or one of its verifiers, did."""
+    return report["status"] == "error" or bool(report.get("failures"))
+
+
+def with_claims(report: Report, claims: Sequence[Checked]) -> Report:
+    return {**report, "claims": [*claims], "doubts": [c["id"] for c in claims if is_doubted(c)]}
+
+
+def upgraded(stored: Any) -> Report:
+    """A stored report with the keys of today's version. It keeps the number of its own."""
+    if stored.get("version") != 1 or "doubts" in stored:
+        return stored  # type: ignore[no-any-return]
+    reason = stored["reason"]
+    said = {"no_image": NO_IMAGE, "unreadable": UNREADABLE, "budget": "the budget of"}
+    claims = [
+        answering(n, each["question"], each["answer"], each["verdict"], each.get("text"))
+        for n, each in enumerate(stored["claims"], 1)
+    ]
+    if stored["status"] == "revised":
+        for claim in (each for each in claims if each["verdict"] == "rejected"):
+            claim["correction"] = stored["answer"] if claim["origin"] == "draft" else None
+    cause = next((name for name, words in said.items() if words in reason), None)
+    return with_claims(stored | {"failures": [], "cause": cause}, claims)

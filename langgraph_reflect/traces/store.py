@@ -12,7 +12,7 @@ from typing import Any, Literal, get_args
 from langgraph_reflect.errors import InputError, check_choice, check_version
 from langgraph_reflect.files import append_record, read_records
 from langgraph_reflect.images.store import ImageStore
-from langgraph_reflect.report import Report
+from langgraph_reflect.report import Report, upgraded
 
 TRACE_VERSION = 1
 
@@ -38,7 +38,7 @@ class Trace:
     def report(self) -> Report | None:
         """None if the run has not ended, or never did."""
         ends = self.of_type("end")
-        return ends[-1]["report"] if ends else None
+        return upgraded(ends[-1]["report"]) if ends else None
 
 
 class TraceStore:

@@ -4,13 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from langgraph_reflect.checking.v1.calibration import Calibration, Situation
-from langgraph_reflect.checking.v1.candidates import (
-    candidates,
-    log_odds,
-    probabilities,
-    situation_of,
-)
-from langgraph_reflect.checking.v1.rules import Decision, count_votes, weighed
+from langgraph_reflect.checking.v1.candidates import candidates, kind_of, situation_of
+from langgraph_reflect.checking.v1.rules import Outcome, count_votes, weighed
+from langgraph_reflect.checking.weights import log_odds, probabilities
+from langgraph_reflect.english.questions import Question
 from langgraph_reflect.report import Status, Step, looks
 
 _UNSEEN = Situation(rows=0)
@@ -23,7 +20,7 @@ class Calibrated:
 
     calibration: Calibration
 
-    def __call__(self, steps: Sequence[Step]) -> Decision:
+    def __call__(self, steps: Sequence[Step]) -> Outcome:
         decision = weighed(self.worth_seeing(steps) or steps, self.weigh)
         return replace(decision, final=decision.final or weighed(steps).final)
 
@@ -31,14 +28,20 @@ class Calibrated:
         """The record up to where more looks stop being worth their cost, if it gets there."""
         return next((each for each in stages(steps) if weighed(each, self.weigh).final), None)
 
-    def weigh(self, steps: Sequence[Step]) -> Decision:
+    def has_enough(self, steps: Sequence[Step]) -> bool:
+        return self.worth_seeing(steps) is not None
+
+    def skips(self, question: Question) -> bool:
+        return kind_of(question) in self.calibration.skipped_kinds
+
+    def weigh(self, steps: Sequence[Step]) -> Outcome:
         """`steps` are the looks that share one check."""
         margin = self.calibration.margin
         situation = self.calibration.situations.get(situation_of(steps), _UNSEEN)
         if not situation.weights or steps[0]["expected"] is None:
             voted = replace(count_votes(steps), final=False)
             if voted.status == "revised" and (margin is None or margin >= situation.lead_of_votes):
-                return Decision("unsure", f"{voted.reason}, which is within the margin")
+                return Outcome("unsure", f"{voted.reason}, which is within the margin")
             return voted
         draft, *rivals = found = candidates(steps)
         chances = probabilities([each.features for each in found], situation.weights)
@@ -61,7 +64,7 @@ class Calibrated:
             status, reason = "unsure", f"the draft has {chance:.2f}, and no clearly better rival"
         # Only keeping the draft can be decided early: a revision waits for every look.
         enough = not best and situation.enough is not None and chance >= situation.enough
-        return Decision(status, reason, chosen.reply, chosen.views, enough, chance)
+        return Outcome(status, reason, chosen.reply, chosen.views, enough, chance)
 
 
 def stages(steps: Sequence[Step]) -> Iterator[list[Step]]:

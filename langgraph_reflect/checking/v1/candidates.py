@@ -1,21 +1,15 @@
 """The answers that a check could end in, with the features that a calibration weighs."""
 
-import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from langgraph_reflect.checking.v1.tally import Tally, best_reply, supports_draft
+from langgraph_reflect.checking.weights import Features, odds_of
 from langgraph_reflect.english.answers import contains
 from langgraph_reflect.english.questions import Question, parse_question
 from langgraph_reflect.report import Step
 from langgraph_reflect.report.evidence import Evidence
-
-Features = Mapping[str, float]
-
-BIASES = ("draft", "yes", "offered")
-"""The features that are no evidence, and so may weigh against an answer."""
-_SUREST = 0.999
 
 
 @dataclass(frozen=True)
@@ -73,21 +67,6 @@ def candidates(steps: Sequence[Step]) -> list[Candidate]:
     ]
 
 
-def log_odds(features: Features, weights: Features) -> float:
-    return sum(value * weights.get(name, 0) for name, value in features.items())
-
-
-def probabilities(options: Sequence[Features], weights: Features) -> list[float]:
-    """How likely each is to be right. Any that is left over is the chance that none is."""
-    scores = [log_odds(features, weights) for features in options]
-    if "offered" in options[0]:
-        scores.append(0)
-    top = max(scores)
-    odds = [math.exp(score - top) for score in scores]
-    total = sum(odds)
-    return [each / total for each in odds[: len(options)]]
-
-
 def _strengths(views: Sequence[Evidence], is_polar: bool) -> dict[str, float]:
     """For each source its votes and, if it has scores, the log-odds of its surest view."""
     by_source = defaultdict(list)
@@ -99,8 +78,7 @@ def _strengths(views: Sequence[Evidence], is_polar: bool) -> dict[str, float]:
         if not (known and is_polar):  # between yes and no, the odds say all that a vote does
             strengths[f"{source}.votes"] = float(len(scores))
         if known:
-            surest = min(max(*known, 1 - _SUREST), _SUREST)
             # A detector's "no" is less sure than its "yes" at the same score.
             side = f".{views[0]['says']}" if source == "grounder" and is_polar else ""
-            strengths[f"{source}.odds{side}"] = math.log(surest / (1 - surest))
+            strengths[f"{source}.odds{side}"] = odds_of(known)
     return strengths

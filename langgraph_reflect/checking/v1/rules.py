@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from langgraph_reflect.checking.v1.tally import Tally, supports_draft
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.report import Claim, Passage, Status, Step, looks
+from langgraph_reflect.report import Passage, Status, Step, looks
 from langgraph_reflect.report.evidence import Evidence
 
 RuleName = Literal["weighed", "last"]
+RULES: tuple[RuleName, ...] = get_args(RuleName)
 
 
 @dataclass(frozen=True)
-class Decision:
+class Outcome:
+    """What one of the papers' loops comes to."""
+
     status: Status
     reason: str
     answer: str | None = None
@@ -26,51 +29,49 @@ class Decision:
     """That the answer is right, by a calibration."""
     passages: Sequence[Passage] = ()
     """Those that say so, the best first."""
-    claims: Sequence[Claim] | None = None
-    """None for those that the looks checked."""
 
 
-Rule = Callable[[Sequence[Step]], Decision]
+Rule = Callable[[Sequence[Step]], Outcome]
 
 
-def count_votes(steps: Sequence[Step]) -> Decision:
+def count_votes(steps: Sequence[Step]) -> Outcome:
     """On one check: two different views must agree against the draft and outnumber those for it."""
     if steps[0]["expected"] is None:
-        return Decision("unsure", "it is not clear what the draft says")
+        return Outcome("unsure", "it is not clear what the draft says")
     tally = Tally(steps)
     if answer := tally.revision():
         reason = f"{_count(tally.for_rival)} on {tally.rival!r}, against the draft"
-        return Decision("revised", reason, answer, tally.for_rival, final=True)
+        return Outcome("revised", reason, answer, tally.for_rival, final=True)
     if tally.confirms():
         reason = f"{_count(tally.backing)} with the draft"
-        return Decision("confirmed", reason, None, tally.backing, final=True)
-    return Decision("unsure", "the views do not agree" if tally.views else "no view gave an answer")
+        return Outcome("confirmed", reason, None, tally.backing, final=True)
+    return Outcome("unsure", "the views do not agree" if tally.views else "no view gave an answer")
 
 
-def weighed(steps: Sequence[Step], weigh: Rule = count_votes) -> Decision:
+def weighed(steps: Sequence[Step], weigh: Rule = count_votes) -> Outcome:
     """The draft stands unless `weigh` finds, on one of the checks, that the evidence beats it."""
     checks = [weigh(group) for group in by_check(steps)]
     for status in ("revised", "unsure", "confirmed"):
         if decision := next((each for each in checks if each.status == status), None):
             if status == "confirmed" and steps[0]["partial"] and steps[-1]["request"]:
-                return Decision("unsure", "what was checked holds, but the answer says more")
+                return Outcome("unsure", "what was checked holds, but the answer says more")
             return decision
-    return Decision("skipped", "")
+    return Outcome("skipped", "")
 
 
-def last(steps: Sequence[Step]) -> Decision:
+def last(steps: Sequence[Step]) -> Outcome:
     """The model's last answer, as in the paper."""
     if not looks(steps):
-        return Decision("skipped", "")
+        return Outcome("skipped", "")
     answered = [step for step in steps if step["answer"]]
     if not answered:
-        return Decision("unsure", "the look gave no answer")
+        return Outcome("unsure", "the look gave no answer")
     # The last answer may also carry a correction from an earlier round's check.
     latest_of_each_check = {step["check"]: step for step in answered}.values()
     support = _behind_answer(answered[-1])
     if all(_kept_draft(step) for step in latest_of_each_check):
-        return Decision("confirmed", "the model kept its answer after looking", None, support)
-    return Decision("revised", "the model's last answer differs", answered[-1]["answer"], support)
+        return Outcome("confirmed", "the model kept its answer after looking", None, support)
+    return Outcome("revised", "the model's last answer differs", answered[-1]["answer"], support)
 
 
 def _behind_answer(step: Step) -> list[Evidence]:
@@ -81,21 +82,6 @@ def _kept_draft(step: Step) -> bool:
     if views := _behind_answer(step):
         return all(supports_draft(step, each) for each in views)
     return parse_question(step["check"]).stance(step["answer"] or "") == step["expected"]
-
-
-RULES: dict[str, Rule] = {"weighed": weighed, "last": last}
-
-
-def claims(steps: Sequence[Step], weigh: Rule = count_votes) -> list[Claim]:
-    """The verdict of the evidence on each thing that was checked."""
-    found = []
-    for group in by_check(steps):
-        claim = Claim(question=group[0]["check"], answer=group[0]["expected"], verdict="unsure")
-        status = weigh(group).status
-        if status in ("confirmed", "revised"):
-            claim["verdict"] = "supported" if status == "confirmed" else "rejected"
-        found.append(claim)
-    return found
 
 
 def by_check(steps: Sequence[Step]) -> list[list[Step]]:

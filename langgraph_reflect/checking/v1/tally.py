@@ -20,6 +20,10 @@ def supports_draft(step: Step, evidence: Evidence) -> bool:
     return expected is not None and (contains(expected, says) or contains(says, expected))
 
 
+def is_vote(evidence: Evidence, is_text: bool) -> bool:
+    return not is_text or _is_sure(evidence, _VOTES_FROM)
+
+
 def best_reply(views: Sequence[Evidence], says: str) -> str | None:
     replies = [each for each in views if each["answer"] and each["says"] == says]
     return max(replies, key=_fullness)["answer"] if replies else None
@@ -34,7 +38,7 @@ class Tally:
         self._is_text = self._question.is_open
         evidence = [each for step in steps for each in step["evidence"]]
         self.views = list({view_of(e): e for e in evidence if e["source"] != "blind"}.values())
-        votes = [each for each in self.views if not self._is_text or _is_sure(each, _VOTES_FROM)]
+        votes = [each for each in self.views if is_vote(each, self._is_text)]
         self._agreeing = [each for each in votes if supports_draft(steps[0], each)]
         self._against = [each for each in votes if each not in self._agreeing]
         self.backing = [each for each in self._agreeing if each["source"] != "whole"]

@@ -1,1 +1,1 @@
-"""Fitting the terminate decision, and bounding how often it breaks a right draft."""
+"""Fitting the decision on a claim, and bounding how often it breaks a right draft."""

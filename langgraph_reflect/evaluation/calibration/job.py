@@ -6,24 +6,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from langgraph_reflect.checking.v1.calibration import Calibration, Models
-from langgraph_reflect.errors import InputError, check_choice
+from langgraph_reflect.checking.calibration import Calibration, load_calibration
+from langgraph_reflect.checking.records import checked_pointers
+from langgraph_reflect.checking.stored import Models
+from langgraph_reflect.errors import InputError, check_choice, logger
 from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
+from langgraph_reflect.evaluation.calibration.examples import Example, examples_in
 from langgraph_reflect.evaluation.calibration.fit import Fitter
 from langgraph_reflect.evaluation.calibration.split import require_enough
 from langgraph_reflect.evaluation.metrics import METRICS, Metric
 from langgraph_reflect.evaluation.questions import Row, read_questions
-from langgraph_reflect.evaluation.summary import score
 from langgraph_reflect.files import require_writable
 from langgraph_reflect.graphs.ability import speaker_for
 from langgraph_reflect.graphs.calibrations import models_of
-from langgraph_reflect.graphs.meter import logger
+from langgraph_reflect.graphs.combined.graph import create_reflect, tool_for
 from langgraph_reflect.graphs.methods import defaults_of
-from langgraph_reflect.graphs.mirror.graph import create_mirror
-from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Report
+from langgraph_reflect.report import Report, has_failed
+from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
 
 PathLike = str | os.PathLike[str]
 LOOK_COST = 0.01
@@ -31,7 +34,7 @@ _SHAPE_THE_RUNS = ("preset", "critic", "max_rounds", "max_calls", "max_seconds",
 
 
 def calibrate(
-    model: ChatModel,
+    model: ModelLike | None,
     questions: PathLike | Sequence[PathLike],
     *,
     out: PathLike,
@@ -41,21 +44,24 @@ def calibrate(
     results: PathLike | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Fit the terminate decision for any chat model, write it to `out`, and give its certificate.
+    """Fit the decision on a claim, write it to `out`, and give its certificate.
 
     Args:
-        questions: One or more files of labelled questions.
+        model: A chat model or its name, or None for verifiers alone.
+        questions: One or more files of labelled questions, with or without drafts.
         max_break_rate: The share of right drafts that may be broken, with 95 % confidence.
         look_cost: The share of answers that a look must fix to be worth taking.
         results: The folder that keeps the runs, so that a second call resumes or only refits.
             The default is `out` with `.results` added.
-        options: Those of `create_mirror`.
+        options: Those of `create_reflect`.
     """
     files = [questions] if isinstance(questions, str | os.PathLike) else questions
     job = Job(list(map(Path, files)), Path(out), max_break_rate, metric, look_cost, results)
     models = models_for(model, options)
-    ask = asking(create_mirror(model, calibration=None, **options).compile())
-    plain = defaults_of(create_mirror, _SHAPE_THE_RUNS)
+    ask = asking(create_reflect(model, calibration=None, **options).compile())
+    plain = defaults_of(create_reflect, _SHAPE_THE_RUNS) | {"max_calls": Settings.max_calls}
+    plain["verifiers"] = list(as_verifiers(listed_verifiers(options.get("verifiers"))))
+    plain["skip_fields"] = checked_pointers(options.get("skip_fields"))
     plain |= {name: options[name] for name in _SHAPE_THE_RUNS if name in options}
 
     def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
@@ -69,13 +75,17 @@ def calibrate(
     return certificate
 
 
-def models_for(model: ChatModel, options: Mapping[str, Any]) -> Models:
+def models_for(model: ModelLike | None, options: Mapping[str, Any]) -> Models:
     if options.get("rule", "weighed") != "weighed":
         raise InputError("only the rule weighed can be calibrated")
     prompts = Prompts.of(options.get("prompts"))
     preset, grounder = options.get("preset"), options.get("grounder")
-    chat = speaker_for("mirror", options.get("critic", "auto"), Chat(model))
-    tool = VisualPromptGenerator.build(model, preset, grounder, None, prompts)
+    chat = (
+        None if model is None else speaker_for("mirror", options.get("critic", "auto"), Chat(model))
+    )
+    tool = tool_for(
+        chat, preset, grounder, None, prompts, listed_verifiers(options.get("verifiers"))
+    )
     return models_of(chat, tool.grounder, prompts)
 
 
@@ -97,7 +107,7 @@ class Job:
             raise InputError("the cost of a look must be a share from 0 up: write 0.01 for 1 %")
         if self.out.exists():
             try:
-                Calibration.load(self.out)
+                load_calibration(self.out)
             except InputError as error:
                 raise InputError(f"{error}, so it is not overwritten") from None
 
@@ -106,25 +116,29 @@ class Job:
     ) -> Calibration:
         """`answer` runs the uncalibrated graph on rows, and keeps its reports in a folder."""
         sets = [
-            [r for r in read_questions(f, self.images) if r.answers or r.problem]
+            [r for r in read_questions(f, self.images) if r.is_labelled or r.problem]
             for f in self.files
         ]
-        labelled = [row for rows in sets for row in rows if row.answers]
+        labelled = [row for rows in sets for row in rows if row.is_labelled]
         require_enough(len({row.images for row in labelled}), len(labelled), self.max_break_rate)
         require_writable(self.out.parent)
         folder = Path(self.results or f"{self.out}.results")
-        runs, errors = [], []
+        examples, errors = list[Example](), []
         for number, rows in enumerate(sets, 1):
             reports = answer(rows, folder / str(number))
-            runs += score(rows, reports, self.metric)
-            errors += [
-                r["reason"] for row in rows if (r := reports[str(row.id)])["status"] == "error"
-            ]
+            for row in rows:
+                if has_failed(report := reports[str(row.id)]):
+                    errors.append(report["reason"])
+                else:
+                    examples += examples_in(row, report, self.metric)
         failed = (
             f"{len(errors)} rows ended in an error, the first in: {errors[0]}" if errors else ""
         )
+        drafters = {models.model if row.draft is None else row.drafted_by for row in labelled}
+        named = [] if None in drafters else sorted(filter(None, drafters))
+        fitter = Fitter(models, named, self.look_cost)
         try:
-            calibration = Fitter(models, self.metric, self.look_cost).fit(runs, self.max_break_rate)
+            calibration = fitter.fit(examples, self.max_break_rate)
         except InputError as too_few:
             raise InputError(". ".join(filter(None, (failed, str(too_few))))) from None
         if failed:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from langgraph_reflect.checking.v1.candidates import BIASES, Features, probabilities
+from langgraph_reflect.checking.weights import BIASES, Features, probabilities
 
 # Few rows move a weight only a little from what it would be guessed to be.
 _RIDGE = 20.0

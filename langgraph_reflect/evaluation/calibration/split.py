@@ -9,25 +9,25 @@ from pathlib import Path
 
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.bound import trials_needed
+from langgraph_reflect.evaluation.calibration.examples import Example
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.evaluation.summary import Scored
 
 _HELD_OUT = 0.6
 
 
 @dataclass(frozen=True)
 class Split:
-    fitted: list[tuple[Scored, float]]
+    fitted: list[tuple[Example, float]]
     """Each with the weight that makes up for the runs like it that are held out."""
-    held_out: list[list[Scored]]
+    held_out: list[list[Example]]
     """By picture."""
 
 
-def split(runs: Sequence[Scored], limit: float) -> Split:
+def split(runs: Sequence[Example], limit: float) -> Split:
     """Where every draft is wrong there is nothing to break, so those pictures are all fitted on."""
     pictures = [[runs[n] for n in rows] for rows in by_picture(run.row for run in runs)]
     at_risk = [each for each in pictures if any(run.draft_right for run in each)]
-    require_enough(len(at_risk), len(runs), limit, " with a right draft")
+    require_enough(len(at_risk), len({id(run.row) for run in runs}), limit, " with a right draft")
     held = math.floor(len(at_risk) * _HELD_OUT)
     weight = len(at_risk) / (len(at_risk) - held)
     safe = [run for each in pictures if not any(r.draft_right for r in each) for run in each]

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
 from langgraph_reflect.graphs.preview import thumbnail_url
-from langgraph_reflect.images.regions import Box
+from langgraph_reflect.images.regions import Box, Region
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words
+from langgraph_reflect.report.claims import claim_in_words, finding_in_words
 from langgraph_reflect.report.evidence import Evidence
 from langgraph_reflect.report.retrieval import Retrieval
 
 _MOST_PASSAGES = 20
+_MOST_CLAIMS = 100
 
 
 def case_page(question: str, images: Sequence[str], report: Report, store: ImageStore) -> bytes:
@@ -44,7 +46,37 @@ def case(
         "div", *(_picture(store, sha256, "The picture") for sha256 in unmarked), class_="round"
     )
     rounds = (_round(step, store) for step in report["steps"])
-    return tag("section", tag("dl", *listed), shown, _retrieval(report.get("retrieval")), *rounds)
+    return tag(
+        "section",
+        tag("dl", *listed),
+        _claims(report, store),
+        shown,
+        _retrieval(report.get("retrieval")),
+        *rounds,
+    )
+
+
+def _claims(report: Report, store: ImageStore) -> Html | None:
+    """Those that anything was found about, the doubted ones first."""
+    claims = [claim for claim in report["claims"] if claim["evidence"]]
+    claims.sort(
+        key=lambda claim: (claim["id"] not in report["doubts"], claim["correction"] is None)
+    )
+    rows = [
+        [
+            claim["statement"],
+            claim_in_words(claim),
+            ", ".join(map(finding_in_words, claim["evidence"])),
+            next((_crop(store, region) for region in claim["regions"]), None),
+        ]
+        for claim in claims[:_MOST_CLAIMS]
+    ]
+    return table(("claim", "verdict", "evidence", "where"), rows) if rows else None
+
+
+def _crop(store: ImageStore, region: Region) -> Html | None:
+    box = Box(*region["box"])
+    return _picture(store, region["image"], str(region["box"]), box) if box.area else None
 
 
 def _retrieval(retrieval: Retrieval | None) -> Html | None:
@@ -95,8 +127,7 @@ def _round(step: Step, store: ImageStore) -> Html:
 
 def _evidence(evidence: Evidence, store: ImageStore) -> list[object]:
     region, score = evidence["region"], evidence["score"]
-    crop = region and _picture(store, region["image"], str(region["box"]), Box(*region["box"]))
-    return [evidence["source"], evidence["says"], _shown(score), crop]
+    return [evidence["source"], evidence["says"], _shown(score), region and _crop(store, region)]
 
 
 def _picture(store: ImageStore, sha256: str, description: str, box: Box | None = None) -> Html:

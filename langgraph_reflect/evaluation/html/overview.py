@@ -6,7 +6,15 @@ from typing import Any
 from langgraph_reflect.evaluation.html.case import case
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
 from langgraph_reflect.evaluation.summary import Scored
-from langgraph_reflect.evaluation.table import HEADER, Line, findings, left_out, lines
+from langgraph_reflect.evaluation.table import (
+    CLAIM_HEADER,
+    HEADER,
+    Line,
+    claim_lines,
+    findings,
+    left_out,
+    lines,
+)
 from langgraph_reflect.images.store import ImageStore
 
 _MOST_CASES = 50
@@ -18,18 +26,15 @@ def overview_page(
 ) -> bytes:
     rows = list(lines(summary))
     settings = [(k, v) for k, v in summary["settings"].items() if v is not None]
+    legend = "Indented rows are controls. Encodes and seconds are means for a question."
     return page(
         title,
-        table(HEADER, (row.cells() for row in rows), "figures"),
-        tag(
-            "p",
-            "Indented rows are controls. Encodes and seconds are means for a question.",
-            class_="quiet",
-        ),
+        table(HEADER, (row.cells() for row in rows), "figures") if rows else None,
+        tag("p", legend, class_="quiet") if rows else None,
+        table(CLAIM_HEADER, claim_lines(summary), "figures") if summary["claims"] else None,
         *(tag("p", finding) for finding in findings(summary)),
         *(tag("p", note, class_="error") for note in left_out(summary)),
-        tag("h2", "Gain over the draft, in points"),
-        _gains(rows),
+        *([tag("h2", "Gain over the draft, in points"), _gains(rows)] if rows else []),
         _yes_no(summary["overall"]),
         _cases("Broken", [each for each in scored if each.change < 0], store),
         _cases("Fixed", [each for each in scored if each.change > 0], store),

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from langgraph_reflect.checking.v1.rules import Decision
+from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Claim, Step
+from langgraph_reflect.report import Step, carried_out
+from langgraph_reflect.report.claims import Checked, Verdict, answering
 
 _RECENT = 4
 _RESPONSE_CHARACTERS = 200
@@ -46,28 +47,26 @@ def verdict_of(step: Step) -> bool | None:
     return False if False in met else True if met and all(met) else None
 
 
-def carried_out(steps: Sequence[Step]) -> str | None:
-    return next((step["answer"] for step in reversed(steps) if step.get("acted")), None)
-
-
-def last_attempt(steps: Sequence[Step], draft: str) -> Decision:
+def last_attempt(steps: Sequence[Step], draft: str) -> Outcome:
     if not steps:
-        return Decision("skipped", "")
+        return Outcome("skipped", "")
     last = steps[-1]
-    claims = [
-        Claim(
-            question=each["constraint"],
-            answer=each["seen"],
-            verdict="unsure" if each["met"] is None else "supported" if each["met"] else "rejected",
-        )
-        for each in last.get("feedback", [])
-    ]
     if not verdict_of(last):
-        return Decision("unsure", "", carried_out(steps), claims=claims)
+        return Outcome("unsure", "", carried_out(steps))
     reason = f"response {len(steps)} meets every constraint"
     if last["answer"] == draft:
-        return Decision("confirmed", reason, final=True, claims=claims)
-    return Decision("revised", reason, last["answer"], final=True, claims=claims)
+        return Outcome("confirmed", reason, final=True)
+    return Outcome("revised", reason, last["answer"], final=True)
+
+
+def constraints_in(steps: Sequence[Step]) -> list[Checked]:
+    """Those of the last attempt, as claims."""
+    verdicts: dict[bool | None, Verdict] = {True: "supported", False: "rejected", None: "unsure"}
+    return [
+        answering(number, each["constraint"], each["seen"], verdicts[each["met"]])
+        for step in steps[-1:]
+        for number, each in enumerate(step.get("feedback", []), 1)
+    ]
 
 
 def _clip(text: str | None, most: int) -> str:

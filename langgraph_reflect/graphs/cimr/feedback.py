@@ -11,14 +11,14 @@ from langgraph_reflect.english.instructions import checks_of
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import Check
 from langgraph_reflect.graphs.ability import CriticName, capable_or_small
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.structured import Text, parse_reply
 from langgraph_reflect.prompts import Prompts, quoted
-from langgraph_reflect.report import Feedback, FeedbackSource
+from langgraph_reflect.report import Feedback, FeedbackSource, Step
 
 _MOST_CONSTRAINTS = 8
 
@@ -39,33 +39,32 @@ class FeedbackParser:
     prompts: Prompts
     critic: CriticName
 
-    def parse(self, run: Run, source: FeedbackSource) -> list[Feedback]:
-        """On `run.step`."""
-        was_small = any(step["critic"] == "small" for step in run.steps)
-        ways = (partial(way, run, source) for way in (self._listed, self._asked))
+    def parse(self, meter: Meter, steps: Sequence[Step], source: FeedbackSource) -> list[Feedback]:
+        """On the last step, which is told what kind of critic gave it."""
+        was_small = any(step["critic"] == "small" for step in steps)
+        ways = (partial(way, meter, steps[-1], source) for way in (self._listed, self._asked))
         return capable_or_small("small" if was_small else self.critic, self.chat, *ways)
 
-    def _listed(self, run: Run, source: FeedbackSource) -> list[Feedback]:
-        step, observed = run.step, source == "observation"
+    def _listed(self, meter: Meter, step: Step, source: FeedbackSource) -> list[Feedback]:
+        observed = source == "observation"
         step["critic"] = "capable"
         template = self.prompts.check_observation if observed else self.prompts.check_consistency
-        texts = {"instruction": run.case["question"], "response": step["answer"]}
+        texts = {"instruction": meter.case["question"], "response": step["answer"]}
         texts["observation"] = step.get("observation") or ""
-        pictures = [*run.pictures, *(map(run.picture, step["pictures"]) if observed else [])]
+        pictures = [*meter.pictures, *(map(meter.picture, step["pictures"]) if observed else [])]
         reply = self.chat.ask(f"check_{source}", *pictures, template.format(**quoted(**texts)))
         return [
             Feedback(source=source, constraint=c.constraint, met=c.met, seen=c.seen, score=None)
             for c in parse_reply(_Constraints, reply).constraints[:_MOST_CONSTRAINTS]
         ]
 
-    def _asked(self, run: Run, source: FeedbackSource) -> list[Feedback]:
-        step = run.step
+    def _asked(self, meter: Meter, step: Step, source: FeedbackSource) -> list[Feedback]:
         step["critic"] = "small"
-        checks = checks_of(run.case["question"], step["answer"] or "")[:_MOST_CONSTRAINTS]
+        checks = checks_of(meter.case["question"], step["answer"] or "")[:_MOST_CONSTRAINTS]
         if source == "consistency":  # before any action, only a question can be asked again
             checks = [check for check in checks if check.expected == step["answer"]]
-            return [self._ask(source, check, run.pictures) for check in checks]
-        view = [*map(run.picture, step["pictures"])]
+            return [self._ask(source, check, meter.pictures) for check in checks]
+        view = [*map(meter.picture, step["pictures"])]
         return [self._ask(source, check, view) for check in checks] if view else []
 
     def _ask(self, source: FeedbackSource, check: Check, view: list[Picture]) -> Feedback:

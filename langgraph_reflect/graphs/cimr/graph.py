@@ -1,17 +1,18 @@
 """CIMR: respond, act, observe, update the context, and refine."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Literal, get_args
+from copy import deepcopy
+from typing import Literal, NamedTuple, get_args
 
 from langchain_core.tools import BaseTool
+from langgraph.graph import END, START, StateGraph
 
 from langgraph_reflect.environments.adapters import as_environment
 from langgraph_reflect.environments.protocol import Environment, observed
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.graphs.ability import CRITICS, CriticName
 from langgraph_reflect.graphs.cimr.attempts import (
+    constraints_in,
     context_of,
     faults_of,
     last_attempt,
@@ -21,15 +22,24 @@ from langgraph_reflect.graphs.cimr.attempts import (
 from langgraph_reflect.graphs.cimr.feedback import FeedbackParser
 from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Run, Setup
+from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
+from langgraph_reflect.graphs.nodes import Update, unless_stopped
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import ReflectGraph
-from langgraph_reflect.graphs.terminate import end_if_out_of_rounds
-from langgraph_reflect.graphs.wiring import Method, whole_graph
+from langgraph_reflect.graphs.state import (
+    Progress,
+    ReflectGraph,
+    done,
+    new_graph,
+    next_round,
+    out_of_rounds,
+)
+from langgraph_reflect.graphs.subgraphs import Loop, conclude_node
+from langgraph_reflect.graphs.terminate import loop_report, terminate_node
 from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import FeedbackSource, new_step
+from langgraph_reflect.report import FeedbackSource, Report, new_step
 from langgraph_reflect.traces import TraceStore
 
 FeedbackName = Literal["auto", "observation", "consistency", "both", "none"]
@@ -37,7 +47,7 @@ _OBSERVATION_CHARACTERS = 2000
 
 
 def create_cimr(
-    model: ChatModel,
+    model: ModelLike,
     *,
     environment: Environment | BaseTool | None = None,
     feedback: FeedbackName = "auto",
@@ -48,13 +58,13 @@ def create_cimr(
     max_calls: int = 24,
     max_seconds: float | None = None,
     prompts: Prompts | Mapping[str, str] | None = None,
-    traces: TraceStore | str | os.PathLike[str] | None = None,
+    traces: Traces = None,
     fetch_urls: FetchUrls = "never",
 ) -> ReflectGraph:
     """An uncompiled graph from `messages` (and `draft`, `context`) to `messages` and `reflection`.
 
     Args:
-        model: Any LangChain chat model that takes pictures.
+        model: Any LangChain chat model that takes pictures, or its name.
         environment: What carries out each response: an `Environment` or a LangChain tool.
         feedback: `auto` is `observation` with an environment, and `consistency` without.
             `none` retries without any until the rounds are used up.
@@ -66,69 +76,112 @@ def create_cimr(
     """
     chat, prompts = Chat(model), Prompts.of(prompts)
     settings = Settings(max_rounds=max_rounds, max_calls=max_calls, max_seconds=max_seconds)
-    setup = Setup.build("cimr", chat.name, settings, traces, fetch_urls)
-    method = cimr_method(
-        setup, chat, prompts, critic, environment, feedback, self_correction, context_update
+    store = as_traces(traces)
+    acting = Acting(
+        chat, prompts, critic, environment, feedback, self_correction, context_update, fetch_urls
     )
-    respond = draft_node(setup, chat, drafter(chat, prompts, "cimr", critic))
-    return whole_graph(method, respond, "max_rounds", first="respond")
+    write = drafter(chat, prompts, "cimr", critic)
+
+    graph = new_graph(settings, "max_rounds")
+    graph.add_node("respond", draft_node("cimr", chat, write, settings, store, fetch_urls))
+    graph.add_edge(START, "respond")
+    _add_attempts(graph, acting, store, after="respond", end="terminate")
+    graph.add_node("terminate", terminate_node("cimr", store, _report))
+    return graph.add_edge("terminate", END)
 
 
-def cimr_method(
-    setup: Setup,
-    chat: Chat,
-    prompts: Prompts,
-    critic: CriticName,
-    environment: Environment | BaseTool | None,
-    feedback: FeedbackName = "auto",
-    self_correction: bool = True,
-    context_update: bool = True,
-) -> Method:
-    check_choice("critic", critic, CRITICS)
-    chat = chat.speaking("cimr")
-    world = None if environment is None else as_environment(environment)
-    sources = _sources(feedback, world is not None)
+class Acting(NamedTuple):
+    """The arguments of `create_cimr` that shape its loop."""
+
+    chat: Chat
+    prompts: Prompts
+    critic: CriticName
+    environment: Environment | BaseTool | None
+    feedback: FeedbackName
+    self_correction: bool
+    context_update: bool
+    fetch_urls: FetchUrls
+
+
+def cimr_loop(acting: Acting, traces: TraceStore | None) -> Loop:
+    """Without the first response, to be a subgraph."""
+    loop = StateGraph(Progress)
+    _add_attempts(loop, acting, traces, after=START, end="conclude")
+    return loop.add_node("conclude", conclude_node(_report)).add_edge("conclude", END)
+
+
+def _add_attempts(
+    graph: Loop, acting: Acting, traces: TraceStore | None, after: str, end: str
+) -> None:
+    check_choice("critic", acting.critic, CRITICS)
+    chat, prompts = acting.chat.speaking("cimr"), acting.prompts
+    world = None if acting.environment is None else as_environment(acting.environment)
+    sources = _sources(acting.feedback, world is not None)
     # An adapter has learnt to answer the small critic's short questions.
-    critic = "small" if critic == "auto" and chat.formats else critic
+    critic = "small" if acting.critic == "auto" and chat.formats else acting.critic
     parser = FeedbackParser(chat.speaking(None) if critic == "capable" else chat, prompts, critic)
 
-    def act(run: Run) -> None:
+    @stage("cimr", traces)
+    def act(state: Progress, meter: Meter) -> Update:
         """A node of its own, so that a checkpoint records the action before anything can fail."""
-        end_if_out_of_rounds(run)
-        if run.stop:
-            return
-        response = (run.pending_turn or "") if run.steps else run.case["draft"]
+        case, earlier = state["case"], state["steps"]
+        if stop := out_of_rounds(len(earlier), meter.settings.max_rounds):
+            return {"stop": stop}
+        response = (state["pending_turn"] or "") if earlier else case["draft"]
         result = world.act(response) if world else None
-        step = new_step(run.next_round, "", "", run.case["question"])
-        run.steps.append({**step, "answer": response, "acted": bool(world), "feedback": []})
+        step = new_step(next_round(state), "", "", case["question"])
+        step = {**step, "answer": response, "acted": bool(world), "feedback": []}
+        meter.salvage = {"steps": [*earlier, step]}
         if world:
-            picture, text = observed(result, setup.fetch_urls)
-            run.step["pictures"] = [run.keep(picture)] if picture else []
-            run.step["observation"] = text[:_OBSERVATION_CHARACTERS] or None
-        if not self_correction:
-            run.end("self-correction is off")
+            picture, text = observed(result, acting.fetch_urls)
+            step["pictures"] = [meter.keep(picture)] if picture else []
+            step["observation"] = text[:_OBSERVATION_CHARACTERS] or None
+        stop = None if acting.self_correction else done("self-correction is off")
+        return {"steps": [*earlier, step], "stop": stop}
 
-    def parse_feedback(run: Run) -> None:
+    @stage("cimr", traces)
+    def parse_feedback(state: Progress, meter: Meter) -> Update:
+        steps = meter.salvage["steps"] = deepcopy(state["steps"])
+        step = steps[-1]
         for source in sources:
-            run.step["feedback"] += parser.parse(run, source)
-        run.step["critique"] = faults_of(run.step) if sources else ""
-        if sources and verdict_of(run.step) is not False:
-            run.end("the feedback shows no fault, and no success either")
-        else:
-            end_if_out_of_rounds(run)
+            step["feedback"] += parser.parse(meter, steps, source)
+        step["critique"] = faults_of(step) if sources else ""
+        if sources and verdict_of(step) is not False:
+            return {
+                "steps": steps,
+                "stop": done("the feedback shows no fault, and no success either"),
+            }
+        return {"steps": steps, "stop": out_of_rounds(len(steps), meter.settings.max_rounds)}
 
-    def update_context(run: Run) -> None:
-        run.step["context"] = context_of(run.steps if context_update else run.steps[-1:])
+    @stage("cimr", traces)
+    def update_context(state: Progress, meter: Meter) -> Update:
+        *earlier, step = steps = state["steps"]
+        context = context_of(steps if acting.context_update else [step])
+        return {"steps": [*earlier, {**step, "context": context}]}
 
-    def refine(run: Run) -> None:
-        seen = [*map(run.picture, run.step["pictures"] if sources else [])]
-        turns = retry_turns(run.step, seen, run.case["question"], prompts)
-        run.pending_turn = chat.converse("refine", [*run.conversation(), *turns]).text
+    @stage("cimr", traces)
+    def refine(state: Progress, meter: Meter) -> Update:
+        step = state["steps"][-1]
+        seen = [*map(meter.picture, step["pictures"] if sources else [])]
+        turns = retry_turns(step, seen, state["case"]["question"], prompts)
+        return {"pending_turn": chat.converse("refine", [*meter.conversation(), *turns]).text}
 
-    setup = replace(
-        setup, method="cimr", rule=lambda run: last_attempt(run.steps, run.case["draft"])
+    graph.add_node("act", act)
+    graph.add_node("parse_feedback", parse_feedback)
+    graph.add_node("update_context", update_context)
+    graph.add_node("refine", refine)
+    graph.add_conditional_edges(after, *unless_stopped("act", end))
+    graph.add_conditional_edges("act", *unless_stopped("parse_feedback", end))
+    graph.add_conditional_edges("parse_feedback", *unless_stopped("update_context", end))
+    graph.add_conditional_edges("update_context", *unless_stopped("refine", end))
+    graph.add_conditional_edges("refine", *unless_stopped("act", end))
+
+
+def _report(state: Progress) -> Report:
+    steps = state["steps"]
+    return loop_report(
+        state, "cimr", last_attempt(steps, state["case"]["draft"]), constraints_in(steps)
     )
-    return Method(setup, [act, parse_feedback, update_context, refine], loop=True)
 
 
 def _sources(feedback: FeedbackName, has_environment: bool) -> list[FeedbackSource]:

@@ -14,9 +14,11 @@ from langgraph_reflect.english.statements import (
     divide,
     sentences,
 )
+from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.ability import CriticName, capable_or_small
 from langgraph_reflect.graphs.state import Case, ContextClaim, Doubt
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.structured import Text, parse_reply
 from langgraph_reflect.prompts import Prompts
 
@@ -34,6 +36,13 @@ class _Claims(BaseModel):
     claims: list[_Claim]
 
 
+def lists_claims(reply: Reply) -> bool:
+    try:
+        return bool(parse_reply(_Claims, reply).claims)
+    except UnreadableReply:
+        return False
+
+
 def statements_of(case: Case) -> tuple[str, list[str], bool]:
     """The bare question, the context's sentences, and whether any bears on question or draft."""
     asked, stated = divide(case["question"])
@@ -48,14 +57,15 @@ class ClaimReader:
     prompts: Prompts
     critic: CriticName
 
-    def read(self, case: Case, most: int) -> Doubt:
+    def read(self, case: Case, most: int, given: str | None = None) -> Doubt:
+        """`given` is a reply that the model has made already."""
         asked, statements, _ = statements_of(case)
         clipped = [each[:LONGEST_STATEMENT] for each in statements]
         draft = case["draft"][:LONGEST_STATEMENT]
         critic, checks = capable_or_small(
             self.critic if statements else "small",
             self.chat,
-            lambda: ("capable", self._listed(clipped, asked)),
+            lambda: ("capable", self._listed(clipped, asked, given)),
             lambda: ("small", [(n, check_of(s, asked, draft)) for n, s in enumerate(clipped)]),
         )
         claims = [
@@ -68,11 +78,14 @@ class ClaimReader:
         claims.sort(key=lambda claim: claim["question"] != asked)
         return Doubt(critic=critic, asked=asked, claims=claims[:most], raised=None, answer=None)
 
-    def _listed(self, statements: Sequence[str], asked: str) -> list[tuple[int, Check | None]]:
+    def _listed(
+        self, statements: Sequence[str], asked: str, given: str | None
+    ) -> list[tuple[int, Check | None]]:
         numbered = json.dumps(dict(enumerate(statements, 1)), ensure_ascii=False)
         prompt = self.prompts.list_claims.format(statements=numbered, question=asked)
+        reply = Reply(given) if given else self.chat.ask("list_claims", prompt)
         return [
             (each.number - 1, Check(each.check, each.expected))
-            for each in parse_reply(_Claims, self.chat.ask("list_claims", prompt)).claims
+            for each in parse_reply(_Claims, reply).claims
             if each.expected and 1 <= each.number <= len(statements)
         ]

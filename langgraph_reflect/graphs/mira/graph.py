@@ -1,11 +1,12 @@
 """MIRA at run time: check a context's claims against the picture, and doubt those that fail."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import replace
+from copy import deepcopy
 from typing import Any
 
-from langgraph_reflect.checking.v1.rules import Decision, RuleName
+from langgraph.graph import END, START, StateGraph
+
+from langgraph_reflect.checking.v1.rules import Outcome, RuleName
 from langgraph_reflect.english.answers import contains
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import without
@@ -13,23 +14,37 @@ from langgraph_reflect.graphs.ability import CriticName
 from langgraph_reflect.graphs.calibrations import CalibrationLike
 from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter, think, thinking_turns
-from langgraph_reflect.graphs.meter import Run, Setup
+from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
 from langgraph_reflect.graphs.mira.context_claims import ClaimReader
-from langgraph_reflect.graphs.mirror.graph import mirror_method
+from langgraph_reflect.graphs.mirror.graph import mirror_loop
+from langgraph_reflect.graphs.mirror.parts import Mirror
+from langgraph_reflect.graphs.nodes import Instant, Update, unless_stopped
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import Case, ContextClaim, Doubt, ReflectGraph
-from langgraph_reflect.graphs.wiring import Method, run_inside, whole_graph
+from langgraph_reflect.graphs.state import (
+    ContextClaim,
+    Doubt,
+    Progress,
+    ReflectGraph,
+    begin,
+    done,
+    new_graph,
+    next_round,
+)
+from langgraph_reflect.graphs.subgraphs import Loop, conclude_node, subgraph_node
+from langgraph_reflect.graphs.terminate import loop_report, terminate_node
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.images.turns import Turn
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.named import GrounderLike
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Claim
+from langgraph_reflect.report import Report
+from langgraph_reflect.report.claims import Checked, answering
 from langgraph_reflect.traces import TraceStore
 
 
 def create_mira(
-    model: ChatModel,
+    model: ModelLike,
     *,
     preset: str | None = None,
     grounder: GrounderLike | None = None,
@@ -43,7 +58,7 @@ def create_mira(
     max_seconds: float | None = None,
     show_marks: bool = False,
     prompts: Prompts | Mapping[str, str] | None = None,
-    traces: TraceStore | str | os.PathLike[str] | None = None,
+    traces: Traces = None,
     fetch_urls: FetchUrls = "never",
 ) -> ReflectGraph:
     """An uncompiled graph from `messages` (and `draft`, `context`) to `messages` and `reflection`.
@@ -60,66 +75,130 @@ def create_mira(
         max_seconds=max_seconds,
         show_marks=show_marks,
     )
-    setup = Setup.build("mira", chat.name, settings, traces, fetch_urls)
-    look = mirror_method(setup, model, prompts, critic, preset, grounder, segmenter, calibration)
-    method = mira_method(look, chat, prompts, critic)
-    changeable = "rule", "max_claims", "max_rounds", "show_marks"
+    store = as_traces(traces)
+    mirror = Mirror.build(chat, prompts, critic, preset, grounder, segmenter, calibration)
     write = drafter(chat, prompts, "mirror" if critic == "tuned" else "mira", critic)
-    return whole_graph(method, draft_node(method.setup, chat, write), *changeable)
+    draft = draft_node(
+        "mira", chat, write, settings, store, fetch_urls, calibration=mirror.calibration
+    )
+
+    graph = new_graph(settings, "rule", "max_claims", "max_rounds", "show_marks")
+    graph.add_node("draft", draft).add_edge(START, "draft")
+    _add_doubt(graph, mirror, chat, prompts, critic, store, after="draft", end="terminate")
+    graph.add_node("terminate", terminate_node("mira", store, _report))
+    return graph.add_edge("terminate", END)
 
 
-def mira_method(look: Method, chat: Chat, prompts: Prompts, critic: CriticName) -> Method:
+def mira_loop(
+    mirror: Mirror, chat: Chat, prompts: Prompts, critic: CriticName, traces: TraceStore | None
+) -> Loop:
+    """Without the draft, to be a subgraph."""
+    loop = StateGraph(Progress)
+    _add_doubt(loop, mirror, chat, prompts, critic, traces, after=START, end="conclude")
+    return loop.add_node("conclude", conclude_node(_report)).add_edge("conclude", END)
+
+
+def _add_doubt(
+    graph: Loop,
+    mirror: Mirror,
+    chat: Chat,
+    prompts: Prompts,
+    critic: CriticName,
+    traces: TraceStore | None,
+    after: str,
+    end: str,
+) -> None:
     plain, thinks = chat.speaking(None), "mira" in chat.formats
     reader = ClaimReader(plain, prompts, critic)
 
-    def extract_claims(run: Run) -> None:
-        run.doubt = reader.read(run.case, run.settings.max_claims)
-        if not run.doubt["claims"]:
-            run.end("the context claims nothing that a look could check")
+    @stage("mira", traces)
+    def extract_claims(state: Progress, meter: Meter) -> Update:
+        # An adapter's pending turn is its critique of the draft, which is for MIRROR.
+        given = None if chat.formats or critic == "tuned" else state["pending_turn"]
+        found = reader.read(state["case"], meter.settings.max_claims, given)
+        stop = (
+            None if found["claims"] else done("the context claims nothing that a look could check")
+        )
+        return {"doubt": found, "stop": stop, **({"pending_turn": None} if given else {})}
 
-    def check_claims(run: Run) -> None:
-        assert run.doubt
-        for claim in run.doubt["claims"]:
-            report = run_inside(run, look, _about(run, claim))
-            claim["verdict"] = _VERDICTS.get(report["status"], "unsure")
-            claim["seen"] = None if claim["verdict"] == "unsure" else report["answer"]
-            if run.stop:
-                return
-
-    def doubt(run: Run) -> None:
-        assert run.doubt
-        rejected = [each for each in run.doubt["claims"] if each["verdict"] == "rejected"]
-        run.doubt["raised"] = " ".join(prompts.doubt.format(**each) for each in rejected) or None
+    @stage("mira", traces)
+    def doubt(state: Progress, meter: Meter) -> Update:
+        found, case = _doubt_in(state), state["case"].copy()
+        rejected = [each for each in found["claims"] if each["verdict"] == "rejected"]
+        found["raised"] = " ".join(prompts.doubt.format(**each) for each in rejected) or None
         # Whatever comes next must not be told the same falsehood again.
         texts = [each["text"] for each in rejected]
-        run.case["question"] = without(run.case["question"], texts)
-        run.case["conversation"] = [_without(t, texts).store(run.keep) for t in run.conversation()]
+        case["question"] = without(case["question"], texts)
+        case["conversation"] = [_without(t, texts).store(meter.keep) for t in meter.conversation()]
+        meter.log("doubt", "doubt", doubt=found)
+        return {"doubt": found, "case": case}
 
-    def revise(run: Run) -> None:
-        assert run.doubt
-        raised, turns = run.doubt["raised"], run.conversation()
-        if raised and not _settling(run.doubt, run.case["draft"]):
-            if run.doubt["critic"] == "capable":  # a small model is misled by being told
-                again = prompts.reconsider.format(doubt=raised, question=run.doubt["asked"])
-                turns += [Turn("assistant", [run.case["draft"] or "(none)"]), Turn("user", [again])]
+    @stage("mira", traces)
+    def revise(state: Progress, meter: Meter) -> Update:
+        found, draft, turns = _doubt_in(state), state["case"]["draft"], meter.conversation()
+        if found["raised"] and not _settling(found, draft):
+            if found["critic"] == "capable":  # a small model is misled by being told
+                again = prompts.reconsider.format(doubt=found["raised"], question=found["asked"])
+                turns += [Turn("assistant", [draft or "(none)"]), Turn("user", [again])]
             if thinks:
-                _, run.doubt["answer"] = think(chat, "revise", thinking_turns(turns, prompts))
+                _, found["answer"] = think(chat, "revise", thinking_turns(turns, prompts))
             else:
-                run.doubt["answer"] = plain.converse("revise", turns).text
-        run.end("")
+                found["answer"] = plain.converse("revise", turns).text
+        return {"doubt": found, "stop": done("")}
 
-    setup = replace(look.setup, method="mira", rule=_decide)
-    return Method(setup, [extract_claims, check_claims, doubt, revise])
+    def after_a_claim(state: Progress) -> str:
+        return (
+            end if state["stop"] else "check_claims" if _next_claim(_doubt_in(state)) else "doubt"
+        )
+
+    looks = mirror_loop(mirror, traces)
+    graph.add_node("extract_claims", extract_claims)
+    graph.add_node("check_claims", subgraph_node("mirror", looks, _claim_as_draft, _with_verdict))
+    graph.add_node("doubt", doubt)
+    graph.add_node("revise", revise)
+    graph.add_conditional_edges(after, *unless_stopped("extract_claims", end))
+    graph.add_conditional_edges("extract_claims", *unless_stopped("check_claims", end))
+    graph.add_conditional_edges(
+        "check_claims", Instant(after_a_claim), ["check_claims", "doubt", end]
+    )
+    graph.add_conditional_edges("doubt", *unless_stopped("revise", end))
+    graph.add_edge("revise", end)
 
 
 _VERDICTS: dict[str, Any] = {"confirmed": "supported", "revised": "rejected"}
 
 
-def _about(run: Run, claim: ContextClaim) -> Case:
-    """The claim as a draft, to a question that comes with no context."""
-    asked = Turn("user", [*run.pictures, claim["question"]]).store(run.keep)
-    changed = {"question": claim["question"], "draft": claim["answer"], "conversation": [asked]}
-    return {**run.case, **changed}  # type: ignore[typeddict-item]
+def _doubt_in(state: Progress) -> Doubt:
+    assert state["doubt"]
+    return deepcopy(state["doubt"])
+
+
+def _next_claim(doubt: Doubt) -> ContextClaim | None:
+    return next((claim for claim in doubt["claims"] if claim["verdict"] is None), None)
+
+
+def _claim_as_draft(state: Progress) -> Progress:
+    """To a question that comes with no context."""
+    case, claim = state["case"].copy(), _next_claim(_doubt_in(state))
+    assert claim
+    pictures = [{"type": "image", "sha256": sha256} for sha256 in case["images"]]
+    content = [*pictures, {"type": "text", "text": claim["question"]}]
+    case["question"], case["draft"], case["drafted_by"] = claim["question"], claim["answer"], None
+    case["conversation"] = [{"role": "user", "content": content}]
+    case["rounds_before"] = next_round(state) - 1
+    return {**begin(case), "usage": state["usage"]}
+
+
+def _with_verdict(state: Progress, looked: Progress) -> Update:
+    doubt, report = _doubt_in(state), looked["earlier"]
+    claim = _next_claim(doubt)
+    assert claim and report
+    claim["verdict"] = _VERDICTS.get(report["status"], "unsure")
+    claim["seen"] = None if claim["verdict"] == "unsure" else report["answer"]
+    if report["claims"]:
+        claim["looked"] = report["claims"][0]
+    steps = [*state["steps"], *report["steps"]]
+    return {"doubt": doubt, "steps": steps, "usage": looked["usage"], "stop": looked["stop"]}
 
 
 def _without(turn: Turn, statements: list[str]) -> Turn:
@@ -135,26 +214,30 @@ def _settling(doubt: Doubt, draft: str) -> str | None:
     return next((each["seen"] for each in tested), None)
 
 
-def _decide(run: Run) -> Decision:
-    if not run.doubt or not run.steps:
-        return Decision("skipped", "", claims=[])
-    claims = [
-        Claim(
-            question=c["question"],
-            answer=c["answer"],
-            verdict=c["verdict"] or "unsure",
-            text=c["text"],
-        )
-        for c in run.doubt["claims"]
-    ]
-    verdicts = {claim["verdict"] for claim in claims}
-    holds = verdicts == {"supported"}
-    reason = run.doubt["raised"] or (
+def _report(state: Progress) -> Report:
+    doubt = state["doubt"]
+    if not doubt or not state["steps"]:
+        return loop_report(state, "mira", Outcome("skipped", ""))
+    claims = [_checked(number, claim) for number, claim in enumerate(doubt["claims"], 1)]
+    return loop_report(state, "mira", _outcome(doubt, state["case"]["draft"]), claims)
+
+
+def _checked(number: int, claim: ContextClaim) -> Checked:
+    verdict = claim["verdict"] or "unsure"
+    checked = answering(number, claim["question"], claim["answer"], verdict, claim["text"])
+    for key in ("kind", "value", "subject", "confidence", "regions", "evidence"):
+        checked[key] = claim.get("looked", checked)[key]
+    return checked
+
+
+def _outcome(doubt: Doubt, draft: str) -> Outcome:
+    holds = all(claim["verdict"] == "supported" for claim in doubt["claims"])
+    reason = doubt["raised"] or (
         "the picture bears out the context" if holds else "the picture does not settle the context"
     )
-    settled = _settling(run.doubt, run.case["draft"])
-    answer, question = settled or run.doubt["answer"], parse_question(run.doubt["asked"])
-    new, old = (question.stance(text or "") for text in (answer, run.case["draft"]))
+    settled = _settling(doubt, draft)
+    answer, question = settled or doubt["answer"], parse_question(doubt["asked"])
+    new, old = (question.stance(text or "") for text in (answer, draft))
     if answer and new and not (old and contains(old, new)):
-        return Decision("revised", reason, answer, claims=claims)
-    return Decision("confirmed" if settled else "unsure", reason, claims=claims)
+        return Outcome("revised", reason, answer)
+    return Outcome("confirmed" if settled else "unsure", reason)

@@ -1,36 +1,43 @@
 """MIRROR: answer, doubt, look again at a region, and revise (arXiv 2602.18746)."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import replace
+from copy import deepcopy
 from typing import Any
 
+from langgraph.graph import END, START, StateGraph
+
 from langgraph_reflect.checking.v1.rules import RuleName
-from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.graphs.ability import CriticName, speaker_for
-from langgraph_reflect.graphs.calibrations import CalibrationLike, choose_calibration, models_of
+from langgraph_reflect.graphs.ability import CriticName
+from langgraph_reflect.graphs.calibrations import CalibrationLike
 from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Run, Setup
-from langgraph_reflect.graphs.mirror.critics.choose import choose_critic
-from langgraph_reflect.graphs.mirror.critics.readings import plain_answer
-from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
+from langgraph_reflect.graphs.mirror.critics.protocol import step_for
+from langgraph_reflect.graphs.mirror.inquiry import Inquiry
+from langgraph_reflect.graphs.mirror.parts import Mirror
+from langgraph_reflect.graphs.nodes import Update, unless_stopped
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import ReflectGraph
-from langgraph_reflect.graphs.terminate import end_if_decided
-from langgraph_reflect.graphs.wiring import Method, whole_graph
+from langgraph_reflect.graphs.state import (
+    Progress,
+    ReflectGraph,
+    done,
+    new_graph,
+    next_round,
+)
+from langgraph_reflect.graphs.subgraphs import Loop, conclude_node
+from langgraph_reflect.graphs.terminate import terminate_node
 from langgraph_reflect.images.marks import MarkType
 from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.named import GrounderLike
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import new_step
 from langgraph_reflect.report.looks import same_look
 from langgraph_reflect.traces import TraceStore
 
 
 def create_mirror(
-    model: ChatModel,
+    model: ModelLike,
     *,
     preset: str | None = None,
     grounder: GrounderLike | None = None,
@@ -45,13 +52,13 @@ def create_mirror(
     color: str | None = None,
     show_marks: bool = False,
     prompts: Prompts | Mapping[str, str] | None = None,
-    traces: TraceStore | str | os.PathLike[str] | None = None,
+    traces: Traces = None,
     fetch_urls: FetchUrls = "never",
 ) -> ReflectGraph:
     """An uncompiled graph from `messages` (and optionally `draft`) to `messages` and `reflection`.
 
     Args:
-        model: Any LangChain chat model that takes pictures.
+        model: Any LangChain chat model that takes pictures, or its name.
         preset: Supplies the grounder and segmenter. Without one, nothing is downloaded: `model`
             grounds by pointing if its family can, and else by a search over tiles.
         grounder: A `Grounder`, a detector's name, a chat model that points, or a list of these.
@@ -80,66 +87,68 @@ def create_mirror(
         color=color,
         show_marks=show_marks,
     )
-    setup = Setup.build("mirror", chat.name, settings, traces, fetch_urls)
+    store = as_traces(traces)
+    mirror = Mirror.build(chat, prompts, critic, preset, grounder, segmenter, calibration)
     write = drafter(chat, prompts, "mirror", critic)
-    method = mirror_method(setup, model, prompts, critic, preset, grounder, segmenter, calibration)
-    changeable = "rule", "max_rounds", "mark", "color", "show_marks"
-    return whole_graph(method, draft_node(method.setup, chat, write), *changeable)
-
-
-def mirror_method(
-    setup: Setup,
-    model: ChatModel,
-    prompts: Prompts,
-    critic_name: CriticName,
-    preset: str | None,
-    grounder: GrounderLike | None,
-    segmenter: Any,
-    calibration: CalibrationLike,
-) -> Method:
-    chat = speaker_for("mirror", critic_name, Chat(model))
-    critic = choose_critic(critic_name, chat, prompts)
-    tool = VisualPromptGenerator.build(
-        chat.speaking(None).model, preset, grounder, segmenter, prompts
+    draft = draft_node(
+        "mirror", chat, write, settings, store, fetch_urls, calibration=mirror.calibration
     )
-    fitted = choose_calibration(calibration, preset, models_of(chat, tool.grounder, prompts))
 
-    def critique(run: Run) -> None:
-        end_if_decided(run)
-        if run.stop:
-            return
-        said = critic.critique(run)
-        request, check = said.request, said.check or run.case["question"]
-        if request is None:
-            run.end(
-                said.text if not run.steps and said.text else "the critic has no more to look at"
+    graph = new_graph(settings, "rule", "max_rounds", "mark", "color", "show_marks")
+    graph.add_node("draft", draft).add_edge(START, "draft")
+    add_looks(graph, mirror, store, after="draft", end="terminate")
+    graph.add_node("terminate", terminate_node("mirror", store, mirror.report))
+    return graph.add_edge("terminate", END)
+
+
+def mirror_loop(mirror: Mirror, traces: TraceStore | None) -> Loop:
+    """The looks alone, to be a subgraph."""
+    loop = StateGraph(Progress)
+    add_looks(loop, mirror, traces, after=START, end="conclude")
+    return loop.add_node("conclude", conclude_node(mirror.report)).add_edge("conclude", END)
+
+
+def add_looks(graph: Loop, mirror: Mirror, traces: TraceStore | None, after: str, end: str) -> None:
+    def inquiry_of(state: Progress, meter: Meter) -> Inquiry:
+        case, steps = state["case"], deepcopy(state["steps"])
+        meter.salvage = {"steps": steps}
+        fitted, pending = mirror.fitted(case), state["pending_turn"]
+        return Inquiry(meter, case["question"], case["draft"], steps, fitted, pending)
+
+    @stage("mirror", traces)
+    def critique(state: Progress, meter: Meter) -> Update:
+        if stop := mirror.reason_to_stop(state["case"], state["steps"]):
+            return {"stop": stop}
+        inquiry = inquiry_of(state, meter)
+        said, earlier = mirror.critic.critique(inquiry), state["steps"]
+        if said.request is None:
+            stop = done(
+                said.text if not earlier and said.text else "the critic has no more to look at"
             )
-        elif any(step["request"] and same_look(step["request"], request) for step in run.steps):
-            run.end("the critic asked for the same look again")
-        else:
-            request["mark_type"] = run.settings.mark or request["mark_type"]
-            request["color"] = run.settings.color or request["color"]
-        step = new_step(run.next_round, said.critic, said.text, check)
-        expected = parse_question(check).stance(said.expected or run.case["draft"])
-        run.steps.append(
-            {**step, "expected": expected, "partial": said.partial, "request": request}
+        elif any(step["request"] and same_look(step["request"], said.request) for step in earlier):
+            stop = done("the critic asked for the same look again")
+        step = step_for(said, next_round(state), inquiry.question, inquiry.draft, meter.settings)
+        return {"steps": [*earlier, step], "stop": stop, "pending_turn": inquiry.pending_turn}
+
+    @stage("mirror", traces)
+    def ground_and_mark(state: Progress, meter: Meter) -> Update:
+        inquiry = inquiry_of(state, meter)
+        unable = mirror.tool.look_for_answer(
+            inquiry.step, inquiry.question, meter.pictures, meter.keep
         )
+        return {"steps": inquiry.steps, "stop": done(unable) if unable else None}
 
-    def ground_and_mark(run: Run) -> None:
-        step = run.step
-        tool.look(step, run.pictures, run.keep)
-        if step["grounding"] in ("unsupported", "unreadable"):
-            assert step["request"] is not None
-            unable = step["grounding"] == "unsupported"
-            cause = "could look for" if unable else "gave a readable reply on"
-            run.end(f"no grounder {cause} {step['request']['anchor']!r}")
-        elif step["check"] == run.case["question"]:
-            for evidence in step["evidence"]:
-                evidence["answer"] = plain_answer(evidence["says"])
+    @stage("mirror", traces)
+    def revise(state: Progress, meter: Meter) -> Update:
+        inquiry = inquiry_of(state, meter)
+        mirror.critic.revise(inquiry)
+        stop = mirror.reason_to_stop(state["case"], inquiry.steps)
+        return {"steps": inquiry.steps, "stop": stop, "pending_turn": inquiry.pending_turn}
 
-    def revise(run: Run) -> None:
-        critic.revise(run)
-        end_if_decided(run)
-
-    setup = replace(setup, method="mirror", calibration=fitted)
-    return Method(setup, [critique, ground_and_mark, revise], loop=True)
+    graph.add_node("critique", critique)
+    graph.add_node("ground_and_mark", ground_and_mark)
+    graph.add_node("revise", revise)
+    graph.add_conditional_edges(after, *unless_stopped("critique", end))
+    graph.add_conditional_edges("critique", *unless_stopped("ground_and_mark", end))
+    graph.add_conditional_edges("ground_and_mark", *unless_stopped("revise", end))
+    graph.add_conditional_edges("revise", *unless_stopped("critique", end))

@@ -1,9 +1,10 @@
 """MIRROR's visual prompt generator: ground a phrase, find its extent, and mark it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
+from langgraph_reflect.english.answers import plain_answer
 from langgraph_reflect.english.phrases import same_noun
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.images.grounding import Grounding
@@ -11,11 +12,12 @@ from langgraph_reflect.images.layout import closer_strips, content_box, reading_
 from langgraph_reflect.images.marks import draw_marks
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region, rescale
-from langgraph_reflect.models.chat import ChatModel, model_name
+from langgraph_reflect.models.chat import model_name
 from langgraph_reflect.models.grounders.conventions import convention_of
 from langgraph_reflect.models.grounders.named import GrounderLike, as_grounder
-from langgraph_reflect.models.grounders.protocol import Grounder
+from langgraph_reflect.models.grounders.protocol import Grounder, plain_grounding
 from langgraph_reflect.models.grounders.tiles import TILES, TileGrounder
+from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.segmenters import Segmenter, as_segmenter
 from langgraph_reflect.prompts import Prompts
@@ -29,20 +31,20 @@ STRIPS = "strips"
 @dataclass(frozen=True)
 class VisualPromptGenerator:
     grounder: Grounder | None
-    tiles: Grounder
+    tiles: Grounder | None
     segmenter: Segmenter | None
 
     @classmethod
     def build(
         cls,
-        model: ChatModel,
+        model: ChatModel | None,
         preset_name: str | None,
         grounder: GrounderLike | None,
         segmenter: Any,
         prompts: Prompts,
     ) -> Self:
         preset = None if preset_name is None else get_preset(preset_name)
-        points = convention_of(model_name(model)) is not None
+        points = model is not None and convention_of(model_name(model)) is not None
         if grounder is None and preset and not (points and preset.backbone_grounds):
             grounder = preset.grounder(prompts)
         if grounder is None and points:
@@ -51,7 +53,7 @@ class VisualPromptGenerator:
             segmenter = preset.segmenter
         return cls(
             None if grounder is None else as_grounder(grounder, prompts),
-            TileGrounder(model, prompts=prompts),
+            None if model is None else TileGrounder(model, prompts=prompts),
             None if segmenter is None else as_segmenter(segmenter),
         )
 
@@ -71,6 +73,20 @@ class VisualPromptGenerator:
                 marked, regions = self.mark(picture, grounding, request)
                 step["regions"] += regions
                 step["pictures"].append(keep(marked))
+
+    def look_for_answer(
+        self, step: Step, question: str, pictures: Sequence[Picture], keep: Callable[[Picture], str]
+    ) -> str | None:
+        """As `look`, with the grounder's word as an answer to `question`. Gives why it could not."""
+        self.look(step, pictures, keep)
+        if step["grounding"] in ("unsupported", "unreadable"):
+            assert step["request"] is not None
+            unable = step["grounding"] == "unsupported"
+            cause = "could look for" if unable else "gave a readable reply on"
+            return f"no grounder {cause} {step['request']['anchor']!r}"
+        for evidence in step["evidence"] if step["check"] == question else []:
+            evidence["answer"] = plain_answer(evidence["says"])
+        return None
 
     def ground(self, picture: Picture, request: LookRequest) -> Grounding:
         grounding = Grounding("unsupported", "none")
@@ -104,11 +120,8 @@ class VisualPromptGenerator:
     def _search(self, search: Search, picture: Picture, request: LookRequest) -> Grounding:
         if search != STRIPS:
             grounder = self.grounder if search == "grounder" and self.grounder else self.tiles
-            grounding = grounder.ground(picture, request["anchor"])
-            # A user's grounder may give numpy numbers, which would crash the checkpointer.
-            regions = [_plain(region, picture) for region in grounding.regions]
-            near_miss = grounding.near_miss and _plain(grounding.near_miss, picture)
-            return replace(grounding, regions=regions, near_miss=near_miss)
+            assert grounder
+            return plain_grounding(grounder, picture, request["anchor"])
         within = request["within"]
         if within and within["image"] != picture.hash:
             return Grounding("absent", STRIPS)
@@ -118,13 +131,6 @@ class VisualPromptGenerator:
             else reading_strips(content_box(picture.pixels))
         )
         return Grounding("found", STRIPS, [picture.region(request["anchor"], box) for box in boxes])
-
-
-def _plain(region: Region, picture: Picture) -> Region:
-    box = Box.within([float(value) for value in region["box"]], picture.size)
-    return picture.region(
-        region["label"], box, None if region["score"] is None else float(region["score"])
-    )
 
 
 def grounder_evidence(check: str, anchor: str, groundings: Sequence[Grounding]) -> list[Evidence]:

@@ -2,33 +2,46 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 from langchain_core.runnables import Runnable
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import RetryPolicy
 
-from langgraph_reflect.checking.v1.rules import Decision
+from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.english.answers import read_from_passage
 from langgraph_reflect.errors import check_choice
 from langgraph_reflect.graphs.ability import CriticName
 from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Run, Setup
+from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
 from langgraph_reflect.graphs.mr2ag.product import product
 from langgraph_reflect.graphs.mr2ag.readers.choose import Readers
+from langgraph_reflect.graphs.mr2ag.readers.protocol import Reader
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.graphs.mr2ag.shortlist import shortlist as shortlisted
+from langgraph_reflect.graphs.nodes import Update, unless_stopped
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import ReflectGraph
-from langgraph_reflect.graphs.wiring import Method, whole_graph
+from langgraph_reflect.graphs.state import (
+    Progress,
+    ReflectGraph,
+    done,
+    new_graph,
+)
+from langgraph_reflect.graphs.subgraphs import Loop, conclude_node
+from langgraph_reflect.graphs.terminate import loop_report, terminate_node
 from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.knowledge.retrieval import Query, as_library
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.knowledge.retrieval import Library, Query, as_library
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.loading import Lazy
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.text import Reranker, named_reranker
 from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Report
 from langgraph_reflect.report.retrieval import Retrieval
 from langgraph_reflect.traces import TraceStore
 
@@ -39,7 +52,7 @@ _CALLS_FOR_EVERY_PASSAGE = 2000
 
 
 def create_mr2ag(
-    model: ChatModel,
+    model: ModelLike,
     *,
     knowledge: Knowledge,
     preset: str | None = None,
@@ -51,13 +64,13 @@ def create_mr2ag(
     max_calls: int | None = None,
     max_seconds: float | None = None,
     prompts: Prompts | Mapping[str, str] | None = None,
-    traces: TraceStore | str | os.PathLike[str] | None = None,
+    traces: Traces = None,
     fetch_urls: FetchUrls = "never",
 ) -> ReflectGraph:
     """An uncompiled graph from `messages` (and `draft`, `entry`) to `messages` and `reflection`.
 
     Args:
-        model: Any LangChain chat model that takes pictures.
+        model: Any LangChain chat model that takes pictures, or its name.
         knowledge: A `KnowledgeBase`, its folder or address, or any LangChain retriever.
         preset: Supplies the reranker. The embedders are the knowledge base's own.
         reranker: A `Reranker`, or a cross-encoder's name. It orders the shortlist.
@@ -75,10 +88,23 @@ def create_mr2ag(
     size, reranker = shortlist_for(preset, shortlist, reranker)
     calls = calls_for(size) if max_calls is None else max_calls
     settings = Settings(top_k=top_k, shortlist=size, max_calls=calls, max_seconds=max_seconds)
-    setup = Setup.build("mr2ag", chat.name, settings, traces, fetch_urls)
-    method = mr2ag_method(setup, chat, prompts, critic, knowledge, reranker)
-    draft = draft_node(setup, chat, drafter(chat, prompts, "mr2ag", critic), needs_picture=False)
-    return whole_graph(method, draft, "top_k", "shortlist")
+    store = as_traces(traces)
+    reading = Reading.build(chat, prompts, critic, knowledge, reranker)
+    write = drafter(chat, prompts, "mr2ag", critic)
+    draft = draft_node("mr2ag", chat, write, settings, store, fetch_urls, needs_picture=False)
+
+    graph = new_graph(settings, "top_k", "shortlist")
+    graph.add_node("draft", draft).add_edge(START, "draft")
+    _add_decision(graph, reading, store, after="draft", end="terminate")
+    graph.add_node("terminate", terminate_node("mr2ag", store, _report))
+    return graph.add_edge("terminate", END)
+
+
+def mr2ag_loop(reading: "Reading", traces: TraceStore | None) -> Loop:
+    """Without the draft, to be a subgraph."""
+    loop = StateGraph(Progress)
+    _add_decision(loop, reading, traces, after=START, end="conclude")
+    return loop.add_node("conclude", conclude_node(_report)).add_edge("conclude", END)
 
 
 def shortlist_for(
@@ -96,59 +122,111 @@ def calls_for(shortlist: int | None) -> int:
     return max(Settings.max_calls, 2 * shortlist + 2)
 
 
-def mr2ag_method(
-    setup: Setup,
-    chat: Chat,
-    prompts: Prompts,
-    critic: CriticName,
-    knowledge: Knowledge,
-    reranker: Reranker | None,
-) -> Method:
-    library = as_library(knowledge)
-    readers = Readers.build(critic, chat, prompts, Lazy(lambda: Router(library.embeddings())))
+@dataclass(frozen=True)
+class Reading:
+    """A knowledge base, and what reads it."""
 
-    def decide_retrieval(run: Run) -> None:
-        reader, needed = readers.decide(run)
-        run.retrieval = Retrieval(needed=needed, critic=reader.name, entries=[], passages=[])
-        if not needed:
-            run.end("the question needs no outside knowledge")
+    chat: Chat
+    library: Library
+    readers: Readers
+    reranker: Reranker | None
 
-    def retrieve(run: Run) -> None:
-        assert run.retrieval
-        case, reader = run.case, readers.by_name[run.retrieval["critic"]]
-        query = Query(case["question"], case["draft"], run.pictures, case["entry"])
-        found = library.find(query, run.settings.top_k)
-        run.retrieval["entries"] = found.entries
-        entries, size = reader.entries_to_read(found.matching), run.settings.shortlist
-        run.retrieval["passages"] = shortlisted(found, entries, case["question"], size, reranker)
-        if not found.matching:
-            run.end(f"the {'picture' if case['images'] else 'question'} matches no entry")
+    @classmethod
+    def build(
+        cls,
+        chat: Chat,
+        prompts: Prompts,
+        critic: CriticName,
+        knowledge: Knowledge,
+        reranker: Reranker | None,
+    ) -> "Reading":
+        library = as_library(knowledge)
+        readers = Readers.build(critic, chat, prompts, Lazy(lambda: Router(library.embeddings())))
+        return cls(chat, library, readers, reranker)
 
-    def relevance_filter(run: Run) -> None:
-        assert run.retrieval
-        reader, relevant = readers.by_name[run.retrieval["critic"]], 0
-        waiting = run.retrieval["passages"]
+    def decide(self, meter: Meter) -> Retrieval:
+        reader, needed = self.readers.decide(meter)
+        return Retrieval(needed=needed, critic=reader.name, entries=[], passages=[])
+
+
+def _add_decision(
+    graph: Loop, reading: Reading, traces: TraceStore | None, after: str, end: str
+) -> None:
+    @stage("mr2ag", traces)
+    def decide_retrieval(state: Progress, meter: Meter) -> Update:
+        retrieval = reading.decide(meter)
+        stop = None if retrieval["needed"] else done("the question needs no outside knowledge")
+        return {"retrieval": retrieval, "stop": stop}
+
+    graph.add_node("decide_retrieval", decide_retrieval)
+    graph.add_conditional_edges(after, *unless_stopped("decide_retrieval", end))
+    graph.add_conditional_edges("decide_retrieval", *unless_stopped("retrieve", end))
+    add_search(graph, reading, traces, end)
+
+
+def add_search(
+    graph: Loop,
+    reading: Reading,
+    traces: TraceStore | None,
+    end: str,
+    retry: RetryPolicy | None = None,
+) -> None:
+    """The nodes from `retrieve` on."""
+    searching = stage("mr2ag", traces, retried=retry is not None)
+
+    def so_far(state: Progress, meter: Meter) -> tuple[Retrieval, Reader]:
+        retrieval = deepcopy(state["retrieval"])
+        assert retrieval
+        meter.salvage = {"retrieval": retrieval}
+        return retrieval, reading.readers.by_name[retrieval["critic"]]
+
+    @searching
+    def retrieve(state: Progress, meter: Meter) -> Update:
+        case, (retrieval, reader) = state["case"], so_far(state, meter)
+        query = Query(case["question"], case["draft"], meter.pictures, case["entry"])
+        found = reading.library.find(query, meter.settings.top_k)
+        retrieval["entries"] = found.entries
+        entries, size = reader.entries_to_read(found.matching), meter.settings.shortlist
+        retrieval["passages"] = shortlisted(
+            found, entries, case["question"], size, reading.reranker
+        )
+        unknown = done(f"the {'picture' if case['images'] else 'question'} matches no entry")
+        return {"retrieval": retrieval, "stop": None if found.matching else unknown}
+
+    @searching
+    def relevance_filter(state: Progress, meter: Meter) -> Update:
+        retrieval, reader = so_far(state, meter)
+        waiting, relevant = retrieval["passages"], 0
         # A call is kept for the answer from each passage that is, or may turn out, relevant.
-        while waiting and ((spare := run.calls_left() - relevant) > 0 or not relevant):
+        while waiting and ((spare := meter.calls_left() - relevant) > 0 or not relevant):
             now, waiting = waiting[: (size := max(spare // 2, 1))], waiting[size:]
-            list(chat.each(partial(reader.judge, run), now))
+            list(reading.chat.each(partial(reader.judge, meter), now))
             relevant += sum(passage["relevant"] for passage in now)
-        if not relevant:
-            run.end("no passage is relevant")
+        return {
+            "retrieval": retrieval,
+            "stop": None if relevant else done("no passage is relevant"),
+        }
 
-    def answer(run: Run) -> None:
-        assert run.retrieval
-        reader = readers.by_name[run.retrieval["critic"]]
-        relevant = [passage for passage in run.retrieval["passages"] if passage["relevant"]]
-        replies = chat.each(partial(reader.answer, run), relevant)
+    @searching
+    def answer(state: Progress, meter: Meter) -> Update:
+        retrieval, reader = so_far(state, meter)
+        relevant = [passage for passage in retrieval["passages"] if passage["relevant"]]
+        replies = reading.chat.each(partial(reader.answer, meter), relevant)
         for passage, reply in zip(relevant, replies, strict=True):
-            passage["answer"] = read_from_passage(reply.text, run.case["question"])
+            passage["answer"] = read_from_passage(reply.text, state["case"]["question"])
             passage["answer_score"] = reply.probability and round(reply.probability, 5)
-        run.end("no relevant passage gave an answer")
+        return {"retrieval": retrieval, "stop": done("no relevant passage gave an answer")}
 
-    stages = [decide_retrieval, retrieve, relevance_filter, answer]
-    return Method(replace(setup, method="mr2ag", rule=_decide), stages)
+    graph.add_node("retrieve", retrieve, retry_policy=retry)
+    graph.add_node("relevance_filter", relevance_filter, retry_policy=retry)
+    graph.add_node("answer", answer, retry_policy=retry)
+    graph.add_conditional_edges("retrieve", *unless_stopped("relevance_filter", end))
+    graph.add_conditional_edges("relevance_filter", *unless_stopped("answer", end))
+    graph.add_edge("answer", end)
 
 
-def _decide(run: Run) -> Decision:
-    return product(run.retrieval, run.case["draft"]) if run.retrieval else Decision("skipped", "")
+def _report(state: Progress) -> Report:
+    retrieval, draft = state["retrieval"], state["case"]["draft"]
+    return loop_report(
+        state, "mr2ag", product(retrieval, draft) if retrieval else Outcome("skipped", "")
+    )

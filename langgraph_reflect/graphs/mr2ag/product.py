@@ -1,18 +1,18 @@
 """mR²AG's rule: the answer with the largest product of its three scores."""
 
-from langgraph_reflect.checking.v1.rules import Decision
+from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.english.answers import contains, denies, normalize, read_yes_no
 from langgraph_reflect.english.statements import sentences
 from langgraph_reflect.report import Passage
 from langgraph_reflect.report.retrieval import Judged, Retrieval
 
 
-def product(retrieval: Retrieval, draft: str) -> Decision:
+def product(retrieval: Retrieval, draft: str) -> Outcome:
     if not retrieval["needed"]:
-        return Decision("skipped", "")
+        return Outcome("skipped", "")
     answered = sorted((p for p in retrieval["passages"] if p["answer"]), key=_score, reverse=True)
     if not answered:
-        return Decision("unsure", "")
+        return Outcome("unsure", "")
     parts = _parts(answered[0])
     cited = [
         Passage(entry=p["entry"], title=p["title"], text=p["text"], score=round(_score(p), 4))
@@ -21,8 +21,8 @@ def product(retrieval: Retrieval, draft: str) -> Decision:
     ]
     source = f"a passage of {cited[0]['title'] or cited[0]['entry']!r}"
     if all(_says(draft, part) for part in parts):
-        return Decision("confirmed", f"{source} agrees with the draft", final=True, passages=cited)
-    return Decision("revised", f"{source} says so", ", ".join(parts), final=True, passages=cited)
+        return Outcome("confirmed", f"{source} agrees with the draft", final=True, passages=cited)
+    return Outcome("revised", f"{source} says so", ", ".join(parts), final=True, passages=cited)
 
 
 def _says(draft: str, answer: str) -> bool:

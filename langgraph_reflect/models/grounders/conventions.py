@@ -17,7 +17,9 @@ Coordinates = list[list[float]]
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _SAYS_NONE = re.compile(
     r"^\W*(?:none|there (?:is|are) (?:none|no|not any)|there (?:isn't|aren't)"
-    r"|(?:this|that|it) isn't in|i (?:do not|don't) see)\b",
+    r"|(?:this|that|it) isn't in|i (?:do not|don't|cannot|can't|could not) (?:see|find)"
+    r"|no (?:[\w-]+ ){1,5}?(?:visible|present|found|detected|seen|shown|in th\w+)"
+    r"|the (?:image|picture) (?:does not|doesn't) (?:contain|show))\b",
     re.IGNORECASE,
 )
 
@@ -45,8 +47,17 @@ def _molmo2(reply: str) -> Coordinates:
     return points
 
 
+def is_cut_off(reply: str) -> bool:
+    return reply.count("[") > reply.count("]")
+
+
 def _json(box_key: str, point_key: str, y_first: bool, reply: str) -> Coordinates:
-    parsed = read_json(reply)
+    cut_off = is_cut_off(reply)
+    if cut_off:  # the last entry may lack half of a number
+        reply = reply[: reply.rfind("}") + 1]
+    parsed = read_json(reply, cut_off=cut_off)
+    if isinstance(parsed, dict) and not {box_key, point_key} & parsed.keys():
+        parsed = next((each for each in parsed.values() if isinstance(each, list)), parsed)
     found = []
     for item in parsed if isinstance(parsed, list) else [parsed]:
         if not isinstance(item, dict):

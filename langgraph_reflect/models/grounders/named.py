@@ -6,7 +6,6 @@ from functools import cache
 from langchain_core.runnables import Runnable
 
 from langgraph_reflect.errors import InputError, describe
-from langgraph_reflect.models.chat import ChatModel
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,
     OpenVocabularyDetector,
@@ -14,6 +13,7 @@ from langgraph_reflect.models.grounders.detectors import (
 from langgraph_reflect.models.grounders.pointing import PointingGrounder
 from langgraph_reflect.models.grounders.protocol import FirstAble, Grounder
 from langgraph_reflect.models.loading import require_local
+from langgraph_reflect.models.named import ChatModel, names_a_provider
 from langgraph_reflect.prompts import Prompts
 
 GrounderLike = Grounder | ChatModel | str | Sequence[Grounder | ChatModel | str]
@@ -22,7 +22,9 @@ GrounderLike = Grounder | ChatModel | str | Sequence[Grounder | ChatModel | str]
 def as_grounder(candidate: GrounderLike, prompts: Prompts) -> Grounder:
     if isinstance(candidate, Grounder):
         return candidate
-    if isinstance(candidate, Runnable):
+    if isinstance(candidate, Runnable) or (
+        isinstance(candidate, str) and names_a_provider(candidate)
+    ):
         return PointingGrounder(candidate, prompts=prompts)
     if isinstance(candidate, str):
         return _detector(candidate)

@@ -6,14 +6,16 @@ from langgraph_reflect.errors import InputError, UnreadableReply, check_choice
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.conventions import (
     CONVENTIONS,
     ConventionName,
     convention_of,
+    is_cut_off,
     read_boxes,
 )
 from langgraph_reflect.models.grounders.protocol import MAX_REGIONS
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
 
 _QWEN_PATCH = 28
@@ -25,7 +27,7 @@ class PointingGrounder:
 
     def __init__(
         self,
-        model: ChatModel,
+        model: ModelLike,
         convention: ConventionName | None = None,
         *,
         prompts: Prompts | None = None,
@@ -60,7 +62,7 @@ class PointingGrounder:
             source=self.name,
             regions=[picture.region(phrase, box) for box in boxes[:MAX_REGIONS]],
             exact=True,
-            count=None if reply.truncated else len(boxes),
+            count=None if reply.truncated or is_cut_off(reply.text) else len(boxes),
         )
 
     def _on_patch_grid(self, picture: Picture) -> Picture:

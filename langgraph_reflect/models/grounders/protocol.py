@@ -1,9 +1,11 @@
 """What a grounder is, and how several combine."""
 
+from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.regions import Box, Region
 
 MAX_REGIONS = 100
 
@@ -16,6 +18,21 @@ class Grounder(Protocol):
 
 def grounder_name(grounder: Grounder) -> str:
     return str(getattr(grounder, "name", type(grounder).__name__))
+
+
+def plain_grounding(grounder: Grounder, picture: Picture, phrase: str) -> Grounding:
+    """A user's grounder may give NumPy's numbers, which would crash the checkpointer."""
+    grounding = grounder.ground(picture, phrase)
+    regions = [_plain(region, picture) for region in grounding.regions]
+    near_miss = grounding.near_miss and _plain(grounding.near_miss, picture)
+    return replace(grounding, regions=regions, near_miss=near_miss)
+
+
+def _plain(region: Region, picture: Picture) -> Region:
+    box = Box.within([float(value) for value in region["box"]], picture.size)
+    return picture.region(
+        region["label"], box, None if region["score"] is None else float(region["score"])
+    )
 
 
 class FirstAble:

@@ -5,7 +5,8 @@ from langgraph_reflect.english.phrases import bare, needs_whole_view
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, tiles
-from langgraph_reflect.models.chat import Chat, ChatModel
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.prompts import Prompts
 
@@ -15,7 +16,7 @@ TILES = "tiles"
 class TileGrounder:
     """Asks of four overlapping tiles whether they show the phrase. Its regions are those tiles."""
 
-    def __init__(self, model: ChatModel, *, prompts: Prompts | None = None) -> None:
+    def __init__(self, model: ModelLike, *, prompts: Prompts | None = None) -> None:
         self._chat = Chat(model)
         self._prompts = prompts or Prompts()
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from langgraph_reflect.english.phrases import bare, head, singulars
+from langgraph_reflect.english.things import KINDS, OTHER_NAMES
 
 # COCO numbers these classes but labels no instance of them. DETR's configuration names them all
 # the same, and would report every hat as absent.
@@ -19,55 +20,6 @@ _UNLABELLED_IN_COCO = {
     71: "door",
     83: "blender",
 }
-_OTHER_NAMES = {
-    "airplane": "aeroplane, plane",
-    "backpack": "rucksack",
-    "bicycle": "bike",
-    "car": "automobile",
-    "cell phone": "cellphone, mobile phone, smartphone",
-    "couch": "sofa, settee",
-    "dining table": "dinner table",
-    "donut": "doughnut",
-    "fire hydrant": "hydrant",
-    "hair drier": "hair dryer, hairdryer",
-    "handbag": "purse",
-    "hot dog": "hotdog",
-    "laptop": "laptop computer",
-    "microwave": "microwave oven",
-    "motorcycle": "motorbike",
-    "mouse": "computer mouse",
-    "person": "human, anyone, anybody, someone, somebody",
-    "potted plant": "houseplant, pot plant",
-    "refrigerator": "fridge",
-    "remote": "remote control",
-    "skis": "ski, pair of skis",
-    "scissors": "pair of scissors",
-    "teddy bear": "teddy",
-    "tennis racket": "tennis racquet",
-    "tie": "necktie",
-    "traffic light": "traffic signal, stoplight",
-    "truck": "lorry",
-    "tv": "television, tv set",
-    "wine glass": "wineglass",
-}
-# Finding the class shows where these may be, but not that they are there.
-_KINDS = {
-    "airplane": "jet, airliner",
-    "bird": "duck, goose, pigeon, seagull, parrot",
-    "boat": "ship, sailboat, yacht, canoe",
-    "car": "taxi, sedan, suv",
-    "cat": "kitten",
-    "cell phone": "phone",
-    "cup": "mug",
-    "dining table": "table",
-    "dog": "puppy",
-    "person": "man, woman, boy, girl, child, kid, baby, lady, guy, player, rider, pedestrian",
-    "sheep": "lamb",
-    "sports ball": "ball, football, basketball, baseball",
-    "suitcase": "luggage",
-    "tennis racket": "racket, racquet",
-    "tv": "monitor",
-}
 
 
 class Match(NamedTuple):
@@ -82,7 +34,7 @@ class Vocabulary:
         if len(labels) == 91:
             labels = {i: name for i, name in labels.items() if _UNLABELLED_IN_COCO.get(i) != name}
         self._names: dict[str, Match] = {}
-        for table, exact in ((_KINDS, False), (_OTHER_NAMES, True)):
+        for table, exact in ((KINDS, False), (OTHER_NAMES, True)):
             for index, label in labels.items():
                 for name in filter(None, table.get(label, "").split(", ")):
                     self._names[name] = Match(index, label, exact)

@@ -5,11 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from random import Random
 
+from langgraph_reflect.english.answers import plain_answer
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import divide
 from langgraph_reflect.evaluation.metrics import is_right
-from langgraph_reflect.graphs.draft import NO_IMAGE
-from langgraph_reflect.graphs.mirror.critics.readings import plain_answer
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import StoredTurn, Turn
@@ -85,6 +84,6 @@ def _unusable(trace: Trace, label: Label | None) -> str | None:
         return "the right answer is not known"
     if not trace.report or not (starts := trace.of_type("start")):
         return "the run did not end"
-    if not starts[-1]["conversation"] and trace.report["reason"] != NO_IMAGE:
+    if not starts[-1]["conversation"] and trace.report["cause"] != "no_image":
         return "the run could not open its pictures"
     return None

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from langgraph_reflect.graphs.ability import CriticName, capable_or_small
-from langgraph_reflect.graphs.meter import Run
 from langgraph_reflect.graphs.mirror.critics import small
 from langgraph_reflect.graphs.mirror.critics.capable import CapableCritic
 from langgraph_reflect.graphs.mirror.critics.protocol import Critic, Critique
 from langgraph_reflect.graphs.mirror.critics.tuned import TunedCritic
+from langgraph_reflect.graphs.mirror.inquiry import Inquiry
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.prompts import Prompts
 
@@ -20,14 +20,14 @@ class AutoCritic:
     capable: CapableCritic
     small: small.SmallCritic
 
-    def critique(self, run: Run) -> Critique:
+    def critique(self, inquiry: Inquiry) -> Critique:
         # One run keeps to one critic.
-        chosen = run.step["critic"] if run.steps else "auto"
-        ways = (partial(each.critique, run) for each in (self.capable, self.small))
+        chosen = inquiry.step["critic"] if inquiry.steps else "auto"
+        ways = (partial(each.critique, inquiry) for each in (self.capable, self.small))
         return capable_or_small(chosen, self.capable.chat, *ways)
 
-    def revise(self, run: Run) -> None:
-        (self.small if run.step["critic"] == small.NAME else self.capable).revise(run)
+    def revise(self, inquiry: Inquiry) -> None:
+        (self.small if inquiry.step["critic"] == small.NAME else self.capable).revise(inquiry)
 
 
 def choose_critic(name: CriticName, chat: Chat, prompts: Prompts) -> Critic:

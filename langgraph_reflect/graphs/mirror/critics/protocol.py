@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.graphs.mirror.inquiry import Inquiry
+from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Step
+from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.report.looks import LookRequest
 
 
@@ -26,11 +28,21 @@ class Critique:
     """Whether the answer says more than `check` tests."""
 
 
-class Critic(Protocol):
-    def critique(self, run: Run) -> Critique: ...
+def step_for(said: Critique, round: int, question: str, draft: str, settings: Settings) -> Step:
+    check, request = said.check or question, said.request and said.request.copy()
+    if request:
+        request["mark_type"] = settings.mark or request["mark_type"]
+        request["color"] = settings.color or request["color"]
+    expected = parse_question(check).stance(said.expected or draft)
+    step = new_step(round, said.critic, said.text, check)
+    return {**step, "expected": expected, "partial": said.partial, "request": request}
 
-    def revise(self, run: Run) -> None:
-        """Add evidence and an answer to `run.step` as they come, since the budget may run out."""
+
+class Critic(Protocol):
+    def critique(self, inquiry: Inquiry) -> Critique: ...
+
+    def revise(self, inquiry: Inquiry) -> None:
+        """Add evidence and an answer to `inquiry.step` as they come, since the budget may run out."""
 
 
 def marked_turn(

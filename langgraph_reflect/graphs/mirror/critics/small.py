@@ -1,11 +1,11 @@
 """The critic for a model that cannot write JSON, point or critique."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from langgraph_reflect.checking.v1.rules import weighed
 from langgraph_reflect.english.phrases import head, needs_whole_view
 from langgraph_reflect.english.questions import Question, parse_question
-from langgraph_reflect.graphs.meter import Run
 from langgraph_reflect.graphs.mirror.critics.protocol import Critique
 from langgraph_reflect.graphs.mirror.critics.readings import (
     TIGHT,
@@ -15,6 +15,7 @@ from langgraph_reflect.graphs.mirror.critics.readings import (
     vetted,
     windows,
 )
+from langgraph_reflect.graphs.mirror.inquiry import Inquiry
 from langgraph_reflect.graphs.mirror.visual_prompts import STRIPS
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.models.chat import Chat
@@ -39,14 +40,11 @@ class SmallCritic:
     chat: Chat
     prompts: Prompts
 
-    def critique(self, run: Run) -> Critique:
-        question = parse_question(run.case["question"])
-        if run.steps:
-            return Critique(NAME, *_follow_up(question, run.step))
-        return Critique(NAME, *_first_doubt(question, run.case["question"], run.case["draft"]))
+    def critique(self, inquiry: Inquiry) -> Critique:
+        return next_doubt(inquiry.question, inquiry.draft, inquiry.steps)
 
-    def revise(self, run: Run) -> None:
-        step, question = run.step, parse_question(run.step["check"])
+    def revise(self, inquiry: Inquiry) -> None:
+        step, question = inquiry.step, parse_question(inquiry.step["check"])
         is_text = question.kind == "short"
         template = self.prompts.read if is_text else self.prompts.brief
         # Asked if there are two, a small model says yes to any crop. Asked how many, it counts.
@@ -55,44 +53,56 @@ class SmallCritic:
             asked = self.prompts.count.format(phrase=question.subject)
         prompt = template.format(question=asked)
         most = _TEXT_TOKENS if is_text else _CLOSED_TOKENS
-        if len(run.steps) == 1:  # its features are cached, so this costs no encode
-            note(run, "whole", self.chat.ask("read_whole", *run.pictures, prompt, max_tokens=most))
-        with vetted(run, self.chat, prompt, most):
-            for index, region in enumerate(self._regions_to_read(run, question)):
+        if len(inquiry.steps) == 1:  # its features are cached, so this costs no encode
+            note(
+                inquiry,
+                "whole",
+                self.chat.ask("read_whole", *inquiry.meter.pictures, prompt, max_tokens=most),
+            )
+        with vetted(inquiry, self.chat, prompt, most):
+            for index, region in enumerate(self._regions_to_read(inquiry, question)):
                 may_stop = index == 0 or step["grounder"] != STRIPS
-                if may_stop and _has_seen_enough(run, index):
+                if may_stop and _has_seen_enough(inquiry, index):
                     break
-                view = [crop(run, region)]
+                view = [crop(inquiry, region)]
                 if question.kind != "presence":  # the other pictures stay in view
-                    view = [view[0] if p.hash == region["image"] else p for p in run.pictures]
+                    view = [
+                        view[0] if p.hash == region["image"] else p for p in inquiry.meter.pictures
+                    ]
                 reply = self.chat.ask("read_crop", *view, prompt, max_tokens=most)
-                note(run, "crop", reply, region)
+                note(inquiry, "crop", reply, region)
         readings = [each for each in step["evidence"] if each["source"] in ("crop", "whole")]
         if readings:
             best = max(readings, key=lambda each: (each["source"] == "crop", each["score"] or 0))
             step["answer"] = best["answer"]
 
-    def _regions_to_read(self, run: Run, question: Question) -> list[Region]:
-        if run.step["grounder"] == STRIPS:
-            return run.step["regions"]
-        if run.step["grounder"] == TILES and question.kind == "presence":
+    def _regions_to_read(self, inquiry: Inquiry, question: Question) -> list[Region]:
+        if inquiry.step["grounder"] == STRIPS:
+            return inquiry.step["regions"]
+        if inquiry.step["grounder"] == TILES and question.kind == "presence":
             return []  # the search has put the question to each tile already
-        if run.step["grounding"] == "absent":  # before a yes is overturned, see the near miss
-            return windows(run, WIDE) if run.step["expected"] == "yes" else []
+        if inquiry.step["grounding"] == "absent":  # before a yes is overturned, see the near miss
+            return windows(inquiry, WIDE) if inquiry.step["expected"] == "yes" else []
         # One dog settles "a dog", but "a black dog" or "two dogs" needs all of them in view.
-        measured = any(each["source"] == "grounder" for each in run.step["evidence"])
+        measured = any(each["source"] == "grounder" for each in inquiry.step["evidence"])
         best_only = measured and question.kind == "presence"
         # Two crops of one thing say yes together too easily to overturn a draft by themselves.
         shapes = (WIDE, TIGHT) if measured or question.is_open else (WIDE,)
-        found = [w for shape in shapes for w in windows(run, shape, best_only=best_only)]
+        found = [w for shape in shapes for w in windows(inquiry, shape, best_only=best_only)]
         return [window for index, window in enumerate(found) if window not in found[:index]]
 
 
-def _has_seen_enough(run: Run, crops_read: int) -> bool:
+def next_doubt(asked: str, draft: str, steps: Sequence[Step]) -> Critique:
+    question = parse_question(asked)
+    doubt = _follow_up(question, steps[-1]) if steps else _first_doubt(question, asked, draft)
+    return Critique(NAME, *doubt)
+
+
+def _has_seen_enough(inquiry: Inquiry, crops_read: int) -> bool:
     """Only a calibration can tell that not even one crop is needed."""
-    if run.calibrated and run.step["evidence"] and run.calibrated.worth_seeing(run.steps):
+    if inquiry.fitted and inquiry.step["evidence"] and inquiry.fitted.has_enough(inquiry.steps):
         return True
-    return crops_read > 0 and weighed(run.steps).final
+    return crops_read > 0 and weighed(inquiry.steps).final
 
 
 def _first_doubt(question: Question, asked: str, draft: str) -> tuple[str, LookRequest | None]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.graphs.meter import Run
 from langgraph_reflect.graphs.mirror.critics.protocol import Critique, marked_turn
 from langgraph_reflect.graphs.mirror.critics.readings import note
 from langgraph_reflect.graphs.mirror.format import (
@@ -14,6 +13,7 @@ from langgraph_reflect.graphs.mirror.format import (
     write_answer,
     write_turn,
 )
+from langgraph_reflect.graphs.mirror.inquiry import Inquiry
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
@@ -31,30 +31,35 @@ class TunedCritic:
     chat: Chat
     prompts: Prompts
 
-    def draft(self, run: Run) -> str:
-        run.pending_turn = self.chat.converse("draft", self._opening(run)).text
-        return read_answer(run.pending_turn) or run.pending_turn
-
-    def critique(self, run: Run) -> Critique:
-        if run.pending_turn is None:  # someone else's draft: the model goes on from it
-            prefill = write_answer(run.case["draft"])
-            turns = [*self._opening(run), Turn("assistant", [prefill])]
-            run.pending_turn = prefill + self.chat.converse("critique", turns).text
-        turn = read_turn(run.pending_turn)
+    def critique(self, inquiry: Inquiry) -> Critique:
+        if inquiry.pending_turn is None:  # someone else's draft: the model goes on from it
+            prefill = write_answer(inquiry.draft)
+            turns = [*self._opening(inquiry), Turn("assistant", [prefill])]
+            inquiry.pending_turn = prefill + self.chat.converse("critique", turns).text
+        turn = read_turn(inquiry.pending_turn)
         return Critique(NAME, turn.think, turn.request)
 
-    def revise(self, run: Run) -> None:
+    def revise(self, inquiry: Inquiry) -> None:
         turns = dialogue(
-            self._opening(run), run.case["draft"], run.steps, run.picture, self.prompts
+            self._opening(inquiry),
+            inquiry.draft,
+            inquiry.steps,
+            inquiry.meter.picture,
+            self.prompts,
         )
-        run.pending_turn = self.chat.converse("revise", turns).text
-        revised = run.step["answer"] = read_answer(run.pending_turn)
+        inquiry.pending_turn = self.chat.converse("revise", turns).text
+        revised = inquiry.step["answer"] = read_answer(inquiry.pending_turn)
         if revised is None:
-            raise UnreadableReply(f"no <answer> in {run.pending_turn[:80]!r}")
-        note(run, "marked" if run.step["pictures"] else "whole", Reply(revised), answer=revised)
+            raise UnreadableReply(f"no <answer> in {inquiry.pending_turn[:80]!r}")
+        note(
+            inquiry,
+            "marked" if inquiry.step["pictures"] else "whole",
+            Reply(revised),
+            answer=revised,
+        )
 
-    def _opening(self, run: Run) -> list[Turn]:
-        return opening(run.conversation(), self.prompts)
+    def _opening(self, inquiry: Inquiry) -> list[Turn]:
+        return opening(inquiry.meter.conversation(), self.prompts)
 
 
 def opening(conversation: Sequence[Turn], prompts: Prompts) -> list[Turn]:

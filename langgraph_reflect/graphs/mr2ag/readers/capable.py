@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
@@ -17,9 +17,9 @@ class CapableReader:
     prompts: Prompts
     name = "capable"
 
-    def needs_retrieval(self, run: Run) -> bool:
-        prompt = self.prompts.needs_knowledge.format(question=run.case["question"])
-        reply = self.chat.ask("decide_retrieval", *run.pictures, prompt, max_tokens=8)
+    def needs_retrieval(self, meter: Meter) -> bool:
+        prompt = self.prompts.needs_knowledge.format(question=meter.case["question"])
+        reply = self.chat.ask("decide_retrieval", *meter.pictures, prompt, max_tokens=8)
         if (chance := chance_of_yes(reply)) is None:
             raise UnreadableReply(f"neither yes nor no: {reply.text[:80]!r}")
         return chance > 0.5
@@ -27,15 +27,15 @@ class CapableReader:
     def entries_to_read(self, entries: list[Match]) -> list[Match]:
         return entries
 
-    def judge(self, run: Run, passage: Judged) -> None:
-        reply = self._ask("judge_passage", self.prompts.judge_passage, run, passage, 8)
+    def judge(self, meter: Meter, passage: Judged) -> None:
+        reply = self._ask("judge_passage", self.prompts.judge_passage, meter, passage, 8)
         passage["relevance"] = chance_of_yes(reply)
         passage["relevant"] = (passage["relevance"] or 0) > 0.5
 
-    def answer(self, run: Run, passage: Judged) -> Reply:
-        return self._ask("read_passage", self.prompts.answer_from_passage, run, passage, 96)
+    def answer(self, meter: Meter, passage: Judged) -> Reply:
+        return self._ask("read_passage", self.prompts.answer_from_passage, meter, passage, 96)
 
-    def _ask(self, purpose: str, template: str, run: Run, passage: Judged, most: int) -> Reply:
+    def _ask(self, purpose: str, template: str, meter: Meter, passage: Judged, most: int) -> Reply:
         text = quoted(passage=f"{passage['title']}: {passage['text']}")
-        prompt = template.format(**text, question=run.case["question"])
-        return self.chat.ask(purpose, *run.pictures, prompt, max_tokens=most)
+        prompt = template.format(**text, question=meter.case["question"])
+        return self.chat.ask(purpose, *meter.pictures, prompt, max_tokens=most)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from langgraph_reflect.graphs.ability import CriticName, capable_or_small, speaker_for
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.capable import CapableReader
 from langgraph_reflect.graphs.mr2ag.readers.protocol import Reader
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
@@ -33,13 +33,13 @@ class Readers:
         wanted = "tuned" if "mr2ag" in chat.formats else wanted
         return cls(chat, wanted, {reader.name: reader for reader in readers})
 
-    def decide(self, run: Run) -> tuple[Reader, bool]:
+    def decide(self, meter: Meter) -> tuple[Reader, bool]:
         """The reader for this run, and whether it wants a search."""
 
         def asking(name: str) -> tuple[Reader, bool]:
             # With no picture, the answer can come from nowhere else.
             reader = self.by_name[name]
-            return reader, not run.case["images"] or reader.needs_retrieval(run)
+            return reader, not meter.case["images"] or reader.needs_retrieval(meter)
 
         if self.wanted == "tuned":
             return asking("tuned")

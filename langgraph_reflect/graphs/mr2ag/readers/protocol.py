@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from langgraph_reflect.english.answers import read_yes_no
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.report.retrieval import Judged, Match
 
@@ -12,15 +12,15 @@ class Reader(Protocol):
     @property
     def name(self) -> str: ...
 
-    def needs_retrieval(self, run: Run) -> bool:
+    def needs_retrieval(self, meter: Meter) -> bool:
         """Raises `UnreadableReply` if the model does not say."""
 
     def entries_to_read(self, entries: list[Match]) -> list[Match]: ...
 
-    def judge(self, run: Run, passage: Judged) -> None:
+    def judge(self, meter: Meter, passage: Judged) -> None:
         """Set its `relevance` and `relevant`. A reranker may have left its own `relevance`."""
 
-    def answer(self, run: Run, passage: Judged) -> Reply: ...
+    def answer(self, meter: Meter, passage: Judged) -> Reply: ...
 
 
 def chance_of_yes(reply: Reply) -> float | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from langgraph_reflect.english.phrases import naming
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.models.chat import Chat
@@ -24,8 +24,8 @@ class SmallReader:
     router: Lazy[Router]
     name = "small"
 
-    def needs_retrieval(self, run: Run) -> bool:
-        return self.router.get().needs_knowledge(run.case["question"])
+    def needs_retrieval(self, meter: Meter) -> bool:
+        return self.router.get().needs_knowledge(meter.case["question"])
 
     def entries_to_read(self, entries: list[Match]) -> list[Match]:
         """It cannot tell if a passage is about what the picture shows, so the search must."""
@@ -34,18 +34,18 @@ class SmallReader:
             return alike
         return [each for each in alike if each["score"] >= alike[0]["score"] - _CLOSE_SECOND]
 
-    def judge(self, run: Run, passage: Judged) -> None:
+    def judge(self, meter: Meter, passage: Judged) -> None:
         if passage["relevance"] is not None:  # a reranker is the better judge
             passage["relevant"] = passage["relevance"] >= _RELEVANT_FROM
             return
-        reply = self._ask("judge_passage", self.prompts.judge_briefly, run, passage, 4)
+        reply = self._ask("judge_passage", self.prompts.judge_briefly, meter, passage, 4)
         passage["relevance"] = chance_of_yes(reply)
         passage["relevant"] = (passage["relevance"] or 0) > 0.5
 
-    def answer(self, run: Run, passage: Judged) -> Reply:
-        return self._ask("read_passage", self.prompts.read_passage, run, passage, _ANSWER_TOKENS)
+    def answer(self, meter: Meter, passage: Judged) -> Reply:
+        return self._ask("read_passage", self.prompts.read_passage, meter, passage, _ANSWER_TOKENS)
 
-    def _ask(self, purpose: str, template: str, run: Run, passage: Judged, most: int) -> Reply:
-        question = naming(run.case["question"], passage["title"])
+    def _ask(self, purpose: str, template: str, meter: Meter, passage: Judged, most: int) -> Reply:
+        question = naming(meter.case["question"], passage["title"])
         prompt = template.format(passage=passage["text"], question=question)
         return self.chat.ask(purpose, prompt, max_tokens=most)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.graphs.meter import Run
+from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag import format as tokens
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
@@ -21,17 +21,17 @@ class TunedReader:
     prompts: Prompts
     name = "tuned"
 
-    def draft(self, run: Run) -> str:
+    def draft(self, meter: Meter) -> str:
         """An adapter that wants to search often says nothing without it. Then its base drafts."""
-        turns = asked(run.conversation())
+        turns = asked(meter.conversation())
         said = self._after(tokens.NO_RETRIEVAL, "draft", turns).text
-        if said or not run.calls_left():
+        if said or not meter.calls_left():
             return said
         return tokens.without_tokens(self.chat.speaking(None).converse("draft", turns).text)
 
-    def needs_retrieval(self, run: Run) -> bool:
+    def needs_retrieval(self, meter: Meter) -> bool:
         options = tokens.RETRIEVAL, tokens.NO_RETRIEVAL
-        chance = self.chat.choose("decide_retrieval", asked(run.conversation()), *options)
+        chance = self.chat.choose("decide_retrieval", asked(meter.conversation()), *options)
         if chance is None:
             raise UnreadableReply(f"it began with neither {' nor '.join(options)}")
         return chance > 0.5
@@ -39,21 +39,21 @@ class TunedReader:
     def entries_to_read(self, entries: list[Match]) -> list[Match]:
         return entries
 
-    def judge(self, run: Run, passage: Judged) -> None:
-        turns = self._shown(run, passage)
+    def judge(self, meter: Meter, passage: Judged) -> None:
+        turns = self._shown(meter, passage)
         chance = self.chat.choose("judge_passage", turns, tokens.RELEVANT, tokens.IRRELEVANT)
         # A reranker has seen far more passages than any adapter, so its word counts for half.
         judges = [each for each in (chance, passage["relevance"]) if each is not None]
         passage["relevance"] = round(fmean(judges), 6) if judges else None
         passage["relevant"] = max(judges, default=0) > 0.5
 
-    def answer(self, run: Run, passage: Judged) -> Reply:
-        return self._after(tokens.RELEVANT, "read_passage", self._shown(run, passage))
+    def answer(self, meter: Meter, passage: Judged) -> Reply:
+        return self._after(tokens.RELEVANT, "read_passage", self._shown(meter, passage))
 
-    def _shown(self, run: Run, passage: Judged) -> list[Turn]:
+    def _shown(self, meter: Meter, passage: Judged) -> list[Turn]:
         return shown(
-            run.conversation(),
-            run.case["question"],
+            meter.conversation(),
+            meter.case["question"],
             passage["title"],
             passage["text"],
             self.prompts,

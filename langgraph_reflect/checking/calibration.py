@@ -1,0 +1,50 @@
+"""Fitted weights for the decision on a claim, as they are stored."""
+
+import os
+from typing import Literal
+
+from pydantic import Field
+
+from langgraph_reflect.checking.stored import Certificate, Stored, StoredCalibration, load
+from langgraph_reflect.checking.v1.calibration import Calibration as FirstCalibration
+
+
+class Situation(Stored):
+    """One kind of claim, with evidence from one set of verifiers."""
+
+    claims: int
+    weights: dict[str, float] = Field(default={})
+    """A value's log-odds are its features, weighted by these. With none, the plain rule decides."""
+    lead_of_rule: float = 2.0
+    """The log-odds that a correction by the plain rule fixes a claim rather than breaks one."""
+    enough: float | None = None
+    """The probability that the draft is right, from which another look is not worth its cost."""
+
+
+class Calibration(StoredCalibration):
+    version: Literal[2] = 2
+    drafted_by: list[str] = Field(default=[])
+    """Whose drafts it was fitted on. Empty if the rows did not say, and then it is for anyone's."""
+    situations: dict[str, Situation]
+    skipped_kinds: list[str] = Field(default=[])
+    """The kinds of claim for which no look is worth its cost."""
+    margin: float | None = Field(ge=0)
+    """The log-odds by which a value must beat the draft's. None never corrects."""
+    certificate: Certificate | None = None
+
+    def is_for(self, drafter: str | None) -> bool:
+        return not self.drafted_by or any(same_model(each, drafter) for each in self.drafted_by)
+
+
+AnyCalibration = Calibration | FirstCalibration
+
+
+def load_calibration(path: str | os.PathLike[str]) -> AnyCalibration:
+    versions: list[type[AnyCalibration]] = [FirstCalibration, Calibration]
+    return load(path, versions)
+
+
+def same_model(name: str, other: str | None) -> bool:
+    """A provider adds a date to the name that it was asked for."""
+    short, long = sorted((name.lower(), (other or "").lower()), key=len)
+    return bool(short) and long.startswith(short) and not long[len(short) :].strip("-0123456789")

@@ -1,0 +1,117 @@
+"""Holding a whole new answer, as a paper's loop gives one, to what its looks really rejected."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from langgraph_reflect.checking.records import Record, leaves
+from langgraph_reflect.checking.rewrite import Change, is_faithful, rewritten
+from langgraph_reflect.checking.schema import Schema, patched
+from langgraph_reflect.checking.split import span_of
+from langgraph_reflect.english.answers import read_yes_no
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.report import Report, carried_out, with_claims
+from langgraph_reflect.report.claims import Checked, claim_of
+from langgraph_reflect.values.amounts import DIGITS
+from langgraph_reflect.values.compare import kind_of, like, same
+
+
+def confined(report: Report, schema: Schema | None) -> Report:
+    """A record stays a record, and prose changes only where it was rejected."""
+    try:
+        record = Record.within(report["draft"])
+        fields = dict(leaves(record.value)) if record else {}
+    except InputError:  # the model's own draft is past the limits
+        return report
+    if carried_out(report["steps"]) is not None:
+        return report
+    return _as_record(report, record, fields, schema) if record else _as_prose(report)
+
+
+def with_answer(report: Report, answer: str) -> Report:
+    """With a `record` that agrees with it."""
+    report = report.copy()
+    report["answer"] = answer
+    report.pop("record", None)
+    with suppress(InputError):
+        if Record.within(report["draft"]) and (record := Record.within(answer)):
+            report["record"] = record.value
+    return report
+
+
+def agreed(draft: Any, restated: Any, decided: Sequence[Any]) -> dict[str, Any]:
+    """By pointer, those of a restated record's changes that say what was decided."""
+    new = dict(leaves(restated))
+    changed = {at: new[at] for at, old in leaves(draft) if new.get(at, old) != old}
+    return {at: value for at, value in changed.items() if any(_says(d, value) for d in decided)}
+
+
+def _says(decided: Any, value: Any) -> bool:
+    """What was decided may be a sentence, as a reviewer's is."""
+    if same(kind_of(value), value, decided):
+        return True
+    if isinstance(value, bool):
+        return read_yes_no(str(decided)) == value
+    if isinstance(value, int | float):
+        return any(same("number", value, each) for each in DIGITS.findall(str(decided)))
+    return bool(value and span_of(value, "", str(decided)))
+
+
+def _corrected(report: Report) -> list[Checked]:
+    return [c for c in report["claims"] if c["correction"] is not None and c["origin"] == "draft"]
+
+
+def _as_record(
+    report: Report, record: Record, fields: dict[str, Any], schema: Schema | None
+) -> Report:
+    if report["answer"] == report["draft"]:
+        supported = sum(claim["verdict"] == "supported" for claim in report["claims"])
+        if report["status"] == "confirmed" and supported < len(fields):
+            reason = f"{report['reason']}, but the record says more"
+            return {**report, "status": "unsure", "reason": reason}
+        return report
+    corrected, values = _corrected(report), dict[str, Any]()
+    if restated := Record.within(report["answer"]):
+        values = agreed(record.value, restated.value, [each["correction"] for each in corrected])
+    for claim in corrected if not values else []:
+        # A yes or a no could be about anything, so it does not say which field it is.
+        tested = [
+            at
+            for at, old in fields.items()
+            if not isinstance(old, bool) and same(kind_of(old), old, claim["value"])
+        ]
+        if len(tested) == 1:
+            old = fields[tested[0]]
+            if (new := like(kind_of(old), old, claim["correction"])) is not None:
+                values[tested[0]] = new
+    changed, taken = patched(record, values, schema)
+    if taken:
+        return {**report, "answer": changed.text}
+    reason = f"{report['reason']}, but it is not clear how that fits the record"
+    kept = with_claims(report, [{**claim, "correction": None} for claim in report["claims"]])
+    kept["proposal"], kept["confidence"], kept["confidence_source"] = report["answer"], None, None
+    return {**kept, "answer": report["draft"], "status": "unsure", "reason": reason}
+
+
+def _as_prose(report: Report) -> Report:
+    """A look that tested a part of a long answer has no say about the rest."""
+    draft = report["draft"]
+    partly = {step["check"] for step in report["steps"] if step.get("partial")}
+    changes = [
+        Change(replace(claim_of(claim), at=at), claim["correction"])
+        for claim in _corrected(report)
+        if claim["question"] in partly and (at := _place_of(claim, draft))
+    ]
+    if not changes or is_faithful(draft, (0, len(draft)), changes, [], report["answer"]):
+        return report
+    text, made = rewritten(draft, changes)
+    return {**report, "answer": text} if made else report
+
+
+def _place_of(claim: Checked, draft: str) -> list[int] | None:
+    if claim["kind"] == "text":
+        return span_of(str(claim["value"]), claim["question"], draft)
+    words = (word.strip(".,;") for word in draft.split() if claim["kind"] == "count")
+    number = next((word for word in words if same("count", word, claim["value"])), "")
+    return span_of(number, claim["question"], draft)

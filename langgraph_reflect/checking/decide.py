@@ -1,0 +1,174 @@
+"""The one rule that turns a claim's evidence into a verdict. Doubting is cheap, replacing dear."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from langgraph_reflect.checking.calibration import Calibration, Situation
+from langgraph_reflect.checking.weights import (
+    candidates,
+    log_odds,
+    probabilities,
+    rivals,
+    situation_of,
+    source_of,
+)
+from langgraph_reflect.claims import Claim
+from langgraph_reflect.report.claims import MODEL, Found, Verdict
+from langgraph_reflect.values.compare import same
+
+_SUPPORTED_FROM = 0.7
+_UNSEEN = Situation(claims=0)
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    reason: str
+    value: Any = None
+    """What is to replace a rejected claim's value, if the evidence agrees on one."""
+    settled: bool = False
+    """Whether more evidence is needless."""
+    confidence: float | None = None
+    """That `value`, or else the claim's own, is right."""
+    calibrated: bool = False
+    enough: bool = False
+    """Whether the calibration finds the draft likely enough to spare even one more look."""
+
+
+def decide(
+    claim: Claim,
+    evidence: Sequence[Found],
+    calibration: Calibration | None = None,
+    cut: bool = False,
+) -> Decision:
+    """With `cut`, one verifier's word is enough to reject a mention."""
+    if decisive := [each for each in evidence if each["decisive"] and each["supports"] is not None]:
+        return _decisively(claim, decisive)
+    plainly = _plainly(claim, evidence, cut)
+    if calibration is None or (cut and claim.kind == "mention" and plainly.verdict == "rejected"):
+        return plainly
+    situation = calibration.situations.get(situation_of(claim, evidence), _UNSEEN)
+    findings = weighable(evidence)
+    known = {name.partition(".votes")[0].partition(".odds")[0] for name in situation.weights}
+    if findings and known.issuperset(map(source_of, findings)):
+        weighed = _weighed(claim, findings, situation, calibration.margin)
+        # It takes no look that the plain rule would not, so that rule's record can be replayed.
+        return replace(weighed, settled=weighed.enough or plainly.settled)
+    margin = calibration.margin
+    if plainly.verdict == "rejected" and (margin is None or margin >= situation.lead_of_rule):
+        reason = f"{plainly.reason}, which is within the margin"
+        return Decision("unsure", reason, settled=plainly.settled)
+    return plainly
+
+
+def weighable(evidence: Sequence[Found]) -> list[Found]:
+    """What a calibration reads: the findings that tell something, and only the last judgement."""
+    judge = _judge(evidence)
+    told = (each for each in evidence if each["supports"] is not None)
+    return [each for each in told if each["view"] != "judge" or each is judge]
+
+
+def _decisively(claim: Claim, findings: Sequence[Found]) -> Decision:
+    names = _names(findings)
+    if len({each["supports"] for each in findings}) > 1:
+        return Decision("unsure", f"decisive findings from {names} disagree", settled=True)
+    sure = min((each["score"] for each in findings if each["score"] is not None), default=1.0)
+    if findings[0]["supports"]:
+        return Decision("supported", f"settled by {names}", settled=True, confidence=sure)
+    values = [value for value, _ in rivals(claim, findings) if value is not None]
+    value = values[0] if len(values) == 1 else None
+    confidence = 1 - sure if value is None else sure
+    return Decision("rejected", f"rejected by {names}", value, True, confidence)
+
+
+def _plainly(claim: Claim, evidence: Sequence[Found], cut: bool) -> Decision:
+    standing = _standing(claim, evidence)
+    backing = [each for each in standing if each["supports"]]
+    against = [each for each in standing if each["supports"] is False]
+    if not against:
+        if backing:
+            return Decision("supported", f"supported by {_names(backing)}", settled=True)
+        return Decision(
+            "unsure", "the evidence does not tell" if evidence else "nothing checked it"
+        )
+    if backing:
+        return Decision("unsure", f"supported by {_names(backing)}, disputed by {_names(against)}")
+    proposed = [(value, group) for value, group in rivals(claim, against) if value is not None]
+    reason = f"rejected by {_names(against)}"
+    if len(proposed) == 1 and _carries(proposed[0][1]):
+        return Decision("rejected", reason, proposed[0][0], settled=True)
+    if _carries(against) or (cut and claim.kind == "mention"):
+        # One more crop may yet bear out a value that a single one has read.
+        return Decision("rejected", reason, settled=not proposed or _judge(evidence) is not None)
+    return Decision("unsure", f"disputed by {_names(against)} alone")
+
+
+def _standing(claim: Claim, evidence: Sequence[Found]) -> list[Found]:
+    """The findings that count. Where the model's readings differ, its judgement picks among them."""
+    others = [each for each in evidence if each["verifier"] != MODEL]
+    # The draft came from the whole picture, so that view can only count against it.
+    read = [
+        each
+        for each in evidence
+        if each["verifier"] == MODEL and each["view"] != "judge"
+        if not (each["view"] == "whole" and each["supports"])
+    ]
+    judge = _judge(evidence)
+    if judge is None:
+        return others + read
+    if judge["supports"] is None:
+        return others + [each for each in read if not each["supports"]]
+    if judge["supports"]:
+        # Two views that agree against the draft are not talked away by a judge that was told it.
+        backing = [each for each in read if each["supports"]]
+        most = max((_views(group) for _, group in rivals(claim, read)), default=0)
+        return others + (read if most > max(1, len(backing)) else backing) + [judge] * (most > 0)
+    agreeing = (
+        e for e in read if not e["supports"] and same(claim.kind, e["value"], judge["value"])
+    )
+    return [*others, *agreeing, judge]
+
+
+def _carries(findings: Sequence[Found]) -> bool:
+    """Two verifiers, or the model alone if it read the same in two views and then judged so."""
+    if len({each["verifier"] for each in findings}) > 1:
+        return True
+    return _judge(findings) is not None and _views(findings) > 1
+
+
+def _weighed(
+    claim: Claim, findings: Sequence[Found], situation: Situation, margin: float | None
+) -> Decision:
+    draft, *others = options = candidates(claim, findings)
+    chances = probabilities([each.features for each in options], situation.weights)
+    odds = [log_odds(each.features, situation.weights) for each in options]
+    best = max(
+        (n for n, each in enumerate(others, 1) if each.findings), key=odds.__getitem__, default=0
+    )
+    if best and margin is not None and odds[best] - odds[0] > margin:
+        value = options[best].value
+        reason = f"{'its opposite' if value is None else repr(value)} has {chances[best]:.2f}"
+        reason += f" to the draft's {chances[0]:.2f}"
+        confidence = chances[0 if value is None else best]
+        return Decision("rejected", reason, value, confidence=confidence, calibrated=True)
+    chance = chances[0]
+    kept = Decision("unsure", f"the draft has {chance:.2f}, and no clearly better rival")
+    if draft.findings and chance >= _SUPPORTED_FROM:
+        kept = Decision("supported", f"the draft is right with a probability of {chance:.2f}")
+    # Only keeping the draft can be decided early: a correction waits for every look.
+    enough = situation.enough is not None and chance >= situation.enough
+    return replace(kept, confidence=chance, calibrated=True, enough=enough)
+
+
+def _judge(evidence: Sequence[Found]) -> Found | None:
+    return next((each for each in reversed(evidence) if each["view"] == "judge"), None)
+
+
+def _views(findings: Sequence[Found]) -> int:
+    return len({(e["view"], str(e["region"])) for e in findings if e["view"] != "judge"})
+
+
+def _names(findings: Sequence[Found]) -> str:
+    names = (each["verifier"] for each in findings)
+    return " and ".join(dict.fromkeys("the model" if name == MODEL else name for name in names))

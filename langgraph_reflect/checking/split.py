@@ -1,0 +1,104 @@
+"""Splitting a draft into claims without a model: a record by code, and prose by grammar."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langgraph_reflect.checking.looks import answer_claim
+from langgraph_reflect.checking.records import fields_of, steps_of
+from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.claims import Claim
+from langgraph_reflect.english.mentions import mentions_in, says_only
+from langgraph_reflect.english.phrases import head, mentions
+from langgraph_reflect.english.questions import parse_question
+from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.values.compare import kind_of
+
+_MOST_SENTENCES = 1000
+_REFERS_BACK = re.compile(
+    r"(?:it|its|they|their|one|both|each|the other|these|this)\b", re.IGNORECASE
+)
+
+
+def record_claims(record: Any, skipped: Sequence[str], schema: Schema | None) -> list[Claim]:
+    claims = []
+    for pointer, value in fields_of(record, skipped):
+        name = " of ".join(
+            f"item {int(step) + 1}" if step.isdecimal() else json.dumps(step, ensure_ascii=False)
+            for step in reversed(steps_of(pointer))
+        )
+        meaning = schema.describe(pointer) if schema else ""
+        statement = f"{name} is {json.dumps(value, ensure_ascii=False)}"
+        question = f"What is the value of {name}?" + (f" ({meaning})" if meaning else "")
+        claims.append(Claim(pointer, "draft", pointer, statement, kind_of(value), value, question))
+    return claims
+
+
+def prose_claims(question: str, draft: str) -> list[Claim]:
+    """The answer to a short question, then the things that other sentences name, then the rest."""
+    spans, claims = sentence_spans(draft)[:_MOST_SENTENCES], list[Claim]()
+    if spans and parse_question(question).kind != "free":
+        end = _end_of_answer(question, draft, spans)
+        start = spans[0][0] if end < spans[-1][1] else len(draft) - len(draft.lstrip())
+        answer = answer_claim("", question, draft[start:end], [start, end])
+        if answer.kind != "statement":
+            claims, spans = [answer], [span for span in spans if span[0] >= end]
+    claims += [claim for span in spans for claim in _in_sentence(draft, *span)]
+    return numbered(claims)
+
+
+def numbered(claims: Sequence[Claim]) -> list[Claim]:
+    return [
+        claim if isinstance(claim.at, str) else replace(claim, id=f"c{number}")
+        for number, claim in enumerate(claims, 1)
+    ]
+
+
+def _end_of_answer(question: str, draft: str, spans: Sequence[tuple[int, int]]) -> int:
+    """A yes, a no or a count takes in the sentences that go on about it. Text may be anywhere."""
+    asked = parse_question(question)
+    if asked.is_open:
+        return spans[-1][1]
+    noun, end = head(asked.subject).rpartition(" ")[2], spans[0][1]
+    for start, stop in spans[1:]:
+        if not (_REFERS_BACK.match(draft, start) or mentions(draft[start:stop], noun)):
+            break
+        end = stop
+    return end
+
+
+def _in_sentence(draft: str, start: int, end: int) -> Iterator[Claim]:
+    sentence = draft[start:end]
+    found = list(mentions_in(sentence))
+    for (first, last), count, counted in found:
+        words, at = sentence[first:last], [start + first, start + last]
+        thing = words.lower()
+        asked = f"Can you see any {thing}?"
+        yield Claim("", "draft", at, f"The picture shows: {thing}", "mention", words, asked, thing)
+        if counted:
+            at, asked = [start + each for each in counted], f"How many {thing} are there?"
+            yield Claim(
+                "", "draft", at, f"There are {count} {thing}.", "count", count, asked, thing
+            )
+    if not says_only(sentence, found):
+        yield Claim("", "draft", [start, end], sentence, "statement", sentence)
+
+
+def span_of(quote: str, hint: str, draft: str, taken: Sequence[Any] = ()) -> list[int] | None:
+    """Where a model's quote stands. Of several places, the one nearest to the hint's words."""
+    pattern = r"\s+".join(map(re.escape, quote.split()))
+    whole = rf"(?<![0-9A-Za-z])(?<!\d[.,]){pattern}(?![0-9A-Za-z]|[.,]\d)"
+    tries = (list(re.finditer(whole, draft, flags)) for flags in (0, re.IGNORECASE))
+    if not pattern or not (places := next(filter(None, tries), None)):
+        return None
+    wanted = set(re.findall(r"\w+", hint.lower())) - set(re.findall(r"\w+", quote.lower()))
+    near = [each for each in re.finditer(r"\w{3,}", draft) if each[0].lower() in wanted]
+
+    def fit(place: re.Match[str]) -> tuple[float, bool]:
+        gaps = (max(w.start() - place.end(), place.start() - w.end(), 1) for w in near)
+        is_free = list(place.span()) not in taken
+        return sum(1 / (gap + 5) for gap in gaps) * (1 if is_free else 0.3), is_free
+
+    return list(max(places, key=fit).span())

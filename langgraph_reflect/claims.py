@@ -1,0 +1,57 @@
+"""What an answer says, one thing at a time, and what a verifier finds about each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from langgraph_reflect.images.regions import Region
+
+Origin = Literal["draft", "context", "tool_call"]
+Kind = Literal["presence", "yes_no", "count", "number", "date", "text", "mention", "statement"]
+
+POLAR: tuple[Kind, ...] = ("presence", "yes_no")
+"""The kinds whose value is True or False."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One thing that can be right or wrong about a picture."""
+
+    id: str
+    """Unique in a check. A field's is its pointer."""
+    origin: Origin
+    at: str | list[int] | None
+    """A JSON Pointer into a record, or a `[start, end]` span of a text. None if not in the draft."""
+    statement: str
+    kind: Kind
+    """A `mention` is a thing that prose names, and a `statement` a sentence that was not split."""
+    value: Any
+    """A field's own value. In prose, a bool, a number or the words themselves, by `kind`."""
+    question: str = ""
+    """What to ask someone who has not seen the draft."""
+    subject: str = ""
+    """The thing that is mentioned, counted or said to be there, in English."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a verifier makes of one claim."""
+
+    claim: str
+    """The claim's id."""
+    supports: bool | None
+    """None if it cannot tell."""
+    value: Any = None
+    """What it read. None proposes nothing."""
+    score: float | None = None
+    """How sure it is of `supports`, from 0 to 1."""
+    region: Region | Sequence[float] | None = None
+    """From `Picture.region`, or x1, y1, x2, y2 in pixels of the first picture."""
+    note: str | None = None
+    decisive: bool = False
+    """Whether it settles the claim alone, as a checksum does."""
+
+
+def spoken(value: Any) -> str:
+    """A value as an answer to its claim's question."""
+    return ("Yes." if value else "No.") if isinstance(value, bool) else str(value)

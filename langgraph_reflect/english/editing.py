@@ -1,0 +1,46 @@
+"""Putting a value into a sentence, with the words around it made to agree."""
+
+import re
+
+from langgraph_reflect.english.answers import NUMBER_WORDS
+from langgraph_reflect.english.cutting import agreeing_with_one
+from langgraph_reflect.english.phrases import singular
+
+_ENGLISH = re.compile(
+    r"\b(?:the|is|are|and|with|of|there|on|by|it|this|in|at|has)\b", re.IGNORECASE
+)
+
+
+def is_english(text: str) -> bool:
+    """A few plain words may be in any language, and are taken for English."""
+    return len(text.split()) < 5 or len({*_ENGLISH.findall(text.lower())} - {"in", "on"}) > 0
+
+
+def replaced(before: str, old: str, new: str, after: str) -> str:
+    """With "a" or "an" as the new words need, and a capital if they begin the sentence."""
+    if old[:1].isupper() and not before.strip():
+        new = new[:1].upper() + new[1:]
+    elif old.islower() and new.istitle() and " " not in new:
+        new = new.lower()
+    if (article := re.search(r"\b([Aa])n? $", before)) and new[:1].isalpha():
+        vowel = re.match(r"(?!uni|use|eu|one\b)[aeiou]|hour", new, re.IGNORECASE)
+        if is_english(before + after):
+            before = f"{before[: article.start()]}{article[1]}{'n' if vowel else ''} "
+    return before + new + after
+
+
+def recounted(before: str, old: str, count: int, after: str, things: str) -> str | None:
+    """Where `old` is a number before `things`. None if that takes more grammar than there is."""
+    was = int(old) if old.isdecimal() else NUMBER_WORDS.get(old.lower())
+    if was is None or (1 in (was, count) and not is_english(before + after)):
+        return None
+    in_words = not old.isdecimal() and count < len(NUMBER_WORDS)
+    new = list(NUMBER_WORDS)[count] if in_words else str(count)
+    if 1 not in (was, count) or not re.match(r" \w", after):
+        return replaced(before, old, new, after)
+    noun = things and re.match(rf"((?: \w+){{0,2}}? )({re.escape(things)})\b", after, re.IGNORECASE)
+    if was == 1 or not noun:
+        return None
+    before = re.sub(r"\b([Tt]here) are( also)? $", r"\1 is\2 ", before)
+    after = noun[1] + singular(noun[2]) + agreeing_with_one(after[noun.end() :])
+    return replaced(before, old, new, after)

@@ -1,0 +1,128 @@
+"""The things that a sentence says are in the picture."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from langgraph_reflect.english.answers import NUMBER_WORDS
+from langgraph_reflect.english.things import is_thing
+from langgraph_reflect.english.words import (
+    DETERMINERS,
+    WORD,
+    is_participle,
+    is_small_word,
+    verb_stem,
+)
+
+_LONGEST_NAME = 3
+_NOT_ASSERTED = re.compile(
+    r"(?:\b(?:no|not|without|neither|nor|if|whether|(?:waiting|looking) for|like|resembl\w+)|n't)"
+    r"\b(?:(?! but | while | and (?:an?|the|there) )[^.;:!?])*$",
+    re.IGNORECASE,
+)
+_BOUND = re.compile(
+    r"\b(?:least|most|than|about|around|over|nearly|roughly|approximately|to|or|other) $",
+    re.IGNORECASE,
+)
+# These are as often a colour, a verb or an adjective.
+_NEEDS_A_DETERMINER = {
+    "orange",
+    "remote",
+    "train",
+    "sink",
+    "bear",
+    "tie",
+    "monitor",
+    "duck",
+    "ship",
+}
+_SAYS_NOTHING = frozenset(
+    "image picture photo photograph scene show shows feature features depicts contains includes "
+    "including see seen visible present here well addition additionally there's".split()
+)
+_PLACES = frozenset(
+    "under underneath beneath above below behind inside outside not without".split()
+)
+
+
+class Mention(NamedTuple):
+    span: tuple[int, int]
+    number: int | None = None
+    count_span: tuple[int, int] | None = None
+
+
+def mentions_in(sentence: str) -> Iterator[Mention]:
+    """Not what it denies, or names only as part of something else: a bus stop is no bus."""
+    found = list(WORD.finditer(sentence))
+    words, at = [re.sub(r"['\u2019]s$", "", each[0].lower()) for each in found], 0
+    while at < len(words):
+        sizes = range(min(_LONGEST_NAME, len(words) - at), 0, -1)
+        size = next((n for n in sizes if is_thing(" ".join(words[at : at + n]))), 0)
+        first, last, at = at, at + size - 1, at + max(size, 1)
+        if not size or _NOT_ASSERTED.search(sentence[: found[first].start()][-200:]):
+            continue
+        span = found[first].start(), found[last].start() + len(words[last])
+        joined = at < len(words) and sentence[span[1] : found[at].start()] == " "
+        before = words[max(first - 3, 0) : first]
+        if (joined and _is_noun(words[at], words[last])) or (
+            words[first] in _NEEDS_A_DETERMINER and size == 1 and not _is_determined(before)
+        ):
+            continue
+        yield Mention(span, *_counted(sentence, found[:first]))
+
+
+def says_only(sentence: str, mentions: Sequence[Mention]) -> bool:
+    """Whether it says no more than that these things are there."""
+    spans = [span for each in mentions for span in (each.span, each.count_span) if span]
+    rest = [
+        each[0].lower()
+        for each in WORD.finditer(sentence)
+        if not any(start <= each.start() < end for start, end in spans)
+    ]
+    return bool(mentions) and all(
+        (is_small_word(word) or word in DETERMINERS or word in _SAYS_NOTHING)
+        and word not in _PLACES
+        and not NUMBER_WORDS.get(word, 0) > 1
+        for word in rest
+    )
+
+
+def _is_noun(word: str, after: str) -> bool:
+    """Of a word that follows a thing's name. A verb's -s is told from a plural's only by lists."""
+    if is_small_word(word) or word in DETERMINERS or is_participle(word) or word.endswith("ly"):
+        return False
+    is_plural = after.endswith("s") or after in ("people", "men", "women", "children", "sheep")
+    if is_plural or (word.endswith("s") and verb_stem(word)):
+        return False
+    return word not in (
+        "close",
+        "closer",
+        "further",
+        "just",
+        "full",
+        "open",
+        "ready",
+        "away",
+        "each",
+    )
+
+
+def _is_determined(before: Sequence[str]) -> bool:
+    for word in reversed(before):
+        if word in DETERMINERS or is_small_word(word):
+            return word in DETERMINERS
+    return False
+
+
+def _counted(
+    sentence: str, before: Sequence[re.Match[str]]
+) -> tuple[int | None, tuple[int, int] | None]:
+    """An exact number of two or more, with at most two adjectives after it."""
+    for each in reversed(before[-3:]):
+        word = each[0].lower()
+        number = int(word) if word.isdecimal() and len(word) < 3 else NUMBER_WORDS.get(word)
+        if number and number > 1 and not _BOUND.search(sentence[: each.start()][-20:]):
+            return number, each.span()
+        if number or is_small_word(word) or word.endswith("s") or sentence[each.end()] != " ":
+            break
+    return None, None

@@ -1,0 +1,65 @@
+"""The small words by which a sentence can be taken apart without a parser."""
+
+import re
+
+DETERMINERS = frozenset(
+    "a an the some several many multiple various numerous another other few this these those his "
+    "her its their one two three four five six seven eight nine ten".split()
+)
+PREPOSITIONS = frozenset(
+    "of in on at by to for from with without near next beside behind under underneath beneath "
+    "above below over inside outside between around against across along alongside among atop "
+    "through throughout toward towards into onto up down off out past during like as".split()
+)
+AUXILIARIES = frozenset(
+    "is are was were has have had can could may might will would should must does do be been".split()
+)
+LINKS = frozenset(
+    "and or but while whereas which who whose that where when because although if so there it he "
+    "she they we you i them also both not nearby too".split()
+)
+_VERBS = frozenset(
+    "show feature depict capture display showcase contain include present portray appear seem sit "
+    "stand lie lay rest hold wear ride walk run play sleep eat look wait hang fly add create make "
+    "occupy surround carry lead fill serve suggest provide watch pull jump lean graze wave chase "
+    "drink read use take see".split()
+)
+_PARTICIPLES = frozenset(
+    "seen found shown set held hung left lit made laid worn visible present".split()
+)
+_NOUNS_IN_ING = frozenset(
+    "dining parking living ceiling building painting string spring ring king thing wing swing "
+    "railing clothing evening morning cutting serving shopping matching".split()
+)
+WORD = re.compile(r"[^\W_]+(?:['\u2019-][^\W_]+)*")
+
+
+def is_participle(word: str) -> bool:
+    """Or another word that can follow a noun to say how it is, as "visible" does."""
+    if word.endswith("ing"):
+        return word not in _NOUNS_IN_ING
+    return word in _PARTICIPLES or bool(re.fullmatch(r"\w{2,}[^e]ed", word))
+
+
+def verb_stem(word: str) -> str | None:
+    """Of the present tense of a verb that descriptions often use."""
+    stems = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+    return next((stem for stem in stems if stem in _VERBS), None)
+
+
+def has_verb(text: str) -> bool:
+    """Whether it has a main verb, and so can stand as a sentence."""
+    main = re.split(r"\b(?:which|who|that)\b", text.lower())[0]
+    words = WORD.findall(main)
+    pairs = zip(["the", *words], words, strict=False)
+    return "there's" in words or any(
+        word in AUXILIARIES - {"be", "been"} or (verb_stem(word) and before not in _BEFORE_A_NOUN)
+        for before, word in pairs
+    )
+
+
+_BEFORE_A_NOUN = {"a", "an", "the", "his", "her", "its", "their", *PREPOSITIONS}
+
+
+def is_small_word(word: str) -> bool:
+    return word in PREPOSITIONS or word in AUXILIARIES or word in LINKS

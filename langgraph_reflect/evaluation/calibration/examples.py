@@ -1,0 +1,66 @@
+"""From labelled runs to labelled claims, which are what a calibration is fitted on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from langgraph_reflect.checking.looks import claim_in, findings_in
+from langgraph_reflect.checking.v1.rules import by_check
+from langgraph_reflect.claims import Claim, spoken
+from langgraph_reflect.evaluation.labelled import field_is_right, items_of
+from langgraph_reflect.evaluation.metrics import Metric, answers_row
+from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.report import Report
+from langgraph_reflect.report.claims import Found, claim_of
+
+_UNCHECKED = Claim("", "draft", None, "", "statement", "")
+
+
+@dataclass(frozen=True)
+class Example:
+    row: Row
+    claim: Claim
+    evidence: list[Found]
+    draft_right: bool
+    is_right: Callable[[Any], bool]
+    """Of the claim once it is rejected, with this value in its place or with none."""
+
+    def stages(self) -> list[list[Found]]:
+        """The evidence as it stood at each point where the graph could have stopped."""
+        waves = sorted({each["wave"] for each in self.evidence})
+        return [[each for each in self.evidence if each["wave"] <= wave] for wave in waves]
+
+
+def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
+    claims = [(claim_of(c), c["evidence"]) for c in report["claims"] if c["origin"] == "draft"]
+    if report["version"] == 1:  # its evidence is in its steps alone
+        claims = [(claim_in(steps), findings_in(steps)) for steps in by_check(report["steps"])]
+    for item in items_of(row, report):
+        for each in item.claims if item.group != "drafts" else []:
+            judge = partial(_field_right, row.fields.get(each["id"], ()), item.was_right)
+            is_right = judge if item.group == "fields" else partial(_is_cut_rightly, item.was_right)
+            yield Example(row, claim_of(each), each["evidence"], item.was_right, is_right)
+    if row.answers:
+        right = answers_row(row, report["draft"], metric)
+        own = [pair for pair in claims if pair[0].question == row.question] or claims
+        if len(own) == 1:
+            yield Example(row, *own[0], right, partial(_answer_right, row, metric, right))
+            return
+    elif (right := bool(row.draft_true)) is False:
+        return
+    # Every claim of a right answer is right. Of a wrong one, the label does not say which is not.
+    for claim, evidence in (right and claims) or [(_UNCHECKED, [])]:
+        yield Example(row, claim, evidence, right, lambda _: False)
+
+
+def _field_right(labels: tuple[Any, ...], was_right: bool, value: Any) -> bool:
+    return was_right if value is None else field_is_right(value, labels)
+
+
+def _is_cut_rightly(was_right: bool, value: Any) -> bool:
+    return not was_right
+
+
+def _answer_right(row: Row, metric: Metric, was_right: bool, value: Any) -> bool:
+    return was_right if value is None else answers_row(row, spoken(value), metric)

@@ -1,0 +1,1 @@
+"""The claim graph, `auto`, and the parts that only it uses."""

@@ -1,0 +1,180 @@
+"""From the claim graph's state to its report."""
+
+import math
+from collections.abc import Sequence
+
+from langgraph_reflect.checking.confine import confined
+from langgraph_reflect.checking.records import Record, leaves
+from langgraph_reflect.claims import spoken
+from langgraph_reflect.english.answers import normalize
+from langgraph_reflect.graphs.combined.deciding import PASSAGES, Decider
+from langgraph_reflect.graphs.combined.small import answers_a_question, doubt_about
+from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
+from langgraph_reflect.graphs.mirror.parts import NOT_WORTH_IT
+from langgraph_reflect.graphs.mr2ag.product import product
+from langgraph_reflect.graphs.state import schema_of
+from langgraph_reflect.graphs.subgraphs import merged
+from langgraph_reflect.graphs.terminate import cause_of, mean_score
+from langgraph_reflect.report import Report, Status, carried_out, unchecked_report, with_claims
+from langgraph_reflect.report.claims import Checked, is_doubted
+
+_NAMED = 5
+
+
+def report_of(decider: Decider, state: ClaimState) -> Report:
+    own = _by_claims(decider, state)
+    if (papers := state["earlier"]) is None:
+        return own
+    papers = _without_undoing(own, confined(papers, schema_of(state)))
+    if "retrieval" in papers and "mr2ag" not in papers["method"]:
+        papers["method"] = ["mr2ag", *papers["method"]]
+    measured = [claim for claim in own["claims"] if claim["evidence"]]
+    if not (measured or own["failures"]):
+        return papers
+    report = merged(with_claims(own, measured), papers)
+    if papers["status"] == "error" and own["status"] == "revised":
+        return {**report, "status": "revised", "answer": papers["answer"]}
+    is_doubted = report["doubts"] and report["status"] == "confirmed"
+    return {**report, "status": "unsure"} if is_doubted else report
+
+
+def _without_undoing(own: Report, papers: Report) -> Report:
+    """A paper's loop knows nothing of what the verifiers have settled, and must not change that."""
+    settled = [
+        c for c in own["claims"] if c["correction"] is not None or c["verdict"] == "supported"
+    ]
+    if not settled or papers["answer"] == papers["draft"] or carried_out(papers["steps"]):
+        return papers
+    before, after = (Record.within(papers[key]) for key in ("draft", "answer"))
+    if before and after:
+        old, new = dict(leaves(before.value)), dict(leaves(after.value))
+        if all(old[claim["id"]] == new.get(claim["id"]) for claim in settled):
+            return papers
+    kept = with_claims(papers, [{**claim, "correction": None} for claim in papers["claims"]])
+    reason = f"{papers['reason']}, but a verifier has settled a part of the answer"
+    return {**kept, "answer": papers["draft"], "status": "unsure", "reason": reason}
+
+
+def _by_claims(decider: Decider, state: ClaimState) -> Report:
+    claims, stop, steps = state["claims"], state["stop"], state["steps"]
+    # A paper's loop has since put its own answer into the case.
+    answer = state["earlier"]["draft"] if state["earlier"] else state["case"]["draft"]
+    draft = answer if state["first_draft"] is None else state["first_draft"]
+    ours = [claim for claim in claims if claim["origin"] != "context"]
+    status = _status(state, ours, answer != draft)
+    cited = any(each["verifier"] == PASSAGES for claim in ours for each in claim["evidence"])
+    if not stop or cited or state["earlier"] or (stop["kind"] == "budget" and not state["open"]):
+        stop = None
+    reasons = [
+        *_reasons(decider, state, ours),
+        *(
+            f'the picture contradicts "{c["statement"]}"'
+            for c in claims
+            if c not in ours and c["verdict"] == "rejected"
+        ),
+        *(
+            f"the verifier {each['verifier']} failed: {each['reason']}"
+            for each in state["failures"]
+        ),
+        stop["reason"] if stop else "",
+    ]
+    report = unchecked_report(
+        draft, status, "; ".join(filter(None, reasons)) or "the answer makes no claim to check"
+    )
+    report["answer"], report["cause"], report["failures"] = (
+        answer,
+        cause_of(stop),
+        state["failures"],
+    )
+    report["method"], report["rounds"], report["steps"] = _methods(state), state["rounds"], steps
+    regions = {str(region): region for claim in claims for region in claim["regions"]}
+    report["regions"] = list(regions.values())
+    if retrieval := state["retrieval"]:
+        report["retrieval"] = retrieval
+        report["passages"] = list(product(retrieval, draft).passages) if cited else []
+    chances = [each["confidence"] for each in ours if each["confidence"] is not None]
+    decisive = any(each["decisive"] for claim in ours for each in claim["evidence"])
+    if ours and len(chances) == len(ours) and not decisive:
+        report["confidence"], report["confidence_source"] = (
+            round(math.prod(chances), 4),
+            "calibration",
+        )
+    elif len(ours) == 1 and status in ("confirmed", "revised"):
+        says = normalize(spoken(ours[0]["value" if status == "confirmed" else "correction"]))
+        views = [view for step in steps for view in step["evidence"] if view["says"] == says]
+        report["confidence"], report["confidence_source"] = mean_score(views)
+    return with_claims(report, claims)
+
+
+def _status(state: ClaimState, ours: Sequence[Checked], changed: bool) -> Status:
+    if changed:
+        return "revised"
+    if ours and all(claim["verdict"] == "supported" for claim in ours):
+        return "confirmed"
+    if state["stop"] and state["stop"]["kind"] == "error" and not state["earlier"]:
+        return "error"
+    looked = needs_knowledge(state) or any(
+        step["grounding"] in ("found", "absent") for step in state["steps"]
+    )
+    return "unsure" if looked or any(claim["evidence"] for claim in state["claims"]) else "skipped"
+
+
+def _reasons(decider: Decider, state: ClaimState, ours: Sequence[Checked]) -> list[str]:
+    reasons = []
+    if len(ours) == 1 and (reason := _reason_for(decider, state, ours[0])):
+        unmade = ours[0]["verdict"] == "rejected" and ours[0]["correction"] is None
+        reasons.append(f"{reason}, and not corrected" if unmade else reason)
+    elif ours and not any(claim["evidence"] for claim in ours):
+        reasons.append(
+            ""
+            if state["stop"]
+            else f"nothing could check its {len(ours)} claim{'s' * (len(ours) > 1)}"
+        )
+    elif ours:
+        supported = sum(claim["verdict"] == "supported" for claim in ours)
+        reasons.append(f"{supported} of {len(ours)} claims are supported")
+        corrected = [claim for claim in ours if claim["correction"] is not None]
+        for verb, listed in ("changed", corrected), ("doubted", [*filter(is_doubted, ours)]):
+            reasons += [f"{verb} {_names(listed)}"] if listed else []
+    fitted = decider.calibration
+    if fitted and state["rounds"] + state["waves"] and not decider.calibration_for(state):
+        reasons.append(
+            f"the calibration was not used, since it is for drafts by {', '.join(fitted.drafted_by)}"
+        )
+    return reasons
+
+
+def _reason_for(decider: Decider, state: ClaimState, claim: Checked) -> str | None:
+    notes = (each["note"] for each in claim["evidence"] if each["verifier"] == PASSAGES)
+    if reason := next(notes, None) or state["reasons"].get(claim["id"]):
+        return reason
+    if (fitted := decider.calibration_for(state)) and claim["kind"] in fitted.skipped_kinds:
+        return NOT_WORTH_IT
+    if (
+        state["looker"] == "small"
+        and answers_a_question(claim, state["asked"])
+        and not state["stop"]
+    ):
+        return "no view gave an answer" if state["rounds"] else doubt_about(claim, []).text
+    return None
+
+
+def _names(claims: Sequence[Checked]) -> str:
+    def name(claim: Checked) -> str:
+        return claim["at"] if isinstance(claim["at"], str) else repr(str(claim["answer"])[:40])
+
+    names = list(dict.fromkeys(map(name, claims)))
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
+
+
+def _methods(state: ClaimState) -> list[str]:
+    origins = {claim["id"]: claim["origin"] for claim in state["claims"]}
+    looked = {origins.get(step.get("claim", "")) for step in state["steps"]}
+    ran = {
+        "verifiers": state["waves"],
+        "mira": "context" in looked,
+        "mr2ag": state["retrieval"],
+        "mirror": "draft" in looked,
+    }
+    return [name for name in ran if ran[name]]

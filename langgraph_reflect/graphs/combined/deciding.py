@@ -1,0 +1,108 @@
+"""`decide`: gather each claim's evidence, and apply the rule."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from langgraph_reflect.checking.calibration import Calibration
+from langgraph_reflect.checking.decide import Decision, decide
+from langgraph_reflect.checking.looks import findings_in
+from langgraph_reflect.graphs.combined.small import steps_for
+from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
+from langgraph_reflect.graphs.mirror.visual_prompts import STRIPS
+from langgraph_reflect.graphs.mr2ag.product import product
+from langgraph_reflect.graphs.nodes import Update
+from langgraph_reflect.images.regions import Region
+from langgraph_reflect.report import Step, Usage
+from langgraph_reflect.report.claims import Checked, Found, claim_of, found
+from langgraph_reflect.values.compare import same
+
+PASSAGES = "passages"
+"""The knowledge base's name as a verifier."""
+
+
+@dataclass(frozen=True)
+class Decider:
+    calibration: Calibration | None
+    cut: bool
+
+    def calibration_for(self, state: ClaimState, origin: str = "draft") -> Calibration | None:
+        """A context is somebody else's word, whoever wrote the draft."""
+        fitted = self.calibration
+        is_own = origin == "draft" and fitted and fitted.is_for(state["case"]["drafted_by"])
+        return fitted if is_own else None
+
+    def decide(self, state: ClaimState) -> Update:
+        filed = defaultdict(list)
+        for each in state["findings"]:
+            filed[each["claim"]].append(each["finding"])
+        claims, still_open, reasons = [], [], dict(state["reasons"])
+        for claim in state["claims"]:
+            steps = steps_for(claim, state) if state["looker"] == "small" and state["steps"] else []
+            passages = _from_passages(claim, state)
+            evidence = [*filed[claim["id"]], *findings_in(steps), *passages]
+            calibration = self.calibration_for(state, claim["origin"])
+            decision = decide(claim_of(claim), evidence, calibration, self.cut)
+            confidence = None if passages else decision.confidence
+            claims.append(
+                {
+                    **claim,
+                    "verdict": decision.verdict,
+                    "correction": decision.value,
+                    "confidence": confidence and round(confidence, 4),
+                    "regions": _regions(claim, state, steps, evidence, decision),
+                    "evidence": evidence,
+                }
+            )
+            if evidence:
+                reasons[claim["id"]] = decision.reason
+            if not decision.settled:
+                still_open.append(claim["id"])
+        update = {"claims": claims, "open": still_open, "reasons": reasons}
+        return {**update, "usage": _with_spent(state["usage"], state["spent"]), "spent": None}
+
+
+def _from_passages(claim: Checked, state: ClaimState) -> list[Found]:
+    """What the user's own knowledge base says is decisive."""
+    retrieval, stop = state["retrieval"], state["stop"]
+    if not (retrieval and needs_knowledge(state) and stop) or claim["origin"] != "draft":
+        return []
+    outcome = product(retrieval, claim["value"])
+    if stop["kind"] == "error" or not outcome.passages:
+        return []
+    supports, note = outcome.status == "confirmed", outcome.reason
+    return [found(PASSAGES, 1, supports, value=outcome.answer, note=note, decisive=True)]
+
+
+def _regions(
+    claim: Checked, state: ClaimState, steps: list[Step], evidence: list[Found], decision: Decision
+) -> list[Region]:
+    """Where a tool found it, or else the model's own box, or else the crops that bear it out."""
+    if measured := [
+        e["region"] for e in evidence if e["region"] and not e["view"] and not e["wave"]
+    ]:
+        return measured
+    if place := state["places"].get(claim["id"]):
+        return [place["region"]]
+    if boxes := [
+        step["regions"] for step in steps if step["regions"] and step["grounder"] != STRIPS
+    ]:
+        return boxes[-1]
+    return [
+        each["region"]
+        for each in evidence
+        if each["region"] and each["view"]
+        if (
+            each["supports"]
+            if decision.value is None
+            else same(claim["kind"], each["value"], decision.value)
+        )
+    ]
+
+
+def _with_spent(usage: Usage, spent: list[Usage]) -> Usage:
+    """Each verifier began from `usage`. Their calls add up, and their seconds overlap."""
+    total = usage.copy()
+    for key in ("model_calls", "input_tokens", "output_tokens", "image_encodes"):
+        total[key] += sum(each[key] - usage[key] for each in spent)
+    total["seconds"] = max(each["seconds"] for each in [usage, *spent])
+    return total

@@ -1,0 +1,112 @@
+"""`measure`: the verifiers, cheapest first. Those of one wave run side by side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Send
+
+from langgraph_reflect.checking.looks import OBJECTS
+from langgraph_reflect.checking.records import Record
+from langgraph_reflect.errors import describe, logger
+from langgraph_reflect.graphs.combined.small import answers_a_question
+from langgraph_reflect.graphs.combined.state import Assignment, ClaimState, Filed, open_claims
+from langgraph_reflect.graphs.meter import Meter, hold_for_retry, meter_of_task
+from langgraph_reflect.graphs.nodes import Update, task_id, will_be_retried
+from langgraph_reflect.models.chat import Chat, metered
+from langgraph_reflect.models.grounders.protocol import Grounder
+from langgraph_reflect.report import Failure
+from langgraph_reflect.report.claims import Checked, claim_of
+from langgraph_reflect.traces import TraceStore
+from langgraph_reflect.verifiers.findings import findings_of
+from langgraph_reflect.verifiers.named import Named
+from langgraph_reflect.verifiers.protocol import Scene
+from langgraph_reflect.workers.threads import within
+
+
+@dataclass(frozen=True)
+class Measurer:
+    verifiers: Mapping[str, Named]
+    grounder: Grounder | None
+    chat: Chat | None
+    traces: TraceStore | None
+
+    @property
+    def has_users_own(self) -> bool:
+        """Whether any has work to do beside the papers' loops, which search for objects themselves."""
+        return bool(self.verifiers.keys() - {OBJECTS})
+
+    def next_wave(self, state: ClaimState) -> list[Send]:
+        """Time and calls are shared out first, so that a verifier which hangs costs no other its turn."""
+        case, usage = state["case"], state["usage"]
+        by_wave: dict[int, dict[str, list[Checked]]] = {}
+        for name, verifier in self.verifiers.items() if case["images"] else ():
+            if verifier.wave >= state["waves"] and (claims := self._claims_for(name, state)):
+                by_wave.setdefault(verifier.wave, {})[name] = claims
+        if not by_wave:
+            return []
+        now, limits = by_wave[min(by_wave)], case["settings"]
+        looks = state["looker"] != "nobody"
+        calls = (limits["max_calls"] - usage["model_calls"]) // (len(now) + looks)
+        seconds = limits["max_seconds"] and (limits["max_seconds"] - usage["seconds"])
+        seconds = seconds and max(seconds, 0) / (len(by_wave) + looks)
+        return [
+            Send(
+                "measure",
+                Assignment(
+                    verifier=name,
+                    claims=claims,
+                    case=case,
+                    usage=usage,
+                    calls=calls,
+                    seconds=seconds,
+                ),
+            )
+            for name, claims in now.items()
+        ]
+
+    def measure(self, work: Assignment) -> Update:
+        verifier, usage, case = self.verifiers[work["verifier"]], work["usage"], work["case"].copy()
+        case["settings"] = {
+            **case["settings"],
+            "max_calls": max(usage["model_calls"] + work["calls"], 1),
+        }
+        meter = meter_of_task(task := task_id(), Meter("auto", "measure", self.traces, case, usage))
+        meter.branch = f"/{verifier.name}"
+        update: Update = {"waves": verifier.wave + 1}
+        try:
+            record = Record.within(case["draft"])
+            scene = Scene(
+                meter.pictures, case["question"], record and record.value, self.grounder, self.chat
+            )
+            claims = [claim_of(each) for each in work["claims"]]
+            with metered(meter):
+                meter.check_time()
+                findings = within(work["seconds"], partial(findings_of, verifier, claims, scene))
+            update["findings"] = [Filed(claim=id, finding=finding) for id, finding in findings]
+        except GraphBubbleUp:
+            raise
+        except Exception as error:
+            if will_be_retried(error) and work["seconds"] is None:
+                hold_for_retry(task, meter, error)
+                raise
+            reason = describe(meter.first_error or error)
+            logger.warning("the verifier %s failed: %s", verifier.name, reason)
+            update["failures"] = [Failure(verifier=verifier.name, reason=reason)]
+        meter.announce(verifier=verifier.name, findings=update.get("findings", []))
+        meter.clock()
+        return {**update, "spent": [meter.usage.copy()]}
+
+    def _claims_for(self, name: str, state: ClaimState) -> list[Checked]:
+        claims = open_claims(state)
+        if name != OBJECTS:
+            return claims
+        # The small model's look, like the papers' loops, begins with this very search.
+        searched = state["looker"] == "small" and state["case"]["settings"]["max_rounds"] > 0
+        return [
+            each
+            for each in claims
+            if each["subject"] and state["looker"] != "papers"
+            if not (searched and answers_a_question(each, state["asked"]))
+        ]

@@ -1,0 +1,83 @@
+"""The claim graph's state."""
+
+from typing import Annotated, Any, Literal
+
+from typing_extensions import TypedDict
+
+from langgraph_reflect.graphs.state import Case, ReflectState
+from langgraph_reflect.images.regions import Region
+from langgraph_reflect.report import Failure, Usage
+from langgraph_reflect.report.claims import Checked, Found
+
+Looker = Literal["capable", "small", "nobody", "papers"]
+
+
+def gathered(old: list[Any], new: list[Any] | None) -> list[Any]:
+    """Adds up what nodes give side by side. None empties it, since it would outlive the turn."""
+    return [] if new is None else [*old, *new]
+
+
+def latest(_: int, new: int) -> int:
+    """The verifiers of a wave all give the same."""
+    return new
+
+
+class Filed(TypedDict):
+    claim: str
+    finding: Found
+
+
+class Place(TypedDict):
+    """Where a capable model reads a claim, and what it is asked there."""
+
+    region: Region
+    question: str
+
+
+class Assignment(TypedDict):
+    """What is sent to one verifier."""
+
+    verifier: str
+    claims: list[Checked]
+    case: Case
+    usage: Usage
+    calls: int
+    """Its share of the model calls that are left."""
+    seconds: float | None
+
+
+class ClaimState(ReflectState):
+    looker: Looker
+    """Who looks at what the verifiers leave open. `papers` hands over to the papers' own loops."""
+    asked: str
+    """The question without what its message states."""
+    claims: list[Checked]
+    open: list[str]
+    """The ids of the claims that are not settled."""
+    reasons: dict[str, str]
+    """By id, why a claim stands as it does."""
+    places: dict[str, Place]
+    waves: Annotated[int, latest]
+    """The waves of verifiers before this number have had their turn."""
+    rounds: int
+    findings: Annotated[list[Filed], gathered]
+    failures: Annotated[list[Failure], gathered]
+    spent: Annotated[list[Usage], gathered]
+    """By the verifiers of a wave, until `decide` adds it to `usage`."""
+    first_draft: str | None
+    """Set once `revise` has put another text in the case's `draft`."""
+
+
+def fresh(looker: Looker) -> dict[str, Any]:
+    emptied = dict.fromkeys(("findings", "failures", "spent", "first_draft"))
+    empty: dict[str, Any] = {"asked": "", "claims": [], "open": [], "reasons": {}, "places": {}}
+    return {"looker": looker, "waves": 0, "rounds": 0, **empty, **emptied}
+
+
+def open_claims(state: ClaimState) -> list[Checked]:
+    ids = set(state["open"])
+    return [claim for claim in state["claims"] if claim["id"] in ids]
+
+
+def needs_knowledge(state: ClaimState) -> bool:
+    return bool(state["retrieval"] and state["retrieval"]["needed"])

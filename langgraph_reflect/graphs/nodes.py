@@ -1,0 +1,68 @@
+"""Plain functions as nodes and edges that serve `invoke` and `ainvoke` alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+import httpx
+from langchain_core.runnables import Runnable, RunnableConfig
+from langgraph.runtime import get_runtime
+from langgraph.types import RetryPolicy
+
+from langgraph_reflect.errors import status_of
+from langgraph_reflect.workers.threads import off_loop
+
+Update = dict[str, Any]
+
+
+class Node(Runnable[Any, Any]):
+    """LangGraph would run a plain function in the loop's own pool, which is small and shared."""
+
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self._work, self.name = work, getattr(work, "__name__", "route")
+
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return self._work(input)
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return await off_loop(self._work, input)
+
+
+class Instant(Node):
+    """For a function that never blocks, as a router does not, and so needs no thread."""
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return self._work(input)
+
+
+def unless_stopped(node: str, end: str) -> tuple[Instant, list[str]]:
+    """The router and its destinations, for `add_conditional_edges`."""
+
+    def route(state: Any) -> str:
+        return end if state["stop"] else node
+
+    return Instant(route), [node, end]
+
+
+def _passes(error: BaseException) -> bool:
+    """Whether the fault is one that may be gone a moment later."""
+    lost = ConnectionError, TimeoutError, httpx.TransportError
+    status = status_of(error) or 0
+    return (
+        any(isinstance(e, lost) for e in (error, error.__cause__))
+        or status in (408, 429)
+        or 500 <= status < 600
+    )
+
+
+RETRY = RetryPolicy(initial_interval=0.5, max_attempts=2, jitter=False, retry_on=_passes)
+"""Once only, since providers' clients retry for themselves too."""
+
+
+def task_id() -> str:
+    task = get_runtime().execution_info
+    return task.task_id if task else ""
+
+
+def will_be_retried(error: Exception) -> bool:
+    task = get_runtime().execution_info
+    return bool(task and task.node_attempt < RETRY.max_attempts and _passes(error))

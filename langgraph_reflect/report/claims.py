@@ -1,0 +1,113 @@
+"""A claim in a report, with its evidence and what came of it."""
+
+from dataclasses import fields
+from typing import Any, Literal, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from langgraph_reflect.claims import Claim, Kind, Origin, spoken
+from langgraph_reflect.images.regions import Region
+
+Verdict = Literal["supported", "rejected", "unsure"]
+View = Literal["whole", "crop", "tiles", "marked", "judge"]
+
+MODEL = "model"
+"""The chat model's name as a verifier."""
+CUT = ""
+"""The correction of a claim that was taken out of a text."""
+
+
+class Found(TypedDict):
+    """A `Finding`, as it is stored."""
+
+    verifier: str
+    """Findings under one name are not independent of each other."""
+    view: View | None
+    """What the chat model was shown. As `judge` it was also told the claim."""
+    wave: int
+    """Findings that came together share one. Later ones have a higher number."""
+    supports: bool | None
+    value: Any
+    score: float | None
+    region: Region | None
+    note: str | None
+    decisive: bool
+
+
+class Checked(TypedDict):
+    id: str
+    origin: Origin
+    at: str | list[int] | None
+    statement: str
+    kind: Kind
+    value: Any
+    question: str
+    subject: str
+    answer: str | None
+    """`value` as text."""
+    verdict: Verdict
+    correction: Any
+    confidence: float | None
+    """That the delivered value is right."""
+    regions: list[Region]
+    evidence: list[Found]
+    text: NotRequired[str]
+    """The context's sentence, if it and not the draft made the claim."""
+
+
+def found(verifier: str, wave: int, supports: bool | None, **more: Any) -> Found:
+    empty = dict.fromkeys(("view", "value", "score", "region", "note"))
+    given = {"verifier": verifier, "wave": wave, "supports": supports}
+    return cast(Found, {**given, **empty, "decisive": False, **more})
+
+
+def unchecked(claim: Claim) -> Checked:
+    value = claim.value
+    said = spoken(value).lower()[:-1] if isinstance(value, bool) else str(value)
+    checked: Any = {**vars(claim), "answer": None if value is None else said, "verdict": "unsure"}
+    result: Checked = checked | {"correction": None, "confidence": None}
+    result["regions"], result["evidence"] = [], []
+    if claim.origin == "context":
+        result["text"] = claim.statement
+    return result
+
+
+def claim_of(checked: Checked) -> Claim:
+    stored: Any = checked
+    return Claim(**{field.name: stored[field.name] for field in fields(Claim)})
+
+
+def answering(
+    number: int, question: str, answer: str | None, verdict: Verdict, text: str | None = None
+) -> Checked:
+    """For a claim of which no more is known than a question, its answer and a verdict."""
+    statement = text or f"{question} {answer or ''}".strip()
+    origin: Origin = "draft" if text is None else "context"
+    claim = Claim(f"c{number}", origin, None, statement, "text", answer, question)
+    return {**unchecked(claim), "verdict": verdict}
+
+
+def is_doubted(claim: Checked) -> bool:
+    """Whether a person should see it. A false context is no fault of the answer's."""
+    if claim["origin"] == "context" or claim["correction"] is not None:
+        return False
+    disputed = any(each["supports"] is False for each in claim["evidence"])
+    return claim["verdict"] == "rejected" or (claim["verdict"] == "unsure" and disputed)
+
+
+def claim_in_words(claim: Checked) -> str:
+    """What came of it."""
+    if (correction := claim["correction"]) is not None and claim["origin"] != "context":
+        return (
+            "cut"
+            if correction == CUT and claim["at"] != claim["id"]
+            else f"corrected to {correction!r}"
+        )
+    return "doubted" if is_doubted(claim) else claim["verdict"]
+
+
+def finding_in_words(finding: Found) -> str:
+    side = {True: "for", False: "against", None: "cannot tell"}[finding["supports"]]
+    value = "" if finding["supports"] or finding["value"] is None else f" with {finding['value']!r}"
+    score = "" if finding["score"] is None else f" ({finding['score']:.2f})"
+    return f"{finding['view'] or finding['verifier']}: {side}{value}{score}"

@@ -1,0 +1,1 @@
+"""Amounts, dates, counts and text: reading them, and comparing them as what they are."""

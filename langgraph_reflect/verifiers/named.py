@@ -1,0 +1,59 @@
+"""The built-in verifiers by name, and every form of verifier brought to one."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from inspect import signature
+from itertools import count
+
+from langgraph_reflect.claims import Claim
+from langgraph_reflect.errors import InputError, check_choice
+from langgraph_reflect.report.claims import MODEL
+from langgraph_reflect.verifiers.objects import objects
+from langgraph_reflect.verifiers.protocol import Findings, Scene, VerifierLike
+
+BUILT_IN: dict[str, VerifierLike] = {
+    "objects": objects,
+}
+
+WAVES = ("rule", "tool")
+
+
+@dataclass(frozen=True)
+class Named:
+    name: str
+    wave: int
+    verify: Callable[[list[Claim], Scene], Findings]
+
+
+def listed_verifiers(given: Iterable[VerifierLike] | VerifierLike | None) -> list[VerifierLike]:
+    """One alone needs no list around it."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def as_verifiers(given: Iterable[VerifierLike]) -> dict[str, Named]:
+    """Two of one name, as lambdas are, are told apart by a number."""
+    named: dict[str, Named] = {}
+    for each in given:
+        name = each if isinstance(each, str) else None
+        if isinstance(each, str):
+            check_choice("verifier", each, BUILT_IN)
+        verifier = BUILT_IN[each] if isinstance(each, str) else each
+        verify = getattr(verifier, "verify", verifier)
+        try:
+            signature(verify).bind([], None)  # type: ignore[arg-type]
+        except TypeError:
+            raise InputError(
+                f"{each!r} is no verifier: give a name, a function of (claims, scene), "
+                "or an object with such a method, verify"
+            ) from None
+        if any(other.verify == verify for other in named.values()):
+            continue  # it must not count as two that agree
+        own = (getattr(verifier, key, None) for key in ("name", "__name__"))
+        name = name or str(next(filter(None, own), type(verifier).__name__))
+        names = (name if n == 1 else f"{name} {n}" for n in count(1))
+        name = next(each for each in names if each not in named and each != MODEL)
+        check_choice(f"wave of {name}", wave := getattr(verifier, "wave", "tool"), WAVES)
+        named[name] = Named(name, WAVES.index(wave), verify)  # type: ignore[arg-type]
+    return named
