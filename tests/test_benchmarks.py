@@ -38,6 +38,11 @@ def test_it_runs(command, said, model, capsys):
     assert re.search(said, capsys.readouterr().out)
 
 
+def test_waiting(capsys):
+    run("waiting", "--runs", 3, "--seconds", 0.01, "--repeats", 1)
+    assert capsys.readouterr().out.count("times as long") == 2
+
+
 @pytest.mark.weights
 @pytest.mark.slow
 def test_a_checked_answer_is_timed_on_both_sides(tiny, capsys):

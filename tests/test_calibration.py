@@ -12,15 +12,19 @@ from langgraph_reflect import (
     LocalVLM,
     ReflectMiddleware,
     calibrate,
+    check,
     create_mirror,
+    create_reflect,
     image_message,
 )
+from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.checking.stored import Models
 from langgraph_reflect.checking.v1.calibration import Calibration, Situation
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.calibration.bound import break_bound, trials_needed, upper_bound
-from langgraph_reflect.evaluation.calibration.fit import Fitter
+from langgraph_reflect.evaluation.calibration.examples import examples_in
+from langgraph_reflect.evaluation.calibration.fit import replay
 from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import by_picture, split
@@ -30,6 +34,7 @@ from langgraph_reflect.graphs.calibrations import choose_calibration
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.models.presets import PRESETS
 from langgraph_reflect.testing import ScriptedModel
+from langgraph_reflect.verifiers import Finding
 from tests.support.command import row, write_rows
 from tests.support.fakes import FixedGrounder, pictures_in, reflect, scene
 
@@ -88,10 +93,10 @@ class World:
 
     name = "world"
 
-    def __init__(self, draft=0.7, reading=0.7, grounder=0.95):
+    def __init__(self, draft=0.7, reading=0.7, grounder=0.95, **options):
         self.rates = {"draft": draft, "reading": reading, "grounder": grounder}
         self.model = ScriptedModel(self.reply)
-        self.options = {"grounder": self, "critic": "small", "max_rounds": 1}
+        self.options = {"grounder": self, "max_rounds": 1, **options}
 
     def sees(self, who, number, view=""):
         return (number % 2 == 0) == (
@@ -100,6 +105,8 @@ class World:
 
     def reply(self, messages):
         text = messages[-1].text
+        if "JSON" in text:
+            return "Pardon?"
         who = "reading" if "briefly" in text else "draft"
         number, view = int(re.search(r"\d+", text)[0]), pictures_in(messages)[0].size
         return "Yes." if self.sees(who, number, view) else "No."
@@ -122,29 +129,35 @@ class World:
     def calibrate(self, limit, pictures=60, **more):
         questions = self.write("train.jsonl", pictures)
         calibrate(self.model, questions, out="c.json", max_break_rate=limit, **self.options, **more)
-        return Calibration.load("c.json")
+        return load_calibration("c.json")
 
-    def run(self, calibration, pictures=40):
+    def run(self, calibration, pictures=40, create=create_reflect):
         rows = read_questions(self.write("new.jsonl", pictures, start=10_000))
-        ask = asking(create_mirror(self.model, calibration=calibration, **self.options).compile())
+        ask = asking(create(self.model, calibration=calibration, **self.options).compile())
         return score(rows, {str(each.id): ask(each) for each in rows}, "auto")
 
 
-def test_votes_alone_calibrate_and_the_graph_does_what_the_fit_replayed(here):
-    world = World(draft=0.6, reading=0.5)  # counted votes give these readings too much say
+@pytest.mark.parametrize(
+    ("create", "options"), [(create_reflect, {}), (create_mirror, {"critic": "small"})]
+)
+def test_votes_alone_calibrate_and_the_graph_does_what_the_fit_replayed(here, create, options):
+    world = World(
+        draft=0.6, reading=0.5, **options
+    )  # counted votes give these readings too much say
     calibration = world.calibrate(0.25)
-    weights = calibration.situations["small/presence/measured"].weights
+    weights = calibration.situations["presence/model+objects"].weights
     assert not any("odds" in name for name in weights)
-    assert weights["grounder.votes"] > weights["crop.votes"]
+    assert weights["objects.votes"] > weights["crop.votes"]
     assert calibration.certificate.bound <= 0.25
 
-    before, after = world.run(None), world.run("c.json")
+    before, after = world.run(None, create=create), world.run("c.json", create=create)
     assert sum(each.change for each in after) > sum(each.change for each in before) > 0
     calls = [sum(each.report["usage"]["model_calls"] for each in runs) for runs in (before, after)]
     assert calls[1] < calls[0]
     assert {each.report["confidence_source"] for each in after} == {"calibration"}
-    fitter = Fitter(calibration.made_for, "auto", 0.01)
-    replayed = [fitter.replay(calibration, each)[0] for each in before]
+    replayed = [
+        replay(calibration, *examples_in(each.row, each.report, "auto"))[0] for each in before
+    ]
     assert replayed == [each.answer_right for each in after]
 
 
@@ -161,15 +174,15 @@ def test_a_tighter_limit_widens_the_margin_and_refitting_asks_nothing(here):
     assert broken[0] < sum(each.change < 0 for each in world.run("c.json"))
 
 
-def test_with_few_right_drafts_votes_decide_and_their_record_sets_their_lead(here):
+def test_with_few_right_drafts_the_plain_rule_decides_and_its_record_sets_its_lead(here):
     world = World(draft=0.1, reading=1, grounder=1)
     [situation] = world.calibrate(0.5, pictures=50).situations.values()
-    assert (situation.weights, situation.lead_of_votes > 4) == ({}, True)
+    assert (situation.weights, situation.lead_of_rule > 4) == ({}, True)
     assert all(each.answer_right for each in world.run("c.json", pictures=3))
 
 
 def test_looks_that_never_help_are_skipped(here):
-    world = World(draft=1, reading=0.5, grounder=0.5)
+    world = World(draft=1, reading=0.5, grounder=0.5, critic="small")
     assert world.calibrate(0.2, pictures=30).skipped_kinds == ["presence"]
     [first, _] = world.run("c.json", pictures=1)
     assert (first.report["status"], first.report["usage"]["model_calls"]) == ("skipped", 1)
@@ -270,7 +283,7 @@ def test_the_middleware_takes_a_calibration(here):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"version": 2, "new": 1}', "version 2 needs a newer"),
+        ('{"version": 3, "new": 1}', "version 3 needs a newer"),
         ("[]", "not a calibration"),
         ("{", "not valid JSON"),
         ('{"made_for": {"model": "m"}, "situations": {}, "margin": NaN}', "margin"),
@@ -279,18 +292,18 @@ def test_the_middleware_takes_a_calibration(here):
 def test_a_bad_file_is_named(here, text, cause):
     Path("c.json").write_text(text)
     with pytest.raises(InputError, match=f"c.json: .*{cause}"):
-        Calibration.load("c.json")
+        load_calibration("c.json")
 
 
 def test_the_command_fits_and_other_commands_use_the_file(here, server, capsys):
     World().write("q.jsonl", 12)
     command = ["calibrate", "q.jsonl", "--out", "c.json", "--max-break-rate", "0.4"]
     assert main([*command, *server.options]) == 0
-    assert "0 of 7 right drafts broken, on 7 pictures" in capsys.readouterr().out
+    assert "0 of 7 right claims broken, on 7 pictures" in capsys.readouterr().out
     run = ["run", "q.jsonl", "--limit", "1", "--out", "o", *server.options]
     assert main([*run, "--calibration", "c.json"]) == 0
     digest = json.loads(Path("o/run.json").read_text())["settings"]["calibration"]
-    assert digest == Calibration.load("c.json").digest()
+    assert digest == load_calibration("c.json").digest()
     assert main([*run, "--calibration", "none"]) == 2
     assert main([*run, "--calibration", "c.json", "--model", "other"]) == 2
     assert "made for model=m, not other" in capsys.readouterr().err
@@ -314,11 +327,12 @@ def test_the_command_refuses_before_it_asks(here, server, capsys, changed, cause
     assert not server.requests
 
 
-def test_the_small_preset_brings_its_own_unless_a_model_is_replaced():
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_small_preset_brings_its_own_unless_a_model_is_replaced(version):
     def shipped(**changed):
         model = LocalVLM(PRESETS["small"].backbone, **changed.pop("model", {}))
         return choose_calibration(
-            "auto", "small", models_for(model, {"preset": "small", **changed})
+            "auto", "small", models_for(model, {"preset": "small", **changed}), version
         )
 
     certificate = shipped().certificate
@@ -328,9 +342,47 @@ def test_the_small_preset_brings_its_own_unless_a_model_is_replaced():
     assert shipped(prompts={"brief": "{question}"}) is None
 
 
+def scanner(claims, scene):
+    """It reads each picture's number from its colour, and is sure only where it is right."""
+    number = scene.pictures[0].pixels.getpixel((0, 0))[2]
+    is_off = number % 7 == 0
+    yield Finding(
+        "/n", claims[0].value == number + is_off, number + is_off, 0.55 if is_off else 0.99
+    )
+
+
+def test_any_verifier_is_calibrated_on_one_models_drafts_and_used_for_no_others(here):
+    rows = []
+    for number in range(150):
+        Image.new("RGB", (8, 8), (0, 0, number)).save(f"{number}.png")
+        draft = {"n": number + 500 * (number % 3 == 0)}
+        rows.append(
+            {"image": f"{number}.png", "draft": draft, "drafted_by": "big", "fields": {"n": number}}
+        )
+    write_rows(*rows)
+    certificate = calibrate(None, "q.jsonl", out="c.json", max_break_rate=0.1, verifiers=[scanner])
+    assert (certificate["broken"], load_calibration("c.json").drafted_by) == (0, ["big"])
+
+    def checked(number, drafted_by, *others):
+        options = {
+            "calibration": "c.json",
+            "verifiers": [scanner, *others],
+            "drafted_by": drafted_by,
+        }
+        return check(f"{number}.png", {"n": 999}, **options)
+
+    fixed = checked(5, "big-2026-01-01")
+    assert (fixed["record"], fixed["confidence_source"]) == ({"n": 5}, "calibration")
+    assert fixed["claims"][0]["confidence"] > 0.5
+    assert checked(7, "big")["doubts"] == ["/n"]
+    assert checked(5, "big", lambda claims, _: [Finding("/n", True)])["doubts"] == ["/n"]
+    other = checked(5, "big-mini")
+    assert other["doubts"] == ["/n"] and "it is for drafts by big" in other["reason"]
+
+
 def test_version_1_opens_and_decides_as_it_did():
     path = Path(__file__).parent / "formats/calibration-1.json"
     options = {"grounder": FixedGrounder((9, 9, 60, 60)), "critic": "small", "calibration": path}
     report = reflect(ScriptedModel(lambda _: "No."), "Is there a dog?", **options)
     assert (report["answer"], report["confidence"]) == ("Yes.", 0.9)
-    assert Calibration.load(path).model_dump() == json.loads(path.read_text())
+    assert load_calibration(path).model_dump() == json.loads(path.read_text())

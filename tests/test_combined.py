@@ -72,6 +72,13 @@ def test_an_error_in_a_later_method_gives_the_draft():
 async def test_the_subgraphs_are_drawn_and_their_progress_is_streamed(base):
     graph = create_reflect(credulous(), knowledge=base, **SMALL).compile()
     drawn = graph.get_graph(xray=True).nodes
-    assert {"mira:check_claims", "mr2ag:retrieve", "mirror:critique"} <= drawn.keys()
+    assert {
+        "mira:check_claims:critique",
+        "retrieve",
+        "measure",
+        "look",
+        "mr2ag:retrieve",
+        "mirror:critique",
+    } <= drawn.keys()
     events = [each async for each in graph.astream(inputs(DOG), stream_mode="custom")]
     assert [each["method"] for each in events if "step" in each] == ["mirror"] * 3

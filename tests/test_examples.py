@@ -69,6 +69,11 @@ def test_served_model(serve, picture):
     )
 
 
+def test_own_verifier(picture, run_here):
+    out = run_here("own_verifier.py", picture)
+    assert out.startswith("{'title': 'Shelf', 'orientation': 'landscape'}\nrevised")
+
+
 def test_scripted_model():
     assert run(ROOT / "examples/scripted_model.py") == "Yes, at the bottom right.\nrevised\n"
 

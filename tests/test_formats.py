@@ -65,10 +65,10 @@ def test_an_adapter_opens_whole_and_training_goes_on_from_it(tiny):
 def test_a_newer_version_is_refused_by_name_and_left_as_it_is(folder, file, command, capsys):
     shutil.copytree(STORED / folder, "stored")
     shutil.copytree(STORED / "export-1", "data")
-    newer = json.dumps(json.loads(Path("stored", file).read_text()) | {"version": 2})
+    newer = json.dumps(json.loads(Path("stored", file).read_text()) | {"version": 9})
     Path("stored", file).write_text(newer)
     write_rows(row("dog"))
     recipe_file("m")
     assert main(command.split()) == 2
-    assert f"{file}: version 2 needs a newer" in capsys.readouterr().err
+    assert f"{file}: version 9 needs a newer" in capsys.readouterr().err
     assert Path("stored", file).read_text() == newer

@@ -48,7 +48,7 @@ def test_coordinates_land_on_the_original(convention, reply, boxes):
         ("molmo2", '<points coords="1 1 250">'),
         ("qwen3-vl", '[{"bbox_2d": [1, 2, 3]}]'),
         ("qwen3-vl", '[{"bbox_2d": [1, 2, 3, NaN]}]'),
-        ("qwen3-vl", '[{"bbox_2d": [1, 2, 3, 4]}, {"bbox'),
+        ("qwen3-vl", '[{"bbox_2d": [1, 2, 3, 4'),
         ("gemini", ""),
     ],
 )
@@ -201,3 +201,26 @@ def test_detr_and_sam2_on_a_real_photo(photos):
         mask = mask.resize(coffee.size)
         assert mask.getpixel((360, 280)) == 255
         assert mask.getpixel((290, 140)) == mask.getpixel((20, 380)) == 0  # coffee, table
+
+
+BOX = '{"bbox_2d": [100, 100, 500, 500], "label": "dog"}'
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "count"),
+    [
+        (f'{{"objects": [{BOX}]}}', "found", 1),
+        (f'```json\n[{BOX}, {{"bbox_2d": [600, 600, 900, 9', "found", None),
+        (f'{{"detections": [{BOX}, {{"bbox', "found", None),
+        ('{"objects": []}', "absent", 0),
+        ("No dog is visible.", "absent", 0),
+        ("I can't find a dog.", "absent", 0),
+        ('[{"bbox_2d": [100, 1', "unreadable", None),
+        ("No idea what you mean.", "unreadable", None),
+    ],
+)
+def test_boxes_are_read_when_wrapped_or_cut_off(reply, status, count):
+    grounder = PointingGrounder(ScriptedModel([reply]), "qwen3-vl")
+    found = grounder.ground(Picture.from_pixels(scene()), "dog")
+    assert (found.status, found.count) == (status, count)
+    assert found.boxes == [(40, 30, 200, 150)] * (status == "found")

@@ -57,7 +57,9 @@ class TestSmallCritic:
         assert outcome(report) == ("revised", "Yes.")
         assert report["draft"] == "There is no dog."
         assert report["regions"][0]["box"] == [40, 40, 100, 100]
-        assert report["claims"] == [{"question": ASK, "answer": "no", "verdict": "rejected"}]
+        [claim] = report["claims"]
+        assert (claim["question"], claim["answer"], claim["verdict"]) == (ASK, "no", "rejected")
+        assert (claim["value"], claim["correction"], report["doubts"]) == (False, True, [])
         assert (report["rounds"], report["usage"]["model_calls"]) == (1, 3)
         assert json.loads(json.dumps(report)) == report
         [crop] = pictures_in(model.calls[-1])

@@ -1,13 +1,18 @@
 """Seeded property tests of the parsers and the geometry."""
 
 import json
+import re
 from contextlib import suppress
 
+import jsonschema
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageChops
 
-from langgraph_reflect import Picture, create_reflect, image_message
+from langgraph_reflect import Picture, check, create_reflect, image_message
+from langgraph_reflect.checking.records import leaves
+from langgraph_reflect.checking.rewrite import Change, rewritten
+from langgraph_reflect.checking.split import prose_claims
 from langgraph_reflect.english.answers import read_from_passage
 from langgraph_reflect.english.instructions import checks_of
 from langgraph_reflect.english.questions import parse_question
@@ -21,6 +26,8 @@ from langgraph_reflect.images.regions import Box, rescale, surround, tiles
 from langgraph_reflect.models.grounders.conventions import CONVENTIONS, read_boxes
 from langgraph_reflect.report.looks import look_at
 from langgraph_reflect.testing import ScriptedModel
+from langgraph_reflect.values.compare import kind_of, like, same
+from langgraph_reflect.verifiers import Finding
 from tests.support.fakes import FixedGrounder, file_bytes, scene
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
@@ -42,7 +49,7 @@ values = st.recursive(
     max_leaves=6,
 )
 KEYS = """critique anchor color mark_type check expected seen answer claims bbox_2d box_2d point
-point_2d constraints""".split()
+point_2d constraints quote value kind question box answers fields number""".split()
 objects = st.dictionaries(st.sampled_from(KEYS), values, min_size=1)
 replies = texts | (objects | st.lists(objects, max_size=2)).map(json.dumps)
 sizes = st.tuples(st.integers(1, 15_000), st.integers(1, 15_000))
@@ -96,8 +103,8 @@ def test_any_question_and_answer_are_read(opening, rest, answer):
         assert key.isdecimal() if question.kind == "count" else key in ("yes", "no")
     assert read_from_passage(answer, asked) in (None, answer.strip())
     assert all(each in asked for each in divide(asked)[1])
-    assert all(check.question for check in [*checks_of(asked, answer)])
-    assert (check := check_of(answer, asked, rest)) is None or check.question
+    assert all(each.question for each in [*checks_of(asked, answer)])
+    assert (made := check_of(answer, asked, rest)) is None or made.question
     assert is_right(asked, answer, [rest or "a"]) in (True, False)
 
 
@@ -111,6 +118,85 @@ def test_no_reply_makes_a_run_fail(script, critic):
     report = graph.invoke(inputs)["reflection"]
     assert report["status"] != "error", report["reason"]
     assert json.loads(json.dumps(report, allow_nan=False))["draft"] == "No."
+
+
+leaf = st.none() | st.booleans() | st.integers(-99, 99) | st.floats(-99, 99) | st.text(max_size=6)
+leaf |= st.sampled_from(["7,90", "$1,250.00", "2017-02-07", "07/02/17", "yes", '", "a": ['])
+
+
+def containers(inner):
+    return st.lists(inner, max_size=3) | st.dictionaries(
+        st.text('ab/~"0', max_size=2), inner, max_size=3
+    )
+
+
+def schema_of(value):
+    """It fixes the shape and each leaf's type, and bounds numbers and text."""
+    if isinstance(value, dict):
+        inner = {key: schema_of(each) for key, each in value.items()}
+        return {"properties": inner, "required": list(value), "additionalProperties": False}
+    if isinstance(value, list):
+        return {
+            "type": "array",
+            "items": False,
+            **({"prefixItems": [*map(schema_of, value)]} if value else {}),
+        }
+    if isinstance(value, str):
+        return {"type": "string", "maxLength": len(value) + 1}
+    types = {bool: "boolean", int: "integer", float: "number", type(None): ["null", "string"]}
+    return {"type": types[type(value)], "maximum": 99}
+
+
+@settings(seeded, max_examples=150)
+@given(containers(st.recursive(leaf, containers, max_leaves=5)), st.data())
+def test_for_any_record_and_findings_only_rejected_leaves_change_and_the_schema_holds(record, data):
+    before = dict(leaves(record))
+    finding = st.builds(
+        Finding,
+        st.sampled_from(list(before) or [""]),
+        st.sampled_from([False, False, True, None]),
+        leaf | st.integers(90, 999) | containers(leaf),
+        decisive=st.booleans(),
+    )
+    found = [data.draw(st.lists(finding, max_size=6 * bool(before))) for _ in range(2)]
+    verifiers = [lambda *_, own=own: own for own in found]
+    report = check(scene((8, 8)), record, verifiers=verifiers, schema=schema_of(record))
+    after = dict(leaves(report["record"]))
+    changed = {at for at in before if repr(before[at]) != repr(after[at])}
+    claims = {claim["at"]: claim for claim in report["claims"]}
+    assert (list(after), report["failures"]) == (list(before), [])
+    assert changed == {at for at, claim in claims.items() if claim["correction"] is not None}
+    assert changed <= {each.claim for own in found for each in own if each.supports is False}
+    for at, claim in claims.items():
+        assert (claim["verdict"] == "rejected") >= (at in changed)
+        assert after[at] == claim["correction" if at in changed else "value"]
+        assert claim["verdict"] != "rejected" or (at in changed) != (at in report["doubts"])
+    assert (report["status"] == "revised") == bool(changed)
+    assert json.loads(report["answer"]) == report["record"]
+    jsonschema.validate(report["record"], schema_of(record))
+
+
+WORDS = (
+    "a the two dog dogs cat cups and or with on is are there sits holding , ; while who red".split()
+)
+
+
+@seeded
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14), st.sets(st.sampled_from(WORDS)))
+def test_cutting_any_sentence_leaves_the_others_as_they_were(words, absent):
+    draft = f"It rains.  Now {' '.join(words)}.\nIt is late."
+    mentions = [each for each in prose_claims("", draft) if each.kind == "mention"]
+    text, _ = rewritten(draft, [Change(each, None) for each in mentions if each.value in absent])
+    assert text.startswith("It rains.") and text.endswith("\nIt is late.") and text.isascii()
+    for word in absent & {each.value for each in mentions}:
+        assert re.findall(r"\w+", text).count(word) < words.count(word)
+
+
+@seeded
+@given(texts, texts)
+def test_any_two_values_can_be_compared(a, b):
+    assert same(kind_of(a), a, a) and same(kind_of(a), a, b) == same(kind_of(a), b, a)
+    assert like(kind_of(a), a, b) is None or isinstance(like(kind_of(a), a, b), str)
 
 
 @seeded

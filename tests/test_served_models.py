@@ -11,10 +11,11 @@ from langchain.chat_models import init_chat_model
 from langchain_core.messages import AIMessage
 from langchain_openai import ChatOpenAI
 
-from langgraph_reflect import ReflectMiddleware
+from langgraph_reflect import ReflectMiddleware, check, create_reflect
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 from tests.support.agents import ANSWER, DRAFT, REVISING, question
+from tests.support.fakes import scene
 from tests.support.server import completion, scripted, serving
 
 TOP = [{"token": "Yes", "logprob": math.log(0.6)}, {"token": " no", "logprob": math.log(0.2)}]
@@ -109,6 +110,64 @@ def test_each_providers_client_is_checked_with_no_arguments(name, options, wrap)
         out = agent.invoke(question())
     assert (out["reflection"]["status"], out["messages"][-1].text) == ("revised", ANSWER)
     assert all("iVBORw0KGgo" in json.dumps(body) for body in bodies)  # a PNG, in base64
+
+
+PLAN = {
+    "claims": [
+        {
+            "quote": "No",
+            "kind": "presence",
+            "question": "Is there a dog?",
+            "value": "no",
+            "box": [0, 0, 90, 90],
+        }
+    ]
+}
+READ = {"answers": [{"number": 1, "answer": "no"}]}
+
+
+def anthropic_tool(text):
+    status, body = anthropic(text)
+    if text.startswith("{"):
+        body["content"] = [{"type": "tool_use", "id": "t", "name": "x", "input": json.loads(text)}]
+    return status, body
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "wrap"),
+    [
+        ("openai:m", {"api_key": "none"}, completion),
+        ("anthropic:m", {"api_key": "none"}, anthropic_tool),
+        ("google_genai:m", {"api_key": "none", "vertexai": False}, gemini),
+        ("ollama:m", {}, ollama),
+    ],
+    ids=["openai", "anthropic", "gemini", "ollama"],
+)
+@pytest.mark.parametrize("able", [True, False])
+def test_structured_output_is_used_where_the_model_has_it(drive, name, options, wrap, able):
+    respond, bodies = scripted(
+        ["No.", PLAN, READ], wrap if able or wrap != anthropic_tool else anthropic
+    )
+    with serving(respond) as url:
+        model = init_chat_model(name, base_url=url, profile={"structured_output": able}, **options)
+        report = drive.invoke(create_reflect(model).compile(), question())["reflection"]
+    assert report["status"] == "confirmed", report["reason"]
+    assert ['"required"' in json.dumps(body) for body in bodies] == [False, able, able]
+
+
+def test_a_model_is_taken_by_name_and_a_server_may_refuse_a_schema(monkeypatch):
+    replies = iter([PLAN, READ])
+
+    def respond(_, body):
+        if "response_format" in body:
+            return 400, {"error": {"message": "unknown field"}}
+        return completion(json.dumps(next(replies)))
+
+    with serving(respond) as url:
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        report = check(scene(), "No.", question="Is there a dog?", model="openai:gpt-4.1")
+    assert (report["status"], report["usage"]["input_tokens"]) == ("confirmed", 20)
 
 
 def too_late():

@@ -27,8 +27,11 @@ STAGES = {
     "mirror": LOOKING,
     "mr2ag": {"decide_retrieval", "retrieve", "relevance_filter", "answer", "terminate"},
     "cimr": {"respond", "act", "parse_feedback", "update_context", "refine", "terminate"},
-    "mira": {"extract_claims", "check_claims", "doubt", "revise", "terminate"},
-    **dict.fromkeys(("reflect", "agent"), LOOKING | {"check_claims", "retrieve"}),
+    "mira": {"extract_claims", "ground_and_mark", "doubt", "revise", "terminate"},
+    **dict.fromkeys(
+        ("reflect", "agent"),
+        LOOKING | {"measure", "decide", "look", "retrieve", "relevance_filter"},
+    ),
 }
 GRAPHS = list(json.loads((ROOT / "langgraph.json").read_text())["graphs"])
 OFFLINE = {

@@ -65,7 +65,7 @@ def _corrected(report: Report) -> list[Checked]:
 def _as_record(
     report: Report, record: Record, fields: dict[str, Any], schema: Schema | None
 ) -> Report:
-    if report["answer"] == report["draft"]:
+    if report["answer"] == report["draft"] and not _corrected(report):
         supported = sum(claim["verdict"] == "supported" for claim in report["claims"])
         if report["status"] == "confirmed" and supported < len(fields):
             reason = f"{report['reason']}, but the record says more"
@@ -103,10 +103,24 @@ def _as_prose(report: Report) -> Report:
         for claim in _corrected(report)
         if claim["question"] in partly and (at := _place_of(claim, draft))
     ]
-    if not changes or is_faithful(draft, (0, len(draft)), changes, [], report["answer"]):
+    if not changes:
+        return _as_read(report)
+    if is_faithful(draft, (0, len(draft)), changes, [], report["answer"]):
         return report
     text, made = rewritten(draft, changes)
     return {**report, "answer": text} if made else report
+
+
+def _as_read(report: Report) -> Report:
+    """A reply that keeps the old value, or restates a number as another, gives way to the reading."""
+    for claim in (each for each in _corrected(report) if each["kind"] == "text"):
+        read, answer = claim["correction"], report["answer"]
+        is_number = kind_of(read) == "number" and DIGITS.search(answer)
+        if answer == report["draft"] or (
+            is_number and not _says(answer, like("number", 0.0, read))
+        ):
+            return {**report, "answer": str(read)}
+    return report
 
 
 def _place_of(claim: Checked, draft: str) -> list[int] | None:

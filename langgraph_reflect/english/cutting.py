@@ -13,14 +13,15 @@ from langgraph_reflect.english.words import (
     has_verb,
     is_participle,
     is_small_word,
+    is_verb,
     verb_stem,
 )
 
 GONE = "\ue000"
 """Stands in a sentence for words that must go."""
 
-_TOKEN = re.compile(rf"{GONE}(?:['\u2019]s)?|{WORD.pattern}|\S")
-_ENDING = re.compile(r"[.!?]*[\"')\]]*$")
+_TOKEN = re.compile(rf"\**(?:{GONE}(?:['\u2019]s)?|{WORD.pattern})\**|\S")
+_ENDING = re.compile(r"[.!?;:]*[\"')\]]*$")
 _MEASURES = frozenset(
     "pair couple bunch group number variety piece slice set stack pile row".split()
 )
@@ -34,6 +35,10 @@ _AN_ADDITION = re.compile(
 _PLACE = re.compile(
     r" (?:next to|close to|in front of|on top of|with|near|beside|behind|under|on|in|at|by|inside)\b"
 )
+_AN_ASIDE = re.compile(r", (?:who|which|with|\w+ing) [^,]*,")
+_DOING = re.compile(r" (\w+ing) ")
+_LAST_ITEM = re.compile(r", ((?:an?|some|several) [^,]*)$")
+_LEFT_HANGING = re.compile(r"(?:, with(?: \w+){1,3}|\b(?:others|another|the other|one|some))$")
 _MOST_CUTS = 40
 
 
@@ -61,8 +66,10 @@ def cut_out(sentence: str) -> str:
 
 
 def _without_item(body: str, at: int) -> str | None:
-    words = [_Word(each[0].lower(), *each.span()) for each in _TOKEN.finditer(body)]
-    index = next(n for n, word in enumerate(words) if word.start == at)
+    words = [
+        _Word(each[0].lower().strip("*") or "*", *each.span()) for each in _TOKEN.finditer(body)
+    ]
+    index = next(n for n, word in enumerate(words) if word.start <= at < word.end)
     if words[index].text != GONE or not (listed := _list_around(words, index)):
         return None
     items, link = listed
@@ -70,11 +77,26 @@ def _without_item(body: str, at: int) -> str | None:
     kept = [body[words[a].start : words[b].end] for a, b in items if not a <= index <= b]
     is_subject = not has_verb(_BETWEEN_CLAUSES.split(before)[-1].rpartition(", ")[2] or "")
     rest = re.split(r"[,;]", after)[0]
-    if has_verb(rest) and not (is_subject and not WORD.search(before.rpartition(",")[2])):
+    if has_verb(f"{kept[-1]}{rest}" if index < items[-1][0] else rest) and not (
+        is_subject and not WORD.search(before.rpartition(",")[2])
+    ):
         return None  # "he sits on a bench and a dog lies nearby" is two clauses
     if len(kept) > 1:
         comma = "," if len(kept) > 2 and words[items[-1][0] - 2].text == "," else ""
         return f"{before}{', '.join(kept[:-1])}{comma} {link} {kept[-1]}{after}"
+    own, other = (
+        [w.text for w in words[a : b + 1]]
+        for a, b in sorted(items, key=lambda item: not item[0] <= index <= item[1])
+    )
+    is_noun = (
+        other[0] in DETERMINERS or other[-1].endswith("s") or is_thing(other[-1]) or GONE in other
+    )
+    if own[0] in DETERMINERS and not is_noun:
+        return None  # "they hold the scissors and guide it"
+    if index == items[-1][1] and re.search(r"\b(?:on|in|at) $", before):
+        after = after[
+            len(rest) :
+        ]  # in "lights on the walls and a TV nearby", only the TV is nearby
     if re.search(r"\b(?:between|both|either|two \w+,) $", before, re.IGNORECASE):
         return None
     if re.match(r"(?:an?|one) (?!few|couple)|the \w+[^s]$", kept[0], re.IGNORECASE):
@@ -142,8 +164,8 @@ def _start_of_item(words: Sequence[_Word], at: int) -> int:
         if before == "of" and at > 1 and words[at - 2].text.removesuffix("s") in _MEASURES:
             at -= 2
             continue
-        is_verb = verb_stem(before) or (is_participle(before) and before.endswith("ing"))
-        if before not in DETERMINERS and (is_determined or is_verb or not _in_noun_phrase(before)):
+        governs = verb_stem(before) or (is_participle(before) and before.endswith("ing"))
+        if before not in DETERMINERS and (is_determined or governs or not _in_noun_phrase(before)):
             break
         at -= 1
     return at
@@ -155,8 +177,12 @@ def _end_of_item(words: Sequence[_Word], start: int) -> int | None:
         word, before = words[at].text, words[at - 1].text
         if word == "of" and before.removesuffix("s") in _MEASURES:
             continue
-        is_verb = is_participle(word) or verb_stem(word) or word.endswith("ly")
-        if not _in_noun_phrase(word) or (is_verb and before not in DETERMINERS):
+        follows = (
+            is_participle(word)
+            or word.endswith("ly")
+            or is_verb([w.text for w in words[: at + 1]], at)
+        )
+        if not _in_noun_phrase(word) or (follows and before not in DETERMINERS):
             break
         end = None if word in DETERMINERS else at
         if word[0] == GONE:
@@ -170,13 +196,17 @@ def _without_clause(body: str, at: int) -> str:
         first, second = body[: join.start()], body[join.end() :]
         if at < join.start() and has_verb(first) and has_verb(second):
             kept = _without_clause(first, at)
-            return kept + join[0] + second if kept else second
+            leans_on_it = re.match(r"(?:the other|others?|another|it|they)\b", second)
+            return kept + join[0] + second if kept else "" if leans_on_it else second
     joins = [
         each for each in _BETWEEN_CLAUSES.finditer(body, 0, at) if has_verb(body[: each.start()])
     ]
     if joins and has_verb(body[joins[-1].end() :]):
         kept = _without_clause(body[joins[-1].end() :], at - joins[-1].end())
         return body[: joins[-1].end()] + kept if kept else body[: joins[-1].start()]
+    for aside in _AN_ASIDE.finditer(body):
+        if aside.start() < at < aside.end() and not has_verb(body[: aside.start()]):
+            return body[: aside.start()] + body[aside.end() :]
     opening, comma, main = body.partition(", ")
     if (
         comma
@@ -186,16 +216,23 @@ def _without_clause(body: str, at: int) -> str:
     ):
         return "" if has_verb(opening) else main
     additions = [*_AN_ADDITION.finditer(body, 0, at + 1), *joins]
-    starts = [each.start() for each in additions] + [
-        _with_its_participle(body, each.start()) for each in _PLACE.finditer(body, 0, at)
-    ]
+    starts = (
+        [each.start() for each in additions]
+        + [_with_its_participle(body, each.start()) for each in _PLACE.finditer(body, 0, at)]
+        + [
+            each.start()
+            for each in _DOING.finditer(body, 0, at)
+            if is_participle(each[1]) and is_thing(body[: each.start()].rpartition(" ")[2])
+        ]
+    )
     after = body[at + 1 :]
     for start in sorted(starts, reverse=True):
         head = body[:start]
         if not _ends_whole(head):
             continue
-        if has_verb(head) or not has_verb(body):
-            return head
+        if has_verb(head) or not has_verb(re.sub(r"\b(?:which|who|that) \w+", "", body)):
+            ends_a_list = body.startswith(", and", start) and not has_verb(body[start:])
+            return _LAST_ITEM.sub(r" and \1", head) if ends_a_list else head
         if after.split()[:1] and (after.split()[0] in AUXILIARIES or has_verb(f"it{after[:12]}")):
             return (
                 head + after if "," not in body[start:at] else ""
@@ -212,7 +249,9 @@ def _with_its_participle(body: str, start: int) -> int:
 def _ends_whole(head: str) -> bool:
     """Whether a sentence could end here."""
     words = WORD.findall(head.lower())
-    if head.endswith(GONE) or (words and is_thing(words[-1])):
+    if _LEFT_HANGING.search(head) and not head.endswith(GONE):
+        return False
+    if head.endswith(GONE) or (words and is_thing(words[-1]) and head[-1] != ","):
         return True
     if len(words) < 3 or not head[-1].isalnum():
         return False

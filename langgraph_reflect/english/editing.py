@@ -5,15 +5,21 @@ import re
 from langgraph_reflect.english.answers import NUMBER_WORDS
 from langgraph_reflect.english.cutting import agreeing_with_one
 from langgraph_reflect.english.phrases import singular
+from langgraph_reflect.english.things import is_thing
+from langgraph_reflect.english.words import DETERMINERS, WORD, is_small_word, verb_stem
 
-_ENGLISH = re.compile(
-    r"\b(?:the|is|are|and|with|of|there|on|by|it|this|in|at|has)\b", re.IGNORECASE
-)
+_ONLY_ENGLISH = {"the", "is", "are", "and", "with", "there", "this", "it"}
 
 
 def is_english(text: str) -> bool:
     """A few plain words may be in any language, and are taken for English."""
-    return len(text.split()) < 5 or len({*_ENGLISH.findall(text.lower())} - {"in", "on"}) > 0
+    words = set(WORD.findall(text.lower()))
+    known = {
+        word
+        for word in words
+        if is_small_word(word) or word in DETERMINERS or is_thing(word) or verb_stem(word)
+    }
+    return len(words) < 3 or bool(words & _ONLY_ENGLISH) or len(known) >= 0.4 * len(words)
 
 
 def replaced(before: str, old: str, new: str, after: str) -> str:
@@ -38,7 +44,9 @@ def recounted(before: str, old: str, count: int, after: str, things: str) -> str
     new = list(NUMBER_WORDS)[count] if in_words else str(count)
     if 1 not in (was, count) or not re.match(r" \w", after):
         return replaced(before, old, new, after)
-    noun = things and re.match(rf"((?: \w+){{0,2}}? )({re.escape(things)})\b", after, re.IGNORECASE)
+    noun = things and re.match(
+        rf"((?: \w+){{0,2}}? )({re.escape(things)}(?:e?s)?)\b", after, re.IGNORECASE
+    )
     if was == 1 or not noun:
         return None
     before = re.sub(r"\b([Tt]here) are( also)? $", r"\1 is\2 ", before)

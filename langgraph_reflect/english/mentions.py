@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from langgraph_reflect.english.answers import NUMBER_WORDS
+from langgraph_reflect.english.phrases import COLOURS
 from langgraph_reflect.english.things import is_thing
 from langgraph_reflect.english.words import (
     DETERMINERS,
     WORD,
     is_participle,
     is_small_word,
-    verb_stem,
+    is_verb,
 )
 
 _LONGEST_NAME = 3
@@ -36,6 +37,9 @@ _NEEDS_A_DETERMINER = {
     "duck",
     "ship",
 }
+_AMONG_COLOURS = re.compile(
+    rf"\b(?:{COLOURS}) (?:and |or )?orange|orange (?:and |or )?(?:{COLOURS})\b"
+)
 _SAYS_NOTHING = frozenset(
     "image picture photo photograph scene show shows feature features depicts contains includes "
     "including see seen visible present here well addition additionally there's".split()
@@ -64,8 +68,12 @@ def mentions_in(sentence: str) -> Iterator[Mention]:
         span = found[first].start(), found[last].start() + len(words[last])
         joined = at < len(words) and sentence[span[1] : found[at].start()] == " "
         before = words[max(first - 3, 0) : first]
-        if (joined and _is_noun(words[at], words[last])) or (
+        if (joined and _is_noun(words, at)) or (
             words[first] in _NEEDS_A_DETERMINER and size == 1 and not _is_determined(before)
+        ):
+            continue
+        if words[first] == "orange" and _AMONG_COLOURS.search(
+            " ".join(words[max(first - 2, 0) : at + 2])
         ):
             continue
         yield Mention(span, *_counted(sentence, found[:first]))
@@ -87,12 +95,19 @@ def says_only(sentence: str, mentions: Sequence[Mention]) -> bool:
     )
 
 
-def _is_noun(word: str, after: str) -> bool:
-    """Of a word that follows a thing's name. A verb's -s is told from a plural's only by lists."""
+def _is_noun(words: Sequence[str], at: int) -> bool:
+    """Of a word that follows a thing's name."""
+    after, word = words[at - 1 : at + 1]
     if is_small_word(word) or word in DETERMINERS or is_participle(word) or word.endswith("ly"):
         return False
-    is_plural = after.endswith("s") or after in ("people", "men", "women", "children", "sheep")
-    if is_plural or (word.endswith("s") and verb_stem(word)):
+    is_plural = re.search("[^su]s$", after) or after in (
+        "people",
+        "men",
+        "women",
+        "children",
+        "sheep",
+    )
+    if is_plural or is_verb(words, at):
         return False
     return word not in (
         "close",

@@ -13,7 +13,7 @@ LONGEST_STATEMENT = 400
 _SENTENCE_END = re.compile(r"((?<=[.?!])\s+|(?<=[.?!][\"'\u201d)\]])\s+|\n+)")
 _GAP = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[\u3002\uff01\uff1f])")
 _GOES_ON = re.compile(
-    r"\s+[a-z]|(?<=\b(?:Mr|Ms|Dr|St)\.)|(?<=\bMrs\.)|(?<=\bNo\.)\s+\d|(?<=\b[A-Z]\.)"
+    r"\s+[a-z]|(?<=\b(?:Mr|Ms|Dr|St)\.)|(?<=\bMrs\.)|(?<=\bNo\.)\s+\d|(?<=[ .][A-Z]\.)"
     r"|(?<=^\d\.)|(?<=^\d\d\.)",
     re.MULTILINE,
 )

@@ -1,6 +1,8 @@
 """The small words by which a sentence can be taken apart without a parser."""
 
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 
 DETERMINERS = frozenset(
     "a an the some several many multiple various numerous another other few this these those his "
@@ -50,11 +52,31 @@ def verb_stem(word: str) -> str | None:
 def has_verb(text: str) -> bool:
     """Whether it has a main verb, and so can stand as a sentence."""
     main = re.split(r"\b(?:which|who|that)\b", text.lower())[0]
-    words = WORD.findall(main)
-    pairs = zip(["the", *words], words, strict=False)
-    return "there's" in words or any(
-        word in AUXILIARIES - {"be", "been"} or (verb_stem(word) and before not in _BEFORE_A_NOUN)
-        for before, word in pairs
+    words = re.findall(rf"{WORD.pattern}|[^\s*]", main)
+    return "there's" in words or any(is_verb(words, at) for at in range(len(words)))
+
+
+def is_verb(words: Sequence[str], at: int) -> bool:
+    """In the present tense. After "a dog", a word in -s can be no plural."""
+    word, before = words[at], words[max(at - 3, 0) : at]
+    if word in AUXILIARIES:
+        return word not in ("be", "been")
+    if before and before[-1] in _BEFORE_A_NOUN:
+        return False
+    noun = list(
+        takewhile(
+            lambda w: not is_small_word(w) and w not in (",", "few", "couple"), reversed(before)
+        )
+    )
+    is_after_one = not {"a", "an"}.isdisjoint(noun) and not is_participle(noun[0])
+    return bool(
+        verb_stem(word)
+        or (
+            is_after_one
+            and re.search(r"\w[^\Wsiu]s$", word)
+            and not is_small_word(word)
+            and word != "sports"
+        )
     )
 
 

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -177,11 +178,12 @@ def _open(
         return open_source(source, ImageStore.default(), fetch_urls)
 
     opened = open_recent(messages, sources, open_image)
-    meter.case["images"] = list(dict.fromkeys(meter.keep(opened[source]) for source in sources))
+    keep = cache(meter.keep)
+    meter.case["images"] = list(dict.fromkeys(keep(opened[source]) for source in sources))
     for message in messages:
         parts = [p if isinstance(p, str) else opened.get(p) for p in parts_of(message.content)]
         if turn := [part for part in parts if part is not None]:
-            meter.case["conversation"].append(Turn(role_of(message), turn).store(meter.keep))
+            meter.case["conversation"].append(Turn(role_of(message), turn).store(keep))
 
 
 def _unchecked(meter: Meter, chat: Chat, messages: Sequence[BaseMessage]) -> Written:

@@ -19,7 +19,7 @@ from langgraph_reflect.graphs.nodes import Node, Update, task_id, will_be_retrie
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import Case, Stop
 from langgraph_reflect.images.picture import Picture
-from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.images.store import ImageStore, recalled
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import metered
 from langgraph_reflect.models.replies import Reply
@@ -69,7 +69,7 @@ class Meter:
         return [self.picture(sha256) for sha256 in self.case["images"]]
 
     def picture(self, sha256: str) -> Picture:
-        return ImageStore.default().get(sha256)
+        return recalled(sha256)
 
     def conversation(self) -> list[Turn]:
         return [Turn.load(turn, self.picture) for turn in self.case["conversation"]]

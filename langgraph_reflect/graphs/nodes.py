@@ -17,30 +17,32 @@ Update = dict[str, Any]
 class Node(Runnable[Any, Any]):
     """LangGraph would run a plain function in the loop's own pool, which is small and shared."""
 
-    def __init__(self, work: Callable[[Any], Any]) -> None:
+    def __init__(
+        self, work: Callable[[Any], Any], blocks: Callable[[Any], Any] = lambda _: True
+    ) -> None:
+        """`blocks` says from the state whether `work` may, and so needs a thread."""
+        self._blocks = blocks
         self._work, self.name = work, getattr(work, "__name__", "route")
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         return self._work(input)
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return await off_loop(self._work, input)
+        return await off_loop(self._work, input) if self._blocks(input) else self._work(input)
 
 
-class Instant(Node):
-    """For a function that never blocks, as a router does not, and so needs no thread."""
-
-    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return self._work(input)
+def instant(work: Callable[[Any], Any]) -> Node:
+    """For a function that never blocks, as a router does not."""
+    return Node(work, blocks=lambda _: False)
 
 
-def unless_stopped(node: str, end: str) -> tuple[Instant, list[str]]:
+def unless_stopped(node: str, end: str) -> tuple[Node, list[str]]:
     """The router and its destinations, for `add_conditional_edges`."""
 
     def route(state: Any) -> str:
         return end if state["stop"] else node
 
-    return Instant(route), [node, end]
+    return instant(route), [node, end]
 
 
 def _passes(error: BaseException) -> bool:

@@ -7,7 +7,7 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph import StateGraph
 
 from langgraph_reflect.graphs.meter import handing_down_the_stream
-from langgraph_reflect.graphs.nodes import Instant, Update
+from langgraph_reflect.graphs.nodes import Node, Update, instant
 from langgraph_reflect.graphs.state import Progress, begin
 from langgraph_reflect.graphs.terminate import Reporter
 from langgraph_reflect.report import Report, carried_out, with_claims
@@ -15,7 +15,7 @@ from langgraph_reflect.report import Report, carried_out, with_claims
 Loop = StateGraph[Any, Any, Any, Any]
 
 
-def conclude_node(report_of: Reporter) -> Instant:
+def conclude_node(report_of: Reporter) -> Node:
     """Ends one loop of several. Its answer is the next one's draft."""
 
     def conclude(state: Progress) -> Update:
@@ -32,7 +32,7 @@ def conclude_node(report_of: Reporter) -> Instant:
             "pending_turn": state["pending_turn"] if case == state["case"] else None,
         }
 
-    return Instant(conclude)
+    return instant(conclude)
 
 
 def _progress_in(state: Any) -> Any:

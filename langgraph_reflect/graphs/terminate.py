@@ -49,7 +49,7 @@ def terminate_node(
             message = with_preview(message, report)
         return {"messages": [message], "reflection": report}
 
-    node = Node(terminate)
+    node = Node(terminate, blocks=lambda state: traces or state["case"]["settings"]["show_marks"])
     vars(node)["traces"] = traces
     return node
 

@@ -22,7 +22,7 @@ from langgraph_reflect.limits import MAX_IMAGE_BYTES, check_image_bytes, check_q
 _MODEL_SIDE = 2048
 _MODEL_BYTES = 3_700_000
 _LOSSLESS_PIXELS = 1_200_000
-_CROP_SIDE = 512
+_CROP_SIDE = 448
 _MOST_ZOOM = 8
 
 
@@ -112,8 +112,8 @@ def enlarged(picture: Picture, box: Box) -> Picture:
     """A crop that is large enough for a model to give it many tokens. JPEG is the quickest to write."""
     zoom = min(max(_CROP_SIDE / max(box.width, box.height), 1), _MOST_ZOOM)
     size = round(box.width * zoom), round(box.height * zoom)
-    pixels = shrink(picture.pixels.crop(box).resize(size), _MODEL_SIDE)
-    pixels.save(file := io.BytesIO(), "JPEG", quality=92, subsampling=0)
+    pixels = shrink(picture.pixels.crop(box).resize(size, Image.Resampling.BILINEAR), _MODEL_SIDE)
+    pixels.save(file := io.BytesIO(), "JPEG", quality=92)
     return Picture(Image.open(file), file.getvalue(), "image/jpeg")  # decoded only if it is used
 
 

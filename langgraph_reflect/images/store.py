@@ -32,8 +32,7 @@ class ImageStore:
     @classmethod
     def default(cls) -> "ImageStore":
         """Where graphs keep pictures, so that their state holds only hashes."""
-        usual = platformdirs.user_cache_path("langgraph-reflect") / "images"
-        return _bounded_store(os.environ.get("LANGGRAPH_REFLECT_IMAGES") or usual)
+        return _bounded_store(os.environ.get("LANGGRAPH_REFLECT_IMAGES"))
 
     def put(self, picture: Picture) -> str:
         path = self.folder / (picture.hash + _SUFFIXES[picture.mime_type])
@@ -77,6 +76,12 @@ class ImageStore:
                 path.unlink(missing_ok=True)
 
 
+def recalled(sha256: str) -> Picture:
+    """From the default store. One that is still in memory costs no look at the disk."""
+    return _decoded.find(sha256) or ImageStore.default().get(sha256)
+
+
 @cache
-def _bounded_store(folder: str | Path) -> ImageStore:
-    return ImageStore(folder, _DEFAULT_MAX_BYTES)
+def _bounded_store(folder: str | None) -> ImageStore:
+    usual = platformdirs.user_cache_path("langgraph-reflect") / "images"
+    return ImageStore(folder or usual, _DEFAULT_MAX_BYTES)

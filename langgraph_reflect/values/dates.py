@@ -22,7 +22,7 @@ def dates(value: object) -> set[date]:
     orders = _ORDERS[2:] if re.match(r"\d{4}", text) else _ORDERS
     with suppress(ValueError, ArithmeticError):
         for (day, year), default in product(orders, _UNLIKE):
-            read = parser.parse(text, default, dayfirst=day, yearfirst=year, ignoretz=True)
+            read = parser.parse(text, default=default, dayfirst=day, yearfirst=year, ignoretz=True)
             found.add((read.date(), default))
     # A part that is missing is filled in from the default, and so differs between the two.
     return {day for day, _ in found if all((day, default) in found for default in _UNLIKE)}

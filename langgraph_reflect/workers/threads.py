@@ -1,18 +1,22 @@
 """Running blocking code for an event loop, while what it waits for is awaited on that loop.
 
-A check's logic is written once, as plain functions. Under `ainvoke` it runs on a thread of its own,
-never one of the loop's pool, and hands each model call back to the loop.
+A check's logic is written once, as plain functions. Under `ainvoke` it runs on a thread of our own,
+never one of the loop's, and hands each model call back to the loop.
 """
 
 import asyncio
+import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextvars import ContextVar, copy_context
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
+
+_IDLE_SECONDS = 60
 
 
 class Abandoned(BaseException):
@@ -91,7 +95,6 @@ def _ended(job: Future[Any]) -> Future[None]:
 
 
 def _start(work: Callable[[], T], caller: _Caller) -> Future[T]:
-    """A daemon, so that work which hangs cannot keep the process alive."""
     job: Future[T] = Future()
     job.set_running_or_notify_cancel()
 
@@ -102,5 +105,36 @@ def _start(work: Callable[[], T], caller: _Caller) -> Future[T]:
         except BaseException as error:
             job.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    _pool.run(partial(copy_context().run, run))
     return job
+
+
+class _Pool:
+    """As many threads as there is work. Unlike an executor's, one that hangs lets the process end."""
+
+    def __init__(self) -> None:
+        self.empty()
+
+    def empty(self) -> None:
+        self._waiting: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def run(self, work: Callable[[], None]) -> None:
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._serve, name="langgraph-reflect", daemon=True).start()
+        self._waiting.put(work)
+
+    def _serve(self) -> None:
+        while True:
+            try:
+                self._waiting.get(timeout=_IDLE_SECONDS)()
+            except Empty:
+                if self._idle.acquire(blocking=False):  # else work is on its way to this thread
+                    return
+            else:
+                self._idle.release()
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_pool.empty)

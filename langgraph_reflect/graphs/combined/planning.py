@@ -13,7 +13,7 @@ from langgraph_reflect.claims import POLAR, Claim, Kind
 from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.english.phrases import bare
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.english.statements import LONGEST_STATEMENT
+from langgraph_reflect.english.statements import LONGEST_STATEMENT, sentence_spans
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.state import Place
 from langgraph_reflect.graphs.meter import Meter
@@ -104,19 +104,15 @@ class Planner:
         claims = [_claim(each, None, statements[each.sentence - 1]) for each in theirs]
         for each in ours:
             hint, taken = f"{each.statement} {each.question}", [claim.at for claim in claims]
-            at = span_of(each.quote or "", hint, draft, taken) or span_of(
-                each.value, hint, draft, taken
+            places = (
+                span_of(words or "", hint, draft, taken) for words in (each.quote, each.value)
             )
-            claim = _claim(each, at, None)
-            answers = len(ours) == 1 and parse_question(asked).kind != "free"
-            opens = at and not at[0] and parse_question(asked).kind == "presence"
-            if claim.kind == "presence" and claim.value and at and not (answers or opens):
-                claim = replace(claim, kind="mention", value=draft[slice(*at)])
-            claims.append(claim)
+            claim = _claim(each, next(filter(None, places), None), None)
+            claims.append(_in_its_role(claim, draft, asked, each is ours[0], len(ours) == 1))
         claims = numbered(claims)
         pairs = zip(claims, [*theirs, *ours], strict=True)
-        places = {c.id: _place(meter, each, c.question, c.statement) for c, each in pairs}
-        return Planned(claims, {id: place for id, place in places.items() if place})
+        placed = {c.id: _place(meter, each, c.question, c.statement) for c, each in pairs}
+        return Planned(claims, {id: place for id, place in placed.items() if place})
 
     def locate(self, meter: Meter, fields: Sequence[Checked], places: dict[str, Place]) -> None:
         """Adds to `places` as it goes, for as many fields as there are calls left to read."""
@@ -160,6 +156,20 @@ def _claim(entry: _Claim, at: list[int] | None, sentence: str | None) -> Claim:
     return Claim(
         "", "context" if sentence else "draft", at, statement, kind, value, question, subject
     )
+
+
+def _in_its_role(claim: Claim, draft: str, asked: str, is_first: bool, is_alone: bool) -> Claim:
+    """A yes or no that answers the question is turned round. Any other thing is only mentioned."""
+    if claim.kind not in POLAR or not isinstance(claim.at, list):
+        return claim
+    [(start, end), *_] = sentence_spans(draft)
+    if is_first and claim.at[1] <= end and read_yes_no(draft) == claim.value:
+        return replace(claim, at=[start, claim.at[1]])
+    kind = parse_question(asked).kind
+    answers = (is_alone and kind != "free") or (is_first and kind == "presence")
+    if claim.kind == "presence" and claim.value and not answers:
+        return replace(claim, kind="mention", value=draft[slice(*claim.at)])
+    return claim
 
 
 def _typed(kind: str, text: str) -> tuple[Kind, Any]:

@@ -38,8 +38,11 @@ class Passages(BaseModel):
 
 
 def rejected(state: ClaimState) -> list[Checked]:
-    """Those that can be changed, because it is known where the draft makes them."""
-    return [each for each in state["claims"] if each["verdict"] == "rejected" and each["at"]]
+    return [
+        each
+        for each in state["claims"]
+        if each["verdict"] == "rejected" and each["origin"] != "context"
+    ]
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class Reviser:
 
     def _change(self, checked: Checked, state: ClaimState) -> Change | None:
         claim, value, case = claim_of(checked), checked["correction"], state["case"]
+        if claim.at is None:  # the model's quote is not in the draft
+            return None
         if claim.question != state["asked"] or needs_knowledge(state):
             return Change(claim, value)
         if value is None:  # without its answer, the rest would make no sense

@@ -19,7 +19,7 @@ from langgraph_reflect.graphs.combined.small import SmallLooks, steps_for
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge, open_claims
 from langgraph_reflect.graphs.meter import Meter, stage
 from langgraph_reflect.graphs.mr2ag.graph import add_search
-from langgraph_reflect.graphs.nodes import RETRY, Instant, Node, Update, unless_stopped
+from langgraph_reflect.graphs.nodes import RETRY, Node, Update, instant
 from langgraph_reflect.graphs.state import ReflectGraph, out_of_rounds
 from langgraph_reflect.graphs.subgraphs import Loop, subgraph_node
 from langgraph_reflect.graphs.terminate import terminate_node
@@ -67,11 +67,13 @@ def wired(
         except ReleasedForm as reply:
             return {"looker": "papers", "pending_turn": str(reply)}
 
-    @retried
+    @untimed(retried=True)
     def look(state: ClaimState, meter: Meter) -> Update:
         assert small and capable
-        if state["looker"] != "small":
-            return capable.look(state, meter) if state["looker"] == "capable" else {}
+        if state["stop"] or state["looker"] == "papers":
+            return {}
+        if state["looker"] == "capable":
+            return capable.look(state, meter)
         id = state["steps"][-1]["claim"]
         origin = next(claim["origin"] for claim in state["claims"] if claim["id"] == id)
         return small.look(state, meter, decider.calibration_for(state, origin))
@@ -110,7 +112,7 @@ def wired(
     graph.add_node("draft", draft)
     graph.add_node("critique", untimed(retried=True)(splitter.critique), retry_policy=RETRY)
     graph.add_node("measure", Node(measurer.measure), retry_policy=RETRY)
-    graph.add_node("decide", Instant(decide))
+    graph.add_node("decide", instant(decide))
     graph.add_node("revise", untimed()(reviser.revise))
     graph.add_node(
         "terminate", terminate_node("auto", traces, partial(report_of, decider), by_claim=True)
@@ -123,22 +125,22 @@ def wired(
     ]
 
     graph.add_edge(START, "draft")
-    graph.add_conditional_edges("draft", Instant(after_draft), ["critique", *ends])
-    graph.add_conditional_edges("critique", Instant(after_critique), [*evidence, "decide", *papers])
+    graph.add_conditional_edges("draft", instant(after_draft), ["critique", *ends])
+    graph.add_conditional_edges("critique", instant(after_critique), [*evidence, "decide", *papers])
     graph.add_edge("measure", "decide")
-    graph.add_conditional_edges("decide", Instant(after_decide), [*evidence, "revise", *ends])
-    graph.add_conditional_edges("revise", Instant(to_papers), ends)
+    graph.add_conditional_edges("decide", instant(after_decide), [*evidence, "revise", *ends])
+    graph.add_conditional_edges("revise", instant(to_papers), ends)
     graph.add_edge("terminate", END)
     if capable:
         graph.add_node("ground_and_mark", ground_and_mark, retry_policy=RETRY)
         graph.add_node("look", look, retry_policy=RETRY)
-        graph.add_conditional_edges("ground_and_mark", *unless_stopped("look", "decide"))
+        graph.add_edge("ground_and_mark", "look")
         graph.add_edge("look", "decide")
     if splitter.reading:
         add_search(graph, splitter.reading, traces, end="decide", retry=RETRY)
     for following, (name, loop) in enumerate(papers.items(), 1):
         graph.add_node(name, subgraph_node(name, loop))
         graph.add_conditional_edges(
-            name, Instant(partial(to_papers, first=following)), ends[following:]
+            name, instant(partial(to_papers, first=following)), ends[following:]
         )
     return graph

@@ -18,7 +18,7 @@ from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
 from langgraph_reflect.graphs.mira.context_claims import ClaimReader
 from langgraph_reflect.graphs.mirror.graph import mirror_loop
 from langgraph_reflect.graphs.mirror.parts import Mirror
-from langgraph_reflect.graphs.nodes import Instant, Update, unless_stopped
+from langgraph_reflect.graphs.nodes import Update, instant, unless_stopped
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import (
     ContextClaim,
@@ -159,7 +159,7 @@ def _add_doubt(
     graph.add_conditional_edges(after, *unless_stopped("extract_claims", end))
     graph.add_conditional_edges("extract_claims", *unless_stopped("check_claims", end))
     graph.add_conditional_edges(
-        "check_claims", Instant(after_a_claim), ["check_claims", "doubt", end]
+        "check_claims", instant(after_a_claim), ["check_claims", "doubt", end]
     )
     graph.add_conditional_edges("doubt", *unless_stopped("revise", end))
     graph.add_edge("revise", end)

@@ -1,0 +1,410 @@
+"""The claim graph with a capable model."""
+
+import json
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
+from langgraph.types import Command
+from pydantic import BaseModel, Field
+
+from langgraph_reflect import (
+    ReflectMiddleware,
+    TraceStore,
+    check,
+    create_reflect,
+    reflect_node,
+    reflect_tool,
+)
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.testing import ScriptedModel
+from tests.support.agents import THREAD, call, question
+from tests.support.capable import Capable, claim, knowing
+from tests.support.fakes import FixedGrounder, doubt, pictures_in, scene, seen
+
+VAN = "A red van stands by two trees.  A man waves.\n"
+VAN_CLAIMS = [
+    claim("red", "What colour is the van?"),
+    claim("two", "How many trees are there?", "2", "count", thing="trees"),
+    claim("A man", "Is there a man?", "yes", "presence", thing="man"),
+]
+TRUE = {"colour": "red", "trees": "2", "man": "yes"}
+RECEIPT = {"company": "Kiosk Nord", "total": 7.9, "date": "2017-02-07"}
+PRINTED = {"company": "KIOSK NORD", "total": "9,90 €", "date": "08/02/17"}
+
+
+def describe(capable, draft=VAN, **options):
+    return check(scene(), draft, question="Describe it.", model=capable.model, **options)
+
+
+class TestProse:
+    def test_eight_right_claims_cost_two_calls_and_are_read_without_the_draft(self):
+        names = "Ada Bo Cy Di Ed Flo Gus Hal".split()
+        claims = [claim(name, f"What is on badge {n}?") for n, name in enumerate(names)]
+        capable = Capable({f"badge {n}": name.upper() for n, name in enumerate(names)}, claims)
+        report = describe(capable, draft := f"The badges say {', '.join(names)}.")
+        assert (report["status"], report["answer"], report["doubts"]) == ("confirmed", draft, [])
+        assert capable.purposes == ["plan", "read"]
+        [read] = capable.requests("read")
+        assert not any(name in message.text for name in names for message in read)
+        assert [max(crop.size) >= 300 for crop in pictures_in(read)] == [True] * 8
+        assert [draft[slice(*each["at"])] for each in report["claims"]] == names
+        assert report["claims"][1]["regions"][0]["box"] == [36, 90, 68, 114]
+
+    def test_two_wrong_claims_are_both_fixed_and_nothing_else_moves(self):
+        capable = Capable({**TRUE, "colour": "Orange", "trees": "3"}, VAN_CLAIMS)
+        report = describe(capable)
+        assert report["answer"] == "An orange van stands by three trees.  A man waves.\n"
+        assert capable.purposes == ["plan", "read", "read", "judge"]
+        assert [each["correction"] for each in report["claims"]] == ["Orange", 3, None]
+        first, second = (pictures_in(each)[0].tobytes() for each in capable.requests("read"))
+        assert first != second
+
+    @pytest.mark.parametrize(
+        ("reworded", "delivered"),
+        [
+            ("A red van stands by one tree.", "A red van stands by one tree."),
+            ("A blue bus is parked near one oak.", "A red van stands by one tree."),
+            ("A red van stands by two trees.", "A red van stands by one tree."),
+            ("A red van stands by 7 trees.", "A red van stands by one tree."),
+        ],
+    )
+    def test_a_rewording_is_taken_only_if_it_makes_that_change_alone(self, reworded, delivered):
+        rewords = {"A red van stands by two trees.": reworded}
+        capable = Capable({**TRUE, "trees": "1"}, VAN_CLAIMS, rewords=rewords)
+        assert describe(capable)["answer"] == f"{delivered}  A man waves.\n"
+        assert len(capable.purposes) == 5
+
+    def test_another_language_is_read_and_reworded(self):
+        draft = "Ein roter Wagen steht hier. Zwei Hunde bellen."
+        claims = [
+            claim("roter", "Welche Farbe?", "rot"),
+            claim("Zwei", "Wie viele?", "Zwei", "count"),
+        ]
+        rewords = {"Ein roter Wagen steht hier.": "Ein blauer Wagen steht hier."}
+        report = describe(Capable({"Farbe": "blau", "viele": "2"}, claims, rewords=rewords), draft)
+        assert report["answer"] == "Ein blauer Wagen steht hier. Zwei Hunde bellen."
+        assert report["claims"][1]["verdict"] == "supported"
+
+    def test_a_thing_that_is_not_there_is_cut(self):
+        report = describe(Capable({**TRUE, "man": "no"}, VAN_CLAIMS))
+        assert report["answer"] == "A red van stands by two trees.\n"
+        assert (report["claims"][2]["correction"], report["doubts"]) == ("", [])
+
+    @pytest.mark.parametrize(
+        ("readings", "verdict", "status", "doubts"),
+        [
+            (("blue", "green"), "reading", "unsure", ["c1"]),
+            (("blue", "blue"), "unsure", "unsure", ["c1"]),
+            (("blue", "blue"), "claim", "unsure", ["c1"]),
+            (("blue", "red"), "reading", "unsure", ["c1"]),
+            (("blue", "red"), "claim", "confirmed", []),
+            (("crimson", "crimson"), "same", "confirmed", []),
+            ((None,), "reading", "unsure", []),
+        ],
+    )
+    def test_the_model_alone_replaces_only_after_two_crops_and_a_judgement(
+        self, readings, verdict, status, doubts
+    ):
+        report = describe(Capable({**TRUE, "colour": readings}, VAN_CLAIMS, verdict=verdict))
+        assert (report["answer"], report["status"], report["doubts"]) == (VAN, status, doubts)
+
+    def test_the_whole_picture_repeating_the_draft_is_no_evidence(self):
+        everything = claim("kitchen", "What room is it?", box=[0, 0, 1000, 1000])
+        assert (
+            describe(Capable({"room": "kitchen"}, [everything]), "A kitchen.")["status"] == "unsure"
+        )
+
+    def test_a_question_that_gives_its_answer_away_is_masked(self):
+        capable = Capable({}, [claim("red", "What colour is the red van?")])
+        describe(capable)
+        assert "red" not in capable.requests("read")[0][-1].text.split()
+
+    def test_a_repeated_word_changes_only_where_it_was_wrong(self):
+        claims = [claim("red", "What colour is the bike?", statement="The bike is red.")]
+        report = describe(Capable({"bike": "blue"}, claims), "A red van and a red bike.")
+        assert report["answer"] == "A red van and a blue bike."
+
+    def test_a_claim_that_cannot_be_found_in_the_draft_is_only_doubted(self):
+        report = describe(Capable({"colour": "blue"}, [claim("scarlet", "What colour?")]))
+        assert (report["answer"], report["doubts"]) == (VAN, ["c1"])
+
+    @pytest.mark.parametrize(
+        ("draft", "quote", "rewords", "answer"),
+        [
+            ("No.", "No", {}, "Yes."),
+            ("No, I see none. It is dark.", "No", {}, "Yes. It is dark."),
+            (
+                "No, there is no dog.",
+                "no dog",
+                {"No, there is no dog.": "Yes, there is a dog."},
+                "Yes, there is a dog.",
+            ),
+            (
+                "No, there is no dog.",
+                "no dog",
+                {"No, there is no dog.": "No, there is a dog."},
+                "Yes.",
+            ),
+        ],
+    )
+    def test_a_no_becomes_a_yes(self, draft, quote, rewords, answer):
+        claims = [claim(quote, "Is there a dog?", "no", "presence", thing="dog", box=None)]
+        model = Capable({"dog": "yes"}, claims, rewords=rewords).model
+        assert check(scene(), draft, question="Is there a dog?", model=model)["answer"] == answer
+
+    def test_a_detector_and_one_crop_are_two_families(self):
+        capable = Capable({**TRUE, "man": "no"}, VAN_CLAIMS[2:], reword="")
+        report = describe(capable, grounder=FixedGrounder())
+        assert report["answer"] == "A red van stands by two trees.\n"
+        assert capable.purposes == ["plan", "read", "reword"]
+
+    def test_a_contexts_claims_are_checked_in_the_same_calls(self):
+        told = claim("green", "What colour is the sign?", sentence=1)
+        capable = Capable({"sign": "white", **TRUE}, [told, *VAN_CLAIMS])
+        report = describe(capable, context="The sign by the van is green.")
+        first = report["claims"][0]
+        assert (first["origin"], first["text"], first["verdict"]) == (
+            "context",
+            "The sign by the van is green.",
+            "rejected",
+        )
+        assert (report["status"], report["doubts"], report["method"]) == (
+            "confirmed",
+            [],
+            ["mira", "mirror"],
+        )
+
+    def test_a_plan_that_is_cut_off_keeps_its_whole_claims(self):
+        plan = json.dumps({"claims": [{**VAN_CLAIMS[0], "box": [1, 2, 90, 80]}, VAN_CLAIMS[1]]})
+        assert len(describe(Capable(TRUE, plan=plan[:-70]))["claims"]) == 1
+
+
+class Receipt(BaseModel):
+    company: str
+    total: float = Field(description="What was paid", le=100)
+    date: str
+
+
+class TestRecords:
+    def test_every_wrong_field_is_corrected_in_its_own_form(self):
+        capable = Capable(PRINTED)
+        report = check(scene(), RECEIPT, question="What did I spend here?", model=capable.model)
+        assert report["record"] == {**RECEIPT, "total": 9.9, "date": "2017-02-08"}
+        assert json.loads(report["answer"]) == report["record"]
+        assert capable.purposes == ["locate", "read", "read", "judge"]
+
+    def test_json_text_keeps_every_other_byte(self):
+        draft = 'Here:\n```json\n{\n  "tax": 0.50,\n  "total":7.90, "a\\"b": [1, "x: y"]\n}\n```'
+        report = check(scene(), draft, model=Capable(PRINTED).model)
+        assert report["answer"] == draft.replace("7.90", "9.9")
+
+    def test_fields_that_verifiers_settle_cost_no_call(self):
+        capable, known = Capable(PRINTED), {f"/{key}": value for key, value in RECEIPT.items()}
+        assert (
+            check(scene(), RECEIPT, model=capable.model, verifiers=[knowing(known)])["status"]
+            == "confirmed"
+        )
+        sure = knowing({**known, "/total": 9.9}, decisive=True)
+        assert (
+            check(scene(), RECEIPT, model=capable.model, verifiers=[sure])["record"]["total"] == 9.9
+        )
+        assert capable.purposes == []
+
+    def test_a_verifiers_box_is_read_at_once(self):
+        capable, tool = Capable(PRINTED), knowing({"/total": 9.9}, region=(10, 10, 60, 30))
+        assert check(scene(), {"total": 7.9}, model=capable.model, verifiers=[tool])["record"] == {
+            "total": 9.9
+        }
+        assert capable.purposes == ["read"]
+
+    def test_a_long_record_is_read_within_the_limits(self):
+        capable = Capable({"/": "1"})
+        report = check(scene(), [1] * 500, model=capable.model)
+        assert max(len(pictures_in(each)) for each in capable.model.calls) <= 16
+        assert (report["status"], len(capable.purposes) <= 24) == ("unsure", True)
+        assert sum(each["verdict"] == "supported" for each in report["claims"]) > 100
+
+    def test_a_small_model_leaves_a_record_a_record(self):
+        options = {
+            "question": "What is the total on this receipt?",
+            "model": ScriptedModel(lambda m: "40.10." if pictures_in(m) else "0"),
+        }
+        for critic in ("auto", "small"):
+            assert check(scene(), RECEIPT, critic=critic, **options)["record"] == RECEIPT
+
+    @pytest.mark.parametrize(
+        ("budget", "doubts"), [({"max_rounds": 1}, 2), ({"max_calls": 3}, 2), ({"max_calls": 1}, 0)]
+    )
+    def test_a_spent_budget_leaves_doubts(self, budget, doubts):
+        report = check(scene(), RECEIPT, model=Capable(PRINTED).model, **budget)
+        assert (report["record"], len(report["doubts"]), report["cause"]) == (
+            RECEIPT,
+            doubts,
+            "budget",
+        )
+
+    def test_a_passing_fault_is_retried_and_a_lasting_one_costs_only_the_models_evidence(self):
+        faults = [ConnectionError("reset")]
+        capable = Capable(
+            PRINTED, read=lambda m: faults.pop() if faults else Capable.read(capable, m)
+        )
+        assert check(scene(), RECEIPT, model=capable.model)["record"]["total"] == 9.9
+        down, sure = (
+            Capable(PRINTED, locate=RuntimeError("down")),
+            knowing({"/total": 9.9}, decisive=True),
+        )
+        report = check(scene(), RECEIPT, model=down.model, verifiers=[sure])
+        assert (report["status"], report["record"]["total"], down.purposes) == (
+            "revised",
+            9.9,
+            ["locate"],
+        )
+        assert "RuntimeError: down" in report["reason"]
+
+    def test_the_trace_has_every_call_and_step(self, tmp_path):
+        report = check(scene(), RECEIPT, model=Capable(PRINTED).model, traces=tmp_path)
+        [trace] = TraceStore(tmp_path)
+        assert trace.report == report
+        assert [each["stage"] for each in trace.of_type("call")] == [
+            "ground_and_mark",
+            "look",
+            "look",
+            "look",
+        ]
+        assert [each["step"] for each in trace.of_type("step")] == report["steps"]
+
+
+def agent_for(strategy, sees=PRINTED, schema=Receipt, saver=None, **options):
+    draft = call("Receipt", **RECEIPT) if strategy is ToolStrategy else RECEIPT
+    capable = Capable(sees, draft=draft)
+    middleware = [ReflectMiddleware(**options)]
+    return capable, create_agent(
+        capable.model, middleware=middleware, response_format=strategy(schema), checkpointer=saver
+    )
+
+
+class TestAgents:
+    @pytest.mark.parametrize("strategy", [ToolStrategy, ProviderStrategy])
+    @pytest.mark.parametrize(
+        "schema", [Receipt, Receipt.model_json_schema()], ids=["class", "json"]
+    )
+    def test_structured_output_and_its_messages_are_patched_by_code(
+        self, drive, saver, strategy, schema
+    ):
+        capable, agent = agent_for(strategy, schema=schema, saver=saver, skip_fields=["/date"])
+        out = drive.invoke(agent, question("What did I spend here?"))
+        assert (
+            dict(out["structured_response"])
+            == out["reflection"]["record"]
+            == {**RECEIPT, "total": 9.9}
+        )
+        history = str([(m.content, getattr(m, "tool_calls", "")) for m in out["messages"][1:]])
+        assert "9.9" in history and "7.9" not in history
+        assert capable.purposes == ["draft", "locate", "read", "read", "judge"]
+
+    @pytest.mark.parametrize(
+        "schema", [Receipt, Receipt.model_json_schema()], ids=["class", "json"]
+    )
+    def test_a_correction_that_the_schema_refuses_is_a_doubt(self, schema):
+        out = agent_for(ToolStrategy, {**PRINTED, "total": "990"}, schema)[1].invoke(question())
+        assert dict(out["structured_response"]) == {**RECEIPT, "date": "2017-02-08"}
+        assert (out["reflection"]["status"], out["reflection"]["doubts"]) == ("revised", ["/total"])
+
+    @pytest.mark.parametrize(
+        ("decision", "total", "doubts"), [("approve", 9.9, 0), ("reject", 7.9, 2)]
+    )
+    def test_a_review_decides_on_the_record_and_repeats_no_call(
+        self, saver, decision, total, doubts
+    ):
+        capable, agent = agent_for(ToolStrategy, saver=saver, review=True)
+        assert "__interrupt__" in agent.invoke(question(), THREAD)
+        out = agent.invoke(Command(resume=decision), THREAD)
+        assert out["structured_response"].total == out["reflection"]["record"]["total"] == total
+        assert (len(out["reflection"]["doubts"]), len(capable.purposes)) == (doubts, 5)
+
+    def test_a_turn_keeps_nothing_of_the_one_before(self, saver):
+        graph = create_reflect(None, verifiers=[knowing({"/total": 9.9}, decisive=True)]).compile(
+            saver
+        )
+        for draft, status in (Receipt(**RECEIPT), "revised"), ({"total": 9.9}, "confirmed"):
+            report = graph.invoke({**question(), "draft": draft}, THREAD)["reflection"]
+            assert report["status"] == status
+        assert len(report["claims"][0]["evidence"]) == 1
+
+    def test_the_node_and_the_tool_take_verifiers(self):
+        options = {"verifiers": [knowing({"/total": 9.9}, decisive=True)], "skip_fields": ["/kind"]}
+        draft, fixed = '{"total": 7.9, "kind": "food"}', '{"total": 9.9, "kind": "food"}'
+        messages = [*question()["messages"], ("ai", draft)]
+        assert (
+            reflect_node(None, **options).invoke({"messages": messages})["messages"][0].text
+            == fixed
+        )
+        image = f"data:image/png;base64,{Picture.from_pixels(scene()).block()['base64']}"
+        assert fixed in reflect_tool(None, **options).invoke(
+            {"question": "?", "draft": draft, "image": image}
+        )
+
+
+class TestHandingOver:
+    """Replies in the form that MIRROR's own loop asks for."""
+
+    def revising(self, check, expected, saw, answer):
+        return [doubt("it", check=check, expected=expected), seen(saw, answer), saw, "unknown"]
+
+    def run(self, draft, script, **options):
+        grounder = FixedGrounder((40, 40, 100, 100), exact=False)
+        return check(
+            scene(),
+            draft,
+            question="Describe it.",
+            model=ScriptedModel(script),
+            grounder=grounder,
+            **options,
+        )
+
+    def test_a_revision_that_changes_everything_changes_only_what_was_rejected(self):
+        report = self.run(
+            VAN,
+            self.revising("What colour is the van?", "red", "blue", "A blue lorry. A girl sings."),
+        )
+        assert (report["answer"], report["method"]) == (VAN.replace("red", "blue"), ["mirror"])
+
+    @pytest.mark.parametrize(
+        "answer",
+        [
+            {**RECEIPT, "total": 17.5},
+            {**RECEIPT, "total": 1750},
+            RECEIPT,
+            {"company": "X", "total": 17.5},
+            "It is 17,50.",
+        ],
+    )
+    def test_what_was_decided_is_what_the_record_gets(self, answer):
+        report = self.run(RECEIPT, self.revising("What is the total?", "7.9", "17,50", answer))
+        assert report["record"] == {**RECEIPT, "total": 17.5}
+
+    @pytest.mark.parametrize("answer", ["It is 1750.", "It is 7,50."])
+    def test_and_what_a_short_answer_gets(self, answer):
+        script = [doubt("total"), seen("17,50", answer), "17,50", "unknown"]
+        options = {"model": ScriptedModel(script), "grounder": FixedGrounder((40, 40, 100, 100))}
+        assert (
+            check(scene(), "It is 7,50.", question="What is the total?", **options)["answer"]
+            == "17,50"
+        )
+
+    def test_one_right_field_does_not_confirm_a_record(self):
+        script = [
+            *self.revising("Which company is it?", "Kiosk Nord", "Kiosk Nord", "ok")[:3],
+            doubt(None),
+        ]
+        assert self.run(RECEIPT, script)["status"] == "unsure"
+
+    @pytest.mark.parametrize("options", [{}, {"critic": "capable"}])
+    def test_verifiers_apply_all_the_same_and_are_not_undone(self, options):
+        script = self.revising("What is the total?", "9.9", "17,50", {**RECEIPT, "total": 17.5})
+        report = self.run(
+            RECEIPT, script, verifiers=[knowing({"/total": 9.9}, decisive=True)], **options
+        )
+        assert (report["record"], report["status"]) == ({**RECEIPT, "total": 9.9}, "revised")
+        assert report["method"] == ["verifiers", "mirror"]

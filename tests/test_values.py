@@ -1,0 +1,55 @@
+import pytest
+
+from langgraph_reflect.english.answers import read_count
+from langgraph_reflect.values.compare import kind_of, like, same
+
+
+@pytest.mark.parametrize(
+    ("kind", "a", "b", "is_same"),
+    [
+        ("number", 17.5, "17,50 €", True),
+        ("number", 1750, "17,50", False),
+        ("number", 1750, "1,750", True),
+        ("number", 1234.5, "1.234,50", True),
+        ("number", 1234.5, "1 234,50", True),
+        ("number", 25, "Rp 25.000", False),
+        ("number", 12.5, "$-12.50", False),
+        ("number", 2.5, "12.50", False),
+        *(("count", 2, word, True) for word in ("Zwei", "deux", "two.", "два", "两", "٢")),
+        ("count", 3, "Zwei", False),
+        ("text", "Zwei", "2", True),
+        ("date", "2017-02-07", "07/02/17", True),
+        ("date", "2017-02-07", "7 Feb 2017", True),
+        ("date", "2017-02-07", "Feb 2017", False),
+        ("date", "2017-02-07 10:15", "07/02/17 11:15", False),
+        ("text", "King's Café", "KING’S  CAFÉ.", True),  # noqa: RUF001
+        ("text", "KING'S", "KING'S CONFECTIONERY", False),
+        ("text", "A+", "A-", False),
+        ("text", "00123", "123", False),
+        ("yes_no", True, "Ja.", True),
+    ],
+)
+def test_values_are_compared_as_what_they_are(kind, a, b, is_same):
+    assert same(kind, a, b) == same(kind, b, a) == is_same
+
+
+@pytest.mark.parametrize(
+    ("example", "value", "written"),
+    [
+        (7.9, "RM 9.90", 9.9),
+        (7, "9.00", 9),
+        (1250.0, "1,750", 1750.0),
+        ("$7.90", 9.9, "$9.90"),
+        ("7,90 €", "9.9", "9,90 €"),
+        ("2017-02-07", "08/02/17", "2017-02-08"),
+        ("2017-02-07", "03/04/17", None),
+        (7.9, "2 or 3", None),
+        (False, "yes", True),
+    ],
+)
+def test_a_correction_takes_the_drafts_form(example, value, written):
+    assert repr(like(kind_of(example), example, value)) == repr(written)
+
+
+def test_the_papers_loops_read_a_count_in_another_language_too():
+    assert [read_count(each) for each in ("Zwei.", "trois", "On.")] == [2, 3, None]
