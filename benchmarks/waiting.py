@@ -63,7 +63,7 @@ async def measure(runs: int, seconds: float, repeats: int) -> None:
     for name, pictures in ("one picture", repeat(0)), ("a picture each", count(1)):
         one, many = await usual(1, pictures), await usual(runs, pictures)
         print(
-            f"{name}: one takes {one:.2f} s and {runs} take {many:.2f} s, {many / one:.1f} times as long"
+            f"{name}: one {one:.2f} s, {runs} at once {many:.2f} s, {many / one:.1f} times as long"
         )
 
 

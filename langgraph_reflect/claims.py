@@ -21,7 +21,7 @@ class Claim:
     """Unique in a check. A field's is its pointer."""
     origin: Origin
     at: str | list[int] | None
-    """A JSON Pointer into a record, or a `[start, end]` span of a text. None if not in the draft."""
+    """A record's JSON Pointer, or a text's `[start, end]` span. None if not in the draft."""
     statement: str
     kind: Kind
     """A `mention` is a thing that prose names, and a `statement` a sentence that was not split."""

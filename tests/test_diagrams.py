@@ -9,7 +9,7 @@ from langgraph_reflect.graphs.methods import METHODS
 from langgraph_reflect.testing import ScriptedModel
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = {"mirror": "mirror", "mr2ag": "mr2ag", "cimr": "cimr", "mira": "mira", "auto": "combined"}
+PAGES = {"mirror": "mirror", "mr2ag": "mr2ag", "cimr": "cimr", "mira": "mira", "auto": "claims"}
 
 
 def redrawn(method):

@@ -75,7 +75,7 @@ def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Sch
 def corrected(
     response: ModelResponse[Any], report: Report, schema: Schema
 ) -> tuple[ModelResponse[Any], Report]:
-    """The response with the report's record in it, in its messages too, and a report that agrees."""
+    """The response with the report's record in it, also in its messages. The report agrees."""
     try:
         built = schema.build(report["record"])
     except Exception as error:  # a reviewer's record, or one from a graph of the user's own

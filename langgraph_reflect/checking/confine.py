@@ -112,7 +112,7 @@ def _as_prose(report: Report) -> Report:
 
 
 def _as_read(report: Report) -> Report:
-    """A reply that keeps the old value, or restates a number as another, gives way to the reading."""
+    """A reply that keeps the old value, or restates a number wrongly, yields to the reading."""
     for claim in (each for each in _corrected(report) if each["kind"] == "text"):
         read, answer = claim["correction"], report["answer"]
         is_number = kind_of(read) == "number" and DIGITS.search(answer)

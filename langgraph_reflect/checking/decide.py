@@ -105,7 +105,7 @@ def _plainly(claim: Claim, evidence: Sequence[Found], cut: bool) -> Decision:
 
 
 def _standing(claim: Claim, evidence: Sequence[Found]) -> list[Found]:
-    """The findings that count. Where the model's readings differ, its judgement picks among them."""
+    """The findings that count. Where the model's readings differ, its judgement picks."""
     others = [each for each in evidence if each["verifier"] != MODEL]
     # The draft came from the whole picture, so that view can only count against it.
     read = [

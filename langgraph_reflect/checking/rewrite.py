@@ -18,7 +18,7 @@ Span = tuple[int, int]
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_]+")
 _AGREEING_WORDS = 3
-_TURNED_WORDS = 8
+_TURNING_WORDS = 5
 
 
 class Change(NamedTuple):
@@ -91,46 +91,44 @@ def rewritten(
 def is_faithful(
     draft: str, passage: Span, changes: Sequence[Change], kept: Sequence[Claim], new: str
 ) -> bool:
+    """Whether `new` makes each change, and otherwise differs only in words that had to agree."""
     old = draft[slice(*passage)]
-    before, after = (Counter(_WORD.findall(each.lower())) for each in (old, new))
-    rejected = Counter(_WORD.findall(" ".join(draft[slice(*c.span)] for c in changes).lower()))
-    allowed = Counter(_WORD.findall(" ".join(str(c.value) for c in changes if c.value).lower()))
-    cuts = any(c.value is None or c.value is False or c.value == 0 for c in changes)
-    turns = any(c.claim.kind in POLAR or c.value == 0 for c in changes)
-    lost, added = before - after - rejected, after - before - allowed
-    if turns:
-        return before != after and added.total() <= _TURNED_WORDS and _turned(old, new, changes)
-    if not all(_is_made(draft, each, before, after, new) for each in changes):
+    before, after = _words(old), _words(new)
+    allowed = _words(" ".join(str(each.value) for each in changes if each.value))
+    lost = before - after - _words(" ".join(draft[slice(*each.span)] for each in changes))
+    added = after - before - allowed
+    turned = [each for each in changes if each.claim.kind in POLAR or each.value == 0]
+    if not all(_is_made(draft, each, before, after) for each in changes if each not in turned):
         return False
-    others = [Change(each, None) for each in kept if isinstance(each.at, list)]
-    for other in others if not cuts else []:
-        inside = passage[0] <= other.span[0] and other.span[1] <= passage[1]
-        words = _WORD.findall(draft[slice(*other.span)].lower())
-        if inside and any(word in lost and not _inflects(word, added) for word in words):
-            return False
+    cuts = any(not each.value for each in changes)
+    spare = [word for word in lost if not _inflects(word, added)]
+    spans = [each.at for each in kept if isinstance(each.at, list)]
+    inside = " ".join(draft[a:b] for a, b in spans if passage[0] <= a and b <= passage[1])
+    if not cuts and any(word in _words(inside) for word in spare):
+        return False
     numbers = {amount for each in changes for amount in amounts(each.value)}
     odd = [w for w in added if not _inflects(w, lost + allowed) and not amounts(w) & numbers]
-    if any(len(word) > 3 or word.isdecimal() for word in odd) or len(odd) > _AGREEING_WORDS:
+    if any(word[0].isdecimal() for word in odd):
         return False
-    # A short word may be a verb or an article that had to agree, if the change was to a number.
-    recounts = cuts or any(each.claim.kind == "count" for each in changes)
-    spare = [word for word in lost if not _inflects(word, added)]
-    return (recounts or not odd) and (cuts or len(spare) <= len(odd))
+    if turned:
+        return before != after and len(odd) <= _TURNING_WORDS and not _repeats(new, turned)
+    # A short word may be a verb or an article that had to agree, if a number changed or words went.
+    most = _AGREEING_WORDS * (cuts or any(each.claim.kind == "count" for each in changes))
+    is_agreement = len(odd) <= most and all(len(word) <= 3 for word in odd)
+    return is_agreement and (cuts or len(spare) <= len(odd))
 
 
-def _turned(old: str, new: str, changes: Sequence[Change]) -> bool:
-    """A yes that became a no may take other words, but no other numbers, and not its old start."""
-    numbers = {amount for each in changes for amount in amounts(each.value)}
-    fresh = set(DIGITS.findall(new)) - set(DIGITS.findall(old))
+def _words(text: str) -> Counter[str]:
+    return Counter(_WORD.findall(text.lower()))
+
+
+def _repeats(new: str, turned: Sequence[Change]) -> bool:
+    """Whether it still begins with the old yes or no."""
     first = next(iter(_WORD.findall(new)), "")
-    polar = [each.claim.value for each in changes if each.claim.kind in POLAR]
-    repeats = any(same("yes_no", first, value) for value in polar)
-    return not repeats and all(amounts(each) & numbers for each in fresh)
+    return any(same("yes_no", first, e.claim.value) for e in turned if e.claim.kind in POLAR)
 
 
-def _is_made(
-    draft: str, change: Change, before: Counter[str], after: Counter[str], new: str
-) -> bool:
+def _is_made(draft: str, change: Change, before: Counter[str], after: Counter[str]) -> bool:
     old = _WORD.findall(draft[slice(*change.span)].lower())
     if change.value is None:
         return any(after[word] < before[word] for word in old if len(word) == max(map(len, old)))

@@ -68,7 +68,7 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--preset", choices=list(PRESETS), help="default: gpu on a card with room, else small")
     add(
         "--model",
-        help="a Hugging Face name, a folder, provider:name, or none to check drafts with tools alone",
+        help="a Hugging Face name, a folder, provider:name, or none for verifiers alone",
     )
     add("--base-url", metavar="URL", help="reach --model through this OpenAI-compatible server")
     add("--adapter", help="a LoRA adapter for the backbone")

@@ -1,4 +1,4 @@
-"""Taking words out of a sentence so that what is left still reads: a list item, or else a clause."""
+"""Taking words out of a sentence so that it still reads: a list item, or else a clause."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,8 @@ _AN_ADDITION = re.compile(
     r"| and (?=\w+ing\b|is\b|are\b|has\b|have\b|appears\b)"
 )
 _PLACE = re.compile(
-    r" (?:next to|close to|in front of|on top of|with|near|beside|behind|under|on|in|at|by|inside)\b"
+    r" (?:next to|close to|in front of|on top of"
+    r"|with|near|beside|behind|under|on|in|at|by|inside)\b"
 )
 _AN_ASIDE = re.compile(r", (?:who|which|with|\w+ing) [^,]*,")
 _DOING = re.compile(r" (\w+ing) ")

@@ -14,7 +14,8 @@ PREPOSITIONS = frozenset(
     "through throughout toward towards into onto up down off out past during like as".split()
 )
 AUXILIARIES = frozenset(
-    "is are was were has have had can could may might will would should must does do be been".split()
+    "is are was were has have had can could may might will would should must does do "
+    "be been".split()
 )
 LINKS = frozenset(
     "and or but while whereas which who whose that where when because although if so there it he "

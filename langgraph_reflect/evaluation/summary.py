@@ -44,7 +44,7 @@ def score(rows: Sequence[Row], reports: Mapping[str, Report], metric: Metric) ->
 
 
 def changed_parts(rows: Sequence[Row], reports: Mapping[str, Report]) -> list[Scored]:
-    """The rows in which a labelled field or mention was broken, and those in which one was fixed."""
+    """The rows in which a labelled field or mention was broken or fixed."""
     return [
         Scored(row, report, *outcome)
         for row in rows

@@ -66,7 +66,8 @@ def findings(summary: Mapping[str, Any]) -> Iterator[str]:
     if found := summary["claims"].get("mentions"):
         false = _share(found["wrong"] - found["fixed"], found["wrong"])
         true = _share(found["right"] - found["broken"], found["right"])
-        yield f"Kept {false} false mentions, {true} true ones, and {100 * found['text_kept']:.1f} % of the text."
+        text = f"{100 * found['text_kept']:.1f} %"
+        yield f"Kept {false} false mentions, {true} true ones, and {text} of the text."
     if summary["failures"]:
         yield f"A verifier failed in {summary['failures']} runs."
     if found := summary["retrieval"]:

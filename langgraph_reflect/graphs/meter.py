@@ -1,4 +1,4 @@
-"""What every node shares: it spends the budget, logs the trace, and fails without losing the draft."""
+"""What nodes share: spending the budget, logging the trace, and failing with the draft intact."""
 
 import os
 import threading

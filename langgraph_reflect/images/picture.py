@@ -109,7 +109,7 @@ class Picture:
 
 
 def enlarged(picture: Picture, box: Box) -> Picture:
-    """A crop that is large enough for a model to give it many tokens. JPEG is the quickest to write."""
+    """A crop that a model will give many tokens. JPEG is the quickest to write."""
     zoom = min(max(_CROP_SIDE / max(box.width, box.height), 1), _MOST_ZOOM)
     size = round(box.width * zoom), round(box.height * zoom)
     pixels = shrink(picture.pixels.crop(box).resize(size, Image.Resampling.BILINEAR), _MODEL_SIDE)

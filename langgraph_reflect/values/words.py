@@ -5,7 +5,10 @@ from functools import cache
 _LANGUAGES = "en de fr es it pt nl sv da pl cs ru uk el tr ar he hi id vi ja zh ko".split()
 _LARGEST = 100
 _YES = "yes true ja oui sí si sì sim tak ano да так ναι evet نعم כן हाँ ya có はい 是 是的 네 예"
-_NO = "no false nein non não nee nej nie ne нет ні όχι hayır لا לא नहीं tidak không いいえ 否 不是 아니요"
+_NO = (
+    "no false nein non não nee nej nie ne нет ні όχι hayır لا לא नहीं tidak không "
+    "いいえ 否 不是 아니요"
+)
 _AROUND = " \n.,!*\"'。"
 
 

@@ -25,7 +25,7 @@ _MOST_FOR_A_CLAIM = 100
 
 
 def findings_of(verifier: Named, claims: Sequence[Claim], scene: Scene) -> list[tuple[str, Found]]:
-    """Each with its claim's id. Raises if any is nonsense, since the rest cannot be trusted then."""
+    """Each with its claim's id. Raises if any is nonsense, which makes the rest suspect."""
     by_id = {claim.id: claim for claim in claims}
     most = _MOST_FOR_A_CLAIM * len(claims)
     given: Any = verifier.verify(deepcopy(list(claims)), scene)
@@ -82,7 +82,7 @@ def _native(value: Any) -> Any:
 
 
 def _for(claim: Claim, value: Any) -> Any:
-    """In the claim's own type, so that 9.9 and "9.90" agree. What has that already is left alone."""
+    """In the claim's own type, so that 9.9 and "9.90" agree. One of that type is left alone."""
     if value is None or type(value) is type(claim.value):
         return value
     if claim.kind in ("mention", "statement"):

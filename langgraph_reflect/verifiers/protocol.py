@@ -41,9 +41,9 @@ Findings = Iterable[Finding] | AsyncIterable[Finding] | Awaitable[Iterable[Findi
 
 
 class Verifier(Protocol):
-    """A plain function can stand for one. An optional `wave`, "rule" or "tool", says how dear it is.
+    """A source of evidence. A plain function can stand for one.
 
-    Rules go first, and tools, which is the default, get the claims that those leave open.
+    One whose optional `wave` is "rule" goes first. The default, "tool", gets what those leave open.
     """
 
     @property

@@ -110,7 +110,7 @@ def _start(work: Callable[[], T], caller: _Caller) -> Future[T]:
 
 
 class _Pool:
-    """As many threads as there is work. Unlike an executor's, one that hangs lets the process end."""
+    """As many threads as there is work. Unlike an executor's, a hung one lets the process end."""
 
     def __init__(self) -> None:
         self.empty()

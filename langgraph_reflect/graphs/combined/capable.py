@@ -1,4 +1,4 @@
-"""A capable model's looks: it reads enlarged crops without the draft, and judges only a mismatch."""
+"""A capable model reads enlarged crops without the draft, and judges only a mismatch."""
 
 import json
 from collections.abc import Sequence
@@ -65,7 +65,7 @@ class CapableLooks:
     tool: VisualPromptGenerator
 
     def waiting(self, state: ClaimState, skipped: Sequence[str]) -> list[Checked]:
-        """First every open claim that has a place or can be given one, then those that were misread."""
+        """First every open claim that has or can get a place, then those that read otherwise."""
         claims = [
             each
             for each in open_claims(state)
@@ -125,7 +125,7 @@ class CapableLooks:
     def _judge(
         self, meter: Meter, read: Sequence[tuple[Checked, Step, Found]], filed: list[Filed]
     ) -> None:
-        """`read` has each claim's second reading. Where that settles it, there is nothing to ask."""
+        """`read` has each claim's second reading, which may settle it without a judgement."""
         disputes = []
         for claim, step, second in read:
             if decide(claim_of(claim), [*claim["evidence"], second]).settled:

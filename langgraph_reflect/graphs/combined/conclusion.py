@@ -139,7 +139,7 @@ def _reasons(decider: Decider, state: ClaimState, ours: Sequence[Checked]) -> li
     fitted = decider.calibration
     if fitted and state["rounds"] + state["waves"] and not decider.calibration_for(state):
         reasons.append(
-            f"the calibration was not used, since it is for drafts by {', '.join(fitted.drafted_by)}"
+            f"the calibration was not used: it is for drafts by {', '.join(fitted.drafted_by)}"
         )
     return reasons
 

@@ -34,11 +34,11 @@ class Measurer:
 
     @property
     def has_users_own(self) -> bool:
-        """Whether any has work to do beside the papers' loops, which search for objects themselves."""
+        """Whether any has work beside the papers' loops, which search for objects themselves."""
         return bool(self.verifiers.keys() - {OBJECTS})
 
     def next_wave(self, state: ClaimState) -> list[Send]:
-        """Time and calls are shared out first, so that a verifier which hangs costs no other its turn."""
+        """Time and calls are shared out first, so that one which hangs costs no other its turn."""
         case, usage = state["case"], state["usage"]
         by_wave: dict[int, dict[str, list[Checked]]] = {}
         for name, verifier in self.verifiers.items() if case["images"] else ():

@@ -83,7 +83,7 @@ class Reviser:
         return Change(claim, value) if len(sentence_spans(claim.value)) == 1 else None
 
     def _reworded(self, draft: str, changes: Sequence[Change]) -> dict[Span, str]:
-        """One call for the passages whose grammar code cannot mend. Without it, code does its best."""
+        """One call for the passages that code cannot mend well. If it fails, code does its best."""
         passages = [p for p in by_passage(draft, changes).items() if needs_rewording(draft, *p)]
         if not (passages and self.chat):
             return {}

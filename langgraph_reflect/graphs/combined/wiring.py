@@ -96,7 +96,7 @@ def wired(
         return "decide" if step == "terminate" else step
 
     def after_decide(state: ClaimState) -> str | list[Send]:
-        """Verifiers go on after the model has failed or used up its calls, but nothing else does."""
+        """Only verifiers go on after the model has failed or used up its calls."""
         if wave := measurer.next_wave(state):
             return wave
         if not state["stop"]:

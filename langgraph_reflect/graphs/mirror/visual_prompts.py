@@ -77,7 +77,7 @@ class VisualPromptGenerator:
     def look_for_answer(
         self, step: Step, question: str, pictures: Sequence[Picture], keep: Callable[[Picture], str]
     ) -> str | None:
-        """As `look`, with the grounder's word as an answer to `question`. Gives why it could not."""
+        """As `look`, with the grounder's word as an answer. If it could not, this says why."""
         self.look(step, pictures, keep)
         if step["grounding"] in ("unsupported", "unreadable"):
             assert step["request"] is not None

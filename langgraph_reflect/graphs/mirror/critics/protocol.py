@@ -42,7 +42,7 @@ class Critic(Protocol):
     def critique(self, inquiry: Inquiry) -> Critique: ...
 
     def revise(self, inquiry: Inquiry) -> None:
-        """Add evidence and an answer to `inquiry.step` as they come, since the budget may run out."""
+        """Add evidence and an answer to the last step as they come: the budget may run out."""
 
 
 def marked_turn(
