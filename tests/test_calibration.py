@@ -386,3 +386,11 @@ def test_version_1_opens_and_decides_as_it_did():
     report = reflect(ScriptedModel(lambda _: "No."), "Is there a dog?", **options)
     assert (report["answer"], report["confidence"]) == ("Yes.", 0.9)
     assert load_calibration(path).model_dump() == json.loads(path.read_text())
+
+
+def test_version_2_opens_and_decides_as_it_did():
+    path = Path(__file__).parent / "formats/calibration-2.json"
+    options = {"verifiers": [scanner], "calibration": path, "drafted_by": "big"}
+    report = check(Image.new("RGB", (8, 8), (0, 0, 5)), {"n": 6}, **options)
+    assert (report["record"], report["confidence"]) == ({"n": 5}, pytest.approx(99 / 101, abs=1e-4))
+    assert load_calibration(path).model_dump() == json.loads(path.read_text())

@@ -1,16 +1,22 @@
 """Question files that bring their own drafts, and labels that are finer than an answer."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
+from langgraph_reflect import TraceStore
 from langgraph_reflect.cli.main import main
+from langgraph_reflect.evaluation.calibration.examples import examples_in
 from langgraph_reflect.evaluation.labelled import field_is_right
+from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.report import upgraded
 from langgraph_reflect.verifiers import Finding
 from tests.support.command import row, write_rows
 
 pytestmark = pytest.mark.usefixtures("here")
+STORED = Path(__file__).parent / "formats"
 TOOLS = ["--model", "none", "--verifiers", "tests.test_drafts:oracle"]
 
 
@@ -34,6 +40,39 @@ def evaluated(*options):
 
 def results():
     return [json.loads(line) for line in Path("out/results.jsonl").read_text().splitlines()]
+
+
+def test_results_of_version_2_resume_and_their_trace_opens(capsys):
+    shutil.copytree(STORED / "results-2", "out")
+    write_rows(row("bill", draft={"total": 7.9, "date": "2017-02-07"}, fields={"total": 9.9}))
+    assert evaluated()["fields"]["fixed"] == 1
+    assert "1 of 1 are already done" in capsys.readouterr().err
+    [trace] = TraceStore(STORED / "traces-report-2")
+    assert (trace.report["record"]["total"], trace.report["doubts"]) == (9.9, ["/date"])
+    assert main(["traces", "show", trace.id, "--traces", str(STORED / "traces-report-2")]) == 0
+    assert "corrected to 9.9" in capsys.readouterr().out
+
+
+def test_results_that_began_under_the_presets_first_calibration_go_on_under_it(capsys):
+    shutil.copytree(STORED / "results-1-small", "out")
+    write_rows(row("dog", answers=["no"]))
+    command = "eval q.jsonl --out out --preset small --max-tokens 8".split()
+    assert main(command) == 0
+    assert "1 of 1 are already done" in capsys.readouterr().err
+    stored = (STORED / "results-1-small/results.jsonl").read_text()
+    assert Path("out/results.jsonl").read_text() == stored
+    assert main([*command, "--cut"]) == 2
+    assert "cut=False, not True" in capsys.readouterr().err
+
+
+def test_a_report_of_version_1_gains_the_new_keys_and_can_still_be_fitted_on():
+    stored = json.loads((STORED / "results-1/results.jsonl").read_text())
+    report = upgraded(stored)
+    assert all(report[key] == stored[key] for key in stored.keys() - {"claims"})
+    assert report["claims"][0].items() >= {**stored["claims"][0], "id": "c1"}.items()
+    assert (report["doubts"], report["failures"], report["cause"]) == ([], [], None)
+    [example] = examples_in(Row("cat", "Is there a cat?", answers=("no",)), report, "auto")
+    assert (example.draft_right, example.evidence[0]["view"]) == (False, "tiles")
 
 
 def test_a_rows_draft_is_what_gets_checked_and_a_changed_one_is_not_resumed(server, capsys):

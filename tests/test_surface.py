@@ -12,12 +12,12 @@ import langgraph_reflect
 from langgraph_reflect.cli.main import _parser
 
 RELEASED = Path(__file__).parent / "formats" / "surface.txt"
-PUBLIC = ["", ".environments", ".knowledge", ".models", ".testing", ".traces"]
+PUBLIC = ["", ".environments", ".knowledge", ".models", ".testing", ".traces", ".verifiers"]
 
 
 def parameters(function):
     for each in inspect.signature(function).parameters.values():
-        if each.name not in ("self", "cls"):
+        if each.name not in ("self", "cls") and each.name[0] != "_":
             yield each.name + "=" * (each.default is not each.empty)
 
 
