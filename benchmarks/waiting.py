@@ -12,21 +12,28 @@ from itertools import count, repeat
 from statistics import median
 from typing import Any
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from PIL import Image
 
 from langgraph_reflect import create_reflect, image_message
-from langgraph_reflect.testing import ScriptedModel
 
 _BOX = {"left": 400, "top": 400, "right": 600, "bottom": 550}
 _CLAIM = {"quote": "red", "kind": "text", "question": "What colour is the van?", "value": "red"}
 
 
-class Sleeper(ScriptedModel):
+class Sleeper(BaseChatModel):
     """Drafts, plans and reads as a capable model would, each after the same wait."""
 
     seconds: float
+
+    @property
+    def _llm_type(self) -> str:
+        return "sleeper"
+
+    def _generate(self, *_: Any, **__: Any) -> ChatResult:
+        raise NotImplementedError("it is only awaited")
 
     async def _agenerate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
         await asyncio.sleep(self.seconds)
@@ -47,7 +54,7 @@ def question(number: int) -> dict[str, Any]:
 
 
 async def measure(runs: int, seconds: float, repeats: int) -> None:
-    graph = create_reflect(Sleeper([], seconds=seconds)).compile()
+    graph = create_reflect(Sleeper(seconds=seconds)).compile()
 
     async def timed(at_once: int, pictures: Iterator[int]) -> float:
         inputs: list[Any] = [question(next(pictures)) for _ in range(at_once)]

@@ -7,7 +7,7 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph import StateGraph
 
 from langgraph_reflect.graphs.meter import handing_down_the_stream
-from langgraph_reflect.graphs.nodes import Node, Update, instant
+from langgraph_reflect.graphs.nodes import Node, Update
 from langgraph_reflect.graphs.state import Progress, begin
 from langgraph_reflect.graphs.terminate import Reporter
 from langgraph_reflect.report import Report, carried_out, with_claims
@@ -32,7 +32,7 @@ def conclude_node(report_of: Reporter) -> Node:
             "pending_turn": state["pending_turn"] if case == state["case"] else None,
         }
 
-    return instant(conclude)
+    return Node(conclude)
 
 
 def _progress_in(state: Any) -> Any:

@@ -49,7 +49,11 @@ def terminate_node(
             message = with_preview(message, report)
         return {"messages": [message], "reflection": report}
 
-    node = Node(terminate, blocks=lambda state: traces or state["case"]["settings"]["show_marks"])
+    def blocks(state: ReflectState) -> bool:
+        writes = traces or state["case"]["settings"]["show_marks"]
+        return bool(writes or state["earlier"] or not by_claim)
+
+    node = Node(terminate, blocks)
     vars(node)["traces"] = traces
     return node
 

@@ -18,6 +18,7 @@ from langgraph_reflect.graphs.cimr.graph import Acting, FeedbackName, cimr_loop
 from langgraph_reflect.graphs.combined.capable import CapableLooks
 from langgraph_reflect.graphs.combined.critique import Splitter
 from langgraph_reflect.graphs.combined.deciding import Decider
+from langgraph_reflect.graphs.combined.looking import Looks
 from langgraph_reflect.graphs.combined.measure import Measurer
 from langgraph_reflect.graphs.combined.papers import asks_for_a_paper
 from langgraph_reflect.graphs.combined.planning import Planner
@@ -193,8 +194,13 @@ def create_reflect(
         Splitter(Planner(plain, prompts) if plain else None, reading, skipped),
         measurer,
         decider,
-        CapableLooks(plain, prompts, tool) if plain else None,
-        SmallLooks(SmallCritic(plain, prompts), tool) if plain else None,
+        Looks(
+            CapableLooks(plain, prompts, tool),
+            SmallLooks(SmallCritic(plain, prompts), tool),
+            decider,
+        )
+        if plain
+        else None,
         Reviser(plain, prompts),
         papers,
     )

@@ -7,32 +7,30 @@ from typing import NamedTuple, cast
 from langgraph.graph import END, START
 from langgraph.types import Send
 
-from langgraph_reflect.graphs.combined.capable import CapableLooks
 from langgraph_reflect.graphs.combined.conclusion import report_of
 from langgraph_reflect.graphs.combined.critique import Splitter
 from langgraph_reflect.graphs.combined.deciding import Decider
+from langgraph_reflect.graphs.combined.looking import Looks
 from langgraph_reflect.graphs.combined.measure import Measurer
 from langgraph_reflect.graphs.combined.papers import next_paper
-from langgraph_reflect.graphs.combined.planning import ReleasedForm
 from langgraph_reflect.graphs.combined.revise import Reviser, rejected
-from langgraph_reflect.graphs.combined.small import SmallLooks, steps_for
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge, open_claims
-from langgraph_reflect.graphs.meter import Meter, stage
+from langgraph_reflect.graphs.meter import stage
 from langgraph_reflect.graphs.mr2ag.graph import add_search
 from langgraph_reflect.graphs.nodes import RETRY, Node, Update, instant
-from langgraph_reflect.graphs.state import ReflectGraph, out_of_rounds
+from langgraph_reflect.graphs.state import ReflectGraph
 from langgraph_reflect.graphs.subgraphs import Loop, subgraph_node
 from langgraph_reflect.graphs.terminate import terminate_node
-from langgraph_reflect.report.claims import Checked
 from langgraph_reflect.traces import TraceStore
+
+_FEW_CLAIMS = 50
 
 
 class Parts(NamedTuple):
     splitter: Splitter
     measurer: Measurer
     decider: Decider
-    capable: CapableLooks | None
-    small: SmallLooks | None
+    looks: Looks | None
     reviser: Reviser
     papers: Mapping[str, Loop]
 
@@ -40,51 +38,12 @@ class Parts(NamedTuple):
 def wired(
     graph: ReflectGraph, draft: Node, parts: Parts, traces: TraceStore | None
 ) -> ReflectGraph:
-    splitter, measurer, decider, capable, small, reviser, papers = parts
-    retried, untimed = (
-        stage("auto", traces, retried=True),
-        partial(stage, "auto", traces, timed=False),
-    )
-
-    def to_look_at(state: ClaimState, rounds: int) -> list[Checked]:
-        """The open claims that have had fewer looks than `rounds`, and can have another."""
-        fitted = decider.calibration_for(state)
-        skipped = fitted.skipped_kinds if fitted else []
-        if small and state["looker"] == "small":
-            return [c for c in small.waiting(state, skipped) if len(steps_for(c, state)) < rounds]
-        if capable and state["looker"] == "capable" and state["rounds"] < rounds:
-            return capable.waiting(state, skipped)
-        return []
-
-    @retried
-    def ground_and_mark(state: ClaimState, meter: Meter) -> Update:
-        assert small and capable
-        claims = to_look_at(state, meter.settings.max_rounds)
-        try:
-            return (small if state["looker"] == "small" else capable).ground_and_mark(
-                state, meter, claims
-            )
-        except ReleasedForm as reply:
-            return {"looker": "papers", "pending_turn": str(reply)}
-
-    @untimed(retried=True)
-    def look(state: ClaimState, meter: Meter) -> Update:
-        assert small and capable
-        if state["stop"] or state["looker"] == "papers":
-            return {}
-        if state["looker"] == "capable":
-            return capable.look(state, meter)
-        id = state["steps"][-1]["claim"]
-        origin = next(claim["origin"] for claim in state["claims"] if claim["id"] == id)
-        return small.look(state, meter, decider.calibration_for(state, origin))
+    splitter, measurer, decider, looks, reviser, papers = parts
 
     def decide(state: ClaimState) -> Update:
         update = decider.decide(state)
-        now, most = cast(ClaimState, {**state, **update}), state["case"]["settings"]["max_rounds"]
-        if not (state["stop"] or needs_knowledge(state) or to_look_at(now, most)) and to_look_at(
-            now, most + 1
-        ):
-            update["stop"] = out_of_rounds(most, most)
+        if looks and not state["stop"]:
+            update["stop"] = looks.cut_short(cast(ClaimState, {**state, **update}))
         return update
 
     def after_draft(state: ClaimState) -> str:
@@ -100,7 +59,7 @@ def wired(
         if wave := measurer.next_wave(state):
             return wave
         if not state["stop"]:
-            if to_look_at(state, state["case"]["settings"]["max_rounds"]):
+            if looks and looks.waiting(state):
                 return "ground_and_mark"
             if needs_knowledge(state) and any(c["origin"] == "draft" for c in open_claims(state)):
                 return "retrieve"
@@ -109,20 +68,31 @@ def wired(
     def to_papers(state: ClaimState, first: int = 0) -> str:
         return next_paper(list(papers)[first:] if state["looker"] == "papers" else [], state)
 
+    # Past the time limit no model is called, but what was found is still decided and applied.
+    retried = stage("auto", traces, retried=True, timed=False)
+    terminate = terminate_node("auto", traces, partial(report_of, decider), by_claim=True)
     graph.add_node("draft", draft)
-    graph.add_node("critique", untimed(retried=True)(splitter.critique), retry_policy=RETRY)
+    graph.add_node("critique", retried(splitter.critique), retry_policy=RETRY)
     graph.add_node("measure", Node(measurer.measure), retry_policy=RETRY)
-    graph.add_node("decide", instant(decide))
-    graph.add_node("revise", untimed()(reviser.revise))
-    graph.add_node(
-        "terminate", terminate_node("auto", traces, partial(report_of, decider), by_claim=True)
-    )
-    ends = [*papers, "terminate"]
-    evidence = [
-        "measure",
-        *["ground_and_mark"] * bool(capable),
-        *["retrieve"] * bool(splitter.reading),
-    ]
+    graph.add_node("decide", Node(decide, blocks=_has_much_to_compare))
+    graph.add_node("revise", stage("auto", traces, timed=False)(reviser.revise))
+    graph.add_node("terminate", terminate)
+
+    evidence, ends = ["measure"], [*papers, "terminate"]
+    if looks:
+        grounding = stage("auto", traces, retried=True)(looks.ground_and_mark)
+        graph.add_node("ground_and_mark", grounding, retry_policy=RETRY)
+        graph.add_node("look", retried(looks.look), retry_policy=RETRY)
+        graph.add_edge("ground_and_mark", "look")
+        graph.add_edge("look", "decide")
+        evidence.append("ground_and_mark")
+    if splitter.reading:
+        add_search(graph, splitter.reading, traces, end="decide", retry=RETRY)
+        evidence.append("retrieve")
+    for following, (name, loop) in enumerate(papers.items(), 1):
+        onwards = instant(partial(to_papers, first=following))
+        graph.add_node(name, subgraph_node(name, loop))
+        graph.add_conditional_edges(name, onwards, ends[following:])
 
     graph.add_edge(START, "draft")
     graph.add_conditional_edges("draft", instant(after_draft), ["critique", *ends])
@@ -130,17 +100,10 @@ def wired(
     graph.add_edge("measure", "decide")
     graph.add_conditional_edges("decide", instant(after_decide), [*evidence, "revise", *ends])
     graph.add_conditional_edges("revise", instant(to_papers), ends)
-    graph.add_edge("terminate", END)
-    if capable:
-        graph.add_node("ground_and_mark", ground_and_mark, retry_policy=RETRY)
-        graph.add_node("look", look, retry_policy=RETRY)
-        graph.add_edge("ground_and_mark", "look")
-        graph.add_edge("look", "decide")
-    if splitter.reading:
-        add_search(graph, splitter.reading, traces, end="decide", retry=RETRY)
-    for following, (name, loop) in enumerate(papers.items(), 1):
-        graph.add_node(name, subgraph_node(name, loop))
-        graph.add_conditional_edges(
-            name, instant(partial(to_papers, first=following)), ends[following:]
-        )
-    return graph
+    return graph.add_edge("terminate", END)
+
+
+def _has_much_to_compare(state: ClaimState) -> bool:
+    """Comparing values may load a language's number words from disk."""
+    agree = all(each["finding"]["supports"] for each in state["findings"])
+    return not (state["looker"] == "capable" and agree and len(state["claims"]) <= _FEW_CLAIMS)

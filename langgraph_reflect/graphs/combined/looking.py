@@ -1,0 +1,55 @@
+"""`ground_and_mark` and `look`: the chat model's turn, in the way that suits it."""
+
+from dataclasses import dataclass
+
+from langgraph_reflect.graphs.combined.capable import CapableLooks
+from langgraph_reflect.graphs.combined.deciding import Decider
+from langgraph_reflect.graphs.combined.planning import ReleasedForm
+from langgraph_reflect.graphs.combined.small import SmallLooks, steps_for
+from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
+from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.nodes import Update
+from langgraph_reflect.graphs.state import Stop, out_of_rounds
+from langgraph_reflect.report.claims import Checked
+
+
+@dataclass(frozen=True)
+class Looks:
+    capable: CapableLooks
+    small: SmallLooks
+    decider: Decider
+
+    def waiting(self, state: ClaimState, more_rounds: int = 0) -> list[Checked]:
+        """The open claims that can have another look, within `max_rounds`."""
+        rounds = state["case"]["settings"]["max_rounds"] + more_rounds
+        fitted = self.decider.calibration_for(state)
+        skipped = fitted.skipped_kinds if fitted else []
+        if state["looker"] == "small":
+            claims = self.small.waiting(state, skipped)
+            return [claim for claim in claims if len(steps_for(claim, state)) < rounds]
+        if state["looker"] == "capable" and state["rounds"] < rounds:
+            return self.capable.waiting(state, skipped)
+        return []
+
+    def cut_short(self, state: ClaimState) -> Stop | None:
+        """If it is only `max_rounds` that ends the looks."""
+        if needs_knowledge(state) or self.waiting(state) or not self.waiting(state, 1):
+            return None
+        most = state["case"]["settings"]["max_rounds"]
+        return out_of_rounds(most, most)
+
+    def ground_and_mark(self, state: ClaimState, meter: Meter) -> Update:
+        way = self.small if state["looker"] == "small" else self.capable
+        try:
+            return way.ground_and_mark(state, meter, self.waiting(state))
+        except ReleasedForm as reply:
+            return {"looker": "papers", "pending_turn": str(reply)}
+
+    def look(self, state: ClaimState, meter: Meter) -> Update:
+        if state["stop"] or state["looker"] == "papers":
+            return {}
+        if state["looker"] == "capable":
+            return self.capable.look(state, meter)
+        id = state["steps"][-1]["claim"]
+        origin = next(claim["origin"] for claim in state["claims"] if claim["id"] == id)
+        return self.small.look(state, meter, self.decider.calibration_for(state, origin))
