@@ -1,12 +1,14 @@
 """The claim graph with a capable model."""
 
 import json
+from datetime import date
+from typing import Annotated
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langgraph.types import Command
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from langgraph_reflect import (
     ReflectMiddleware,
@@ -125,6 +127,57 @@ class TestProse:
         report = describe(Capable({"bike": "blue"}, claims), "A red van and a red bike.")
         assert report["answer"] == "A red van and a blue bike."
 
+    @pytest.mark.parametrize("gap", ["\n", ", ", " "])
+    def test_and_a_repeated_amount_only_beside_its_label(self, gap):
+        claims = [claim("$9.90", "How much cash?", kind="number", statement="The cash is $9.90")]
+        report = describe(Capable({"cash": "10.90"}, claims), f"Total: $9.90{gap}Cash: $9.90")
+        assert report["answer"] == f"Total: $9.90{gap}Cash: $10.90"
+
+    @pytest.mark.parametrize(
+        ("draft", "quote", "kind", "read", "answer"),
+        [
+            ("There are twenty-one cars.", "twenty-one", "count", "23", "There are 23 cars."),
+            ("There are 1,200 seats.", "1,200", "count", "1,300", "There are 1,300 seats."),
+            ("A red van stands.", "red", "text", "Blue.", "A blue van stands."),
+            ("A red van stands.", "red", "text", "The van is blue.", "A red van stands."),
+            ("A red van stands.", "red", "text", "Not visible", "A red van stands."),
+        ],
+    )
+    def test_a_reading_goes_in_only_where_it_fits(self, draft, quote, kind, read, answer):
+        assert (
+            describe(Capable({"What": read}, [claim(quote, "What?", kind=kind)]), draft)["answer"]
+            == answer
+        )
+
+    @pytest.mark.parametrize(
+        "reworded",
+        [
+            "A pig lies on a green sofa for $2 or $20.",
+            "A dog lies on a grey sofa for $2 or $20.",
+            "A dog lies on a green sofa for $20 or $2.",
+        ],
+    )
+    def test_a_cut_is_no_licence_to_change_what_holds(self, reworded):
+        draft = "A dog and a cat lie on a green sofa for $2 or $20."
+        claims = [claim(word, f"Is there a {word}?", "yes", "presence") for word in ("dog", "cat")]
+        capable = Capable({"dog": "yes", "cat": "no"}, claims, rewords={draft: reworded})
+        assert describe(capable, draft)["answer"] == "A dog lies on a green sofa for $2 or $20."
+
+    def test_a_turned_answer_does_not_take_a_claim_that_holds_with_it(self):
+        claims = [
+            claim("Yes", "Is there a dog?", "yes", "presence"),
+            claim("$5", "Total?", kind="number"),
+        ]
+        report = describe(
+            Capable({"dog": "no", "Total": "5"}, claims), draft := "Yes, and the total is $5."
+        )
+        assert (report["answer"], report["doubts"]) == (draft, ["c1"])
+
+    def test_what_the_plan_passes_over_is_not_confirmed(self):
+        assert describe(Capable(TRUE, VAN_CLAIMS[:1]))["status"] == "unsure"
+        draft = 'There are 9 dogs.\n```json\n{"a": 1}\n```'
+        assert check(scene(), draft, verifiers=[knowing({"/a": 1})])["status"] == "unsure"
+
     def test_a_claim_that_cannot_be_found_in_the_draft_is_only_doubted(self):
         report = describe(Capable({"colour": "blue"}, [claim("scarlet", "What colour?")]))
         assert (report["answer"], report["doubts"]) == (VAN, ["c1"])
@@ -177,7 +230,7 @@ class TestProse:
 
     def test_a_plan_that_is_cut_off_keeps_its_whole_claims(self):
         plan = json.dumps({"claims": [{**VAN_CLAIMS[0], "box": [1, 2, 90, 80]}, VAN_CLAIMS[1]]})
-        assert len(describe(Capable(TRUE, plan=plan[:-70]))["claims"]) == 1
+        assert describe(Capable(TRUE, plan=plan[:-70]))["claims"][0]["verdict"] == "supported"
 
 
 class Receipt(BaseModel):
@@ -222,8 +275,18 @@ class TestRecords:
         capable = Capable({"/": "1"})
         report = check(scene(), [1] * 500, model=capable.model)
         assert max(len(pictures_in(each)) for each in capable.model.calls) <= 16
-        assert (report["status"], len(capable.purposes) <= 24) == ("unsure", True)
+        assert (report["status"], report["cause"], len(capable.purposes) <= 24) == (
+            "unsure",
+            "budget",
+            True,
+        )
         assert sum(each["verdict"] == "supported" for each in report["claims"]) > 100
+
+    def test_an_empty_field_is_doubted_and_not_filled(self):
+        report = check(
+            scene(), {"tip": None, "tax": None}, model=Capable({"tip": "2.00", "tax": "none"}).model
+        )
+        assert (report["record"], report["doubts"]) == ({"tip": None, "tax": None}, ["/tip"])
 
     def test_a_small_model_leaves_a_record_a_record(self):
         options = {
@@ -322,6 +385,35 @@ class TestAgents:
         out = agent.invoke(Command(resume=decision), THREAD)
         assert out["structured_response"].total == out["reflection"]["record"]["total"] == total
         assert (len(out["reflection"]["doubts"]), len(capable.purposes)) == (doubts, 5)
+
+    def test_a_reviewers_record_is_the_correction(self, saver):
+        _, agent = agent_for(ToolStrategy, saver=saver, review=True)
+        agent.invoke(question(), THREAD)
+        out = agent.invoke(
+            Command(resume={"answer": json.dumps({**RECEIPT, "total": 9.95})}), THREAD
+        )
+        assert out["structured_response"].total == 9.95
+        assert [each["correction"] for each in out["reflection"]["claims"]] == [None, 9.95, None]
+
+    def test_the_rest_of_an_object_is_not_built_again(self):
+        class Line(BaseModel):
+            name: Annotated[str, AfterValidator(lambda name: f"{name}!")]
+            day: date
+
+        class Bill(BaseModel):
+            note: str = Field("", exclude=True)
+            key: SecretStr
+            lines: list[Line] = Field(serialization_alias="Lines")
+
+        draft = {"note": "mine", "key": "k", "lines": [{"name": "tea", "day": "2020-01-02"}]}
+        sure = knowing({"/Lines/0/day": "2020-01-03"}, decisive=True)
+        middleware = [ReflectMiddleware(verifiers=[sure], max_rounds=0)]
+        agent = create_agent(
+            ScriptedModel([call("Bill", **draft)]), middleware=middleware, response_format=Bill
+        )
+        bill = agent.invoke(question())["structured_response"]
+        assert (bill.note, bill.key.get_secret_value()) == ("mine", "k")
+        assert dict(bill.lines[0]) == {"name": "tea!", "day": date(2020, 1, 3)}
 
     def test_a_turn_keeps_nothing_of_the_one_before(self, saver):
         graph = create_reflect(None, verifiers=[knowing({"/total": 9.9}, decisive=True)]).compile(

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageChops
 
 from langgraph_reflect import Picture, check, create_reflect, image_message
+from langgraph_reflect.checking.changes import Change
 from langgraph_reflect.checking.records import leaves
-from langgraph_reflect.checking.rewrite import Change, rewritten
+from langgraph_reflect.checking.rewrite import rewritten
 from langgraph_reflect.checking.split import prose_claims
 from langgraph_reflect.english.answers import read_from_passage
 from langgraph_reflect.english.instructions import checks_of

@@ -47,6 +47,7 @@ class Detector:
             "tv",
             "There are lights on the walls.",
         ),
+        ("The man has a cat and pays for a pizza. It is wet.", "cat", "It is wet."),
         ("The dog on the bench is brown.", "bench", "The dog is brown."),
         ("Next to the dog, a man reads a book.", "dog", "A man reads a book."),
         ("A woman, who holds an umbrella, walks by.", "umbrella", "A woman walks by."),

@@ -88,16 +88,17 @@ def _prepared(
     schema: Any,
     options: dict[str, Any],
 ) -> tuple[Compiled, dict[str, Any], Schema | None]:
+    if not isinstance(question, str):
+        raise InputError(f"the question must be text, not {type(question).__name__}")
     text = "" if draft is None else draft_text(draft)
     if not text.strip() and not (model and question.strip()):
         raise InputError("give a draft to check, or a model and a question for it to answer")
     record = Record.within(text)
     if text and not record and (options["skip_fields"] or schema is not None):
         raise InputError("skip_fields and schema are for a record, and this draft is text")
-    schema = type(draft) if schema is None and is_object(draft) else schema
-    held = None if schema is None else Schema(schema)
-    if held and record and not is_object(draft):
-        held.require(record.value)
+    held = Schema(type(draft), draft) if is_object(draft) else None
+    if schema is not None and schema is not type(draft) and record:
+        (held := Schema(schema)).require(record.value)
     inputs = {name: options.pop(name, None) for name in _INPUTS}
     graph = create_reflect(model, **options).compile(checkpointer=False)
     images = image if isinstance(image, list | tuple) else [image]

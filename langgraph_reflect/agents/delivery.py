@@ -11,6 +11,7 @@ from langgraph.types import interrupt
 
 from langgraph_reflect.agents.checker import Compiled
 from langgraph_reflect.checking.confine import with_answer
+from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.errors import InputError, describe, logger
 from langgraph_reflect.graphs.terminate import traces_of
 from langgraph_reflect.report import Report, Status, marked_pictures, with_claims
@@ -88,6 +89,17 @@ def _uncorrected(claim: Checked) -> Checked:
     return {**claim, "correction": None, "confidence": None} if is_undone else claim
 
 
+def _edited(report: Report, text: str) -> Report:
+    """A field's correction is what was delivered, whoever wrote it."""
+    report = with_answer(_unmeasured(report), text)
+    given = dict(leaves(report["record"])) if "record" in report else {}
+    claims = [claim.copy() for claim in report["claims"]]
+    for claim in (each for each in claims if each["id"] in given):
+        if (new := given[claim["id"]]) != claim["correction"]:
+            claim["correction"], claim["confidence"] = None if new == claim["value"] else new, None
+    return with_claims(report, claims)
+
+
 def _unmeasured(report: Report) -> Report:
     return {**report, "confidence": None, "confidence_source": None}
 
@@ -110,6 +122,6 @@ def _reviewed(report: Report) -> Report:
             return draft_stands(report, "unsure", "rejected in review")
         if isinstance(text, str) and text.strip():
             reason = f"{report['reason']}; edited in review"
-            return {**with_answer(_unmeasured(report), text), "reason": reason}
+            return {**_edited(report, text), "reason": reason}
         # Raising would strand the thread, because the bad value is replayed on every resume.
         decision = interrupt({**request, "error": f"{decision!r} is not a decision"})

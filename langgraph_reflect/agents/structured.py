@@ -6,11 +6,10 @@ from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
-from pydantic_core import to_jsonable_python
 
 from langgraph_reflect.agents.delivery import draft_stands
 from langgraph_reflect.checking.confine import agreed, with_answer
-from langgraph_reflect.checking.records import Record, is_object
+from langgraph_reflect.checking.records import Record, is_object, plain
 from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.errors import describe
 from langgraph_reflect.prompts import Prompts
@@ -20,10 +19,7 @@ from langgraph_reflect.report import Report, with_claims
 def draft_of(response: ModelResponse[Any]) -> str | None:
     """The final answer as text. None if the response is not one, as when it calls a tool."""
     if response.structured_response is not None:
-        plain = to_jsonable_python(
-            response.structured_response, serialize_unknown=True, round_trip=True
-        )
-        return json.dumps(plain, ensure_ascii=False)
+        return json.dumps(plain(response.structured_response), ensure_ascii=False)
     last = response.result[-1] if response.result else None
     if not isinstance(last, AIMessage) or last.tool_calls or last.invalid_tool_calls:
         return None
@@ -34,7 +30,7 @@ def schema_for(request: ModelRequest[Any], response: ModelResponse[Any]) -> Sche
     if (given := response.structured_response) is None:
         return None
     schema = type(given) if is_object(given) else getattr(request.response_format, "schema", None)
-    return Schema(Any if schema is None else schema)
+    return Schema(Any if schema is None else schema, given)
 
 
 def proposing(report: Report) -> Report:

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from langgraph_reflect.checking.changes import Change, is_faithful
 from langgraph_reflect.checking.records import Record, leaves
-from langgraph_reflect.checking.rewrite import Change, is_faithful, rewritten
+from langgraph_reflect.checking.rewrite import rewritten
 from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.english.answers import read_yes_no

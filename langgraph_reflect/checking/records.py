@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.limits import MAX_LEAVES, MAX_LEVELS
@@ -41,8 +42,7 @@ def is_object(draft: Any) -> bool:
 def plain(value: Any) -> Any:
     """As JSON, without the fields that are computed from others."""
     try:
-        adapter = TypeAdapter(Any)
-        return adapter.dump_python(value, mode="json", by_alias=True, round_trip=True)
+        return to_jsonable_python(value, round_trip=True, serialize_unknown=True)
     except ValueError as error:
         raise InputError(f"the draft is no JSON value: {error}") from None
 

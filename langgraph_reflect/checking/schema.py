@@ -8,14 +8,16 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from langgraph_reflect.checking.grafting import as_input, grafted
 from langgraph_reflect.checking.records import Record, leaves, plain, steps_of
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.values.compare import kind_of, same
 
 
 class Schema:
-    def __init__(self, schema: Any) -> None:
-        self._schema = schema
+    def __init__(self, schema: Any, original: Any = None) -> None:
+        """`original` is the draft as an instance of it, whose other fields are then left alone."""
+        self._schema, self._original = schema, original
 
     def build(self, record: Any) -> Any:
         """The record as the user's own type. Raises whatever its validation does."""
@@ -24,7 +26,13 @@ class Schema:
 
             jsonschema.validate(record, self._schema)
             return record
-        return self._adapter.validate_json(json.dumps(record), by_alias=True, by_name=True)
+        names: Any = {"by_alias": True, "by_name": True}
+        if (old := self._original) is None:
+            return self._adapter.validate_json(json.dumps(record), **names)
+        built = self._adapter.validate_python(
+            as_input(old, plain(old), record), strict=False, **names
+        )
+        return grafted(old, built, plain(old), record)
 
     def require(self, record: Any) -> None:
         """Against a draft that is invalid already, no correction could be judged."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from langgraph_reflect.checking.looks import answer_claim
-from langgraph_reflect.checking.records import fields_of, steps_of
+from langgraph_reflect.checking.records import Record, fields_of, steps_of
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.english.mentions import mentions_in, says_only
@@ -17,6 +17,7 @@ from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.values.compare import kind_of
 
 _MOST_SENTENCES = 1000
+_CLAUSE_END = re.compile(r"[\n;]|[.,!?]\s")
 _REFERS_BACK = re.compile(
     r"(?:it|its|they|their|one|both|each|the other|these|this)\b", re.IGNORECASE
 )
@@ -47,6 +48,26 @@ def prose_claims(question: str, draft: str) -> list[Claim]:
             claims, spans = [answer], [span for span in spans if span[0] >= end]
     claims += [claim for span in spans for claim in _in_sentence(draft, *span)]
     return numbered(claims)
+
+
+def around_record(record: Record) -> list[Claim]:
+    """What a text says besides its code block. Only the record can be changed."""
+    outside = f"{record.text[: record.start]}\n{record.text[record.end :]}"
+    sentences = (outside[start:end] for start, end in sentence_spans(outside))
+    said = (each for each in sentences if not each.startswith("```") and not each.endswith(":"))
+    return [Claim("", "draft", None, each, "statement", each) for each in said]
+
+
+def passed_over(claims: Sequence[Claim], draft: str) -> list[Claim]:
+    """The things and counts in the sentences of which `claims` say nothing."""
+    spans = [claim.at for claim in claims if isinstance(claim.at, list)]
+    return [
+        claim
+        for start, end in sentence_spans(draft)[:_MOST_SENTENCES]
+        if not any(first < end and start < last for first, last in spans)
+        for claim in _in_sentence(draft, start, end)
+        if claim.kind != "statement"
+    ]
 
 
 def numbered(claims: Sequence[Claim]) -> list[Claim]:
@@ -94,11 +115,22 @@ def span_of(quote: str, hint: str, draft: str, taken: Sequence[Any] = ()) -> lis
     if not pattern or not (places := next(filter(None, tries), None)):
         return None
     wanted = set(re.findall(r"\w+", hint.lower())) - set(re.findall(r"\w+", quote.lower()))
-    near = [each for each in re.finditer(r"\w{3,}", draft) if each[0].lower() in wanted]
+    near = [
+        each for each in re.finditer(r"\w{3,}", draft) if each[0].lower() in wanted - {"the", "and"}
+    ]
+
+    def nearness(place: re.Match[str], word: re.Match[str]) -> float:
+        """A label stands before its value more often than after it, and in the same clause."""
+        start, end = min(place.end(), word.end()), max(place.start(), word.start())
+        is_apart = _CLAUSE_END.search(draft, start, end)
+        return (
+            (1.2 if word.start() < place.start() else 1)
+            / (max(end - start, 1) + 5)
+            / (10 if is_apart else 1)
+        )
 
     def fit(place: re.Match[str]) -> tuple[float, bool]:
-        gaps = (max(w.start() - place.end(), place.start() - w.end(), 1) for w in near)
         is_free = list(place.span()) not in taken
-        return sum(1 / (gap + 5) for gap in gaps) * (1 if is_free else 0.3), is_free
+        return sum(nearness(place, word) for word in near) * (1 if is_free else 0.3), is_free
 
     return list(max(places, key=fit).span())

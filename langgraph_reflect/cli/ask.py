@@ -24,7 +24,9 @@ _FORMATS = ("PNG", "JPEG", "WEBP")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE")
-    parser.add_argument("question", metavar="QUESTION")
+    parser.add_argument(
+        "question", nargs="?", default="", metavar="QUESTION", help="optional with --draft"
+    )
     parser.add_argument("--json", action="store_true", help="print the report, not the answer")
     parser.add_argument(
         "--draft", metavar="TEXT", help="check this text or JSON, not the model's own"
@@ -37,8 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    if not args.question.strip():
-        raise InputError("the question is empty")
+    if not (args.question.strip() or args.draft):
+        raise InputError("the question is empty, and there is no --draft")
     picture = Picture.open(args.image)
     message = image_message(picture, args.question)
     inputs = {

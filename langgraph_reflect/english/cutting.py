@@ -89,9 +89,7 @@ def _without_item(body: str, at: int) -> str | None:
         [w.text for w in words[a : b + 1]]
         for a, b in sorted(items, key=lambda item: not item[0] <= index <= item[1])
     )
-    is_noun = (
-        other[0] in DETERMINERS or other[-1].endswith("s") or is_thing(other[-1]) or GONE in other
-    )
+    is_noun = other[0] in DETERMINERS or is_thing(other[-1]) or GONE in other
     if own[0] in DETERMINERS and not is_noun:
         return None  # "they hold the scissors and guide it"
     if index == items[-1][1] and re.search(r"\b(?:on|in|at) $", before):

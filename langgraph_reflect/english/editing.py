@@ -1,12 +1,14 @@
 """Putting a value into a sentence, with the words around it made to agree."""
 
 import re
+from decimal import Decimal
 
-from langgraph_reflect.english.answers import NUMBER_WORDS
+from langgraph_reflect.english.answers import NUMBER_WORDS, normalize
 from langgraph_reflect.english.cutting import agreeing_with_one
 from langgraph_reflect.english.phrases import singular
 from langgraph_reflect.english.things import is_thing
 from langgraph_reflect.english.words import DETERMINERS, WORD, is_small_word, verb_stem
+from langgraph_reflect.values.amounts import amounts, written_like
 
 _ONLY_ENGLISH = {"the", "is", "are", "and", "with", "there", "this", "it"}
 
@@ -37,11 +39,16 @@ def replaced(before: str, old: str, new: str, after: str) -> str:
 
 def recounted(before: str, old: str, count: int, after: str, things: str) -> str | None:
     """Where `old` is a number before `things`. None if that takes more grammar than there is."""
-    was = int(old) if old.isdecimal() else NUMBER_WORDS.get(old.lower())
-    if was is None or (1 in (was, count) and not is_english(before + after)):
+    in_digits, was = old[0].isdecimal(), max(amounts(old), default=None)
+    is_ours = normalize(old).isdecimal()
+    if (
+        was is None
+        or not (is_ours or in_digits)
+        or (1 in (was, count) and not is_english(before + after))
+    ):
         return None
-    in_words = not old.isdecimal() and count < len(NUMBER_WORDS)
-    new = list(NUMBER_WORDS)[count] if in_words else str(count)
+    in_words = not in_digits and 0 <= count < len(NUMBER_WORDS)
+    new = list(NUMBER_WORDS)[count] if in_words else written_like(Decimal(count), old)
     if 1 not in (was, count) or not re.match(r" \w", after):
         return replaced(before, old, new, after)
     noun = things and re.match(

@@ -105,7 +105,9 @@ def draft_node(
                 case["thought"] = written.thought
         meter.announce(draft=case["draft"])
         meter.clock()
-        schema = Schema(type(state["draft"])) if is_object(state.get("draft")) else None
+        schema = (
+            Schema(type(state["draft"]), state["draft"]) if is_object(state.get("draft")) else None
+        )
         return {
             **begin(case),
             **dict.fromkeys(_FOR_ONE_TURN),

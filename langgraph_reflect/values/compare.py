@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from typing import Any, Literal
 
-from langgraph_reflect.values.amounts import DIGITS, amounts, written_like
+from langgraph_reflect.values.amounts import DIGITS, amounts, nearest, written_like
 from langgraph_reflect.values.dates import ISO, dates
 from langgraph_reflect.values.words import yes_or_no
 
 # A mark between digits is kept: 2.50 is not 250. So is a sign after a letter, as in "A-".
-_NO_DIFFERENCE = re.compile(r"[\s;:'\u2019\"!?()*_/\u3002]|(?<!\d)[.,]|[.,](?!\d)|(?<=.)-(?=.)")
+_NO_DIFFERENCE = re.compile(r"[\s;:'\u2019\"!?()*_\u3002]|(?<!\d)[.,/]|[.,/](?!\d)|(?<=.)-(?=.)")
 _AMOUNT = re.compile(rf"-?(?:[^\w\s#+(]|[A-Z]{{2,3}} )?-?(?!0\d)(?:{DIGITS.pattern}) ?[^\w\s]?")
-_TIME = re.compile(r"\d\d?:\d\d")
+_TIME = re.compile(r"(\d\d?):(\d\d)(?:(?=(?::\d\d)? ?([ap])\.?m\b)|)", re.IGNORECASE)
+_CODE = re.compile(r"0\d{3,}")
 
 
 def kind_of(value: Any) -> Literal["yes_no", "number", "date", "text"]:
@@ -33,10 +35,11 @@ def same(kind: str, a: Any, b: Any) -> bool:
     if isinstance(a, bool) or isinstance(b, bool):
         return truth(a) == truth(b)
     if kind == "date" and (first := dates(a)) and (second := dates(b)):
-        times = [[time.zfill(5) for time in _TIME.findall(each)[:1]] for each in (a, b)]
+        times = _time_in(a), _time_in(b)
         return bool(first & second) and (not all(times) or times[0] == times[1])
-    if kind in ("number", "count") and (ours := amounts(a)) and (theirs := amounts(b)):
-        return bool(ours & theirs)
+    is_amount = kind in ("number", "count") and not (_is_code(a, b) or _is_code(b, a))
+    if is_amount and (ours := amounts(a)) and (theirs := amounts(b)):
+        return bool(ours & theirs) and not _other_currency(a, b)
     return _folded(a) == _folded(b) or _spells(a, b) or _spells(b, a)
 
 
@@ -51,8 +54,9 @@ def like(kind: str, example: Any, value: Any) -> Any:
     if isinstance(value, bool | list | dict) and example is not None:
         return None
     if kind in ("number", "count") and example is not None:
-        old = min(amounts(example), default=0)
-        amount = min(amounts(value), key=lambda each: abs(each - old), default=None)
+        if _is_code(value, example) or _other_currency(example, value):
+            return value if _is_code(value, example) else None
+        amount = nearest(amounts(value), min(amounts(example), default=Decimal(0)))
         if amount is None or isinstance(example, str):
             return None if amount is None else written_like(amount, example)
         return int(amount) if isinstance(example, int) and amount == int(amount) else float(amount)
@@ -73,8 +77,27 @@ def _date_like(example: str, value: Any) -> str | None:
     best = [day for day in shared if shared[day] == max(shared.values())]
     if len(best) > 1:
         return None
-    time = _TIME.search(value)
-    return best[0] + (_TIME.sub(time[0].zfill(5), example[10:], 1) if time else example[10:])
+    time = _time_in(value)
+    return best[0] + (_TIME.sub(time, example[10:], 1) if time else example[10:])
+
+
+def _time_in(text: str) -> str | None:
+    if not (found := _TIME.search(text)):
+        return None
+    hour, half = int(found[1]), (found[3] or "").lower()
+    return f"{hour % 12 + 12 * (half == 'p') if half else hour:02}:{found[2]}"
+
+
+def _is_code(value: Any, other: Any) -> bool:
+    """Leading zeros are part of a postcode, if it is kept as text."""
+    return (
+        isinstance(value, str) and isinstance(other, str) and bool(_CODE.fullmatch(value.strip()))
+    )
+
+
+def _other_currency(a: Any, b: Any) -> bool:
+    ours, theirs = ({c for c in str(each) if unicodedata.category(c) == "Sc"} for each in (a, b))
+    return bool(ours and theirs and ours != theirs)
 
 
 def _folded(value: Any) -> str:

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from langgraph_reflect.checking.decide import decide
 from langgraph_reflect.claims import POLAR, spoken
-from langgraph_reflect.english.answers import declines, read_presence
+from langgraph_reflect.english.answers import read_presence, read_text
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.crops import Sight, in_calls, sight_of
-from langgraph_reflect.graphs.combined.planning import Planner
+from langgraph_reflect.graphs.combined.planning import Planner, affordable
 from langgraph_reflect.graphs.combined.state import (
     ClaimState,
     Filed,
@@ -81,8 +81,11 @@ class CapableLooks:
         places = dict(state["places"])
         for claim in (each for each in claims if each["regions"] and each["id"] not in places):
             places[claim["id"]] = Place(region=claim["regions"][0], question=claim["question"])
-        if unplaced := [each for each in claims if each["id"] not in places]:
-            Planner(self.chat, self.prompts).locate(meter, unplaced, places)
+        unplaced, most = (
+            [c for c in claims if c["id"] not in places],
+            affordable(meter.calls_left()),
+        )
+        Planner(self.chat, self.prompts).locate(meter, unplaced[:most], places)
         steps = [
             self._step(number, claim, places[claim["id"]], meter)
             for number, claim in enumerate(
@@ -93,7 +96,12 @@ class CapableLooks:
         # Drawing costs more than the rest of a check, so it waits for a mismatch or a request.
         if steps and (state["rounds"] or settings.mark or settings.color or settings.show_marks):
             self._mark(steps, meter)
-        return {"places": places, "steps": [*state["steps"], *steps], "rounds": state["rounds"] + 1}
+        update = {
+            "places": places,
+            "steps": [*state["steps"], *steps],
+            "rounds": state["rounds"] + 1,
+        }
+        return {**update, "unaffordable": True} if unplaced[most:] else update
 
     def look(self, state: ClaimState, meter: Meter) -> Update:
         steps, attempt = deepcopy(state["steps"]), state["rounds"] - 1
@@ -208,8 +216,10 @@ def _reading(claim: Checked, said: str | None, sight: Sight, attempt: int) -> Fo
         supports = None if value is None else value == (claimed if kind in POLAR else True)
     elif said and same(kind, claimed, said):
         supports, value = True, claimed
-    elif said and not declines(said) and said.strip().lower() not in ("null", "n/a"):
-        supports, value = False, like(kind, claimed, said.strip())
+    elif said and (read_text(said) or truth(said) is not None) and said.strip().lower() != "null":
+        read = said.strip() if str(claimed).endswith(".") else said.strip().removesuffix(".")
+        # An empty field has no type or form to write a reading in, so it is only doubted.
+        supports, value = False, None if claimed is None else like(kind, claimed, read)
     value = None if kind == "mention" else value
     view = "whole" if sight.is_whole else "crop"
     return found(

@@ -5,7 +5,13 @@ from dataclasses import dataclass, replace
 
 from langgraph_reflect.checking.looks import answer_claim
 from langgraph_reflect.checking.records import Record
-from langgraph_reflect.checking.split import numbered, prose_claims, record_claims
+from langgraph_reflect.checking.split import (
+    around_record,
+    numbered,
+    passed_over,
+    prose_claims,
+    record_claims,
+)
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.english.statements import LONGEST_STATEMENT, check_of
 from langgraph_reflect.errors import UnreadableReply
@@ -34,7 +40,10 @@ class Splitter:
             asked, statements = case["question"], []
         draft, record = case["draft"], Record.within(case["draft"])
         ours = (
-            record_claims(record.value, self.skip_fields, schema_of(state))
+            [
+                *record_claims(record.value, self.skip_fields, schema_of(state)),
+                *around_record(record),
+            ]
             if record
             else prose_claims(asked, draft)
         )
@@ -56,7 +65,10 @@ class Splitter:
             try:
                 planned = self.planner.split(meter, asked, statements)
                 theirs = [each for each in planned.claims if each.origin == "context"]
-                update |= {**_listing(planned.claims), "places": planned.places}
+                update |= {
+                    **_listing([*planned.claims, *passed_over(planned.claims, draft)]),
+                    "places": planned.places,
+                }
             except ReleasedForm as reply:
                 return update | {"looker": "papers", "pending_turn": str(reply), **_listing(ours)}
             except UnreadableReply:

@@ -32,11 +32,13 @@ class Looks:
         return []
 
     def cut_short(self, state: ClaimState) -> Stop | None:
-        """If it is only `max_rounds` that ends the looks."""
-        if needs_knowledge(state) or self.waiting(state) or not self.waiting(state, 1):
+        """If it is only a budget that ends the looks."""
+        rounds, calls = (state["case"]["settings"][key] for key in ("max_rounds", "max_calls"))
+        if needs_knowledge(state) or self.waiting(state):
             return None
-        most = state["case"]["settings"]["max_rounds"]
-        return out_of_rounds(most, most)
+        if state["unaffordable"]:
+            return Stop(kind="budget", reason=f"the budget of {calls} model calls is too small")
+        return out_of_rounds(rounds, rounds) if self.waiting(state, 1) else None
 
     def ground_and_mark(self, state: ClaimState, meter: Meter) -> Update:
         way = self.small if state["looker"] == "small" else self.capable

@@ -30,7 +30,8 @@ from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.compare import kind_of, truth
 
 _FIELDS_IN_A_CALL = 48
-_CALLS_FOR_THEM = 5
+_CALLS_FOR_THEM = 4
+_CALLS_FOR_MISMATCHES = 2
 _SCALE = 1000, 1000
 
 
@@ -115,9 +116,8 @@ class Planner:
         return Planned(claims, {id: place for id, place in placed.items() if place})
 
     def locate(self, meter: Meter, fields: Sequence[Checked], places: dict[str, Place]) -> None:
-        """Adds to `places` as it goes, for as many fields as there are calls left to read."""
-        most = max(meter.calls_left() // (_CALLS_FOR_THEM + 2), 1) * _FIELDS_IN_A_CALL
-        for start in range(0, min(len(fields), most), _FIELDS_IN_A_CALL):
+        """Adds to `places`."""
+        for start in range(0, len(fields), _FIELDS_IN_A_CALL):
             batch = dict(enumerate(fields[start : start + _FIELDS_IN_A_CALL], 1))
             listed = json.dumps({n: each["at"] for n, each in batch.items()}, ensure_ascii=False)
             reply = self._ask(
@@ -146,6 +146,11 @@ class Planner:
                 raise ReleasedForm(reply.text) from None
             raise
         return reply
+
+
+def affordable(calls: int) -> int:
+    """How many fields can be placed and read with so many calls."""
+    return max((calls - _CALLS_FOR_MISMATCHES) // _CALLS_FOR_THEM, 1) * _FIELDS_IN_A_CALL
 
 
 def _claim(entry: _Claim, at: list[int] | None, sentence: str | None) -> Claim:

@@ -9,8 +9,9 @@ from langgraph.errors import GraphBubbleUp
 from pydantic import BaseModel
 
 from langgraph_reflect.checking.calibration import same_model
+from langgraph_reflect.checking.changes import Change, Span
 from langgraph_reflect.checking.records import Record
-from langgraph_reflect.checking.rewrite import Change, Span, by_passage, needs_rewording, rewritten
+from langgraph_reflect.checking.rewrite import by_passage, needs_rewording, rewritten
 from langgraph_reflect.checking.schema import patched
 from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.statements import sentence_spans
@@ -53,7 +54,8 @@ class Reviser:
     def revise(self, state: ClaimState, meter: Meter) -> Update:
         draft = state["case"]["draft"]
         if record := Record.within(draft):
-            values = {c["id"]: v for c in rejected(state) if (v := _for_field(c)) is not None}
+            fields = [claim for claim in rejected(state) if isinstance(claim["at"], str)]
+            values = {c["id"]: v for c in fields if (v := _for_field(c)) is not None}
             changed, taken = patched(record, values, schema_of(state))
             text, made = changed.text, {pointer: values[pointer] for pointer in taken}
         else:
