@@ -95,9 +95,11 @@ def _csv_rows(
 
 
 def fields_of(record: dict[str, Any], other_names: dict[str, str]) -> dict[str, Any]:
-    """The cells that hold something, by lower-case name, and also by ours for another's name."""
+    """The cells that hold something, by name as in snake_case, and by ours for another's."""
     fields = {
-        key.strip().lower(): value for key, value in record.items() if value not in (None, "")
+        "_".join(key.lower().replace("-", " ").split()): value
+        for key, value in record.items()
+        if value not in (None, "")
     }
     return {
         ours: fields[theirs] for theirs, ours in other_names.items() if theirs in fields

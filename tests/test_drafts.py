@@ -10,7 +10,7 @@ from langgraph_reflect import TraceStore
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.calibration.examples import examples_in
 from langgraph_reflect.evaluation.labelled import field_is_right
-from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.report import upgraded
 from langgraph_reflect.verifiers import Finding
 from tests.support.command import row, write_rows
@@ -125,6 +125,14 @@ def test_a_spreadsheet_needs_no_question_and_eval_no_folder(capsys, monkeypatch,
     Path("q.csv").write_text('Image;Draft;Fields\na.png;"{""total"": 7.9}";"{""total"": ""9,90""}"')
     assert main(["eval", "q.csv", *TOOLS]) == 0
     assert "1 of 1 (100.0 %)" in capsys.readouterr().out
+
+
+def test_headers_may_be_words_and_a_draft_a_number():
+    Path("q.csv").write_text("Image,Draft,Draft True,False-Mentions\na.png,A cat.,FALSE,cat.")
+    [read] = read_questions("q.csv")
+    assert (read.draft_true, read.mentions) == (False, {"cat": False})
+    write_rows({"image": "a.png", "draft": 0})
+    assert read_questions("q.jsonl")[0].draft == "0"
 
 
 def test_a_bad_row_costs_only_itself_and_a_failed_verifier_runs_again(capsys):

@@ -107,7 +107,7 @@ def _rows(
     id = fields["id"] if isinstance(fields["id"], int) else str(fields["id"]).strip()
     question, names = fields.get("question"), listed(fields.get("image"))
     for name, values in (
-        ("question", [question or (fields.get("draft") and "?")]),
+        ("question", [question or ("draft" in fields and "?")]),
         ("image", names),
     ):
         is_text = all(isinstance(value, str) and value.strip() for value in values)
@@ -138,7 +138,7 @@ def _rows(
         draft_true=_truth(fields.get("draft_true")),
         fields=labels,
         mentions={
-            w: is_true
+            w.strip("."): is_true
             for is_true in (False, True)
             for w in _answers(fields.get(f"{is_true}_mentions".lower()))
         },

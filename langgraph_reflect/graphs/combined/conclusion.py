@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from langgraph_reflect.checking.confine import confined
 from langgraph_reflect.checking.records import Record, leaves
-from langgraph_reflect.claims import spoken
+from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.answers import normalize
 from langgraph_reflect.graphs.combined.deciding import PASSAGES, Decider
 from langgraph_reflect.graphs.combined.small import answers_a_question, doubt_about
@@ -161,7 +161,8 @@ def _reason_for(decider: Decider, state: ClaimState, claim: Checked) -> str | No
 
 def _names(claims: Sequence[Checked]) -> str:
     def name(claim: Checked) -> str:
-        return claim["at"] if isinstance(claim["at"], str) else repr(str(claim["answer"])[:40])
+        words = claim["statement"] if claim["kind"] in POLAR else str(claim["answer"])
+        return claim["at"] if isinstance(claim["at"], str) else repr(words[:40])
 
     names = list(dict.fromkeys(map(name, claims)))
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""

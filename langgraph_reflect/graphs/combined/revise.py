@@ -24,7 +24,7 @@ from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import parse_entries
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report.claims import Checked, claim_of
+from langgraph_reflect.report.claims import CUT, Checked, claim_of, is_doubted
 from langgraph_reflect.values.amounts import DIGITS, amounts
 from langgraph_reflect.values.compare import like
 
@@ -63,6 +63,9 @@ class Reviser:
             kept = [claim_of(each) for each in state["claims"] if each["verdict"] != "rejected"]
             reworded = self._reworded(draft, changes) if state["looker"] == "capable" else {}
             text, made = rewritten(draft, changes, kept, reworded)
+            for each in filter(is_doubted, state["claims"]):  # a cut may have taken a doubt with it
+                if isinstance(at := each["at"], list) and draft[slice(*at)] not in text:
+                    made.setdefault(each["id"], CUT)
         claims = [_as_delivered(claim, made) for claim in state["claims"]]
         return {"claims": claims, "first_draft": draft, "case": {**state["case"], "draft": text}}
 
