@@ -48,6 +48,23 @@ class Detector:
             "There are lights on the walls.",
         ),
         ("The man has a cat and pays for a pizza. It is wet.", "cat", "It is wet."),
+        (
+            "The street has a line of parked cars and a few people.",
+            "cars",
+            "The street has a few people.",
+        ),
+        (
+            "Two men play, one catching the ball and the other sliding. It is wet.",
+            "ball",
+            "It is wet.",
+        ),
+        ("It shows a playful and curious dog exploring. It is wet.", "dog", "It is wet."),
+        ("There is a black and white cat and a dog.", "cat", "There is a dog."),
+        (
+            "There is a teddy bear and a cup. The bear is brown.",
+            "bear cup",
+            "There is a teddy bear. The bear is brown.",
+        ),
         ("The dog on the bench is brown.", "bench", "The dog is brown."),
         ("Next to the dog, a man reads a book.", "dog", "A man reads a book."),
         ("A woman, who holds an umbrella, walks by.", "umbrella", "A woman walks by."),
@@ -99,6 +116,7 @@ def test_a_sentence_is_confirmed_only_if_all_that_it_says_was_checked(draft, sta
         ("There is no dog, but a cat sleeps.", ["cat"]),
         ("She is waiting for a bus. Her dog's lead is red.", ["dog"]),
         ("An orange and white cat eats an orange.", ["cat", "orange"]),
+        ("He throws a Frisbee under Apple's logo.", ["Frisbee"]),
         ("They train dogs in a remote area.", ["dogs"]),
     ],
 )

@@ -18,6 +18,7 @@ from langgraph_reflect.values.compare import kind_of
 
 _MOST_SENTENCES = 1000
 _CLAUSE_END = re.compile(r"[\n;]|[.,!?]\s")
+_DEFINITE = re.compile(r"\b(?:the|this|these) (?:\w+ )?$", re.IGNORECASE)
 _REFERS_BACK = re.compile(
     r"(?:it|its|they|their|one|both|each|the other|these|this)\b", re.IGNORECASE
 )
@@ -47,7 +48,7 @@ def prose_claims(question: str, draft: str) -> list[Claim]:
         if answer.kind != "statement":
             claims, spans = [answer], [span for span in spans if span[0] >= end]
     claims += [claim for span in spans for claim in _in_sentence(draft, *span)]
-    return numbered(claims)
+    return numbered([*_with_full_names(claims, draft)])
 
 
 def around_record(record: Record) -> list[Claim]:
@@ -75,6 +76,17 @@ def numbered(claims: Sequence[Claim]) -> list[Claim]:
         claim if isinstance(claim.at, str) else replace(claim, id=f"c{number}")
         for number, claim in enumerate(claims, 1)
     ]
+
+
+def _with_full_names(claims: Sequence[Claim], draft: str) -> Iterator[Claim]:
+    """After "a teddy bear", "the bear" is that one."""
+    named: dict[str, str] = {}
+    for claim in claims:
+        if claim.kind == "mention" and isinstance(claim.at, list):
+            first = named.setdefault(claim.subject.rpartition(" ")[2], claim.subject)
+            if " " not in claim.subject and _DEFINITE.search(draft[: claim.at[0]][-30:]):
+                claim = replace(claim, subject=first, question=f"Can you see any {first}?")
+        yield claim
 
 
 def _end_of_answer(question: str, draft: str, spans: Sequence[tuple[int, int]]) -> int:

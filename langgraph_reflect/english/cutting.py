@@ -12,6 +12,7 @@ from langgraph_reflect.english.words import (
     WORD,
     has_verb,
     is_participle,
+    is_plural,
     is_small_word,
     is_verb,
     verb_stem,
@@ -136,8 +137,18 @@ def _list_around(words: Sequence[_Word], index: int) -> tuple[list[tuple[int, in
             break  # "In the room, a cup and ..."
         items.insert(0, (start, end))
         links.insert(0, link)
+    if links and _has_its_own_head(words, *items[:2]):
+        items[0] = _start_of_item(words, items[0][0] - 2), items[0][1]
     after_comma = len(items) == 2 and words[items[0][1] + 1].text == ","
     return (items, links[-1]) if links and not after_comma else None
+
+
+def _has_its_own_head(
+    words: Sequence[_Word], first: tuple[int, int], then: tuple[int, int]
+) -> bool:
+    """In "a line of cars and a few people", the people are no part of the line."""
+    starts = [words[item[0]].text in DETERMINERS for item in (first, then)]
+    return first[0] > 1 and words[first[0] - 1].text == "of" and starts == [False, True]
 
 
 def _link_from(words: Sequence[_Word], at: int, step: int) -> tuple[str, int]:
@@ -157,9 +168,13 @@ def _can_end_item(words: Sequence[_Word], at: int) -> bool:
     return _in_noun_phrase(word) and not is_participle(word) and not word.endswith("ly")
 
 
-def _start_of_item(words: Sequence[_Word], at: int) -> int:
+def _start_of_item(words: Sequence[_Word], noun: int) -> int:
+    at = noun
     while at > 0:
         before, is_determined = words[at - 1].text, words[at].text in DETERMINERS
+        if at < noun and not is_determined and _joins_adjectives(words, at - 1):
+            at -= 2
+            continue
         if before == "of" and at > 1 and words[at - 2].text.removesuffix("s") in _MEASURES:
             at -= 2
             continue
@@ -168,6 +183,14 @@ def _start_of_item(words: Sequence[_Word], at: int) -> int:
             break
         at -= 1
     return at
+
+
+def _joins_adjectives(words: Sequence[_Word], link: int) -> bool:
+    """As in "a playful and curious dog"."""
+    if link < 2 or words[link].text not in ("and", ","):
+        return False
+    article, word = words[link - 2].text, words[link - 1].text
+    return article in DETERMINERS and word.isalpha() and not is_thing(word) and not is_plural(word)
 
 
 def _end_of_item(words: Sequence[_Word], start: int) -> int | None:
@@ -186,7 +209,8 @@ def _end_of_item(words: Sequence[_Word], start: int) -> int | None:
         end = None if word in DETERMINERS else at
         if word[0] == GONE:
             break
-    return end
+    # "... and the other sliding" is a clause that has lost its verb.
+    return None if end is not None and is_participle(words[end].text) else end
 
 
 def _without_clause(body: str, at: int) -> str:

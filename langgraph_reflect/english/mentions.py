@@ -11,6 +11,7 @@ from langgraph_reflect.english.words import (
     DETERMINERS,
     WORD,
     is_participle,
+    is_plural,
     is_small_word,
     is_verb,
 )
@@ -44,6 +45,7 @@ _SAYS_NOTHING = frozenset(
     "image picture photo photograph scene show shows feature features depicts contains includes "
     "including see seen visible present here well addition additionally there's".split()
 )
+_FOLLOW_A_NOUN = frozenset("close closer further just full open ready away each".split())
 _PLACES = frozenset(
     "under underneath beneath above below behind inside outside not without".split()
 )
@@ -68,8 +70,11 @@ def mentions_in(sentence: str) -> Iterator[Mention]:
         span = found[first].start(), found[last].start() + len(words[last])
         joined = at < len(words) and sentence[span[1] : found[at].start()] == " "
         before = words[max(first - 3, 0) : first]
+        is_ambiguous = words[first] in _NEEDS_A_DETERMINER or _is_a_name(
+            sentence[: span[0]], sentence[slice(*span)]
+        )
         if (joined and _is_noun(words, at)) or (
-            words[first] in _NEEDS_A_DETERMINER and size == 1 and not _is_determined(before)
+            is_ambiguous and size == 1 and not _is_determined(before)
         ):
             continue
         if words[first] == "orange" and _AMONG_COLOURS.search(
@@ -100,26 +105,12 @@ def _is_noun(words: Sequence[str], at: int) -> bool:
     after, word = words[at - 1 : at + 1]
     if is_small_word(word) or word in DETERMINERS or is_participle(word) or word.endswith("ly"):
         return False
-    is_plural = re.search("[^su]s$", after) or after in (
-        "people",
-        "men",
-        "women",
-        "children",
-        "sheep",
-    )
-    if is_plural or is_verb(words, at):
-        return False
-    return word not in (
-        "close",
-        "closer",
-        "further",
-        "just",
-        "full",
-        "open",
-        "ready",
-        "away",
-        "each",
-    )
+    return not (is_plural(after) or is_verb(words, at) or word in _FOLLOW_A_NOUN)
+
+
+def _is_a_name(before: str, word: str) -> bool:
+    """As in "made by Apple". One with an article, such as "a Frisbee", is a thing."""
+    return word.istitle() and bool(re.search(r"\b[a-z]+ $", before[-30:]))
 
 
 def _is_determined(before: Sequence[str]) -> bool:

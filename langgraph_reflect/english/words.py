@@ -34,6 +34,7 @@ _NOUNS_IN_ING = frozenset(
     "dining parking living ceiling building painting string spring ring king thing wing swing "
     "railing clothing evening morning cutting serving shopping matching".split()
 )
+_PLURALS = frozenset("people men women children sheep".split())
 WORD = re.compile(r"[^\W_]+(?:['\u2019-][^\W_]+)*")
 
 
@@ -42,6 +43,10 @@ def is_participle(word: str) -> bool:
     if word.endswith("ing"):
         return word not in _NOUNS_IN_ING
     return word in _PARTICIPLES or bool(re.fullmatch(r"\w{2,}[^e]ed", word))
+
+
+def is_plural(noun: str) -> bool:
+    return bool(re.search("[^su]s$", noun)) or noun in _PLURALS
 
 
 def verb_stem(word: str) -> str | None:
