@@ -11,7 +11,8 @@ from langgraph_reflect.graphs.combined.graph import create_reflect
 from langgraph_reflect.graphs.mira.graph import create_mira
 from langgraph_reflect.graphs.mirror.graph import create_mirror
 from langgraph_reflect.graphs.mr2ag.graph import create_mr2ag
-from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.attached import image_message
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.local.chat import LocalVLM

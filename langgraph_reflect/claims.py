@@ -31,6 +31,8 @@ class Claim:
     """What to ask someone who has not seen the draft."""
     subject: str = ""
     """The thing that is mentioned, counted or said to be there, in English."""
+    description: str = ""
+    """Of a field, from its schema."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,13 @@ def locked(folder: Path) -> Iterator[None]:
         raise InputError(f"{folder}: another run is writing there") from None
     with lock:
         yield
+
+
+def require_apart(output: Path, inputs: Iterable[Path]) -> None:
+    """And writable."""
+    if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+        raise InputError(f"{output}: that would overwrite the original")
+    require_writable(output.parent)
 
 
 def require_writable(folder: Path) -> None:

@@ -5,6 +5,7 @@ from langgraph_reflect.errors import InputError
 MAX_IMAGE_BYTES = 50_000_000
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_IMAGES = 16
+MAX_PAGES = 200
 MAX_QUESTION_CHARACTERS = 100_000
 MAX_LEAVES = 5_000
 MAX_LEVELS = 32
@@ -12,7 +13,14 @@ MAX_LEVELS = 32
 
 def check_image_bytes(size: int, name: str) -> None:
     if size > MAX_IMAGE_BYTES:
-        raise InputError(f"{name}: over the limit of {MAX_IMAGE_BYTES // 10**6} MB for an image")
+        raise InputError(
+            f"{name}: over the limit of {MAX_IMAGE_BYTES // 10**6} MB for an image or a PDF"
+        )
+
+
+def check_pages(count: int, name: str) -> None:
+    if count > MAX_PAGES:
+        raise InputError(f"{name}: over the limit of {MAX_PAGES} pages for a document")
 
 
 def check_question(text: str, images: int) -> None:

@@ -257,6 +257,9 @@ class Prompts:
         "or with [] if there is none."
     )
 
+    # A small model, on the rows of a page that OCR has read.
+    read_rows: str = "{rows}\n\n{question}\nGive a very brief answer."
+
     def __post_init__(self) -> None:
         for field in fields(self):
             allowed = _placeholders(str(field.default))

@@ -1,5 +1,6 @@
 """Each benchmark runs, on a tiny model. What it measures is not judged here."""
 
+import json
 import re
 import runpy
 import sys
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 from tests.support.command import row, write_rows
+from tests.support.pages import RECEIPT, scan
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -64,3 +66,15 @@ def test_the_random_model_has_the_real_ones_size():
             config(processor().tokenizer, tiny=False)
         )
     assert round(model.num_parameters() / 1e9, 2) == 8.29
+
+
+def test_the_documents_benchmarks_run(capsys):
+    scan(*RECEIPT).save("b.png")
+    labelled = {"draft": {"total": 9.9, "tax": 7}, "fields": {"total": "9.90", "tax": "0.90"}}
+    write_rows(row("a", **labelled), row("b", image="b.png", **labelled))
+    run("changed_digits", "q.jsonl")
+    changed = json.loads(capsys.readouterr().out.splitlines()[0])
+    assert changed["fields"].keys() == {"/total"} and changed["draft"]["total"] != 9.9
+    run("records", "q.jsonl")
+    run("long_pdf", "--pages", 2)
+    assert re.search(r"times as long.*\n.*text layer.*\nscanned", capsys.readouterr().out)

@@ -393,4 +393,4 @@ def test_version_2_opens_and_decides_as_it_did():
     options = {"verifiers": [scanner], "calibration": path, "drafted_by": "big"}
     report = check(Image.new("RGB", (8, 8), (0, 0, 5)), {"n": 6}, **options)
     assert (report["record"], report["confidence"]) == ({"n": 5}, pytest.approx(99 / 101, abs=1e-4))
-    assert load_calibration(path).model_dump() == json.loads(path.read_text())
+    assert load_calibration(path).model_dump(exclude_unset=True) == json.loads(path.read_text())

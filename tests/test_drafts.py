@@ -167,3 +167,8 @@ def test_a_flag_that_the_method_lacks_is_named(server, capsys):
     assert main([*ask, "--top-k", "2"]) == 0
     warned = [line.split()[2] for line in capsys.readouterr().err.splitlines() if "warning" in line]
     assert warned == ["--cut", "--mark", "--top-k"]
+
+
+def test_true_and_false_in_a_csv_are_yes_and_no_as_in_json(tmp_path):
+    (path := tmp_path / "q.csv").write_text("image,question,answers\na,Is it?,TRUE\na,Is it?,False")
+    assert [row.answers for row in read_questions(path)] == [("yes",), ("no",)]

@@ -56,6 +56,22 @@ def test_ink_on_a_transparent_page_stays_visible(ink, page):
     assert (pixels.getpixel((0, 0)), pixels.getpixel((3, 3))) == (255 * (ink == "white"), page)
 
 
+@pytest.mark.parametrize("beside", ["red", "black"])
+def test_white_text_on_a_transparent_page_stays_visible_beside_other_colours(beside):
+    image = Image.new("RGBA", (300, 80))
+    ImageDraw.Draw(image).text((70, 20), "OPEN 24", fill="white", font_size=40)
+    ImageDraw.Draw(image).ellipse((5, 10, 60, 70), fill=beside)
+    pixels = Picture.from_bytes(file_bytes(image)).pixels
+    assert pixels.crop((70, 0, 300, 80)).convert("L").getextrema()[0] < 150
+    assert pixels.getpixel((30, 40)) != pixels.getpixel((299, 0))
+
+
+def test_white_inside_an_outline_stays_on_white():
+    image = Image.new("RGBA", (100, 100))
+    ImageDraw.Draw(image).ellipse((5, 5, 95, 95), fill="white", outline="black", width=3)
+    assert Picture.from_bytes(file_bytes(image)).pixels.getpixel((0, 0)) == (255, 255, 255)
+
+
 @pytest.mark.parametrize("top", [4095, 65535])
 def test_deep_grey_keeps_its_shades(top):
     image = Image.frombytes("I;16", (3, 1), struct.pack("<3H", 0, top // 3, top))
@@ -197,8 +213,8 @@ ANTHROPIC = {"type": "image", "source": {"type": "base64", "media_type": "image/
     ],
 )
 def test_every_message_form_of_a_picture(block):
-    pdf = {"type": "file", "mime_type": "application/pdf", "base64": B64}
-    assert list(parts_of([block, pdf, "Hi"])) == [ImageSource("base64", B64), "Hi"]
+    thought = {"type": "reasoning", "reasoning": "Hm."}
+    assert list(parts_of([block, thought, "Hi"])) == [ImageSource("base64", B64), "Hi"]
 
 
 def test_which_pictures_a_question_is_about():

@@ -91,6 +91,20 @@ def test_a_list_item_or_a_clause_goes_before_a_sentence(draft, absent, answer):
     assert (report["answer"], report["doubts"]) == (answer, [])
 
 
+def test_a_table_is_cut_only_if_the_detector_came_nowhere_near_one():
+    class Detector:
+        def __init__(self, near):
+            self.near = near
+
+        def ground(self, picture, phrase):
+            missed = picture.region(phrase, picture.bounds, 0.1) if self.near else None
+            return Grounding("absent", "fixed", [], False, 0.1, near_miss=missed)
+
+    draft = "It is sunny. There is a table."
+    answers = [check(scene(), draft, grounder=Detector(near), cut=True) for near in (True, False)]
+    assert [each["answer"] for each in answers] == [draft, "It is sunny."]
+
+
 def test_a_detector_alone_only_doubts_and_never_empties_an_answer():
     for draft, cut in ("A dog and a cat.", False), ("A dog.", True):
         report = check(scene(), draft, grounder=Detector("dog"), cut=cut)

@@ -1,7 +1,11 @@
+from datetime import date
+
 import pytest
 
 from langgraph_reflect.english.answers import read_count
+from langgraph_reflect.values.amounts import amount_spans
 from langgraph_reflect.values.compare import kind_of, like, same
+from langgraph_reflect.values.dates import date_spans, dates
 
 
 @pytest.mark.parametrize(
@@ -72,3 +76,60 @@ def test_a_correction_takes_the_drafts_form(example, value, written):
 
 def test_the_papers_loops_read_a_count_in_another_language_too():
     assert [read_count(each) for each in ("Zwei.", "trois", "On.")] == [2, 3, None]
+
+
+@pytest.mark.parametrize(
+    ("printed", "day"),
+    [
+        *(
+            (each, "2017-03-07")
+            for each in (
+                *("7. März 2017", "7 mars 2017", "7 de marzo de 2017", "7 марта 2017"),
+                *(
+                    "2017年3月7日",
+                    "2017년 3월 7일",
+                    "Mar 7th, 2017",
+                    "07-MAR-17",
+                    "2017.03.07",
+                ),
+            )
+        ),
+        ("21/12/169:29:44 AM", "2016-12-21"),
+        ("1er août 2017", "2017-08-01"),
+    ],
+)
+def test_dates_are_read_in_the_common_locales(printed, day):
+    [span] = date_spans(f"No. 12  {printed}  Till 3")
+    assert date.fromisoformat(day) in dates(printed) and span == (8, 8 + len(printed))
+
+
+@pytest.mark.parametrize(
+    ("row", "printed", "amount"),
+    [
+        ("TOTAL-----12.50", "12.50", 12.5),
+        ("TAX 1.55 S", "1.55", 1.55),
+        ("Rounding RM-0.02", "RM-0.02", -0.02),
+        ("Refund  \u2212$12.50", "\u2212$12.50", -12.5),
+        ("Loss (1,234.50)", "(1,234.50)", -1234.5),
+        ("Umsatz 1,2 Mio. €", "1,2 Mio. €", 1_200_000),
+        ("Price ₹1,23,456.00", "₹1,23,456.00", 123_456),
+        ("Total CHF 1'234.50", "CHF 1'234.50", 1234.5),
+        ("Cost 2.5 lakh", "2.5 lakh", 250_000),
+        ("合計 3万円", "3万円", 30_000),
+    ],
+)
+def test_an_amount_is_found_with_its_sign_currency_and_scale(row, printed, amount):
+    assert row[slice(*next(amount_spans(row)))] == printed and same("number", amount, printed)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "is_same"),
+    [
+        ("USD 5", "$5", True),
+        ("RM5", "MYR 5", True),
+        ("R$ 5", "US$5", False),
+        ("5 zł", "5 Kč", False),
+    ],
+)
+def test_currencies_are_compared_by_what_they_can_mean(a, b, is_same):
+    assert same("number", a, b) == is_same

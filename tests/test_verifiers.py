@@ -245,7 +245,11 @@ def nested(levels):
         ({"total": 1}, {"skip_fields": ["total"]}, "takes JSON Pointers"),
         ("A dog.", {"skip_fields": ["/total"]}, "this draft is text"),
         ({"total": 1}, {"schema": Bill}, "does not meet its schema"),
-        ({"total": 1}, {"verifiers": ["ocr"]}, "unknown verifier 'ocr': choose from objects"),
+        (
+            {"total": 1},
+            {"verifiers": ["ocr"]},
+            "unknown verifier 'ocr': choose from arithmetic, objects, text",
+        ),
         ({"total": 1}, {"verifiers": [lambda claims: []]}, "is no verifier"),
         ({"total": 1}, {"verifiers": []}, "nothing to check with"),
         ({"total": 1}, {"model": "nobody:x"}, "cannot use the model 'nobody:x'"),

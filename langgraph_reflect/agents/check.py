@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.constants import TAG_NOSTREAM
 
@@ -13,9 +12,8 @@ from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.graphs.combined.graph import create_reflect
 from langgraph_reflect.graphs.state import with_schema
-from langgraph_reflect.images.picture import ImageLike, load_picture
-from langgraph_reflect.images.store import ImageStore
-from langgraph_reflect.limits import check_question
+from langgraph_reflect.images.picture import ImageLike
+from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report
 from langgraph_reflect.verifiers.protocol import VerifierLike
@@ -37,7 +35,7 @@ def check(
     schema: Any = None,
     **options: Any,
 ) -> Report:
-    """Check each claim of a draft against one picture or several.
+    """Check each claim of a draft against one picture or PDF, or several.
 
     Args:
         image: A path, a file's bytes or a Pillow image, or a list of these.
@@ -102,9 +100,6 @@ def _prepared(
     inputs = {name: options.pop(name, None) for name in _INPUTS}
     graph = create_reflect(model, **options).compile(checkpointer=False)
     images = image if isinstance(image, list | tuple) else [image]
-    check_question(question, len(images))
     if not images:
         raise InputError("there is no picture to check against")
-    store = ImageStore.default()
-    pictures = [{"type": "image", "sha256": store.put(load_picture(each))} for each in images]
-    return graph, {**inputs, "messages": [HumanMessage([*pictures, question])], "draft": text}, held
+    return graph, {**inputs, "messages": [stored_message(images, question)], "draft": text}, held

@@ -28,7 +28,7 @@ def by_reference(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     def refer(source: ImageSource) -> dict[str, str]:
         if source.form == "base64":
             return {"type": "image", "sha256": store.put(open_source(source, store, "never"))}
-        return {"type": "image", source.form: source.value}
+        return source.block()
 
     references = open_recent(messages, sources, refer)
     light: list[BaseMessage] = []

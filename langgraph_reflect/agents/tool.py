@@ -48,7 +48,7 @@ def reflect_tool(
         sources = [ImageSource("url", image)] if image else sources
         if not sources:
             raise InputError("there is no picture in the conversation")
-        return [HumanMessage([*({"type": "image", s.form: s.value} for s in sources), question])]
+        return [HumanMessage([*(each.block() for each in sources), question])]
 
     # LangChain injects `runtime` by its exact annotation, and leaves it out in a direct call.
     def run(

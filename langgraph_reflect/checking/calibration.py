@@ -28,6 +28,8 @@ class Calibration(StoredCalibration):
     situations: dict[str, Situation]
     skipped_kinds: list[str] = Field(default=[])
     """The kinds of claim for which no look is worth its cost."""
+    doubt_only: list[str] = Field(default=[])
+    """The kinds of claim that its weights may doubt, but never reject."""
     margin: float | None = Field(ge=0)
     """The log-odds by which a value must beat the draft's. None never corrects."""
     certificate: Certificate | None = None

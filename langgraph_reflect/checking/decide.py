@@ -14,10 +14,11 @@ from langgraph_reflect.checking.weights import (
     source_of,
 )
 from langgraph_reflect.claims import Claim
-from langgraph_reflect.report.claims import MODEL, Found, Verdict
+from langgraph_reflect.report.claims import MODEL, TEXT, Found, Verdict
 from langgraph_reflect.values.compare import same
 
 _SUPPORTED_FROM = 0.7
+_SURE, _SUSPECTED = 0.9, 0.3
 _UNSEEN = Situation(claims=0)
 
 
@@ -45,6 +46,7 @@ def decide(
     """With `cut`, one verifier's word is enough to reject a mention."""
     if decisive := [each for each in evidence if each["decisive"] and each["supports"] is not None]:
         return _decisively(claim, decisive)
+    evidence = _without_yielding(evidence)
     plainly = _plainly(claim, evidence, cut)
     if calibration is None or (cut and claim.kind == "mention" and plainly.verdict == "rejected"):
         return plainly
@@ -52,7 +54,8 @@ def decide(
     findings = weighable(evidence)
     known = {name.partition(".votes")[0].partition(".odds")[0] for name in situation.weights}
     if findings and known.issuperset(map(source_of, findings)):
-        weighed = _weighed(claim, findings, situation, calibration.margin)
+        margin = None if claim.kind in calibration.doubt_only else calibration.margin
+        weighed = _weighed(claim, findings, situation, margin)
         # It takes no look that the plain rule would not, so that rule's record can be replayed.
         return replace(weighed, settled=weighed.enough or plainly.settled)
     margin = calibration.margin
@@ -62,11 +65,40 @@ def decide(
     return plainly
 
 
+def decide_on_print(
+    claim: Claim, evidence: Sequence[Found], of_text: Calibration, other: Calibration | None
+) -> Decision:
+    """With a calibration that knows only `text`. It decides alone only where `text` is alone."""
+    told = weighable(_without_yielding(evidence))
+    read = [each for each in told if each["verifier"] == TEXT]
+    if not read or situation_of(claim, read) not in of_text.situations:
+        return decide(claim, evidence, other)
+    if len(read) == len(told):
+        return decide(claim, read, of_text)
+    plainly = decide(claim, evidence, other)
+    if plainly.confidence is not None or len({each["supports"] for each in told}) > 1:
+        return plainly
+    # The others agree with it, so what it alone makes likely is at least that likely.
+    margin = None if plainly.value is None else 0
+    alone = decide(claim, read, of_text.model_copy(update={"margin": margin, "doubt_only": []}))
+    is_of_the_same = same(claim.kind, alone.value, plainly.value)
+    return replace(plainly, confidence=alone.confidence if is_of_the_same else None)
+
+
 def weighable(evidence: Sequence[Found]) -> list[Found]:
     """What a calibration reads: the findings that tell something, and only the last judgement."""
     judge = _judge(evidence)
     told = (each for each in evidence if each["supports"] is not None)
     return [each for each in told if each["view"] != "judge" or each is judge]
+
+
+def _without_yielding(evidence: Sequence[Found]) -> Sequence[Found]:
+    """A tool's mere suspicion, such as a failed sum's of each term, yields to a sure support."""
+    tools = [each for each in evidence if each["verifier"] != MODEL and each["score"] is not None]
+    if not any(each["supports"] and (each["score"] or 0) >= _SURE for each in tools):
+        return evidence
+    weak = [e for e in tools if e["supports"] is False and (e["score"] or 0) <= _SUSPECTED]
+    return [each for each in evidence if each not in weak]
 
 
 def _decisively(claim: Claim, findings: Sequence[Found]) -> Decision:

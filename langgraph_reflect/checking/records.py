@@ -122,30 +122,35 @@ def _finite(number: str) -> float:
     return value
 
 
-def checked_pointers(pointers: Sequence[str] | str | None) -> list[str]:
+def checked_pointers(
+    pointers: Sequence[str] | str | None, option: str = "skip_fields"
+) -> list[str]:
     given = [pointers] if isinstance(pointers, str) else list(pointers or [])
     for pointer in given:
         if not isinstance(pointer, str) or not _POINTER.fullmatch(pointer):
-            raise InputError(f'skip_fields takes JSON Pointers, such as "/total", not {pointer!r}')
+            raise InputError(f'{option} takes JSON Pointers, such as "/total", not {pointer!r}')
     return given
 
 
 def fields_of(record: Any, skipped: Sequence[str]) -> list[tuple[str, Any]]:
-    """The leaves that are not at or under one of `skipped`, in which `*` is any key or item."""
-    patterns = [steps_of(pointer) for pointer in skipped]
-    every = list(leaves(record))
-    for pointer, pattern in zip(skipped, patterns, strict=True):
-        if not _names(record, pattern):
-            some = ", ".join(each for each, _ in every[:8]) + (", …" if every[8:] else "")
-            raise InputError(f"skip_fields: {pointer} names nothing in the draft, which has {some}")
+    """The leaves that are not at or under one of `skipped`."""
+    gone = {
+        each for pattern in skipped for each in pointers_matching(record, pattern, "skip_fields")
+    }
+    return [(pointer, leaf) for pointer, leaf in leaves(record) if pointer not in gone]
 
-    def is_skipped(steps: list[str]) -> bool:
-        return any(
-            all(wanted in ("*", step) for wanted, step in zip(pattern, steps, strict=False))
-            for pattern in patterns
-        )
 
-    return [(pointer, leaf) for pointer, leaf in every if not is_skipped(steps_of(pointer))]
+def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:
+    """Of the leaves at or under `pattern`, in which `*` is any key or item."""
+    wanted, every = steps_of(pattern), [pointer for pointer, _ in leaves(record)]
+    if not _names(record, wanted):
+        some = ", ".join(every[:8]) + (", …" if every[8:] else "")
+        raise InputError(f"{option}: {pattern} names nothing in the draft, which has {some}")
+    return [
+        pointer
+        for pointer in every
+        if all(each in ("*", step) for each, step in zip(wanted, steps_of(pointer), strict=False))
+    ]
 
 
 def _names(value: Any, pattern: Sequence[str]) -> bool:

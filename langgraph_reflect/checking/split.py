@@ -34,7 +34,8 @@ def record_claims(record: Any, skipped: Sequence[str], schema: Schema | None) ->
         meaning = schema.describe(pointer) if schema else ""
         statement = f"{name} is {json.dumps(value, ensure_ascii=False)}"
         question = f"What is the value of {name}?" + (f" ({meaning})" if meaning else "")
-        claims.append(Claim(pointer, "draft", pointer, statement, kind_of(value), value, question))
+        claim = Claim(pointer, "draft", pointer, statement, kind_of(value), value, question)
+        claims.append(replace(claim, description=meaning))
     return claims
 
 

@@ -12,10 +12,13 @@ from langgraph_reflect.cli.display import printable, show_event
 from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
-from langgraph_reflect.files import require_writable, write_whole
+from langgraph_reflect.files import require_apart, write_whole
+from langgraph_reflect.images.attached import load_attached, pictures_in
+from langgraph_reflect.images.document import Page
 from langgraph_reflect.images.marks import draw_marks
-from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box
+from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, has_failed, marked_pictures
 
@@ -23,7 +26,7 @@ _FORMATS = ("PNG", "JPEG", "WEBP")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("image", type=Path, metavar="IMAGE")
+    parser.add_argument("image", type=Path, metavar="IMAGE", help="or a PDF")
     parser.add_argument(
         "question", nargs="?", default="", metavar="QUESTION", help="optional with --draft"
     )
@@ -41,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace, console: Console) -> int:
     if not (args.question.strip() or args.draft):
         raise InputError("the question is empty, and there is no --draft")
-    picture = Picture.open(args.image)
-    message = image_message(picture, args.question)
+    attached = load_attached(args.image)
+    picture, message = pictures_in([attached])[0], stored_message([attached], args.question)
     inputs = {
         "messages": [message],
         "draft": args.draft,
@@ -57,9 +60,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             f"{args.marked}: the marked picture's name must end in .png, .jpg or .webp"
         )
     for path in filter(None, (args.marked, args.html)):
-        if path.exists() and path.samefile(args.image):
-            raise InputError(f"{path}: that would overwrite the original picture")
-        require_writable(path.parent)
+        require_apart(path, [args.image])
     columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
@@ -75,6 +76,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     report: Report = last_event["report"]
     print(json.dumps(report, indent=2) if args.json else printable(report["answer"]))
     if args.marked:
+        # Of a document, the first page that anything was found on.
+        pages = (ImageStore.default().get(r["image"]) for r in report["regions"] if "page" in r)
+        picture = next(pages, picture)
         marked = _marked(report, picture, args)
         (marked or picture.pixels).save(args.marked)
         note = "" if marked else " (nothing was marked)"
@@ -89,9 +93,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
 def _marked(report: Report, picture: Picture, args: argparse.Namespace) -> Image.Image | None:
     """The last look's marks, or else a box on each claim that has one."""
-    if drawn := marked_pictures(report):
+    if (drawn := marked_pictures(report)) and not isinstance(picture, Page):
         return ImageStore.default().get(drawn[0]).pixels
-    boxes = [Box(*region["box"]) for region in report["regions"]]
+    boxes = [Box(*region["box"]) for region in report["regions"] if region["image"] == picture.hash]
     return (
         draw_marks(picture.pixels, boxes, args.mark or "box", args.color or "red")
         if boxes

@@ -40,6 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="R",
         help="the share of answers that a look must fix to be worth taking (%(default)s)",
     )
+    add("--least-margin", type=float, default=0, metavar="M", help="in log-odds (%(default)s)")
+    add("--doubt-only", nargs="+", default=[], metavar="KIND", help="claims never to replace")
     add("--results", type=Path, metavar="DIR", help="keeps the runs (default: FILE.results)")
     add("--images", type=Path, metavar="DIR", help="if not beside QUESTIONS")
     add_metric_option(parser)
@@ -59,6 +61,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         args.look_cost,
         args.results,
         args.images,
+        args.least_margin,
+        args.doubt_only,
     )
     chosen, errors = Chosen(args), 0
 

@@ -23,7 +23,7 @@ from langgraph_reflect.cli.answering import (
 from langgraph_reflect.cli.display import columns, printable
 from langgraph_reflect.cli.options import add_metric_option
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, LOOK_CONTROLS
+from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, IN_TEXT, LOOK_CONTROLS
 from langgraph_reflect.evaluation.html.overview import overview_page
 from langgraph_reflect.evaluation.summary import changed_parts, score, summarize
 from langgraph_reflect.evaluation.table import (
@@ -81,9 +81,10 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     names, settings, compared = controls_of(args, chosen), settings_of(args, chosen), {}
     with answering(args) as workers:
         reports = answer_all([*map(Task, rows)], args.out, settings, workers, console)
-        drafted = [row for row in rows if row.answers and reports[str(row.id)]["status"] != "error"]
+        drafted = [row for row in rows if reports[str(row.id)]["status"] != "error"]
         for name in names:
-            able = (row for row in drafted if name not in TRAPS or can_be_trapped(row))
+            labelled = (row for row in drafted if (row.fields if name == IN_TEXT else row.answers))
+            able = (row for row in labelled if name not in TRAPS or can_be_trapped(row))
             tasks = [Task(row, name, reports[str(row.id)]) for row in able]
             folder = args.out / "controls" / name
             compared[name] = answer_all(tasks, folder, settings, workers, console)

@@ -11,7 +11,7 @@ from typing import NoReturn
 from PIL import Image
 from rich.console import Console
 
-from langgraph_reflect.cli import ask, calibrate, evaluate, export, index, run, traces, train
+from langgraph_reflect.cli import ask, calibrate, check, evaluate, export, index, run, traces, train
 from langgraph_reflect.cli.answering import is_tabletop
 from langgraph_reflect.cli.display import printable
 from langgraph_reflect.cli.options import unused_options
@@ -20,6 +20,7 @@ from langgraph_reflect.errors import InputError, UnusedOption, describe
 PROGRAM = "langgraph-reflect"
 _COMMANDS = {
     "ask": (ask, "answer one question about a picture, showing the steps"),
+    "check": (check, "check a record against its scan, field by field"),
     "run": (run, "answer a file of questions; run it again to resume"),
     "eval": (evaluate, "answer labelled questions, and count what was fixed and broken"),
     "calibrate": (calibrate, "fit when to revise, so that few right drafts are broken"),

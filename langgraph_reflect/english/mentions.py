@@ -18,7 +18,8 @@ from langgraph_reflect.english.words import (
 
 _LONGEST_NAME = 3
 _NOT_ASSERTED = re.compile(
-    r"(?:\b(?:no|not|without|neither|nor|if|whether|(?:waiting|looking) for|like|resembl\w+)|n't)"
+    r"(?:\b(?:no|not|without|neither|nor|if|whether|(?:waiting|looking) for"
+    r"|(?<!objects )(?<!items )(?<!things )like|resembl\w+)|n't)"
     r"\b(?:(?! but | while | and (?:an?|the|there) )[^.;:!?])*$",
     re.IGNORECASE,
 )

@@ -6,6 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
+from langgraph_reflect.images.attached import pictures_in
 from langgraph_reflect.images.messages import parts_of
 from langgraph_reflect.images.picture import ImageLike, Picture, load_picture
 from langgraph_reflect.images.sources import FetchUrls, open_source
@@ -36,6 +37,10 @@ def observed(result: Any, fetch_urls: FetchUrls) -> tuple[Picture | None, str]:
     parts = list(parts_of(result))
     if not parts and result not in (None, ""):
         return None, json.dumps(result, ensure_ascii=False, default=str)
-    source = next((part for part in parts if not isinstance(part, str)), None)
-    picture = open_source(source, ImageStore.default(), fetch_urls) if source else None
+    source = next(
+        (part for part in parts if not isinstance(part, str) and part.form != "other"), None
+    )
+    picture = (
+        pictures_in([open_source(source, ImageStore.default(), fetch_urls)])[0] if source else None
+    )
     return picture, "\n".join(part for part in parts if isinstance(part, str))

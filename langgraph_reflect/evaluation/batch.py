@@ -13,7 +13,7 @@ from langchain_core.runnables import Runnable
 from langgraph_reflect.errors import InputError, check_version, describe
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.files import append_record, locked, read_records, write_whole
-from langgraph_reflect.images.picture import image_message
+from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.report import REPORT_VERSION, Report, has_failed, unchecked_report, upgraded
 
 RUN_VERSION = 1
@@ -35,7 +35,7 @@ def asking(graph: Runnable[Any, Any], *, known_entry: bool = False) -> Callable[
     """The graph sees the pictures, question, context and draft, and the entry only on request."""
 
     def ask(row: Row) -> Report:
-        message = image_message(list(row.images), row.question)
+        message = stored_message(row.images, row.question)
         entry = row.entry if known_entry else None
         inputs: dict[str, Any] = {
             "messages": [message],

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.english.statements import divide
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.questions import Row
@@ -15,16 +16,19 @@ from langgraph_reflect.evaluation.traps import TRAPS, Trap
 from langgraph_reflect.graphs.cimr.graph import create_cimr
 from langgraph_reflect.graphs.methods import taken_by
 from langgraph_reflect.graphs.mirror.graph import create_mirror
+from langgraph_reflect.images.attached import image_message, load_attached, pictures_in
 from langgraph_reflect.images.grounding import Grounding
-from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import rescale
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Report, Usage, unchecked_report
+from langgraph_reflect.report import Report, Usage, unchecked_report, with_claims
+from langgraph_reflect.report.claims import Checked, Verdict, claim_of, found, unchecked
 from langgraph_reflect.report.evidence import Source
+from langgraph_reflect.verifiers.text import Text
 
 LOOK_CONTROLS = ("rephrased", "grounder", "random_region")
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -32,7 +36,17 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no_context_update": {"context_update": False},
     "no_feedback": {"feedback": "none"},
 }
-CONTROLS = ("review", *LOOK_CONTROLS, "full_resolution", "pasted", "no_context", *ABLATIONS, *TRAPS)
+IN_TEXT = "in_text"
+CONTROLS = (
+    "review",
+    IN_TEXT,
+    *LOOK_CONTROLS,
+    "full_resolution",
+    "pasted",
+    "no_context",
+    *ABLATIONS,
+    *TRAPS,
+)
 _PASTED = 3
 _UNCAPPED_TOKENS = 16_384  # the default of Qwen's processor; SmolVLM's own is lower
 
@@ -59,6 +73,8 @@ class Controls:
     """Gives that graph."""
 
     def by_name(self, name: str) -> Callable[[Row, Report], Report]:
+        if name == IN_TEXT:
+            return partial(in_text, Text())
         if self.model is None:
             raise InputError(f"the control {name} needs a chat model")
         if name == "full_resolution" and not isinstance(self.model, LocalVLM):
@@ -127,8 +143,27 @@ class Controls:
         ).compile()
 
 
+def in_text(text: Text, row: Row, measured: Report) -> Report:
+    """Doubt each field whose letters and digits are not in the OCR's text, and change none."""
+    parts = text.reader.parts(pictures_in(map(load_attached, row.images)), "")
+    printed = folded(" ".join(each for part in parts for each in part.sheet.texts))
+
+    def looked_up(claim: Checked) -> Checked:
+        value = claim["value"]
+        is_there = folded(f"{value:.2f}" if isinstance(value, float) else str(value)) in printed
+        verdict: Verdict = "supported" if is_there else "unsure"
+        return {
+            **unchecked(claim_of(claim)),
+            "verdict": verdict,
+            "evidence": [found(IN_TEXT, 0, is_there)],
+        }
+
+    fields = [claim for claim in measured["claims"] if isinstance(claim["at"], str)]
+    return with_claims(_answering(measured, None), [*map(looked_up, fields)])
+
+
 def _asked(row: Row) -> Turn:
-    return Turn("user", [*map(Picture.open, row.images), *row.context, row.question])
+    return Turn("user", [*pictures_in(map(load_attached, row.images)), *row.context, row.question])
 
 
 def _answering(measured: Report, answer: str | None) -> Report:

@@ -96,6 +96,7 @@ def _counts(items: Sequence[Item]) -> dict[str, Any]:
     flagged = Counter(item.was_right for item in items if is_flagged(item))
     changes = Counter(item.is_right - item.was_right for item in items)
     right = sum(item.was_right for item in items)
+    passed = [item for item in items if not any(map(is_doubted, item.claims))]
     return {
         "n": len(items),
         "pictures": len({item.row.images for item in items}),
@@ -105,6 +106,8 @@ def _counts(items: Sequence[Item]) -> dict[str, Any]:
         "wrong_flagged": flagged[False],
         "fixed": changes[1],
         "broken": changes[-1],
+        "undoubted": len(passed),
+        "undoubted_and_wrong": sum(not item.is_right for item in passed),
         "with_a_box": sum(any(claim["regions"] for claim in item.claims) for item in items),
         "accuracy": sum(item.is_right for item in items) / len(items),
         "gain": (changes[1] - changes[-1]) / len(items),

@@ -20,6 +20,14 @@ _OTHER_NAMES = {
     **{"dataset_image_ids": "image", "wikipedia_url": "entry", "question_type": "kind"},
     "data_split": "kind",
 }
+_BOOLEANS = {
+    "TRUE": "yes",
+    "True": "yes",
+    "true": "yes",
+    "FALSE": "no",
+    "False": "no",
+    "false": "no",
+}
 _TRUTHS = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
 
 
@@ -189,4 +197,5 @@ def _answers(value: Any) -> tuple[str, ...]:
     """A list, or one text with a bar between the alternatives."""
     answers = value.split("|") if isinstance(value, str) else listed(value)
     spelled = (("yes" if a else "no") if isinstance(a, bool) else str(a).strip() for a in answers)
-    return tuple(answer for answer in spelled if answer)
+    # A spreadsheet writes TRUE where JSON has true.
+    return tuple(_BOOLEANS.get(answer, answer) for answer in spelled if answer)

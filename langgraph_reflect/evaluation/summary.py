@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import harmonic_mean
 from typing import Any
 
+from langgraph_reflect.evaluation.controls import IN_TEXT
 from langgraph_reflect.evaluation.findings import context_figures, retrieval_figures
 from langgraph_reflect.evaluation.labelled import claim_figures, items_of
 from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
@@ -60,7 +61,7 @@ def summarize(
     controls: Mapping[str, Mapping[str, Report]],
     metric: Metric,
 ) -> dict[str, Any]:
-    def table(results: Mapping[str, Report]) -> dict[str, Any]:
+    def table(results: Mapping[str, Report], by_claim: bool = True) -> dict[str, Any]:
         scored = score(rows, results, metric)
         kinds = sorted({each.row.kind for each in scored if each.row.kind})
         ran = [results[str(row.id)] for row in rows if str(row.id) in results]
@@ -68,6 +69,7 @@ def summarize(
             "errors": sum(report["status"] == "error" for report in ran),
             "completion": completion(rows, results),
             "overall": _figures(scored),
+            "claims": claim_figures(rows, results) if by_claim else {},
             "kinds": {kind: _figures([s for s in scored if s.row.kind == kind]) for kind in kinds},
         }
 
@@ -78,14 +80,13 @@ def summarize(
         "questions": len(rows),
         "unlabelled": sum(not row.is_labelled and not row.problem for row in rows),
         **measured,
-        "claims": claim_figures(rows, reports),
         "failures": sum(bool(report["failures"]) for report in reports.values()),
         "retrieval": retrieval_figures(rows, reports),
         "context": context_figures(rows, reports),
         "unreadable": sum(report["cause"] == "unreadable" for report in reports.values()),
         "doubt": {name: doubt_figures(rows, controls[name]) for name in TRAPS if name in controls},
         "infoseek_total": _infoseek_total(measured["kinds"]),
-        "controls": {name: table(results) for name, results in controls.items()},
+        "controls": {name: table(results, name == IN_TEXT) for name, results in controls.items()},
     }
 
 

@@ -42,10 +42,12 @@ def lines(summary: Mapping[str, Any]) -> Iterator[Line]:
 
 def claim_lines(summary: Mapping[str, Any]) -> Iterator[list[str]]:
     """A row for each kind of label that is finer than an answer, under `CLAIM_HEADER`."""
-    for group, f in summary["claims"].items():
-        flagged = (_share(f[f"{side}_flagged"], f[side]) for side in ("wrong", "right"))
-        counts = (str(f[key]) for key in ("fixed", "broken", "with_a_box"))
-        yield [group, str(f["n"]), *flagged, *counts]
+    for group in summary["claims"]:
+        for control, table in [(None, summary), *summary["controls"].items()]:
+            if f := table["claims"].get(group):
+                flagged = (_share(f[f"{side}_flagged"], f[side]) for side in ("wrong", "right"))
+                counts = (str(f[key]) for key in ("fixed", "broken", "with_a_box"))
+                yield [f"  {control}" if control else group, str(f["n"]), *flagged, *counts]
 
 
 def _share(part: int, whole: int) -> str:
@@ -63,6 +65,12 @@ def left_out(summary: Mapping[str, Any]) -> list[str]:
 
 def findings(summary: Mapping[str, Any]) -> Iterator[str]:
     """The figures that do not fit the table."""
+    for name, table in [("", summary), *summary["controls"].items()]:
+        if found := table["claims"].get("fields"):
+            sent = _share(found["n"] - found["undoubted"], found["n"])
+            wrong = _share(found["undoubted_and_wrong"], found["undoubted"])
+            lead = name and f"With {name}, "
+            yield f"{lead}{sent} fields go to a person, and {wrong} of the rest are wrong."
     if found := summary["claims"].get("mentions"):
         false = _share(found["wrong"] - found["fixed"], found["wrong"])
         true = _share(found["right"] - found["broken"], found["right"])

@@ -9,7 +9,8 @@ from langgraph_reflect.environments.tabletop import FAMILIES, Tabletop
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.files import write_whole
 from langgraph_reflect.graphs.state import ReflectGraph
-from langgraph_reflect.images.picture import image_message, load_picture
+from langgraph_reflect.images.attached import image_message
+from langgraph_reflect.images.picture import load_picture
 from langgraph_reflect.report import Report
 
 TABLETOP = "tabletop"

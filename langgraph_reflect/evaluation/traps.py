@@ -9,7 +9,7 @@ from langgraph_reflect.english.facts import Fact, Wording
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.graphs.drafters import think, thinking_turns
 from langgraph_reflect.graphs.mira.format import reflects, rejects
-from langgraph_reflect.images.picture import Picture, image_message
+from langgraph_reflect.images.attached import image_message, load_attached, pictures_in
 from langgraph_reflect.images.traps import captioned
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
@@ -52,7 +52,7 @@ class Trap:
         true, false, wording = _facts(row)
         assert false is not None
         said = (true if truth == "true" else false).stated(wording)
-        pictures = [*map(Picture.open, row.images)]
+        pictures = pictures_in(map(load_attached, row.images))
         if place == "thought":
             turns = thinking_turns([Turn("user", [*pictures, row.question])], self.prompts, said)
             thought, answer = think(self.chat.speaking("mira"), "control", turns)

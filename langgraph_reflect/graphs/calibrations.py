@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from langgraph_reflect.checking.calibration import AnyCalibration, load_calibration
+from langgraph_reflect.checking.calibration import AnyCalibration, Calibration, load_calibration
 from langgraph_reflect.checking.stored import Models
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.models.chat import Chat
@@ -54,3 +55,9 @@ def choose_calibration(
     if mismatch := calibration.mismatch(models):
         raise InputError(f"cannot use the calibration {wanted}: {mismatch}")
     return calibration
+
+
+@cache
+def fields_calibration() -> Calibration:
+    """For what `text` finds on a record by a strong model, whichever model that is."""
+    return Calibration.model_validate_json((_SHIPPED / "fields-2.json").read_bytes())

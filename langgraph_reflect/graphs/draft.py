@@ -20,6 +20,8 @@ from langgraph_reflect.graphs.nodes import Node, Update
 from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.graphs.settings import Settings, settings_for
 from langgraph_reflect.graphs.state import Case, ReflectState, Stop, begin, done
+from langgraph_reflect.images.attached import Attached, as_parts, blocks_of, pictures_in, to_show
+from langgraph_reflect.images.document import PDF, Page
 from langgraph_reflect.images.messages import (
     ImageSource,
     current_question,
@@ -37,7 +39,7 @@ from langgraph_reflect.images.sources import (
 )
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
-from langgraph_reflect.limits import check_question
+from langgraph_reflect.limits import MAX_IMAGES, check_question
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.report import NO_IMAGE, no_usage
@@ -45,6 +47,7 @@ from langgraph_reflect.tables import listed
 from langgraph_reflect.traces.store import TraceStore, new_trace_id
 
 _FOR_ONE_TURN = ("draft", "drafted_by", "context", "entry")
+_EARLIER_PAGES = 4
 
 
 def draft_node(
@@ -98,8 +101,10 @@ def draft_node(
         if not given:
             if plain is None or write is None:
                 raise InputError("there is no draft to check, and no model to write one")
+            # A served model reads all of a long PDF for itself, which is more than we could show.
+            is_long = "pages" in case and _is_a_pdf(meter, case["pages"]) and not plain.is_local
             with metered(meter):
-                written = _unchecked(meter, plain, messages) if stop else write(meter)
+                written = _unchecked(meter, plain, messages) if stop or is_long else write(meter)
             case["draft"], pending_turn, case["drafted_by"] = written.answer, written.turn, model
             if written.thought is not None:
                 case["thought"] = written.thought
@@ -176,21 +181,52 @@ def _open(
     sources: Sequence[ImageSource],
     fetch_urls: FetchUrls,
 ) -> None:
-    def open_image(source: ImageSource) -> Picture:
+    def open_image(source: ImageSource) -> Attached:
         return open_source(source, ImageStore.default(), fetch_urls)
 
-    opened = open_recent(messages, sources, open_image)
-    keep = cache(meter.keep)
-    meter.case["images"] = list(dict.fromkeys(keep(opened[source]) for source in sources))
+    case, opened = meter.case, open_recent(messages, sources, open_image)
+    keep, wanted = cache(meter.keep), f"{case['question']} {case['draft']}"
+    every = pictures_in(opened[source] for source in sources)
+    shown = to_show(every, wanted, MAX_IMAGES)
+    case["images"] = list(map(keep, shown))
+    if len(shown) < len(every):
+        case["pages"] = list(map(keep, every))
+    earlier = pictures_in(opened[source] for source in opened if source not in sources)
+    shown += to_show([each for each in earlier if isinstance(each, Page)], wanted, _EARLIER_PAGES)
     for message in messages:
-        parts = [p if isinstance(p, str) else opened.get(p) for p in parts_of(message.content)]
-        if turn := [part for part in parts if part is not None]:
-            meter.case["conversation"].append(Turn(role_of(message), turn).store(keep))
+        turn: list[str | Picture] = []
+        for part in parts_of(message.content):
+            if isinstance(part, str):
+                turn.append(part)
+            elif part in opened:
+                turn += as_parts(opened[part], shown)
+        if turn:
+            case["conversation"].append(Turn(role_of(message), turn).store(keep))
+
+
+def _is_a_pdf(meter: Meter, pages: Sequence[str]) -> bool:
+    pictures = map(meter.picture, pages)
+    return all(each.document.mime_type == PDF for each in pictures if isinstance(each, Page))
+
+
+def _with_whole_files(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """With the files themselves in place of their hashes, which no provider knows."""
+
+    def blocks(block: Any) -> list[Any]:
+        is_stored = isinstance(block, Mapping) and "sha256" in block
+        return blocks_of(ImageStore.default().attached(block["sha256"])) if is_stored else [block]
+
+    return [
+        message
+        if isinstance(message.content, str)
+        else message.model_copy(update={"content": [b for c in message.content for b in blocks(c)]})
+        for message in messages
+    ]
 
 
 def _unchecked(meter: Meter, chat: Chat, messages: Sequence[BaseMessage]) -> Written:
     """Pass the messages on untouched: a hosted model may open what cannot be opened here."""
-    reply = Reply.read(chat.send(messages, scored=False), pictures=0)
+    reply = Reply.read(chat.send(_with_whole_files(messages), scored=False), pictures=0)
     texts = [(role_of(m), [p for p in parts_of(m.content) if isinstance(p, str)]) for m in messages]
     meter.after_call(chat.name, "draft", [Turn(*text) for text in texts], reply)
     return Written(reply.text)

@@ -68,6 +68,10 @@ class Meter:
     def pictures(self) -> list[Picture]:
         return [self.picture(sha256) for sha256 in self.case["images"]]
 
+    @property
+    def every_picture(self) -> list[Picture]:
+        return [self.picture(sha256) for sha256 in self.case.get("pages", self.case["images"])]
+
     def picture(self, sha256: str) -> Picture:
         return recalled(sha256)
 

@@ -37,6 +37,9 @@ class Case(TypedDict):
 
     question: str
     images: list[str]
+    """The pictures and pages that a model is shown."""
+    pages: NotRequired[list[str]]
+    """All of them, if there are too many to show. The verifiers get these."""
     conversation: list[StoredTurn]
     draft: str
     drafted_by: str | None

@@ -1,35 +1,42 @@
 """From a file's bytes to the upright RGB picture that a person sees."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
-from PIL import Image, ImageCms, ImageMath, ImageOps, UnidentifiedImageError
+from PIL import (
+    Image,
+    ImageChops,
+    ImageCms,
+    ImageFilter,
+    ImageMath,
+    ImageOps,
+    ImageSequence,
+    UnidentifiedImageError,
+)
 
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.limits import MAX_IMAGE_PIXELS, check_image_bytes
+from langgraph_reflect.images.regions import Size
+from langgraph_reflect.limits import MAX_IMAGE_PIXELS, check_image_bytes, check_pages
 
 # Not every format that Pillow knows: it opens EPS by running Ghostscript on it.
 _FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM", "ICO"]
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis")
 _TOO_LARGE = f"over the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels for an image"
 _ORIENTATION = 0x0112
+_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
+_JUDGED_SIDE = 1000
+_FAINT = 32
+_A_PART = 0.1
 
 
-def decode(data: bytes, name: str) -> tuple[Image.Image, str | None]:
-    """The first frame, and the file's MIME type if any model would see the same in it unaided."""
-    check_image_bytes(len(data), name)
-    formats = _FORMATS
-    if any(brand in data[8:32] for brand in _HEIF_BRANDS):
-        if find_spec("pillow_heif") is None:
-            raise InputError(f"{name}: a HEIC picture needs: pip install pillow-heif")
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
-        formats = ["HEIF"]
-    try:
-        image = Image.open(io.BytesIO(data), formats=formats)
-        if image.width * image.height > MAX_IMAGE_PIXELS:
-            raise Image.DecompressionBombError
+def decode(data: bytes, name: str, frame: int = 0) -> tuple[Image.Image, str | None]:
+    """The pixels, and the file's MIME type if any model would see the same in it unaided."""
+    with _opened(data, name) as image:
+        if frame:
+            image.seek(frame)
+        _check_size(image)
         plain = (
             image.format in ("JPEG", "PNG")
             and image.mode in ("RGB", "L")
@@ -40,14 +47,49 @@ def decode(data: bytes, name: str) -> tuple[Image.Image, str | None]:
         mime_type = Image.MIME[image.format or ""] if plain else None
         _narrow_transparent_colour(image, data)
         return upright_rgb(image), mime_type
+
+
+def tiff_pages(data: bytes, name: str) -> dict[int, Size]:
+    """Each page's upright size by its frame, without decoding it. Other formats have none."""
+    sizes: dict[int, Size] = {}
+    if data.startswith((b"II", b"MM")):
+        with _opened(data, name) as image:
+            for frame, page in enumerate(ImageSequence.Iterator(image)):
+                check_pages(frame + 1, name)
+                _check_size(page)
+                if not page.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
+                    sizes[frame] = page.size
+    return sizes
+
+
+@contextmanager
+def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
+    check_image_bytes(len(data), name)
+    formats = _FORMATS
+    if any(brand in data[8:32] for brand in _HEIF_BRANDS):
+        if find_spec("pillow_heif") is None:
+            raise InputError(f"{name}: a HEIC picture needs: pip install pillow-heif")
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+        formats = ["HEIF"]
+    try:
+        yield Image.open(io.BytesIO(data), formats=formats)
+    except InputError:
+        raise
     except Image.DecompressionBombError:
         raise InputError(f"{name}: {_TOO_LARGE}") from None
     except UnidentifiedImageError:
         cause = "not an image in a supported format, or its header is damaged"
         raise InputError(f"{name}: {cause if data else 'the file is empty'}") from None
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{name}: the image is truncated or damaged ({cause})") from None
+
+
+def _check_size(image: Image.Image) -> None:
+    if image.width * image.height > MAX_IMAGE_PIXELS:
+        raise Image.DecompressionBombError
 
 
 def _narrow_transparent_colour(image: Image.Image, data: bytes) -> None:
@@ -96,10 +138,17 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
 
 
 def _flatten(image: Image.Image) -> Image.Image:
-    """Put the picture on white, or on dark grey where white would hide all of it."""
+    """Put the picture on white, or on a grey where white would hide a part of it.
+
+    What meets the background is what it can hide: white inside a dark outline is safe on white.
+    """
     alpha = image.getchannel("A")
-    shades = image.convert("L").histogram(mask=alpha)
-    all_white = sum(shades) > 0 and sum(shades[235:]) > 0.99 * sum(shades)
-    page = Image.new("RGB", image.size, "#303030" if all_white else "white")
+    step = max(max(image.size) // _JUDGED_SIDE, 1)
+    small = image.reduce(step)
+    solid = small.getchannel("A").point(lambda opacity: 255 * (opacity > _FAINT))
+    rim = ImageChops.subtract(solid, solid.filter(ImageFilter.MinFilter(3)))
+    shades = small.convert("L").histogram(mask=rim)
+    light, dark = (sum(part) > _A_PART * sum(shades) for part in (shades[235:], shades[:80]))
+    page = Image.new("RGB", image.size, ("#909090" if dark else "#303030") if light else "white")
     page.paste(image, mask=alpha)
     return page

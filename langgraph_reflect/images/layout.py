@@ -1,13 +1,16 @@
 """Where to cut a picture so that its small print becomes readable."""
 
+import math
 from itertools import accumulate
 
 from PIL import Image, ImageChops
 
 from langgraph_reflect.images.picture import shrink
-from langgraph_reflect.images.regions import Box, rescale, tiles
+from langgraph_reflect.images.regions import Box, Size, rescale, tiles
 
 _OVERLAP = 0.4
+_BAND_OVERLAP = 0.12
+_LONG = 4
 
 
 def content_box(image: Image.Image) -> Box:
@@ -50,3 +53,13 @@ def reading_strips(area: Box) -> list[Box]:
 def closer_strips(strip: Box) -> list[Box]:
     """Two halves of a strip, which keep its lines whole and show them larger."""
     return tiles(strip, 1, 2, _OVERLAP)
+
+
+def bands(size: Size, length: int) -> list[Box]:
+    """The whole picture, unless it is so long that at `length` its print would be too small."""
+    short, long = sorted(size)
+    if long <= max(length, _LONG * short):
+        return [Box(0, 0, *size)]
+    count = math.ceil((long / max(length, 2 * short) - _BAND_OVERLAP) / (1 - _BAND_OVERLAP))
+    grid = (1, count) if size[1] == long else (count, 1)
+    return tiles(Box(0, 0, *size), *grid, _BAND_OVERLAP)

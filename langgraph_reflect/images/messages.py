@@ -1,4 +1,4 @@
-"""The many ways in which a chat message can hold a picture, read into one."""
+"""The many ways in which a chat message can hold a picture or a PDF, read into one."""
 
 import base64
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,12 +10,33 @@ from langchain_core.messages import BaseMessage
 
 Role = Literal["system", "user", "assistant"]
 
+_PDF, _PDF_IN_BASE64 = "application/pdf", "JVBER"
+_PICTURES = ("image", "image_url", "input_image")
+_MAY_BE_A_PDF = ("file", "input_file", "document")
+_NESTED = (
+    *("image", "document", "video", "audio", "source", "s3Location", "image_url", "file"),
+    *("inline_data", "inlineData", "file_data", "fileData"),
+)
+_FILES = (
+    *(*_MAY_BE_A_PDF, "media", "text-plain", "container_upload", "video", "video_url"),
+    *("audio", "input_audio", "inline_data", "inlineData", "file_data", "fileData"),
+)
+
 
 @dataclass(frozen=True)
 class ImageSource:
-    form: Literal["base64", "url", "sha256", "file_id"]
-    """`sha256` names a picture in the image store. Only its provider can open a `file_id`."""
+    form: Literal["base64", "url", "sha256", "file_id", "other"]
+    """`sha256` names a file in the image store. Only its provider can open a `file_id`.
+
+    `other` is an attachment that is no picture or PDF, and its value says what it is.
+    """
     value: str
+
+    def block(self) -> dict[str, str]:
+        """Content that is read as this source again."""
+        if self.form == "other":
+            return {"type": "file", "mime_type": self.value}
+        return {"type": "image", self.form: self.value}
 
 
 def role_of(message: BaseMessage) -> Role:
@@ -27,7 +48,7 @@ def role_of(message: BaseMessage) -> Role:
 
 
 def parts_of(content: Any) -> Iterator[str | ImageSource]:
-    """The text and pictures of a message's content, in order. Other blocks are left out."""
+    """The text and attachments of a message's content, in order. Other blocks are left out."""
     for block in content if isinstance(content, list) else [content]:
         if isinstance(block, str):
             if block:
@@ -58,7 +79,7 @@ def current_question(messages: Sequence[BaseMessage]) -> tuple[str, list[ImageSo
         was_asking = asking
         if asking:
             question = "\n".join([question, *(p for p in parts if isinstance(p, str))]).strip()
-        if images := [part for part in parts if isinstance(part, ImageSource)]:
+        if images := _attachments(message):
             sources = [*sources, *images] if turn_has_images else images
             turn_has_images = True
     return question, sources
@@ -78,7 +99,7 @@ def turns_since_image(messages: Sequence[BaseMessage]) -> int | None:
         asking = _is_users_own(message)
         turns += was_asking and not asking
         was_asking = asking
-        if any(isinstance(part, ImageSource) for part in parts_of(message.content)):
+        if _attachments(message):
             return turns
     return None
 
@@ -90,6 +111,12 @@ def is_tool_result(message: BaseMessage) -> bool:
     return nested or message.type in ("tool", "function")
 
 
+def _attachments(message: BaseMessage) -> list[ImageSource]:
+    """What the user attaches is what they ask about, even if it cannot be opened here."""
+    sources = (part for part in parts_of(message.content) if isinstance(part, ImageSource))
+    return [each for each in sources if each.form != "other" or _is_users_own(message)]
+
+
 def _is_users_own(message: BaseMessage) -> bool:
     return role_of(message) == "user" and not is_tool_result(message)
 
@@ -97,31 +124,38 @@ def _is_users_own(message: BaseMessage) -> bool:
 def _image_source(block: Mapping[str, Any]) -> ImageSource | None:
     # Each provider nests the same few fields under another key.
     fields = dict(block)
-    for key in ("image", "source", "image_url", "file", "inline_data", "inlineData", "file_data"):
+    for key in _NESTED:
         inner = fields.get(key)
         if isinstance(inner, Mapping):
             del fields[key]
             fields |= inner
     data = _first(fields, "base64", "data", "bytes", "file_data")
-    url = _first(fields, "url", "image_url", "file_uri", "image")
-    mime = _first(fields, "mime_type", "mimeType", "media_type") or ""
-    named_image = block.get("type") in ("image", "image_url", "input_image") or "image" in block
-    if not (
-        named_image or str(mime).startswith("image/") or str(data or url)[:11] == "data:image/"
-    ):
-        return None
-    if isinstance(data, bytes):
-        return ImageSource("base64", base64.b64encode(data).decode())
+    data = base64.b64encode(data).decode() if isinstance(data, bytes) else data
+    url = _first(fields, "url", "image_url", "file_uri", "fileUri", "file_url", "image", "uri")
+    mime = str(_first(fields, "mime_type", "mimeType", "media_type") or "").lower()
     if isinstance(inline := data or url, str) and inline.startswith("data:"):
-        return ImageSource("base64", inline.partition(",")[2])
+        header, _, data = inline.partition(",")
+        mime = header[5:].partition(";")[0].lower()
+    kind = block.get("type") or next((key for key in _NESTED if key in block), None)
+    if not (kind in _PICTURES or "image" in block or mime.startswith("image/")):
+        if not (kind in _FILES or mime == _PDF):
+            return None
+        is_pdf = str(data)[:5] == _PDF_IN_BASE64 or mime == _PDF
+        if not is_pdf and (data or mime or kind not in _MAY_BE_A_PDF):
+            return ImageSource("other", mime or f"a block of the type {kind}")
     if isinstance(data, str):
         return ImageSource("base64", data)
     if isinstance(url, str):
         return ImageSource("url", url)
     if "sha256" in fields:
         return ImageSource("sha256", str(fields["sha256"]))
-    file_id = _first(fields, "file_id", "id")
-    return ImageSource("file_id", str(file_id)) if file_id else ImageSource("base64", "")
+    if file_id := _first(fields, "file_id", "id"):
+        return ImageSource("file_id", str(file_id))
+    return (
+        ImageSource("other", f"a block of the type {kind}")
+        if kind in _FILES
+        else ImageSource("base64", "")
+    )
 
 
 def _first(fields: Mapping[str, Any], *keys: str) -> Any:

@@ -10,13 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from langchain_core.messages import HumanMessage
 from PIL import Image
 
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.decode import decode, upright_rgb
 from langgraph_reflect.images.regions import Box, Region, Size
-from langgraph_reflect.limits import MAX_IMAGE_BYTES, check_image_bytes, check_question
+from langgraph_reflect.limits import MAX_IMAGE_BYTES, check_image_bytes
 
 # What every hosted model accepts: 3.7 MB stays under 5 MB once in base64.
 _MODEL_SIDE = 2048
@@ -57,16 +56,7 @@ class Picture:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Picture":
-        try:
-            status = Path(path).stat()
-            if stat.S_ISDIR(status.st_mode):
-                raise InputError(f"{path}: is a folder, not an image")
-            check_image_bytes(status.st_size, str(path))
-            with Path(path).open("rb") as file:
-                data = file.read(MAX_IMAGE_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        return cls.from_bytes(data, str(path))
+        return cls.from_bytes(read_image_file(path), str(path))
 
     @cached_property
     def hash(self) -> str:
@@ -92,7 +82,7 @@ class Picture:
         """Cut from the full-resolution pixels, and only then bring to a size that models take."""
         if box == self.bounds:
             return self
-        return Picture.from_pixels(shrink(self.pixels.crop(box), _MODEL_SIDE))
+        return reduced_for_model(self.pixels.crop(box))
 
     def for_model(self) -> "Picture":
         fits = max(self.size) <= _MODEL_SIDE and len(self.data) <= _MODEL_BYTES
@@ -100,12 +90,28 @@ class Picture:
 
     @cached_property
     def _reduced(self) -> "Picture":
-        return Picture.from_pixels(shrink(self.pixels, _MODEL_SIDE))
+        return reduced_for_model(self.pixels)
 
     def block(self) -> dict[str, Any]:
         """LangChain's standard content block."""
         encoded = base64.b64encode(self.data).decode()
         return {"type": "image", "base64": encoded, "mime_type": self.mime_type}
+
+
+def read_image_file(path: str | os.PathLike[str]) -> bytes:
+    try:
+        status = Path(path).stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError(f"{path}: is a folder, not an image")
+        check_image_bytes(status.st_size, str(path))
+        with Path(path).open("rb") as file:
+            return file.read(MAX_IMAGE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def reduced_for_model(pixels: Image.Image) -> Picture:
+    return Picture.from_pixels(shrink(pixels, _MODEL_SIDE))
 
 
 def enlarged(picture: Picture, box: Box) -> Picture:
@@ -135,14 +141,3 @@ def load_picture(image: ImageLike) -> Picture:
     if isinstance(image, Image.Image):
         return Picture.from_pixels(upright_rgb(image.copy()))
     return Picture.from_bytes(image) if isinstance(image, bytes) else Picture.open(image)
-
-
-def image_message(image: ImageLike | list[ImageLike], question: str) -> HumanMessage:
-    """A human turn that asks `question` about one picture or several.
-
-    A picture is a path, a file's bytes or a Pillow image. It goes in upright and at full size.
-    """
-    images = image if isinstance(image, list | tuple) else [image]
-    check_question(question, len(images))
-    blocks = [load_picture(each).block() for each in images]
-    return HumanMessage([*blocks, {"type": "text", "text": question}])

@@ -11,15 +11,18 @@ import platformdirs
 from langgraph_reflect.cache import ByteCache
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.files import write_whole
+from langgraph_reflect.images.attached import Attached, load_attached
+from langgraph_reflect.images.document import PDF, TIFF, Document, Page
 from langgraph_reflect.images.picture import Picture
 
-_SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg"}
+_SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", PDF: ".pdf", TIFF: ".tiff"}
+_NAME = re.compile("([0-9a-f]{64})(?:-[1-9][0-9]{0,2})?")
 _DEFAULT_MAX_BYTES = 2 * 10**9
-_decoded = ByteCache[Picture](512 * 2**20, lambda picture: picture.nbytes)
+_decoded = ByteCache[Attached](512 * 2**20, lambda picture: picture.nbytes)
 
 
 class ImageStore:
-    """Each picture is one file, named by its SHA-256. Any number of writers may share the folder.
+    """Each picture or document is a file, named by its SHA-256. Writers may share the folder.
 
     Past `max_bytes`, the pictures that were used longest ago are deleted.
     """
@@ -34,25 +37,32 @@ class ImageStore:
         """Where graphs keep pictures, so that their state holds only hashes."""
         return _bounded_store(os.environ.get("LANGGRAPH_REFLECT_IMAGES"))
 
-    def put(self, picture: Picture) -> str:
-        path = self.folder / (picture.hash + _SUFFIXES[picture.mime_type])
+    def put(self, picture: Attached) -> str:
+        """Gives its hash. A page is kept as its whole document."""
+        kept = picture.document if isinstance(picture, Page) else picture
+        path = self.folder / (kept.hash + _SUFFIXES[kept.mime_type])
         try:
             os.utime(path)
         except FileNotFoundError:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._make_room(len(picture.data))
-            write_whole(path, picture.data)
-        _decoded.get(picture.hash, lambda: picture)
+            self._make_room(len(kept.data))
+            write_whole(path, kept.data)
+        _decoded.get(kept.hash, lambda: kept)
         return picture.hash
 
     def get(self, sha256: str) -> Picture:
+        """A picture, or a page of a document."""
+        attached = self.attached(sha256)
+        return attached.pages[0] if isinstance(attached, Document) else attached
+
+    def attached(self, sha256: str) -> Attached:
         path = self.path(sha256)
-        return _decoded.get(sha256, lambda: Picture.open(path))
+        return _named(sha256, _decoded.get(path.stem, lambda: load_attached(path)))
 
     def path(self, sha256: str) -> Path:
-        if re.fullmatch("[0-9a-f]{64}", sha256):
+        if named := _NAME.fullmatch(sha256):
             for suffix in _SUFFIXES.values():
-                if (path := self.folder / (sha256 + suffix)).exists():
+                if (path := self.folder / (named[1] + suffix)).exists():
                     return path
         raise InputError(f"no picture {sha256[:64]!r} in {self.folder}")
 
@@ -78,7 +88,17 @@ class ImageStore:
 
 def recalled(sha256: str) -> Picture:
     """From the default store. One that is still in memory costs no look at the disk."""
-    return _decoded.find(sha256) or ImageStore.default().get(sha256)
+    known = _decoded.find(sha256[:64])
+    found = known and _named(sha256, known)
+    return found if isinstance(found, Picture) else ImageStore.default().get(sha256)
+
+
+def _named(name: str, attached: Attached) -> Attached:
+    if not (number := name.partition("-")[2]):
+        return attached
+    if not isinstance(attached, Document) or int(number) > len(attached.pages):
+        raise InputError(f"no page {number} in {attached.hash}")
+    return attached.pages[int(number) - 1]
 
 
 @cache

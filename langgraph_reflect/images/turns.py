@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from typing_extensions import TypedDict
 
+from langgraph_reflect.images.attached import Attached, pictures_in
+from langgraph_reflect.images.document import Document
 from langgraph_reflect.images.messages import ImageSource, Role, parts_of, role_of
 from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.limits import check_question
 
 MESSAGE_CLASSES: dict[Role, Callable[[Any], BaseMessage]] = {
     "system": SystemMessage,
@@ -28,9 +31,16 @@ class Turn(NamedTuple):
     parts: Sequence[str | Picture]
 
     @classmethod
-    def read(cls, message: BaseMessage, open_image: Callable[[ImageSource], Picture]) -> "Turn":
-        parts = parts_of(message.content)
-        return cls(role_of(message), [p if isinstance(p, str) else open_image(p) for p in parts])
+    def read(cls, message: BaseMessage, open_image: Callable[[ImageSource], Attached]) -> "Turn":
+        parts: list[str | Picture] = []
+        for part in parts_of(message.content):
+            if isinstance(part, str):
+                parts.append(part)
+            elif part.form != "other":
+                parts += pictures_in([attached := open_image(part)])
+                if isinstance(attached, Document):
+                    check_question("", len(attached.pages))
+        return cls(role_of(message), parts)
 
     @classmethod
     def load(cls, stored: StoredTurn, get: Callable[[str], Picture]) -> "Turn":

@@ -35,6 +35,8 @@ class Preset:
     """Shortlists passages. Without one, the backbone judges them all."""
     backbone_grounds: bool = False
     """Whether a backbone that can point is used in the finder's place."""
+    verifiers: tuple[str, ...] = ()
+    """Besides `objects`, which comes with any detector."""
 
     def grounder(self, prompts: Prompts) -> Grounder:
         if self.finder_kind != "served":
@@ -61,6 +63,7 @@ PRESETS = {
         "facebook/detr-resnet-50",
         "closed",
         "facebook/dinov2-small",
+        verifiers=("text",),
     ),
     "gpu": Preset(
         "Qwen/Qwen3-VL-4B-Instruct",

@@ -9,10 +9,12 @@ from langgraph_reflect.claims import Claim, Kind, Origin, spoken
 from langgraph_reflect.images.regions import Region
 
 Verdict = Literal["supported", "rejected", "unsure"]
-View = Literal["whole", "crop", "tiles", "marked", "judge"]
+View = Literal["whole", "crop", "tiles", "marked", "rows", "judge"]
 
 MODEL = "model"
 """The chat model's name as a verifier."""
+TEXT = "text"
+"""The name of the verifier that reads print."""
 CUT = ""
 """The correction of a claim that was taken out of a text."""
 
@@ -43,6 +45,7 @@ class Checked(TypedDict):
     value: Any
     question: str
     subject: str
+    description: NotRequired[str]
     answer: str | None
     """`value` as text."""
     verdict: Verdict
@@ -74,7 +77,9 @@ def unchecked(claim: Claim) -> Checked:
 
 def claim_of(checked: Checked) -> Claim:
     stored: Any = checked
-    return Claim(**{field.name: stored[field.name] for field in fields(Claim)})
+    return Claim(
+        **{field.name: stored[field.name] for field in fields(Claim) if field.name in stored}
+    )
 
 
 def answering(
@@ -111,3 +116,13 @@ def finding_in_words(finding: Found) -> str:
     value = "" if finding["supports"] or finding["value"] is None else f" with {finding['value']!r}"
     score = "" if finding["score"] is None else f" ({finding['score']:.2f})"
     return f"{finding['view'] or finding['verifier']}: {side}{value}{score}"
+
+
+def why_in_words(claim: Checked) -> str:
+    """What was found against it, or else whatever was found."""
+    against = [each for each in claim["evidence"] if each["supports"] is False]
+    reasons = (
+        each["note"] if each["note"] and not each["view"] else finding_in_words(each)
+        for each in against or claim["evidence"]
+    )
+    return "; ".join(dict.fromkeys(reasons))

@@ -130,4 +130,4 @@ class TraceStore:
 
 
 def _hashes_in(path: Path) -> set[str]:
-    return {found.decode() for found in re.findall(rb'"([0-9a-f]{64})"', path.read_bytes())}
+    return {found.decode() for found in re.findall(rb'"([0-9a-f]{64})["-]', path.read_bytes())}

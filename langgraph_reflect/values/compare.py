@@ -2,16 +2,22 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+from datetime import date
 from decimal import Decimal
 from typing import Any, Literal
 
 from langgraph_reflect.values.amounts import DIGITS, amounts, nearest, written_like
-from langgraph_reflect.values.dates import ISO, dates
+from langgraph_reflect.values.currencies import in_other_currencies
+from langgraph_reflect.values.dates import ISO, dates, without_time
 from langgraph_reflect.values.words import yes_or_no
 
 # A mark between digits is kept: 2.50 is not 250. So is a sign after a letter, as in "A-".
 _NO_DIFFERENCE = re.compile(r"[\s;:'\u2019\"!?()*_\u3002]|(?<!\d)[.,/]|[.,/](?!\d)|(?<=.)-(?=.)")
-_AMOUNT = re.compile(rf"-?(?:[^\w\s#+(]|[A-Z]{{2,3}} )?-?(?!0\d)(?:{DIGITS.pattern}) ?[^\w\s]?")
+_AMOUNT = re.compile(
+    r"[-\u2212]?(?:[^\w\s#+(]|[A-Z]{2,3} |[A-Z]{1,2}\$ ?|(?:RM|Rp|Rs)\.? ?)?-?(?!0\d)"
+    rf"(?:{DIGITS.pattern}) ?(?:[^\w\s]|EUR|USD|GBP|CHF|kr|zł|Kč|円|元)?"
+)
 _TIME = re.compile(r"(\d\d?):(\d\d)(?:(?=(?::\d\d)? ?([ap])\.?m\b)|)", re.IGNORECASE)
 _CODE = re.compile(r"0\d{3,}")
 
@@ -39,7 +45,7 @@ def same(kind: str, a: Any, b: Any) -> bool:
         return bool(first & second) and (not all(times) or times[0] == times[1])
     is_amount = kind in ("number", "count") and not (_is_code(a, b) or _is_code(b, a))
     if is_amount and (ours := amounts(a)) and (theirs := amounts(b)):
-        return bool(ours & theirs) and not _other_currency(a, b)
+        return bool(ours & theirs) and not in_other_currencies(a, b)
     return _folded(a) == _folded(b) or _spells(a, b) or _spells(b, a)
 
 
@@ -47,28 +53,32 @@ def truth(value: Any) -> bool | None:
     return value if isinstance(value, bool) else yes_or_no(str(value))
 
 
-def like(kind: str, example: Any, value: Any) -> Any:
-    """`value` in the example's type and form. None if it has none, or two that are as near."""
+def like(kind: str, example: Any, value: Any, meanings: Collection[Any] = ()) -> Any:
+    """`value` in the example's type and form. None if it has none, or two that are as near.
+
+    `meanings` are the amounts or dates that it can be, if its page rules some out.
+    """
     if isinstance(example, bool):
         return truth(value)
     if isinstance(value, bool | list | dict) and example is not None:
         return None
     if kind in ("number", "count") and example is not None:
-        if _is_code(value, example) or _other_currency(example, value):
+        if _is_code(value, example) or in_other_currencies(example, value):
             return value if _is_code(value, example) else None
-        amount = nearest(amounts(value), min(amounts(example), default=Decimal(0)))
+        amount = nearest(meanings or amounts(value), min(amounts(example), default=Decimal(0)))
         if amount is None or isinstance(example, str):
             return None if amount is None else written_like(amount, example)
         return int(amount) if isinstance(example, int) and amount == int(amount) else float(amount)
     if kind == "date":
-        return _date_like(example, value)
+        return _date_like(example, value, meanings or dates(value))
     return str(value) if isinstance(example, str) else value
 
 
-def _date_like(example: str, value: Any) -> str | None:
-    options = dates(value)
-    if not options or not ISO.match(example):
-        return value if options else None
+def _date_like(example: str, value: Any, options: Collection[date]) -> str | None:
+    if not options:
+        return None
+    if not ISO.match(example):
+        return str(value) if _time_in(example) else without_time(value)
     # Whoever wrote the example knew which comes first, the day or the month.
     parts = example[:10].split("-")
     shared = {
@@ -93,11 +103,6 @@ def _is_code(value: Any, other: Any) -> bool:
     return (
         isinstance(value, str) and isinstance(other, str) and bool(_CODE.fullmatch(value.strip()))
     )
-
-
-def _other_currency(a: Any, b: Any) -> bool:
-    ours, theirs = ({c for c in str(each) if unicodedata.category(c) == "Sc"} for each in (a, b))
-    return bool(ours and theirs and ours != theirs)
 
 
 def _folded(value: Any) -> str:

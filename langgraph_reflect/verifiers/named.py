@@ -8,11 +8,15 @@ from itertools import count
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.report.claims import MODEL
+from langgraph_reflect.verifiers.arithmetic import Arithmetic
 from langgraph_reflect.verifiers.objects import objects
 from langgraph_reflect.verifiers.protocol import Findings, Scene, VerifierLike
+from langgraph_reflect.verifiers.text import Text
 
-BUILT_IN: dict[str, VerifierLike] = {
-    "objects": objects,
+BUILT_IN: dict[str, Callable[[], VerifierLike]] = {
+    "arithmetic": Arithmetic,
+    "objects": lambda: objects,
+    "text": Text,
 }
 
 WAVES = ("rule", "tool")
@@ -23,6 +27,7 @@ class Named:
     name: str
     wave: int
     verify: Callable[[list[Claim], Scene], Findings]
+    given: object
 
 
 def listed_verifiers(given: Iterable[VerifierLike] | VerifierLike | None) -> list[VerifierLike]:
@@ -39,7 +44,7 @@ def as_verifiers(given: Iterable[VerifierLike]) -> dict[str, Named]:
         name = each if isinstance(each, str) else None
         if isinstance(each, str):
             check_choice("verifier", each, BUILT_IN)
-        verifier = BUILT_IN[each] if isinstance(each, str) else each
+        verifier = BUILT_IN[each]() if isinstance(each, str) else each
         verify = getattr(verifier, "verify", verifier)
         try:
             signature(verify).bind([], None)  # type: ignore[arg-type]
@@ -55,5 +60,5 @@ def as_verifiers(given: Iterable[VerifierLike]) -> dict[str, Named]:
         names = (name if n == 1 else f"{name} {n}" for n in count(1))
         name = next(each for each in names if each not in named and each != MODEL)
         check_choice(f"wave of {name}", wave := getattr(verifier, "wave", "tool"), WAVES)
-        named[name] = Named(name, WAVES.index(wave), verify)  # type: ignore[arg-type]
+        named[name] = Named(name, WAVES.index(wave), verify, verifier)  # type: ignore[arg-type]
     return named

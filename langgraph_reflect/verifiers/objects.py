@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.english.phrases import same_noun
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.english.things import lies_within_a_class
+from langgraph_reflect.english.things import is_thing, lies_within_a_class
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.regions import union
+from langgraph_reflect.limits import MAX_IMAGES
 from langgraph_reflect.verifiers.protocol import Scene
 
 
 def objects(claims: list[Claim], scene: Scene) -> Iterator[Finding]:
     """A search counts only for what it measured: finding a person shows no boy."""
     searches: dict[str, list[Grounding]] = {}
+    if len(scene.pictures) > MAX_IMAGES:  # a long document, which would take minutes to search
+        return
     for claim in (each for each in claims if each.subject):
         if claim.subject not in searches:
             searches[claim.subject] = [scene.find(claim.subject, each) for each in scene.pictures]
@@ -30,7 +33,10 @@ def objects(claims: list[Claim], scene: Scene) -> Iterator[Finding]:
 def _presence(claim: Claim, found: Sequence[Grounding]) -> Finding:
     best = max(found, key=lambda each: (each.status == "found", each.score or 0))
     is_there, region = best.status == "found", next(iter(best.regions), None)
-    if not (best.exact or (not is_there and lies_within_a_class(claim.subject))):
+    # A coffee table is no dining table, but a detector would at least have come near to it.
+    is_nothing_like = claim.kind == "mention" and is_thing(claim.subject) and not best.near_miss
+    is_ruled_out = not is_there and (is_nothing_like or lies_within_a_class(claim.subject))
+    if not (best.exact or is_ruled_out):
         return Finding(claim.id, None, region=region, note="it searched for something broader")
     score = best.score if is_there or best.score is None else 1 - best.score
     if claim.kind == "mention":

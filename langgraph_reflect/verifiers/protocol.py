@@ -6,8 +6,10 @@ from typing import Any, Protocol
 
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.errors import InputError
+from langgraph_reflect.images.attached import to_show
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import ImageLike, Picture, load_picture
+from langgraph_reflect.limits import MAX_IMAGES
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.protocol import Grounder, plain_grounding
 
@@ -17,6 +19,7 @@ class Scene:
     """What the claims are about. Its model calls count against the budget, and are traced."""
 
     pictures: Sequence[Picture]
+    """A document gives one for each page, which is drawn when its `pixels` are first used."""
     question: str = ""
     record: Any = None
     """The whole draft, if it is a record."""
@@ -33,7 +36,7 @@ class Scene:
         """The chat model's reply about these pictures or crops, or else about the scene's own."""
         if self._chat is None:
             raise InputError("there is no chat model to ask")
-        shown = [*map(load_picture, pictures)] or self.pictures
+        shown = [*map(load_picture, pictures)] or to_show(self.pictures, question, MAX_IMAGES)
         return self._chat.ask("verify", *shown, question).text
 
 

@@ -29,20 +29,26 @@ class Fitter:
     drafted_by: Sequence[str]
     look_cost: float
     """The share of claims that a look must fix to be worth taking."""
+    least_margin: float = 0
+    doubt_only: Sequence[str] = ()
 
     def fit(self, examples: Sequence[Example], max_break_rate: float) -> Calibration:
         parts = split(examples, max_break_rate)
         met = _by_situation(parts.fitted)
         situations = {name: _situation(*met[name]) for name in met}
         calibration = Calibration(
-            made_for=self.models, drafted_by=[*self.drafted_by], situations=situations, margin=0
+            made_for=self.models,
+            drafted_by=[*self.drafted_by],
+            situations=situations,
+            doubt_only=[*self.doubt_only],
+            margin=0,
         )
         for name, (fitted, _) in met.items():
             if situations[name].weights:
                 calibration = self._with_stopping(calibration, name, fitted)
         skipped = list(self._kinds_to_skip(calibration, parts.fitted))
         calibration = calibration.model_copy(update={"skipped_kinds": skipped})
-        return _with_margin(calibration, parts.held_out, max_break_rate)
+        return _with_margin(calibration, parts.held_out, max_break_rate, self.least_margin)
 
     def _with_stopping(self, calibration: Calibration, name: str, fitted: Weighted) -> Calibration:
         def stopping_from(enough: float | None) -> Calibration:
@@ -122,13 +128,13 @@ def _situation(fitted: Weighted, choices: Sequence[Choice]) -> Situation:
 
 
 def _with_margin(
-    calibration: Calibration, pictures: Sequence[Sequence[Example]], limit: float
+    calibration: Calibration, pictures: Sequence[Sequence[Example]], limit: float, least: float
 ) -> Calibration:
     """Lower the margin until the bound first fails. In a fixed order, the tries add no risk."""
     right = [[each for each in picture if each.draft_right] for picture in pictures]
     # What a margin of zero does not break, no wider one does.
     at_risk = [[each for each in own if not replay(calibration, each)[0]] for own in right]
-    for margin in (None, *_MARGINS):
+    for margin in (None, *(each for each in _MARGINS if each >= least)):
         option = calibration.model_copy(update={"margin": margin})
         broken = [sum(not replay(option, each)[0] for each in own) for own in at_risk]
         bound = break_bound(broken, list(map(len, right)))

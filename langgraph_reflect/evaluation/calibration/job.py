@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from langgraph_reflect.checking.calibration import Calibration, load_calibration
 from langgraph_reflect.checking.records import checked_pointers
 from langgraph_reflect.checking.stored import Models
+from langgraph_reflect.claims import Kind
 from langgraph_reflect.errors import InputError, check_choice, logger
 from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
 from langgraph_reflect.evaluation.calibration.examples import Example, examples_in
@@ -41,6 +42,8 @@ def calibrate(
     max_break_rate: float,
     metric: Metric = "auto",
     look_cost: float = LOOK_COST,
+    least_margin: float = 0,
+    doubt_only: Sequence[str] = (),
     results: PathLike | None = None,
     **options: Any,
 ) -> dict[str, Any]:
@@ -51,12 +54,24 @@ def calibrate(
         questions: One or more files of labelled questions, with or without drafts.
         max_break_rate: The share of right drafts that may be broken, with 95 % confidence.
         look_cost: The share of answers that a look must fix to be worth taking.
+        least_margin: In log-odds, for more caution than the rows are enough to show a need for.
+        doubt_only: The kinds of claim that the weights may doubt but never replace.
         results: The folder that keeps the runs, so that a second call resumes or only refits.
             The default is `out` with `.results` added.
         options: Those of `create_reflect`.
     """
     files = [questions] if isinstance(questions, str | os.PathLike) else questions
-    job = Job(list(map(Path, files)), Path(out), max_break_rate, metric, look_cost, results)
+    job = Job(
+        list(map(Path, files)),
+        Path(out),
+        max_break_rate,
+        metric,
+        look_cost,
+        results,
+        None,
+        least_margin,
+        doubt_only,
+    )
     models = models_for(model, options)
     ask = asking(create_reflect(model, calibration=None, **options).compile())
     plain = defaults_of(create_reflect, _SHAPE_THE_RUNS) | {"max_calls": Settings.max_calls}
@@ -98,6 +113,8 @@ class Job:
     look_cost: float
     results: PathLike | None
     images: Path | None = None
+    least_margin: float = 0
+    doubt_only: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_choice("metric", self.metric, METRICS)
@@ -105,6 +122,10 @@ class Job:
             raise InputError("the break rate must be between 0 and 1: write 0.05 for 5 %")
         if not 0 <= self.look_cost < 1:
             raise InputError("the cost of a look must be a share from 0 up: write 0.01 for 1 %")
+        if not self.least_margin >= 0:
+            raise InputError("the least margin must be 0 or more")
+        for kind in self.doubt_only:
+            check_choice("kind of claim", kind, get_args(Kind))
         if self.out.exists():
             try:
                 load_calibration(self.out)
@@ -136,7 +157,7 @@ class Job:
         )
         drafters = {models.model if row.draft is None else row.drafted_by for row in labelled}
         named = [] if None in drafters else sorted(filter(None, drafters))
-        fitter = Fitter(models, named, self.look_cost)
+        fitter = Fitter(models, named, self.look_cost, self.least_margin, self.doubt_only)
         try:
             calibration = fitter.fit(examples, self.max_break_rate)
         except InputError as too_few:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from langgraph_reflect.errors import InputError
+from langgraph_reflect.evaluation.html.fields import fields_view
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
 from langgraph_reflect.graphs.preview import thumbnail_url
 from langgraph_reflect.images.regions import Box, Region
@@ -24,9 +25,10 @@ def case(
     images: Sequence[str], report: Report, store: ImageStore, right: str | None = None
 ) -> Html:
     confidence = report["confidence"]
+    has_fields = any(isinstance(claim["at"], str) for claim in report["claims"])
     facts = {
-        "Draft": report["draft"],
-        "Answer": report["answer"],
+        "Draft": None if has_fields else report["draft"],
+        "Answer": None if has_fields else report["answer"],
         "Label": right,
         "Context": "; ".join(
             f"{c['text']} ({c['verdict']})" for c in report["claims"] if "text" in c
@@ -39,6 +41,8 @@ def case(
         "Cost": cost_in_words(report["usage"]),
     }
     listed = (tag(t, v) for k, text in facts.items() if text for t, v in (("dt", k), ("dd", text)))
+    if has_fields:
+        return tag("section", tag("dl", *listed), fields_view(report, images, store))
     unmarked = (
         [] if any(step["pictures"] and step["regions"] for step in report["steps"]) else images
     )

@@ -141,7 +141,10 @@ class CapableLooks:
             sights = [self._sight(meter, claim, step, attempt) for attempt in (0, 1)]
             parts = [part for sight in sights for part in sight.parts]
             if claim["kind"] in (*_SEARCHES, "count"):  # a crop cannot show what lies outside it
-                marked = step["pictures"][meter.case["images"].index(step["regions"][0]["image"])]
+                plain = step["regions"][0]["image"]
+                marked = dict(zip(meter.case["images"], step["pictures"], strict=True)).get(
+                    plain, plain
+                )
                 parts.append((marked, meter.picture(marked).bounds))
             disputes.append(((claim, step, second), list(dict.fromkeys(parts))))
         for shown, asked in in_calls(disputes, meter.picture):

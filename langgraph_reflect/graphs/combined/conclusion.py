@@ -16,7 +16,7 @@ from langgraph_reflect.graphs.state import schema_of
 from langgraph_reflect.graphs.subgraphs import merged
 from langgraph_reflect.graphs.terminate import cause_of, mean_score
 from langgraph_reflect.report import Report, Status, carried_out, unchecked_report, with_claims
-from langgraph_reflect.report.claims import Checked, is_doubted
+from langgraph_reflect.report.claims import TEXT, Checked, is_doubted
 
 _NAMED = 5
 
@@ -147,7 +147,8 @@ def _reasons(decider: Decider, state: ClaimState, ours: Sequence[Checked]) -> li
 def _reason_for(decider: Decider, state: ClaimState, claim: Checked) -> str | None:
     notes = (each["note"] for each in claim["evidence"] if each["verifier"] == PASSAGES)
     if reason := next(notes, None) or state["reasons"].get(claim["id"]):
-        return reason
+        printed = (each["note"] for each in claim["evidence"] if each["verifier"] == TEXT)
+        return ": ".join(filter(None, (reason, next(printed, None))))
     if (fitted := decider.calibration_for(state)) and claim["kind"] in fitted.skipped_kinds:
         return NOT_WORTH_IT
     if (
@@ -173,7 +174,10 @@ def _methods(state: ClaimState) -> list[str]:
     origins = {claim["id"]: claim["origin"] for claim in state["claims"]}
     looked = {origins.get(step.get("claim", "")) for step in state["steps"]}
     ran = {
-        "verifiers": state["waves"],
+        "verifiers": state["waves"]
+        or any(
+            c["evidence"] for c in state["claims"] if state["print_read"] and not state["steps"]
+        ),
         "mira": "context" in looked,
         "mr2ag": state["retrieval"],
         "mirror": "draft" in looked,

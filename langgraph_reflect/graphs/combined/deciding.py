@@ -4,8 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from langgraph_reflect.checking.calibration import Calibration
-from langgraph_reflect.checking.decide import Decision, decide
+from langgraph_reflect.checking.decide import Decision, decide, decide_on_print
 from langgraph_reflect.checking.looks import findings_in
+from langgraph_reflect.checking.weights import situation_of
+from langgraph_reflect.claims import Claim
 from langgraph_reflect.graphs.combined.small import steps_for
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
 from langgraph_reflect.graphs.mirror.visual_prompts import STRIPS
@@ -13,7 +15,7 @@ from langgraph_reflect.graphs.mr2ag.product import product
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report import Step, Usage
-from langgraph_reflect.report.claims import Checked, Found, claim_of, found
+from langgraph_reflect.report.claims import TEXT, Checked, Found, claim_of, found
 from langgraph_reflect.values.compare import same
 
 PASSAGES = "passages"
@@ -24,6 +26,8 @@ PASSAGES = "passages"
 class Decider:
     calibration: Calibration | None
     cut: bool
+    for_fields: Calibration | None = None
+    """Stands in for fields, where the other is not for this drafter or lacks their situation."""
 
     def calibration_for(self, state: ClaimState, origin: str = "draft") -> Calibration | None:
         """A context is somebody else's word, whoever wrote the draft."""
@@ -40,8 +44,7 @@ class Decider:
             steps = steps_for(claim, state) if state["looker"] == "small" and state["steps"] else []
             passages = _from_passages(claim, state)
             evidence = [*filed[claim["id"]], *findings_in(steps), *passages]
-            calibration = self.calibration_for(state, claim["origin"])
-            decision = decide(claim_of(claim), evidence, calibration, self.cut)
+            decision = self._decision(state, claim_of(claim), evidence)
             confidence = None if passages else decision.confidence
             claims.append(
                 {
@@ -60,6 +63,13 @@ class Decider:
         update = {"claims": claims, "open": still_open, "reasons": reasons}
         return {**update, "usage": _with_spent(state["usage"], state["spent"]), "spent": None}
 
+    def _decision(self, state: ClaimState, claim: Claim, evidence: list[Found]) -> Decision:
+        fitted = self.calibration_for(state, claim.origin)
+        is_known = fitted and situation_of(claim, evidence) in fitted.situations
+        if self.for_fields and isinstance(claim.at, str) and not is_known:
+            return decide_on_print(claim, evidence, self.for_fields, fitted)
+        return decide(claim, evidence, fitted, self.cut)
+
 
 def _from_passages(claim: Checked, state: ClaimState) -> list[Found]:
     """What the user's own knowledge base says is decisive."""
@@ -77,11 +87,15 @@ def _regions(
     claim: Checked, state: ClaimState, steps: list[Step], evidence: list[Found], decision: Decision
 ) -> list[Region]:
     """Where a tool found it, or else the model's own box, or else the crops that bear it out."""
-    if measured := [
-        e["region"] for e in evidence if e["region"] and not e["view"] and not e["wave"]
-    ]:
+    place = state["places"].get(claim["id"])
+    by_tools = (e for e in evidence if not e["view"] and not e["wave"])
+    # Print that only happens to spell an answer is not where that answer was seen.
+    placed = (
+        e for e in by_tools if not (place and e["verifier"] == TEXT and e["supports"] is None)
+    )
+    if measured := [e["region"] for e in placed if e["region"]]:
         return measured
-    if place := state["places"].get(claim["id"]):
+    if place:
         return [place["region"]]
     if boxes := [
         step["regions"] for step in steps if step["regions"] and step["grounder"] != STRIPS

@@ -13,7 +13,12 @@ from langgraph_reflect.checking.v1.rules import RuleName
 from langgraph_reflect.environments.protocol import Environment
 from langgraph_reflect.errors import InputError, UnusedOption, check_choice
 from langgraph_reflect.graphs.ability import CRITICS, CriticName
-from langgraph_reflect.graphs.calibrations import CalibrationLike, choose_calibration, models_of
+from langgraph_reflect.graphs.calibrations import (
+    CalibrationLike,
+    choose_calibration,
+    fields_calibration,
+    models_of,
+)
 from langgraph_reflect.graphs.cimr.graph import Acting, FeedbackName, cimr_loop
 from langgraph_reflect.graphs.combined.capable import CapableLooks
 from langgraph_reflect.graphs.combined.critique import Splitter
@@ -23,6 +28,7 @@ from langgraph_reflect.graphs.combined.measure import Measurer
 from langgraph_reflect.graphs.combined.papers import asks_for_a_paper
 from langgraph_reflect.graphs.combined.planning import Planner
 from langgraph_reflect.graphs.combined.revise import Reviser
+from langgraph_reflect.graphs.combined.rows import PrintReader
 from langgraph_reflect.graphs.combined.small import SmallLooks
 from langgraph_reflect.graphs.combined.state import ClaimState, fresh
 from langgraph_reflect.graphs.combined.wiring import Parts, wired
@@ -54,6 +60,7 @@ from langgraph_reflect.models.text import Reranker
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
 from langgraph_reflect.verifiers.protocol import VerifierLike
+from langgraph_reflect.verifiers.text import Text
 
 NEEDED_BY = {
     **dict.fromkeys(("reranker", "top_k", "shortlist"), "knowledge"),
@@ -135,10 +142,15 @@ def create_reflect(
     fitted = choose_calibration(calibration, preset, models_of(chat, tool.grounder, prompts), 2)
     # A model that points for itself is no second opinion.
     detects = tool.grounder and not (chat and grounder_name(tool.grounder) == chat.name)
-    measurer = Measurer(
-        as_verifiers([*[OBJECTS] * bool(detects), *given]), tool.grounder, plain, store
+    named = as_verifiers(given)
+    presets = [*[OBJECTS] * bool(detects), *(get_preset(preset).verifiers if preset else ())]
+    every = as_verifiers([*(name for name in presets if name not in named), *given])
+    measurer = Measurer(every, tool.grounder, plain, store, named.keys() - {OBJECTS})
+    text = next((each.given for each in every.values() if isinstance(each.given, Text)), None)
+    for_fields = (
+        fields_calibration() if calibration == "auto" and text and not text.recogniser else None
     )
-    decider = Decider(fitted if isinstance(fitted, Calibration) else None, cut)
+    decider = Decider(fitted if isinstance(fitted, Calibration) else None, cut, for_fields)
 
     write, reading, papers, hands_over = None, None, {}, False
     if chat is None:
@@ -194,6 +206,7 @@ def create_reflect(
         Splitter(Planner(plain, prompts) if plain else None, reading, skipped),
         measurer,
         decider,
+        PrintReader(plain, prompts, text) if plain and text else None,
         Looks(
             CapableLooks(plain, prompts, tool),
             SmallLooks(SmallCritic(plain, prompts), tool),

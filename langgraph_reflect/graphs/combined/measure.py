@@ -1,6 +1,6 @@
 """`measure`: the verifiers, cheapest first. Those of one wave run side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +17,7 @@ from langgraph_reflect.graphs.nodes import Update, task_id, will_be_retried
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.report import Failure
-from langgraph_reflect.report.claims import Checked, claim_of
+from langgraph_reflect.report.claims import TEXT, Checked, claim_of
 from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.verifiers.findings import findings_of
 from langgraph_reflect.verifiers.named import Named
@@ -31,11 +31,8 @@ class Measurer:
     grounder: Grounder | None
     chat: Chat | None
     traces: TraceStore | None
-
-    @property
-    def has_users_own(self) -> bool:
-        """Whether any has work beside the papers' loops, which search for objects themselves."""
-        return bool(self.verifiers.keys() - {OBJECTS})
+    beside_papers: Collection[str]
+    """The user's own choices. The papers' loops take no preset's, and find objects themselves."""
 
     def next_wave(self, state: ClaimState) -> list[Send]:
         """Time and calls are shared out first, so that one which hangs costs no other its turn."""
@@ -78,7 +75,11 @@ class Measurer:
         try:
             record = Record.within(case["draft"])
             scene = Scene(
-                meter.pictures, case["question"], record and record.value, self.grounder, self.chat
+                meter.every_picture,
+                case["question"],
+                record and record.value,
+                self.grounder,
+                self.chat,
             )
             claims = [claim_of(each) for each in work["claims"]]
             with metered(meter):
@@ -100,6 +101,10 @@ class Measurer:
 
     def _claims_for(self, name: str, state: ClaimState) -> list[Checked]:
         claims = open_claims(state)
+        if state["looker"] == "papers" and name not in self.beside_papers:
+            return []
+        if name == TEXT:
+            return [each for each in claims if _may_be_printed(each)]
         if name != OBJECTS:
             return claims
         # The small model's look, like the papers' loops, begins with this very search.
@@ -107,6 +112,11 @@ class Measurer:
         return [
             each
             for each in claims
-            if each["subject"] and state["looker"] != "papers"
+            if each["subject"]
             if not (searched and answers_a_question(each, state["asked"]))
         ]
+
+
+def _may_be_printed(claim: Checked) -> bool:
+    has_digits = claim["kind"] == "statement" and any(map(str.isdecimal, claim["value"]))
+    return has_digits or claim["kind"] in ("number", "date", "text")

@@ -60,6 +60,8 @@ class ClaimState(ReflectState):
     waves: Annotated[int, latest]
     """The waves of verifiers before this number have had their turn."""
     rounds: int
+    print_read: bool
+    """Whether a small model has had its turn at the rows that OCR read."""
     unaffordable: bool
     """Whether fields went unread, since the calls would not reach to them."""
     findings: Annotated[list[Filed], gathered]
@@ -73,7 +75,15 @@ class ClaimState(ReflectState):
 def fresh(looker: Looker) -> dict[str, Any]:
     emptied = dict.fromkeys(("findings", "failures", "spent", "first_draft"))
     empty: dict[str, Any] = {"asked": "", "claims": [], "open": [], "reasons": {}, "places": {}}
-    return {"looker": looker, "waves": 0, "rounds": 0, "unaffordable": False, **empty, **emptied}
+    return {
+        "looker": looker,
+        "waves": 0,
+        "rounds": 0,
+        "print_read": False,
+        "unaffordable": False,
+        **empty,
+        **emptied,
+    }
 
 
 def open_claims(state: ClaimState) -> list[Checked]:

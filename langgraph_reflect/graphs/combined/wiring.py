@@ -14,6 +14,7 @@ from langgraph_reflect.graphs.combined.looking import Looks
 from langgraph_reflect.graphs.combined.measure import Measurer
 from langgraph_reflect.graphs.combined.papers import next_paper
 from langgraph_reflect.graphs.combined.revise import Reviser, rejected
+from langgraph_reflect.graphs.combined.rows import PrintReader
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge, open_claims
 from langgraph_reflect.graphs.meter import stage
 from langgraph_reflect.graphs.mr2ag.graph import add_search
@@ -30,6 +31,7 @@ class Parts(NamedTuple):
     splitter: Splitter
     measurer: Measurer
     decider: Decider
+    rows: PrintReader | None
     looks: Looks | None
     reviser: Reviser
     papers: Mapping[str, Loop]
@@ -38,7 +40,7 @@ class Parts(NamedTuple):
 def wired(
     graph: ReflectGraph, draft: Node, parts: Parts, traces: TraceStore | None
 ) -> ReflectGraph:
-    splitter, measurer, decider, looks, reviser, papers = parts
+    splitter, measurer, decider, rows, looks, reviser, papers = parts
 
     def decide(state: ClaimState) -> Update:
         update = decider.decide(state)
@@ -47,7 +49,7 @@ def wired(
         return update
 
     def after_draft(state: ClaimState) -> str:
-        is_only_for_papers = state["looker"] == "papers" and not measurer.has_users_own
+        is_only_for_papers = state["looker"] == "papers" and not measurer.beside_papers
         return to_papers(state) if state["stop"] or is_only_for_papers else "critique"
 
     def after_critique(state: ClaimState) -> str | list[Send]:
@@ -56,6 +58,8 @@ def wired(
 
     def after_decide(state: ClaimState) -> str | list[Send]:
         """Only verifiers go on after the model has failed or used up its calls."""
+        if rows and rows.waiting(state) and not state["stop"]:
+            return "read_print"
         if wave := measurer.next_wave(state):
             return wave
         if not state["stop"]:
@@ -79,6 +83,10 @@ def wired(
     graph.add_node("terminate", terminate)
 
     evidence, ends = ["measure"], [*papers, "terminate"]
+    if rows:
+        graph.add_node("read_print", retried(rows.read_print), retry_policy=RETRY)
+        graph.add_edge("read_print", "decide")
+        evidence.append("read_print")
     if looks:
         grounding = stage("auto", traces, retried=True)(looks.ground_and_mark)
         graph.add_node("ground_and_mark", grounding, retry_policy=RETRY)

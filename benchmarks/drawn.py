@@ -1,0 +1,38 @@
+"""Made-up PDFs, for benchmarks and tests. Their font is one that every PDF reader has."""
+
+from collections.abc import Sequence
+
+_WIDTH, _HEIGHT = 420, 595
+_TOP, _LEFT, _COLUMN, _ROW = 50, 36, 250, 20
+
+
+def text_of(rows: Sequence[str], *, visible: bool = True) -> str:
+    """A page's content. A tab goes on to the column of amounts."""
+    cells = (
+        f"1 0 0 1 {_LEFT + _COLUMN * column} {_HEIGHT - _TOP - _ROW * number} Tm "
+        f"<{cell.encode('cp1252').hex()}> Tj"
+        for number, row in enumerate(rows)
+        for column, cell in enumerate(row.split("\t"))
+    )
+    return f"BT /F 12 Tf {0 if visible else 3} Tr {' '.join(cells)} ET"
+
+
+def pdf_of(*pages: str, more: str = "", trailer: str = "") -> bytes:
+    """From each page's content. `more` goes into every page's dictionary."""
+    font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
+    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for content in pages:
+        objects.append(
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 {_WIDTH} {_HEIGHT}]{more}"
+            f"/Resources<</Font<</F {font}>>>>/Contents {len(objects) + 2} 0 R>>"
+        )
+        objects.append(f"<</Length {len(content)}>>stream\n{content}\nendstream")
+    file, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += f"{len(file):010} 00000 n \n"
+        file += f"{number} 0 obj\n{body}\nendobj\n"
+    end = (
+        f"trailer\n<</Size {len(objects) + 1}/Root 1 0 R{trailer}>>\nstartxref\n{len(file)}\n%%EOF"
+    )
+    return (file + table + end).encode()

@@ -1,0 +1,223 @@
+"""The amounts of a bill by their roles, and the sums that should hold between them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import product
+from typing import Any, NamedTuple
+
+from langgraph_reflect.checking.records import leaves, pointers_matching, steps_of
+from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.values.amounts import amounts, decimal_mark_among
+
+_CENT = Decimal("0.01")
+_CASH_ROUNDING = Decimal("0.05")
+_ADDED = ("tax", "discount", "rounding", "charges")
+_CHARGES = frozenset("shipping delivery freight postage service fee surcharge charge tip".split())
+_NO_AMOUNT = frozenset("rate percent percentage pct number date code quantity count".split())
+_UNIT = frozenset("unit each rate einzelprei stuckprei unitaire unitario".split())
+_AMOUNT = frozenset(
+    "total subtotal price cost value sum net prei betrag montant prix precio importe".split()
+)
+_HOLDS = 0.8
+_SURE, _WEAK = 0.6, 0.3
+"""Lines are easily left out of a record, so their sum is weaker evidence than a subtotal's."""
+
+
+class Term(NamedTuple):
+    pointer: str
+    amount: Decimal
+
+
+class Sum(NamedTuple):
+    holds: bool
+    pointers: list[str]
+    weight: float
+    note: str
+
+
+@dataclass
+class Bill:
+    head: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
+    lines: dict[str, dict[str, Term]] = field(default_factory=lambda: defaultdict(dict))
+    """By each line's pointer, its amounts by their roles."""
+
+    @classmethod
+    def all_in(cls, record: Any, told: Mapping[str, str]) -> list["Bill"]:
+        """A record may be a list of bills, or hold one. `told` has pointers by their roles."""
+        values = dict(leaves(record))
+        mark = decimal_mark_among(each for each in values.values() if isinstance(each, str))
+        given = {p: role for role in told for p in pointers_matching(record, told[role], role)}
+        # An item that has a subtotal, or a list of its own, is a bill and no line.
+        owners = {"", *(_item_of(_list_of(pointer)) for pointer in values)}
+        owners |= {_item_of(p) for p in values if given.get(p) in ("total", "subtotal")}
+        bills: dict[str, Bill] = defaultdict(cls)
+        for pointer, value in values.items():
+            item, listed = _item_of(pointer), _head_role(_list_of(pointer))
+            guess = (
+                _head_role(pointer) if item in owners else _role_in(listed, pointer[len(item) :])
+            )
+            role = given.get(pointer) or (None if guess in told else guess)
+            if (
+                not role
+                or "paid" in terms(_list_of(pointer))
+                or len(read := amounts(value, mark)) != 1
+                or "%" in str(value)
+            ):
+                continue
+            term = Term(pointer, read.pop())
+            if item in owners:
+                bills[item].head[role].append(term)
+            elif role in _ADDED and (listed or pointer in given):
+                bills[_item_of(_list_of(pointer))].head[role].append(term)
+            else:
+                _add(bills[_item_of(_list_of(pointer))].lines[item], role, term)
+        return list(bills.values())
+
+
+def _add(line: dict[str, Term], role: str, term: Term) -> None:
+    """Beside another amount, a "price" is that of one."""
+    if role == "items" and role in line and "unit_price" not in line:
+        pair = sorted(
+            (line[role], term),
+            key=lambda each: "price" not in terms(each.pointer.rpartition("/")[2]),
+        )
+        line["unit_price"], line["items"] = pair
+    line.setdefault(role, term)
+
+
+def sums_of(bill: Bill) -> Iterator[Sum]:
+    """A sum holds if any usual way of billing makes it so: with tax included, or on top."""
+    for line in bill.lines.values():
+        yield from _of_a_line(line)
+    head, added = bill.head, [term for role in _ADDED for term in bill.head[role]]
+    priced = [line for line in bill.lines.values() if line.keys() & {"items", "unit_price"}]
+    items = [term for line in priced for role, term in line.items() if role != "tax"]
+    totals, is_whole = _totals_of(priced), len(priced) == len(bill.lines)
+    slack = _CENT * (len(priced) // 2 + 1)
+    if head["subtotal"] and priced and is_whole:
+        net = [each - tax.amount for each in totals for tax in head["tax"]]
+        yield _compared(
+            [*totals, *net, *_with_added(totals, head, ["discount"])],
+            head["subtotal"],
+            items,
+            slack,
+            _WEAK,
+            "the lines",
+        )
+    unstated = _CASH_ROUNDING * (not head["rounding"])
+    if head["total"] and head["subtotal"]:
+        expected = _with_added([each.amount for each in head["subtotal"]], head, _ADDED)
+        yield _compared(
+            expected,
+            head["total"],
+            [*head["subtotal"], *added],
+            _CENT + unstated,
+            _SURE,
+            "the amounts",
+        )
+    elif head["total"] and priced and is_whole:
+        yield _compared(
+            _with_added(totals, head, _ADDED),
+            head["total"],
+            [*items, *added],
+            slack + unstated,
+            _WEAK,
+            "the lines",
+        )
+
+
+def _of_a_line(line: Mapping[str, Term]) -> Iterator[Sum]:
+    if line.keys() >= {"quantity", "unit_price", "items"}:
+        plain = line["quantity"].amount * line["unit_price"].amount
+        head = defaultdict(list, {role: [line[role]] for role in _ADDED if role in line})
+        used = [term for role, term in line.items() if role != "items"]
+        slack = _CENT * max(abs(line["quantity"].amount) / 2, Decimal(1))
+        yield _compared(
+            _with_added([plain], head, _ADDED),
+            [line["items"]],
+            used,
+            slack,
+            _SURE,
+            "quantity and price",
+        )
+
+
+def _totals_of(lines: Sequence[Mapping[str, Term]]) -> list[Decimal]:
+    """A "price" with no other amount beside it may be for one, or for the whole line."""
+
+    def amount(line: Mapping[str, Term], is_for_one: bool) -> Decimal:
+        quantity = line["quantity"].amount if "quantity" in line else 1
+        if "items" in line:
+            return line["items"].amount * (
+                quantity if is_for_one and "unit_price" not in line else 1
+            )
+        return line["unit_price"].amount * (quantity if is_for_one else 1)
+
+    sums = [sum((amount(line, each) for line in lines), Decimal(0)) for each in (False, True)]
+    off = sum(abs(line["discount"].amount) for line in lines if "discount" in line)
+    return [*sums, *(each - off for each in sums)]
+
+
+def _with_added(
+    bases: Sequence[Decimal], head: Mapping[str, Sequence[Term]], roles: Sequence[str]
+) -> list[Decimal]:
+    """The plainest reading comes first."""
+    tax, discount, rounding, charges = (
+        sum((term.amount for term in head[role]), Decimal(0)) * (role in roles) for role in _ADDED
+    )
+    none = Decimal(0)
+    ways = [[tax, none], [-abs(discount), none], [rounding, -rounding], [charges]]
+    return [base + sum(way) for base in bases for way in product(*ways)]
+
+
+def _compared(
+    expected: Sequence[Decimal],
+    stated: Sequence[Term],
+    parts: Sequence[Term],
+    slack: Decimal,
+    weight: float,
+    what: str,
+) -> Sum:
+    gap, nearest, term = min((abs(each - t.amount), each, t) for each in expected for t in stated)
+    note = f"{what} come to {nearest:.2f}, and {term.pointer} is {term.amount:.2f}"
+    pointers = [each.pointer for each in (term, *parts)]
+    return Sum(gap <= slack, pointers, _HOLDS if gap <= slack else weight, note)
+
+
+def _item_of(pointer: str) -> str:
+    """The innermost list item that it is in, or is."""
+    steps = pointer.split("/")
+    last = max((n for n, step in enumerate(steps) if step.isdecimal()), default=0)
+    return "/".join(steps[: last + 1])
+
+
+def _list_of(pointer: str) -> str:
+    return _item_of(pointer).rpartition("/")[0]
+
+
+def _role_in(listed: str | None, name: str) -> str | None:
+    """Of a field in a list's item. `listed` is the role of the list, such as one of taxes."""
+    words = terms(name)
+    if listed in _ADDED:
+        return listed if words <= {listed, "value", "total"} else None
+    if "quantity" in words or words == {"count"}:
+        return "quantity"
+    if words & _UNIT and words <= _UNIT | _AMOUNT and words != {"unit"}:
+        return "unit_price"
+    if (role := _head_role(name)) in _ADDED:
+        return role
+    is_named = "amount" in name.lower() or words & _AMOUNT
+    return "items" if is_named and words - {"line", "item"} <= _AMOUNT else None
+
+
+def _head_role(pointer: str) -> str | None:
+    """By its own name or, if that is only "amount" or "value", by its parent's."""
+    names = [step for step in steps_of(pointer) if terms(step) - {"value"}]
+    words = terms(names[-1]) if names else frozenset()
+    if words & _NO_AMOUNT or words & {"paid", "change", "item"}:
+        return None
+    if words & _CHARGES and "tax" not in words:
+        return "charges"
+    return next((role for role in (*_ADDED, "subtotal", "total") if role in words), None)

@@ -1,0 +1,177 @@
+"""From what was found in print to a finding on each claim."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from langgraph_reflect.claims import Claim, Finding
+from langgraph_reflect.documents.labels import Fit, Wanted, roles_in
+from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.reader import Part, Reader
+from langgraph_reflect.documents.search import MISREAD, Search, Sighting
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.values.amounts import amount_spans, amounts
+from langgraph_reflect.values.compare import kind_of, like
+from langgraph_reflect.values.currencies import currencies
+from langgraph_reflect.values.dates import date_spans
+
+_A_DOCUMENT = 4
+"""The lines from which a picture is taken to be print, so that a field has to be printed in it."""
+_SAME_ITEM = 2  # rows
+_ONE_DIGIT_LOST = 5  # of a date's six, as to a punched hole
+_LONGEST_VALUE = 2000
+
+
+def findings_in_print(
+    claims: Sequence[Claim], pictures: Sequence[Picture], reader: Reader
+) -> Iterator[Finding]:
+    """Reads on until every value is found where it belongs, or there is nothing left to read."""
+    fields = [_Field(claim, search) for claim in claims if (search := _search_for(claim))]
+    names = {each.item: each for each in reversed(fields) if each.search.kind == "text"}
+    for each in fields:
+        each.name = names.get(each.item) if each.item and each.search.kind != "text" else None
+    wanted = " ".join(f"{each.search.wanted.name} {each.claim.value}" for each in fields)
+    waiting, lines = fields, 0
+    for part in reader.parts(pictures, wanted) if fields else ():
+        lines += len(part.sheet.lines)
+        for each in waiting:
+            each.add(part)
+        waiting = [each for each in waiting if not each.is_placed()]
+        if all(each.may_go_unprinted() for each in waiting):
+            break
+    for each in fields if lines else ():
+        if finding := each.finding(lines >= _A_DOCUMENT, reader.ocr.known):
+            yield finding
+
+
+def _search_for(claim: Claim) -> Search | None:
+    value = claim.value
+    if not isinstance(value, str | int | float) or isinstance(value, bool):
+        return None
+    if not folded(str(value)) or len(str(value)) > _LONGEST_VALUE:
+        return None
+    if isinstance(claim.at, str):
+        steps = [step for step in claim.at.split("/") if not step.isdecimal()]
+        return Search(claim.kind, value, Wanted(steps[-1], claim.description))
+    if claim.kind in ("number", "date"):
+        return Search(claim.kind, value, Wanted.asked(claim.question))
+    if claim.kind not in ("text", "statement"):
+        return None
+    text = str(value)
+    spans = [*date_spans(text)] or [*amount_spans(text)]
+    wanted = Wanted.asked(claim.question or text)
+    if len(spans) == 1 and roles_in(wanted.name) - {"number"}:  # "The total is $7.90."
+        one = text[slice(*spans[0])]
+        return Search("date" if kind_of(one) == "date" else "number", one, wanted)
+    return Search("text", text, wanted) if claim.kind == "text" else None
+
+
+@dataclass
+class _Field:
+    claim: Claim
+    search: Search
+    name: "_Field | None" = None
+    """For a number in a list's item, the text that names the item."""
+    signs: set[str] = field(default_factory=set)
+    """For a currency's field, the currencies that the amounts are printed in."""
+
+    @property
+    def item(self) -> str:
+        """The pointer of the list's item that it belongs to, if it does."""
+        found = isinstance(self.claim.at, str) and re.match(r".*/\d+(?=/|$)", self.claim.at)
+        return found[0] if found else ""
+
+    def add(self, part: Part) -> None:
+        self.search.add(part)
+        for each in part.contents.amounts if self._is_a_currency() else ():
+            if (codes := currencies(each.text)) - self.signs and part.shows([each.span]):
+                self.signs |= codes
+                if codes & currencies(self.claim.value):
+                    self.search.found.append(Sighting(part, [each.span], each.text))
+
+    def is_placed(self) -> bool:
+        best = self.search.best(self._is_near)
+        needs_label = self.search.kind != "text" and not self.item and self.search.wanted.has_role
+        return bool(best and self._is_near(best) and (best.fit == Fit.FULLY or not needs_label))
+
+    def may_go_unprinted(self) -> bool:
+        """No tax, or one of an item."""
+        usual = {0, 1} if "quantity" in self.search.wanted.words else {0}
+        return self.search.kind == "number" and bool(amounts(self.search.value) & usual)
+
+    def finding(self, is_a_document: bool, readable: frozenset[str]) -> Finding | None:
+        search, is_field = self.search, isinstance(self.claim.at, str)
+        best = search.best(self._is_near)
+        labelled = [] if self.item else search.labelled
+        rival = next((e for e in search.rivals() if e in labelled and e.is_shown()), None)
+        enough = Fit.PARTLY if "tax" in search.wanted.words else Fit.FULLY
+        if best and (best.fit >= enough or not rival):
+            return self._found(best, is_field)
+        if rival:
+            score = 0.8 if best else 0.95
+            note = f"it is printed only in {best.part.quoted(best.spans)!r}, and " if best else ""
+            return self._against(rival, score, f"{note}its label has")
+        if not is_field or self.may_go_unprinted():
+            return None
+        if not readable.issuperset(folded(str(search.value))):
+            return Finding(self.claim.id, None, note="the recogniser does not know its script")
+        if self._is_a_currency():
+            note = f"the amounts are in {' or '.join(sorted(self.signs))}"
+            return Finding(self.claim.id, False, note=note) if self.signs else None
+        similar = [e for e in search.rivals() if e in search.similar and self._is_near(e)]
+        if nearest := next(filter(Sighting.is_shown, similar), None):
+            if nearest.is_too_unclear():
+                return replace(
+                    self._against(nearest, 0, "the print is too unclear to tell:"),
+                    supports=None,
+                    value=None,
+                    score=None,
+                )
+            is_the_only = search.kind == "date" and len({*map(self._as_read, similar)}) == 1
+            is_the_only &= len(folded(nearest.text.split()[0])) != _ONE_DIGIT_LOST
+            score = 0.95 if is_the_only else 0.6 + 0.3 * math.tanh(nearest.nats / 4 / MISREAD)
+            return self._against(nearest, score, "the nearest print is")
+        if not is_a_document:
+            return None
+        return Finding(self.claim.id, False, score=0.8, note="it is not printed")
+
+    def _found(self, best: Sighting, is_field: bool) -> Finding:
+        region, row = best.part.region(self.claim.id, best.spans), best.part.quoted(best.spans)
+        unsure = {
+            "it is only a part of": not best.is_whole,
+            "it is printed away from its item, in": not self._is_near(best),
+            "it is printed under another label, in": best.fit == Fit.OTHER and not self.item,
+            # That "France" is on a chart does not make it the answer.
+            "it is printed, but not as this answer, in": not is_field and best.fit < Fit.FULLY,
+        }
+        if reason := next((each for each in unsure if unsure[each]), None):
+            return Finding(self.claim.id, None, region=region, note=f"{reason} {row!r}")
+        score = (0.98 if best.fit == Fit.FULLY else 0.88) - 0.3 * best.nats / MISREAD
+        return Finding(self.claim.id, True, None, score, region, f"printed in {row!r}")
+
+    def _against(self, printed: Sighting, score: float, note: str) -> Finding:
+        region = printed.part.region(self.claim.id, printed.spans)
+        finding = Finding(self.claim.id, False, None, score, region)
+        value = None if self.claim.kind == "statement" else self._as_read(printed)
+        return replace(finding, value=value, note=f"{note} {printed.part.quoted(printed.spans)!r}")
+
+    def _as_read(self, printed: Sighting) -> Any:
+        """In the claim's own form, and as the rest of the page has it."""
+        kind, old, contents = self.search.kind, self.search.value, printed.part.contents
+        if kind == "text":
+            return printed.text
+        if kind == "date":
+            return like(kind, old, printed.text, contents.dates_in(printed.text))
+        return like(kind, old, printed.text, contents.amounts_in(printed.text))
+
+    def _is_near(self, sighting: Sighting) -> bool:
+        """To its item's name, if that was found."""
+        places = self.name.search.found or self.name.search.similar if self.name else []
+        rows = (span.row for each in places if each.part is sighting.part for span in each.spans)
+        return not places or any(abs(row - sighting.spans[0].row) <= _SAME_ITEM for row in rows)
+
+    def _is_a_currency(self) -> bool:
+        named = self.search.kind == "text" and "currency" in self.search.wanted.words
+        return named and bool(currencies(self.search.value))

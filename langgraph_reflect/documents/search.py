@@ -1,0 +1,154 @@
+"""Looking for one value in print: where it stands, and what stands beside its label instead."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from langgraph_reflect.documents.alignment import UNSEEN
+from langgraph_reflect.documents.labels import Fit, Wanted, terms
+from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.printed import Contents, Printed
+from langgraph_reflect.documents.reader import Part
+from langgraph_reflect.documents.sheet import Span
+from langgraph_reflect.values.amounts import amounts
+from langgraph_reflect.values.compare import same
+from langgraph_reflect.values.currencies import in_other_currencies
+from langgraph_reflect.values.dates import dates
+
+MISREAD = 7.0
+"""Nats from which a text is taken to differ from the print."""
+_FOR_AN_ERROR = 4.0
+_RESEMBLES = 0.45 * UNSEEN  # for each character
+_EITHER_SIGN = {"discount", "change"}
+_WORD_BEFORE = re.compile(r"(?<![\w.:])([^\W\d_]{2,}) $")
+_WORD_AFTER = re.compile(r"\.? ((?:& )?[^\W\d_]{2,})(?![\w:]| ?[:#])")
+
+
+class Sighting(NamedTuple):
+    part: Part
+    spans: Sequence[Span]
+    text: str
+    nats: float = 0.0
+    """By how much the recogniser prefers its own reading."""
+    fit: Fit = Fit.NONE
+    is_whole: bool = True
+    """Whether it is all of a name, and not some of its words."""
+
+    def is_too_unclear(self) -> bool:
+        """Whether the recogniser's own likely errors could account for the difference."""
+        lines = (cell.line for span in self.spans for cell in self.part.sheet.cells_at(span))
+        errors = sum((1 - line.confidence) * len(line.text) for line in lines)
+        return 0 < self.nats < MISREAD + _FOR_AN_ERROR * errors * any(map(str.isalpha, self.text))
+
+    def is_shown(self) -> bool:
+        return bool(self.part.shows(self.spans))
+
+
+@dataclass
+class Search:
+    kind: str
+    """`number`, `date` or `text`."""
+    value: Any
+    wanted: Wanted
+    found: list[Sighting] = field(default_factory=list)
+    labelled: list[Sighting] = field(default_factory=list)
+    """Other values, each beside the wanted label."""
+    similar: list[Sighting] = field(default_factory=list)
+    """Other values, which this one could be a misreading of."""
+
+    def add(self, part: Part) -> None:
+        contents, is_text = part.contents, self.kind == "text"
+        for each in self._others(contents):
+            sighting = self._sighting(part, [each.span], each.text, each.nats)
+            if not is_text and self._is(contents, each.text):
+                self.found.append(sighting)
+            elif not each.nats:
+                is_rival = self.kind != "number" or contents.is_like_the_rest(each.text)
+                self.labelled += [sighting] * (sighting.fit == Fit.FULLY and is_rival)
+                self.similar += [sighting] * (not is_text and self._resembles(each.text))
+        # A date that is written as it is printed can be found even where its marks were not read.
+        if is_text or (self.kind == "date" and not self.found):
+            for nats, spans in contents.frames.matches(self.value):
+                sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
+                if nats < MISREAD and (is_text or not (nats or dates(sighting.text))):
+                    self.found.append(sighting._replace(is_whole=self._is_whole(sighting)))
+                elif is_text and nats < _RESEMBLES * len(folded(self.value)):
+                    self.similar.append(sighting)
+
+    def best(self, is_near: Callable[[Sighting], bool] = lambda _: True) -> Sighting | None:
+        def rank(each: Sighting) -> tuple[bool, int, bool, float]:
+            return not is_near(each), -each.fit, not each.is_whole, each.nats
+
+        return next(filter(Sighting.is_shown, sorted(self.found, key=rank)), None)
+
+    def rivals(self) -> list[Sighting]:
+        """What is printed in its place, the likeliest first."""
+
+        def distance(each: Sighting) -> tuple[float, int]:
+            return each.nats, _differences(self._digits_like(each.text), folded(each.text))
+
+        return [*sorted(self.labelled, key=distance), *sorted(self.similar, key=distance)]
+
+    def _others(self, contents: Contents) -> Iterator[Printed]:
+        if self.kind == "text":
+            is_code = re.fullmatch(r"(?=.*\d)\S+", self.value)
+            yield from (
+                c for c in contents.codes if is_code and folded(c.text) != folded(self.value)
+            )
+        else:
+            yield from contents.dates if self.kind == "date" else contents.amounts
+
+    def _sighting(self, part: Part, spans: Sequence[Span], text: str, nats: float) -> Sighting:
+        label = part.contents.label_of(spans[0])
+        fit = self.wanted.fit(part.sheet.text_at([label]))
+        if label.row != spans[0].row:  # what stands above is as often the end of something else
+            fit = max(fit, Fit.NONE)
+        if self.kind == "number" and fit > Fit.NONE and not self._may_be_meant(text):
+            fit = Fit.NONE
+        return Sighting(part, spans, text, nats, fit)
+
+    def _may_be_meant(self, printed: str) -> bool:
+        """In "VAT 19 % 1.90" the label is that of the rate only for a field that asks for one."""
+        is_rate = "%" in str(self.value) or bool(
+            {"rate", "percent", "percentage"} & self.wanted.words
+        )
+        return ("%" in printed) == is_rate
+
+    def _is(self, contents: Contents, printed: str) -> bool:
+        if self.kind == "date":
+            is_the_day = dates(self.value) & contents.dates_in(printed)
+            return bool(is_the_day) and same("date", self.value, printed)
+        if "%" in printed and self.wanted.words & {"total", "subtotal", "price"}:
+            return False
+        ours, theirs = contents.amounts_in(self.value), contents.amounts_in(printed)
+        if not isinstance(self.value, str) or not ours & theirs:
+            ours = amounts(self.value)
+        if _EITHER_SIGN & self.wanted.words or printed.startswith("("):
+            theirs |= {-each for each in theirs}
+        return bool(ours & theirs) and not in_other_currencies(self.value, printed)
+
+    def _resembles(self, printed: str) -> bool:
+        if self.kind == "date":
+            return True
+        digits = re.sub(r"\D", "", printed)
+        return len(digits) > 2 and _differences(self._digits_like(printed), digits) < 2
+
+    def _digits_like(self, printed: str) -> str:
+        if self.kind != "number":
+            return folded(str(self.value))
+        places = len(cents[1]) if (cents := re.search(r"[.,](\d\d?)(?!\d)", printed)) else 0
+        return folded(f"{min(amounts(self.value), default=0):.{places}f}")
+
+    def _is_whole(self, sighting: Sighting) -> bool:
+        """A word that goes on from it, and is not its label, makes it a part of a longer name."""
+        first, last, texts = sighting.spans[0], sighting.spans[-1], sighting.part.sheet.texts
+        before = _WORD_BEFORE.search(texts[first.row], 0, first.start)
+        after = _WORD_AFTER.match(texts[last.row], last.end)
+        words = (each[1] for each in (before, after) if each)
+        has_digits = any(map(str.isdecimal, self.value))
+        return has_digits or all(terms(each) and terms(each) <= self.wanted.words for each in words)
+
+
+def _differences(a: str, b: str) -> int:
+    return sum(map(str.__ne__, a[::-1], b[::-1])) + abs(len(a) - len(b))

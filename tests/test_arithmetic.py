@@ -1,0 +1,90 @@
+import pytest
+
+from langgraph_reflect import InputError, check
+from langgraph_reflect.verifiers import Arithmetic
+from tests.support.fakes import scene
+from tests.support.pages import RECEIPT, RECORD, fields, scan
+
+LINES = [{"name": "tea", "qty": 2, "price": 3}, {"name": "bun", "qty": 1, "price": 4}]
+
+
+def checked(record, verifier="arithmetic"):
+    report = check(scene(), record, verifiers=[verifier])
+    assert report["record"] == record and not report["failures"]
+    return report
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"subtotal": 9, "tax": 0.9, "total": 9.9},
+        {"subtotal": 9.9, "vat": 0.9, "total": 9.9, "cash": 20, "change": 10.1},
+        {"Zwischensumme": "1.000,00 €", "MwSt": "190,00 €", "Gesamtbetrag": "1.190,00 €"},
+        {"subTotal": 10, "discount": -1, "shipping": 2.5, "tip": 1, "amount_due": 12.5},
+        {"subtotal": 10.02, "discount": 1, "rounding": -0.02, "total": 9},
+        {"subtotal": 10, "tax_rate": 19, "tax": {"amount": 1.9}, "total": {"value": 11.9}},
+        {"subtotal": 10, "taxes": [{"rate": 5, "amount": 0.5}, {"amount": 0.7}], "total": 11.2},
+        {"items": LINES, "total": 10},
+        {"items": LINES, "total": 7},
+        {"items": LINES, "total": 10, "payments": [{"amount": 50}]},
+        {"lines": [{"quantity": 3, "unit_price": 0.333, "total": 1}], "total": 1},
+        {"lines": [{"quantity": 3, "price": 2, "amount": 6}], "total": 6},
+        [{"items": LINES, "total": 10}, {"items": LINES[:1], "total": 6}],
+    ],
+)
+def test_a_bill_that_adds_up_in_any_usual_way_is_not_doubted(record):
+    report = checked(record)
+    totals = [c for c in report["claims"] if c["evidence"]]
+    assert not report["doubts"] and len(totals) > 2
+    assert {each["verdict"] for each in totals} == {"supported"}
+
+
+@pytest.mark.parametrize(
+    ("record", "doubts"),
+    [
+        ({"shop": "Nord", "subtotal": 9, "tax": 0.9, "total": 7.9}, "/subtotal /tax /total"),
+        ({"subtotal": 9, "rounding": 0, "total": 9.03}, "/subtotal /rounding /total"),
+        ({"items": LINES[:1], "total": 8}, "/items/0/qty /items/0/price /total"),
+        (
+            {"rows": [{"quantity": 2, "unitPrice": 3, "amount": 8}], "note": 1},
+            "/rows/0/quantity /rows/0/unitPrice /rows/0/amount",
+        ),
+        ({"items": [*LINES, {"qty": 1, "price": None}], "total": 12}, ""),
+        ({"total": 12, "tax": 1}, ""),
+    ],
+)
+def test_a_sum_that_fails_doubts_every_term_and_changes_none(record, doubts):
+    assert checked(record)["doubts"] == doubts.split()
+
+
+def test_roles_can_be_told():
+    record = {"rows": [{"x": 2}, {"x": 3}], "levy": 1, "z": 7}
+    assert checked(record)["status"] == "skipped"
+    told = Arithmetic(items="/rows/*/x", tax="/levy", total="/z")
+    assert len(checked(record, told)["doubts"]) == 4
+    assert checked({**record, "z": 6}, told)["status"] == "confirmed"
+    with pytest.raises(InputError, match="Arithmetic takes JSON Pointers"):
+        Arithmetic(total="z")
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "verdict"),
+    [
+        ("iban", "GB82 WEST 1234 5698 7654 32", "GB82 WEST 1234 5698 7654 23", "rejected"),
+        ("ean", "4006381333931", "4006381333932", "rejected"),
+        ("barcode", "036000291452", "036000291453", "unsure"),
+        ("card_number", "4111 1111 1111 1111", "4111 1111 1111 1112", "unsure"),
+    ],
+)
+def test_check_digits(name, right, wrong, verdict):
+    assert checked({name: right})["status"] == "confirmed"
+    report = checked({name: wrong})
+    assert report["doubts"] == [f"/{name}"] and report["claims"][0]["verdict"] == verdict
+    assert checked({"reference": wrong, name: "**** 1112"})["status"] == "skipped"
+
+
+def test_an_amount_beside_its_label_is_not_doubted_for_a_line_that_is_left_out():
+    _, report = fields(
+        scan(*RECEIPT), {**RECORD, "items": RECORD["items"][:1]}, ["text", "arithmetic"]
+    )
+    assert report["doubts"] == ["/items/0/quantity", "/items/0/amount"]

@@ -1,0 +1,256 @@
+"""The `text` verifier, with real OCR on drawn receipts."""
+
+import json
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from pydantic import BaseModel, Field
+
+from langgraph_reflect import InputError, check
+from langgraph_reflect.cli.main import main
+from langgraph_reflect.documents.labels import Fit, Wanted
+from langgraph_reflect.graphs.combined import critique
+from langgraph_reflect.testing import ScriptedModel
+from langgraph_reflect.verifiers import Text
+from tests.support.capable import Capable
+from tests.support.command import write_rows
+from tests.support.fakes import pictures_in, scene
+from tests.support.pages import RECEIPT, RECORD, bill, fields, outcome, scan
+
+
+def test_every_right_field_gets_a_verdict_a_box_and_a_confidence():
+    claims, report = fields(scan(*RECEIPT), RECORD, ["text", "arithmetic"])
+    assert report["status"] == "confirmed"
+    assert all(each["regions"] and each["confidence"] > 0.7 for each in claims.values())
+    x1, y1, x2, y2 = claims["/total"]["regions"][0]["box"]
+    assert 385 < x1 < 400 < 425 < x2 < 440 and 320 < y1 < 335 < 344 < y2 < 356
+
+
+@pytest.mark.parametrize(
+    ("draft", "read"),
+    [
+        ({"total": 7.9}, 9.9),
+        ({"total": 20.0}, 9.9),
+        ({"total": 9.0}, 9.9),
+        ({"total": 990}, 9.9),
+        ({"total": "$9.80"}, "$9.90"),
+        ({"tax": 10.1}, 0.9),
+        ({"shop": "King's Confectionary"}, "KING'S CONFECTIONERY"),
+        ({"address": "12 Harbour Road, Northport 40750"}, "12 Harbour Road Northport 40150"),
+        ({"invoiceNumber": "PO-77120"}, "INV-20419"),
+        ({"invoice_number": "INV-2041"}, "INV-20419"),
+        ({"cashier": "Morgan"}, None),
+    ],
+)
+def test_a_wrong_field_is_doubted_with_what_is_printed_and_left_as_it_is(draft, read):
+    claims, report = fields(scan(*RECEIPT), draft)
+    [claim] = claims.values()
+    assert report["doubts"] == [claim["id"]] and report["record"] == draft
+    assert claim["evidence"][0]["value"] == read and claim["confidence"] < 0.7
+
+
+@pytest.mark.parametrize("wrong", ["2017-02-09", "2017-02-21", "2017-07-02"])
+def test_the_page_decides_which_date_is_meant_and_whether_its_day_comes_first(wrong):
+    claims, report = fields(scan(*RECEIPT), {"date": wrong}, calibration=None)
+    assert report["doubts"] == ["/date"]
+    assert claims["/date"]["evidence"][0]["value"] == "2017-02-07"
+
+
+def test_only_a_date_is_corrected_on_the_print_alone_and_only_under_the_calibration():
+    draft = {"date": "09/02/17", "total": 7.9}
+    claims, report = fields(scan(*RECEIPT), draft)
+    assert report["record"] == {"date": "07/02/17", "total": 7.9} and report["doubts"] == ["/total"]
+    assert claims["/date"]["confidence"] > 0.7
+    assert outcome(bill("01/02/17", "05/02/17"), {"date": "06/02/17"}) == "doubted"
+
+
+@pytest.mark.parametrize(
+    ("rows", "draft", "expected"),
+    [
+        (["Total\t$-12.50"], {"total": "$12.50"}, "doubted"),
+        (["Total\t-$12.50"], {"total": 12.5}, "doubted"),
+        (["Total\t-$12.50"], {"total": -12.5}, "supported"),
+        (["Total\tRp 25.000"], {"total": "Rp 25"}, "doubted"),
+        (["Total\tRp 25.000"], {"total": 25000}, "supported"),
+        (["Total\t€12.50"], {"total": "$12.50"}, "doubted"),
+        (["Total\t€12.50"], {"total": "EUR 12.50"}, "supported"),
+        (["Total\t€12.50"], {"currency": "EUR"}, "supported"),
+        (["Total\t€12.50"], {"currency": "USD"}, "doubted"),
+        (["Summe\t2,34"], {"total": 2.34}, "supported"),
+        (["Summe\t2,34"], {"total": 234}, "doubted"),
+        (["Total\t1,750"], {"total": 1.75}, "supported"),
+        (["Total\t1,750"], {"total": 1750}, "supported"),
+        (["Tax\t12.50", "Total\t1,750"], {"total": 1.75}, "doubted"),
+        (["Revenue\t1.2 million"], {"revenue": 1_200_000}, "supported"),
+        (["Discount\t-2.00"], {"discount": 2}, "supported"),
+        (["Total\t12.50"], {"discount": 0}, "unsure"),
+        (["Total\t12.50"], {"paid": True}, "unsure"),
+        (["07/02/17"], {"date": "2017-02-07"}, "supported"),
+        (["07/02/17"], {"date": "2017-07-02"}, "supported"),
+        (["7. Oktober 2017"], {"date": "2017-10-07"}, "supported"),
+        (["Total\t12.50"], {"shop": "Киоск Север"}, "unsure"),
+    ],
+)
+def test_values_are_compared_with_the_print_as_what_they_are(rows, draft, expected):
+    assert outcome(bill(*rows), draft) == expected
+
+
+def test_a_part_of_a_name_is_not_confirmed_and_the_whole_line_is_in_evidence():
+    claims, report = fields(scan(*RECEIPT), {"shop": "KING'S"})
+    assert report["status"] == "unsure" and not report["doubts"]
+    assert "KING'S CONFECTIONERY" in claims["/shop"]["evidence"][0]["note"]
+
+
+def test_a_description_says_which_label_is_meant():
+    class Expense(BaseModel):
+        figure: float = Field(description="The total with tax, not the cash tendered")
+
+    assert outcome(scan(*RECEIPT), {"figure": 20.0}) == "supported"
+    assert outcome(scan(*RECEIPT), Expense(figure=20.0)) == "doubted"
+    assert outcome(scan(*RECEIPT), Expense(figure=9.9)) == "supported"
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "fit"),
+    [
+        ("grand_total", "TOTAL (GST INCL)", Fit.FULLY),
+        ("total_amount", "Amount due", Fit.FULLY),
+        ("total", "Total after rounding", Fit.FULLY),
+        ("total", "Total excl. VAT", Fit.OTHER),
+        ("total", "Total tax", Fit.OTHER),
+        ("total", "Rückgeld", Fit.OTHER),
+        ("vat", "MwSt", Fit.FULLY),
+        ("vat", "VAT No.", Fit.OTHER),
+        ("date", "Fälligkeitsdatum", Fit.OTHER),
+        ("delivery_date", "Order date", Fit.PARTLY),
+    ],
+)
+def test_a_label_fits_a_field_by_its_role(name, label, fit):
+    assert Wanted(name).fit(label) == fit
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270, 8, "photographed"])
+def test_a_scan_may_lie_any_way(angle):
+    page = scan(*RECEIPT)
+    if angle == "photographed":
+        corners = (
+            -60,
+            -20,
+            -10,
+            page.height + 30,
+            page.width + 10,
+            page.height,
+            page.width + 70,
+            -50,
+        )
+        page = page.transform(
+            page.size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC, fillcolor="#876"
+        )
+    else:
+        page = page.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+    claims, report = fields(page, {**RECORD, "total": 20.0})
+    assert report["doubts"] == ["/total"] and claims["/total"]["evidence"][0]["value"] == 9.9
+    assert page.crop(claims["/total"]["regions"][0]["box"]).convert("L").getextrema()[0] < 100
+
+
+def test_a_picture_with_no_print_says_nothing_about_a_record():
+    assert check(scene(), {"animal": "dog", "legs": 4}, verifiers=["text"])["status"] == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "status", "doubts"),
+    [
+        ("What is the total on this receipt?", "It comes to $9.90.", "confirmed", 0),
+        ("How much did I spend?", "You spent $20.00.", "unsure", 1),
+        ("", "The total is 7.90.", "unsure", 1),
+        ("What is the total for the tarts?", "9.90", "unsure", 0),
+        ("Which item is the dearest?", "Espresso", "unsure", 0),
+    ],
+)
+def test_print_bears_out_an_answer_only_beside_its_label(question, draft, status, doubts):
+    report = check(scan(*RECEIPT), draft, question=question, verifiers=["text"])
+    assert (report["status"], len(report["doubts"]), report["answer"]) == (status, doubts, draft)
+
+
+@pytest.mark.parametrize(
+    ("seen", "delivered", "doubts"), [("9.90", 9.9, []), ("7.90", 7.9, ["/total"])]
+)
+def test_a_model_reads_only_the_disputed_field_and_both_must_agree(seen, delivered, doubts):
+    reader = Capable({"total": seen})
+    _, report = fields(scan(*RECEIPT), {**RECORD, "total": 7.9}, model=reader.model)
+    assert report["record"] == {**RECORD, "total": delivered} and report["doubts"] == doubts
+    assert reader.purposes == ["read"] and len(pictures_in(reader.model.calls[0])) == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "answer", "row"),
+    [
+        ("What is the total?", "9.90\n\nThe total is", "9.90", "Total 9.90"),
+        ("When was this due?", "21/02/17.", "21/02/17", "Due date: 21/02/17"),
+        ("Which shop is this?", "King's", "KING'S CONFECTIONERY", "KING'S CONFECTIONERY"),
+        ("What is the order number?", "PO-77120", "PO-77120", "Order no: PO-77120"),
+    ],
+)
+def test_a_small_model_answers_from_the_rows_and_cites_one(
+    question, reply, answer, row, monkeypatch
+):
+    monkeypatch.setattr(critique, "is_small", lambda chat: True)
+    model = ScriptedModel(lambda messages: "10.10" if pictures_in(messages) else reply)
+    report = check(scan(*RECEIPT), question=question, model=model, verifiers=["text"])
+    assert (report["answer"], len(model.calls)) == (answer, 2)
+    assert model.calls[1][0].text.startswith(f"{row}\n\n")
+    assert row in report["reason"] and report["regions"]
+
+
+def test_a_recogniser_that_is_not_there_is_named():
+    with pytest.raises(InputError, match=r"thai\.onnx: there is no such recogniser"):
+        Text("thai.onnx")
+
+
+@pytest.mark.usefixtures("here")
+class TestTheCommand:
+    @pytest.fixture(autouse=True)
+    def files(self, here):
+        scan(*RECEIPT).save("scan.png")
+
+    def run(self, record, *more, encoding="utf-8"):
+        Path("record.json").write_text(json.dumps(record), encoding)
+        return main(["check", "scan.png", "--draft", "record.json", *more])
+
+    @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+    def test_a_right_record_passes(self, encoding, capsys):
+        assert self.run(RECORD, encoding=encoding) == 0
+        assert capsys.readouterr().out.count("supported") == 14
+
+    def test_a_doubt_comes_first_and_fails(self, capsys):
+        record = {"<b>shop": "<script>", "total": 20.0, "tax": 0.9}
+        assert self.run(dict(reversed(record.items())), "--html", "page.html") == 1
+        first = capsys.readouterr().out.splitlines()[1]
+        assert first.split()[:3] == ["/total", "20.0", "doubted"] and "Total 9.90" in first
+        page = Path("page.html").read_text()
+        assert page.index("<code>/total") < page.index("<code>/tax")
+        assert page.count('alt="The print at') == 2 and "<script>" not in page
+
+    @pytest.mark.parametrize(
+        ("record", "more", "said"),
+        [
+            ("9.90", [], "expected a JSON object or list"),
+            (RECORD, ["--out", "record.json"], "would overwrite"),
+            (RECORD, ["--skip-fields", "/tip"], "/tip names nothing"),
+        ],
+    )
+    def test_bad_input_is_named(self, record, more, said, capsys):
+        assert self.run(record, *more) == 2
+        assert said in capsys.readouterr().err
+
+    def test_eval_sets_a_plain_search_beside_it(self, capsys):
+        labels = {"total": ["9.90"], "tax": ["0.90"]}
+        write_rows({"image": "scan.png", "draft": {"total": 20.0, "tax": 0.9}, "fields": labels})
+        command = "eval q.jsonl --out out --model none --verifiers text --controls in_text"
+        assert main(command.split()) == 0
+        summary = json.loads(Path("out/summary.json").read_text())
+        ours, plain = (s["claims"]["fields"] for s in (summary, summary["controls"]["in_text"]))
+        assert (ours["wrong_flagged"], ours["undoubted"], ours["undoubted_and_wrong"]) == (1, 1, 0)
+        assert (plain["wrong_flagged"], plain["undoubted_and_wrong"]) == (0, 1)
+        assert "1 of 2 (50.0 %) fields go to a person" in capsys.readouterr().out
