@@ -6,6 +6,7 @@ They run on the `small` preset, unless the environment or `.env` says otherwise:
     LANGGRAPH_REFLECT_MODEL    a hosted model, as `init_chat_model` names it
     LANGGRAPH_REFLECT_KB       a knowledge base (without one, mr2ag looks in ./kb)
     LANGGRAPH_REFLECT_TRACES   a folder to log runs in
+    LANGGRAPH_REFLECT_CLERK    the model of `expenses`, if the other cannot call tools
 """
 
 import os
@@ -14,6 +15,7 @@ from typing import Any
 from langchain.agents import create_agent
 from langchain.chat_models import init_chat_model
 
+from examples.expense_agent import expense_agent
 from langgraph_reflect import (
     LocalVLM,
     ReflectMiddleware,
@@ -39,3 +41,4 @@ mr2ag = create_mr2ag(model, knowledge=knowledge or "kb", preset=preset, traces=t
 cimr = create_cimr(model, environment=HumanEnvironment(), traces=traces).compile()
 mira = create_mira(model, **options).compile()
 agent = create_agent(model, middleware=[ReflectMiddleware(knowledge=knowledge, **options)])
+expenses = expense_agent(os.environ.get("LANGGRAPH_REFLECT_CLERK") or model, review=True)

@@ -45,6 +45,8 @@ def require_extra(extra: str, *modules: str) -> None:
 
 def describe(error: BaseException) -> str:
     """The cause of a failure, on one line."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
     text = " ".join(str(error).split())[:500]
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".strip(": ")
 

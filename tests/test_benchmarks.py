@@ -40,6 +40,11 @@ def test_it_runs(command, said, model, capsys):
     assert re.search(said, capsys.readouterr().out)
 
 
+def test_long_chat(capsys):
+    run("long_chat", "--turns", 6, "--width", 400)
+    assert capsys.readouterr().out.count("s and 2 pictures sent") == 2
+
+
 def test_waiting(capsys):
     run("waiting", "--runs", 3, "--seconds", 0.01, "--repeats", 1)
     assert capsys.readouterr().out.count("times as long") == 2

@@ -134,7 +134,7 @@ def test_a_crop_comes_from_the_full_resolution():
     image = Image.new("RGB", (5000, 3000), "white")
     image.paste("black", (4000, 2000, 4001, 2010))
     picture = Picture.from_bytes(file_bytes(image))
-    assert max(picture.for_model().size) == 2048
+    assert max(picture.for_model().size) == 2000
     assert picture.crop(Box(3990, 1990, 4020, 2020)).pixels.getpixel((10, 10)) == (0, 0, 0)
 
 
@@ -214,7 +214,8 @@ ANTHROPIC = {"type": "image", "source": {"type": "base64", "media_type": "image/
 )
 def test_every_message_form_of_a_picture(block):
     thought = {"type": "reasoning", "reasoning": "Hm."}
-    assert list(parts_of([block, thought, "Hi"])) == [ImageSource("base64", B64), "Hi"]
+    source, text = parts_of([block, thought, "Hi"])
+    assert (source.form, source.value.rpartition(",")[2], text) == ("base64", B64, "Hi")
 
 
 def test_which_pictures_a_question_is_about():

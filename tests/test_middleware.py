@@ -140,7 +140,14 @@ def test_a_picture_from_a_tool_is_checked(drive):
     assert [message.type for message in out["messages"]] == ["human", "ai", "tool", "ai"]
     assert out["messages"][-1].text == ANSWER
     critique = model.calls[2]
-    assert [message.type for message in critique] == ["system", "human", "human", "ai", "human"]
+    assert [message.type for message in critique] == [
+        "system",
+        "human",
+        "ai",
+        "human",
+        "ai",
+        "human",
+    ]
     assert [image.size for image in pictures_in(critique)] == [(400, 300)]
 
 

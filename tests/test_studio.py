@@ -32,6 +32,7 @@ STAGES = {
         ("reflect", "agent"),
         LOOKING | {"measure", "decide", "look", "retrieve", "relevance_filter"},
     ),
+    "expenses": {"measure", "decide", "tools"},
 }
 GRAPHS = list(json.loads((ROOT / "langgraph.json").read_text())["graphs"])
 OFFLINE = {
@@ -45,7 +46,8 @@ OFFLINE = {
 def client(tmp_path_factory, photos):
     folder = tmp_path_factory.mktemp("studio")  # the server keeps its threads beside the config
     shutil.copy(ROOT / "langgraph.json", folder)
-    shutil.copytree(ROOT / "graphs", folder / "graphs")
+    for name in ("graphs", "examples"):
+        shutil.copytree(ROOT / name, folder / name)
     KnowledgeBase(folder / "kb", preset="small").index(write_articles(photos, folder / "notes"))
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))

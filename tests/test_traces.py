@@ -79,8 +79,8 @@ def test_a_trace_that_cannot_be_written_does_not_cost_the_answer(tmp_path, caplo
 
 def test_a_newer_version_is_refused_by_name(tmp_path):
     (tmp_path / "runs").mkdir()
-    (tmp_path / "runs" / "a.jsonl").write_text(json.dumps({"version": 2}))
-    with pytest.raises(InputError, match="version 2 needs a newer"):
+    (tmp_path / "runs" / "a.jsonl").write_text(json.dumps({"version": 9}))
+    with pytest.raises(InputError, match="version 9 needs a newer"):
         TraceStore(tmp_path).read("a")
     with pytest.raises(InputError, match="not a trace id"):
         TraceStore(tmp_path).read("../a")

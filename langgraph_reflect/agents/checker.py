@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
@@ -17,7 +18,8 @@ from langgraph_reflect.graphs.methods import METHODS, lacked_by
 from langgraph_reflect.images.messages import current_question
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report, unchecked_report
-from langgraph_reflect.workers.threads import off_loop
+from langgraph_reflect.traces.redaction import Redact, redacted
+from langgraph_reflect.workers.threads import waited
 
 Compiled = CompiledStateGraph[Any, Any, Any, Any]
 Graph = StateGraph[Any, Any, Any, Any] | Compiled
@@ -53,48 +55,47 @@ def messages_in(state: Any, key: str) -> list[BaseMessage]:
     return convert_to_messages(fields.get(key) or [])
 
 
+def checks_claims(graph: Compiled) -> bool:
+    return "measure" in graph.nodes
+
+
 def run_check(
-    graph: Compiled, messages: Sequence[BaseMessage], draft: str | None, by: str | None = None
+    graph: Compiled,
+    messages: Sequence[BaseMessage],
+    draft: str | None,
+    by: str | None = None,
+    more: Mapping[str, Any] | None = None,
+    redact: Redact = False,
 ) -> Report:
     """With a draft this never fails, but reports `error`. Without one, the graph writes its own.
 
-    `by` is the model that wrote the draft.
+    `by` is the model that wrote the draft, and `more` has other inputs. Under `off_loop`, the
+    graph is awaited.
     """
-    with _attempt(draft) as outcome:
-        outcome.update(graph.invoke(_inputs(messages, draft, by)))
+    with _attempt(draft, redact) as outcome:
+        inputs = {"messages": _messages(messages, draft, by), **(more or {})}
+        outcome.update(waited(partial(graph.invoke, inputs), partial(graph.ainvoke, inputs)))
     report: Report = outcome["reflection"]
     return report
 
 
-async def arun_check(
-    graph: Compiled, messages: Sequence[BaseMessage], draft: str | None, by: str | None = None
-) -> Report:
-    with _attempt(draft) as outcome:
-        inputs = await off_loop(_inputs, messages, draft, by)
-        outcome.update(await graph.ainvoke(inputs))
-    report: Report = outcome["reflection"]
-    return report
-
-
-def _inputs(messages: Sequence[BaseMessage], draft: str | None, by: str | None) -> dict[str, Any]:
+def _messages(
+    messages: Sequence[BaseMessage], draft: str | None, by: str | None
+) -> list[BaseMessage]:
     if draft is not None:
         # The answer takes over the draft's id, which the stream has seen and does not show again.
-        return {
-            "messages": [
-                *by_reference(messages),
-                AIMessage(draft, response_metadata={"model_name": by}),
-            ]
-        }
+        answer = AIMessage(draft, response_metadata={"model_name": by})
+        return [*by_reference(messages, to_check=True), answer]
     # With no pixels to check against, the model must get the messages as they are.
     forms = {source.form for source in current_question(messages)[1]}
-    return {"messages": by_reference(messages) if forms == {"base64"} else list(messages)}
+    return by_reference(messages, to_check=False) if forms == {"base64"} else list(messages)
 
 
 @contextmanager
-def _attempt(draft: str | None) -> Iterator[dict[str, Any]]:
+def _attempt(draft: str | None, redact: Redact) -> Iterator[dict[str, Any]]:
     outcome: dict[str, Any] = {}
     try:
-        with handing_down_the_stream():
+        with handing_down_the_stream(partial(redacted, redact=redact)):
             yield outcome
         if not outcome.get("reflection"):
             raise InputError("the graph gave no reflection")
@@ -105,4 +106,6 @@ def _attempt(draft: str | None) -> Iterator[dict[str, Any]]:
             raise
         outcome["reflection"] = unchecked_report(draft, "error", describe(error))
     if outcome["reflection"]["status"] == "error":
-        logger.warning("the answer was not checked: %s", outcome["reflection"]["reason"])
+        logger.warning(
+            "the answer was not checked: %s", redacted(outcome["reflection"]["reason"], redact)
+        )

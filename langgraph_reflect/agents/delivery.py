@@ -1,62 +1,125 @@
-"""From a report to the message that the user gets."""
+"""From a report to the message that the user gets, and the trace's record of that."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from langchain_core.messages import AIMessage
-from langgraph.config import get_config
-from langgraph.types import interrupt
+from langchain_core.messages import AIMessage, BaseMessage
 
 from langgraph_reflect.agents.checker import Compiled
-from langgraph_reflect.checking.confine import with_answer
-from langgraph_reflect.checking.records import leaves
+from langgraph_reflect.agents.review import Review, Reviewed, reviewed, wants_review
+from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError, describe, logger
+from langgraph_reflect.graphs.meter import as_traces
 from langgraph_reflect.graphs.terminate import traces_of
-from langgraph_reflect.report import Report, Status, marked_pictures, with_claims
-from langgraph_reflect.report.claims import Checked
+from langgraph_reflect.images.messages import current_question
+from langgraph_reflect.report import Report
 from langgraph_reflect.traces import TraceStore
-
-_DECISIONS = 'resume with "approve", "reject" or {"answer": "your own text"}'
+from langgraph_reflect.traces.redaction import Redact, checked_redact, redacted
+from langgraph_reflect.traces.store import new_trace_id
 
 
 @dataclass(frozen=True)
 class Delivery:
     shadow: bool
-    review: bool
+    review: Review
+    redact: Redact = False
     traces: TraceStore | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.review, str) and self.review != "doubts":
+            raise InputError(f'review must be True, False or "doubts", not {self.review!r}')
         if self.shadow and self.review:
             raise InputError("shadow mode changes no answer, so there is nothing to review")
+        if self.redact and self.traces and not self.traces.redact:
+            raise InputError("a graph keeps its own traces: give it a TraceStore with redact")
 
     @classmethod
-    def of(cls, shadow: bool, review: bool, graph: Compiled, options: Mapping[str, Any]) -> Self:
+    def of(
+        cls,
+        shadow: bool,
+        review: Review,
+        redact: Redact,
+        graph: Compiled,
+        options: Mapping[str, Any],
+    ) -> Self:
         if (shadow or review) and options.get("environment") is not None:
             raise InputError("shadow and review cannot take back what was done in an environment")
-        return cls(shadow, review, traces_of(graph))
+        return cls(shadow, review, checked_redact(redact), traces_of(graph))
 
-    def settle(self, report: Report) -> Report:
+    def settle(self, report: Report, schema: Schema | None = None) -> Reviewed:
         """The report as it stands after shadow mode or a person's review."""
         if self.shadow:
-            self._log(report, report["draft"])
-            return {**report, "shadow": True}
-        if not self.review or report["status"] != "revised":
-            return report
-        settled = _reviewed(report)
-        # Turning down a revision does not say that the draft is right.
-        self._log(report, settled["answer"], is_right=settled["status"] == "revised")
-        return settled
+            return Reviewed({**report, "shadow": True}, False)
+        if not wants_review(self.review, report):
+            return Reviewed(report, False)
+        outcome = reviewed(report, self.review, schema)
+        settled = outcome.report
+        with self._writing(report) as writing:
+            for traces, trace_id in writing:
+                traces.label_claims(trace_id, outcome.values)
+                # Turning down a revision does not say that the draft is right.
+                is_whole = self.review is True or not settled["doubts"]
+                if outcome.is_accepted and is_whole and "call" not in report:
+                    traces.label(trace_id, settled["answer"])
+        return outcome
 
-    def _log(self, report: Report, given: str, *, is_right: bool = False) -> None:
-        if self.traces and (trace_id := report["trace_id"]):
-            try:
-                self.traces.append(trace_id, "delivery", "delivery", {"answer": given})
-                if is_right:
-                    self.traces.label(trace_id, given)
-            except OSError as error:
-                logger.warning("the trace is incomplete: %s", describe(error))
+    def logged(
+        self,
+        report: Report,
+        messages: Sequence[BaseMessage],
+        model: str | None,
+        checked: Report | None = None,
+    ) -> Report:
+        """Completes the trace, and gives the report as others may see it.
+
+        `checked` is the graph's own, which its trace ends with. Without one, no graph has run.
+        """
+        if self.traces and not report["trace_id"]:
+            report = {**report, "trace_id": new_trace_id()}
+            self._log_unchecked(report, current_question(messages)[0], model)
+        elif report == checked and "call" not in report:
+            return self.public(report)
+        given = report["draft" if report.get("shadow") else "answer"]
+        fields = {"answer": given, "status": report["status"], "usage": report["usage"]}
+        if "call" in report:
+            fields["blocked"] = report["call"]["blocked"]  # type: ignore[assignment]
+        with self._writing(report) as writing:
+            for traces, trace_id in writing:
+                traces.append(trace_id, "delivery", "delivery", fields)
+        return self.public(report)
+
+    def public(self, report: Report) -> Report:
+        cleaned: Report = redacted(report, self.redact)
+        return cleaned
+
+    def _log_unchecked(self, report: Report, question: str, model: str | None) -> None:
+        start: dict[str, Any] = {key: [] for key in ("images", "conversation", "context")}
+        start |= {"question": question, "entry": None, "given_draft": report["draft"]}
+        start |= {"tool": report["call"]["name"] if "call" in report else None}
+        with self._writing(report) as writing:
+            for traces, trace_id in writing:
+                settings = {"method": None, "model": model}
+                traces.append(trace_id, "start", "start", {**start, "settings": settings})
+                traces.append(trace_id, "end", "end", {"report": report})
+
+    @contextmanager
+    def _writing(self, report: Report) -> Iterator[list[tuple[TraceStore, str]]]:
+        """Gives the trace, if there is one. A full disk must not cost the user the answer."""
+        try:
+            yield [(self.traces, report["trace_id"])] if self.traces and report["trace_id"] else []
+        except (OSError, InputError) as error:
+            logger.warning("the trace is incomplete: %s", describe(error))
+
+
+def with_redacted_traces(options: Mapping[str, Any], redact: Redact) -> dict[str, Any]:
+    traces = as_traces(options.get("traces"))
+    return {
+        **options,
+        **({"traces": TraceStore(traces.folder, redact=redact)} if traces and redact else {}),
+    }
 
 
 def changes_answer(report: Report) -> bool:
@@ -66,62 +129,12 @@ def changes_answer(report: Report) -> bool:
 def answer_message(draft: AIMessage, report: Report) -> AIMessage:
     """A revision is a new message: a provider's ids and signatures belong to the draft's text."""
     if not changes_answer(report):
-        return with_report(draft, report)
-    message = AIMessage(
+        return draft
+    return AIMessage(
         report["answer"], id=str(uuid.uuid4()), name=draft.name, usage_metadata=draft.usage_metadata
     )
-    return with_report(message, report)
 
 
 def with_report(message: AIMessage, report: Report) -> AIMessage:
     metadata = {**message.response_metadata, "reflection": report}
     return message.model_copy(update={"response_metadata": metadata})
-
-
-def draft_stands(report: Report, status: Status, why: str) -> Report:
-    reason = f"{report['reason']}; {why}"
-    kept = with_claims(_unmeasured(report), [_uncorrected(claim) for claim in report["claims"]])
-    return {**with_answer(kept, report["draft"]), "status": status, "reason": reason}
-
-
-def _uncorrected(claim: Checked) -> Checked:
-    is_undone = claim["origin"] != "context" and claim["correction"] is not None
-    return {**claim, "correction": None, "confidence": None} if is_undone else claim
-
-
-def _edited(report: Report, text: str) -> Report:
-    """A field's correction is what was delivered, whoever wrote it."""
-    report = with_answer(_unmeasured(report), text)
-    given = dict(leaves(report["record"])) if "record" in report else {}
-    claims = [claim.copy() for claim in report["claims"]]
-    for claim in (each for each in claims if each["id"] in given):
-        if (new := given[claim["id"]]) != claim["correction"]:
-            claim["correction"], claim["confidence"] = None if new == claim["value"] else new, None
-    return with_claims(report, claims)
-
-
-def _unmeasured(report: Report) -> Report:
-    return {**report, "confidence": None, "confidence_source": None}
-
-
-def _reviewed(report: Report) -> Report:
-    if "thread_id" not in get_config().get("configurable", {}):  # it could never be resumed
-        return draft_stands(report, "error", "review needs a checkpointer and a thread_id")
-    request = {
-        "type": "reflection_review",
-        **{key: report.get(key) for key in ("draft", "answer", "reason", "regions")},
-        "pictures": marked_pictures(report),
-        "help": _DECISIONS,
-    }
-    decision = interrupt(request)
-    while True:
-        if decision == "approve" or decision is True:
-            return {**report, "reason": f"{report['reason']}; approved in review"}
-        text = decision.get("answer") if isinstance(decision, dict) else None
-        if decision == "reject" or decision is False or text == report["draft"]:
-            return draft_stands(report, "unsure", "rejected in review")
-        if isinstance(text, str) and text.strip():
-            reason = f"{report['reason']}; edited in review"
-            return {**_edited(report, text), "reason": reason}
-        # Raising would strand the thread, because the bad value is replayed on every resume.
-        decision = interrupt({**request, "error": f"{decision!r} is not a decision"})

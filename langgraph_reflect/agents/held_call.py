@@ -14,7 +14,7 @@ from langgraph.graph import START, StateGraph
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from langgraph_reflect.models.chat import unstreamed
+from langgraph_reflect.models.wrappers import unstreamed
 
 Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
 AsyncHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]

@@ -1,46 +1,39 @@
 """`ReflectMiddleware`, for `create_agent`."""
 
 import threading
-from dataclasses import replace
-from typing import Annotated, Any, NotRequired
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
 
 from cachetools import LRUCache
-from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain.agents.middleware.types import ExtendedModelResponse, OmitFromInput, PrivateStateAttr
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain.agents.middleware import AgentMiddleware, ModelRequest
+from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableLambda
-from langgraph.types import Command
+from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from langgraph_reflect.agents.checker import Compiled, Graph, arun_check, compile_graph, run_check
-from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
-from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, caught, held_call
-from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
-from langgraph_reflect.agents.structured import (
-    corrected,
-    draft_of,
-    proposing,
-    restated,
-    restating,
-    schema_for,
-)
+from langgraph_reflect.agents.checker import Compiled, Graph, checks_claims, compile_graph
+from langgraph_reflect.agents.delivery import Delivery, with_redacted_traces
+from langgraph_reflect.agents.guard import Guard, GuardLike, OnFailure, refusal
+from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, held_call
+from langgraph_reflect.agents.review import Review
+from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope, When
+from langgraph_reflect.agents.state import NO_ANSWER, ReflectAgentState, turn_of
+from langgraph_reflect.agents.step import Step
 from langgraph_reflect.checking.calibration import load_calibration
-from langgraph_reflect.checking.schema import Schema
-from langgraph_reflect.errors import InputError, describe
-from langgraph_reflect.graphs.preview import with_preview, without_previews
-from langgraph_reflect.graphs.state import with_schema
-from langgraph_reflect.models.chat import model_name
+from langgraph_reflect.checking.records import IfThere, checked_pointers
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.graphs.combined.graph import NEEDED_BY, create_reflect
+from langgraph_reflect.graphs.methods import lacked_by, taken_by
+from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Report, Status, unchecked_report
+from langgraph_reflect.report import unchecked_report
+from langgraph_reflect.tables import listed
+from langgraph_reflect.traces.redaction import Redact
 from langgraph_reflect.verifiers.named import listed_verifiers
-from langgraph_reflect.workers.threads import off_loop
+from langgraph_reflect.workers.threads import awaited_here, off_loop
 
-_NO_ANSWER = "the model gave no answer of its own to check"
-
-
-class ReflectAgentState(AgentState[Any]):
-    reflection: NotRequired[Annotated[Report, OmitFromInput]]
-    reflected_turn: NotRequired[Annotated[str | None, PrivateStateAttr]]
+_FOR_CLAIMS = ("verifiers", "skip_fields")
 
 
 class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
@@ -53,7 +46,17 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         method: The graph to build on the agent's own model.
         graph: One of the package's graphs in its place, with its own model and options.
         shadow: Report and log, but always give the draft, streamed as usual.
-        review: Pause with `interrupt()` before a revision. It needs a checkpointer.
+        review: Pause with `interrupt()` before a revision or, with "doubts", on any doubt. It
+            needs a checkpointer.
+        guard: The tools, or True for all, whose arguments are checked before they are called.
+        on_guard_failure: Whether such a call runs when its check has failed.
+        sample: The share of turns whose answer is checked.
+        when: A function of the state that says whether to check this turn at all.
+        context: Captions or other claims that come with the picture, or a function of the state
+            that gives them. An input of this name takes its place for one run.
+        entry: The knowledge base's entry that is asked about, likewise.
+        redact: A function that cleans each text in reports, events and traces, or True for none
+            to be kept. Traces then hold no pictures.
         lookback: How many turns after a picture a question is still taken to be about it.
         show_marks: Add a small copy of the marked picture to the answer's message, for Studio.
         **options: For the method's factory, such as `verifiers`, `skip_fields`, `cut` or `preset`.
@@ -67,15 +70,33 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         method: str = "auto",
         graph: Graph | None = None,
         shadow: bool = False,
-        review: bool = False,
+        review: Review = False,
+        guard: GuardLike = False,
+        on_guard_failure: OnFailure = "block",
+        sample: float = 1.0,
+        when: When | None = None,
+        context: str | list[str] | Callable[[Any], Any] | None = None,
+        entry: str | Callable[[Any], Any] | None = None,
+        redact: Redact = False,
         lookback: int = DEFAULT_LOOKBACK,
         show_marks: bool = False,
         **options: Any,
     ) -> None:
-        self._scope = Scope(lookback)
-        self._show_marks = show_marks
+        self._scope, self._show_marks = Scope(lookback, sample, when), show_marks
+        self._inputs = {"context": context, "entry": entry}
+        options = with_redacted_traces(options, redact)
         if "verifiers" in options:  # a generator would serve the first graph only
             options["verifiers"] = listed_verifiers(options["verifiers"])
+        if guard and "skip_fields" in options:
+            options["skip_fields"] = [*map(IfThere, checked_pointers(options["skip_fields"]))]
+        # Only the claim graph checks arguments, so beside any other they get one of their own.
+        unneeded = {*NEEDED_BY, *NEEDED_BY.values(), "calibration"}
+        self._for_guard = {
+            k: v for k, v in taken_by(create_reflect, options).items() if k not in unneeded
+        }
+        if guard:
+            spare = _FOR_CLAIMS if graph else lacked_by(method, _FOR_CLAIMS)
+            options = {name: value for name, value in options.items() if name not in spare}
         self._method, self._options = method, options
         self._prompts = Prompts.of(options.get("prompts"))
         # The agent's model is known only once it is called. Until then a stand-in lets bad options
@@ -84,9 +105,16 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             load_calibration(options["calibration"])
             options = {**options, "calibration": None}
         drawn = compile_graph(graph or RunnableLambda(_no_model), method, options)
-        self._delivery = Delivery.of(shadow, review, drawn, options)
+        self._delivery = Delivery.of(shadow, review, redact, drawn, options)
+        self._guard = Guard.of(guard, on_guard_failure, self._delivery, self._prompts)
         self._given = drawn if graph else None
-        self._built: LRUCache[int, tuple[ChatModel, Compiled]] = LRUCache(32)
+        self._guards_apart = bool(guard) and not (
+            checks_claims(drawn) and not (graph and self._for_guard)
+        )
+        if self._guards_apart:
+            self._for_guard["traces"] = self._delivery.traces
+            compile_graph(RunnableLambda(_no_model), "auto", self._for_guard)
+        self._built: LRUCache[tuple[int, bool], tuple[ChatModel, Compiled]] = LRUCache(32)
         self._lock = threading.Lock()
 
         def after_agent(state: Any, runtime: Any) -> dict[str, Any] | None:
@@ -97,107 +125,83 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
 
     def after_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
         """Other middleware can end a turn without the model, which would leave the last report."""
-        if "reflection" in state and state.get("reflected_turn") == _turn(state):
+        if "reflection" in state and state.get("reflected_turn") == turn_of(state):
             return None
         last = state["messages"][-1].text if state["messages"] else ""
-        return {"reflection": unchecked_report(str(last), "skipped", _NO_ANSWER)}
+        report = self._delivery.public(unchecked_report(str(last), "skipped", NO_ANSWER))
+        return {"reflection": report, **({"reflection_calls": []} if self._guard else {})}
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
-        request = _without_previews(request)
-        if reason := self._scope.reason_to_skip(request.messages):
-            return _unchecked(request, handler(request), "skipped", reason)
-        response = handler(request) if self._delivery.shadow else held_call(handler, request)
-        if (draft := draft_of(response)) is None:
-            return _unchecked(request, response, "skipped", _NO_ANSWER)
-        try:
-            graph = self._graph_for(request.model)
-        except Exception as error:
-            return _unchecked(request, response, "error", describe(error))
-        with with_schema(schema := schema_for(request, response)):
-            report = run_check(graph, _conversation(request), draft, model_name(request.model))
-        report = self._delivery.settle(proposing(report) if schema else report)
-        if schema and changes_answer(report) and "record" not in report:
-            with caught() as second:
-                second.append(held_call(handler, restating(request, report, self._prompts)))
-            report = restated(second[0], report, schema)
-        return self._deliver(request, response, report, schema)
+        step = self._step(request)
+        return step.run(partial(held_call, handler) if self._holds_back(step) else handler)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
-        request = _without_previews(request)
-        if reason := self._scope.reason_to_skip(request.messages):
-            return _unchecked(request, await handler(request), "skipped", reason)
-        response = await (
-            handler(request) if self._delivery.shadow else aheld_call(handler, request)
-        )
-        if (draft := draft_of(response)) is None:
-            return _unchecked(request, response, "skipped", _NO_ANSWER)
-        try:
-            graph = await off_loop(self._graph_for, request.model)
-        except Exception as error:
-            return _unchecked(request, response, "error", describe(error))
-        with with_schema(schema := schema_for(request, response)):
-            report = await arun_check(
-                graph, _conversation(request), draft, model_name(request.model)
+        step = self._step(request)
+        if step.skip and not step.guard:
+            response = await handler(step.request)
+            return (
+                await off_loop(step.finish, response)
+                if self._delivery.traces
+                else step.finish(response)
             )
-        report = await off_loop(self._delivery.settle, proposing(report) if schema else report)
-        if schema and changes_answer(report) and "record" not in report:
-            with caught() as second:
-                second.append(await aheld_call(handler, restating(request, report, self._prompts)))
-            report = restated(second[0], report, schema)
-        return await off_loop(self._deliver, request, response, report, schema)
+        call = partial(aheld_call, handler) if self._holds_back(step) else handler
+        return await off_loop(step.run, lambda request: awaited_here(partial(call, request)))
 
-    def _graph_for(self, model: ChatModel) -> Compiled:
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
+    ) -> Any:
+        return _refusal(request) or handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
+    ) -> Any:
+        return _refusal(request) or await handler(request)
+
+    def _holds_back(self, step: Step) -> bool:
+        return not self._delivery.shadow and bool(step.guard or not step.skip)
+
+    def _step(self, request: ModelRequest[Any]) -> Step:
+        messages: list[Any] = without_previews(request.messages)
+        skip, unguarded = self._scope.reasons_to_skip(messages, request.state)
+        return Step(
+            request.override(messages=messages),
+            self._delivery,
+            self._prompts,
+            partial(self._graph_for, request.model),
+            {} if skip else self._inputs_for(request.state),
+            skip,
+            None if unguarded else self._guard,
+            self._show_marks,
+        )
+
+    def _inputs_for(self, state: Any) -> dict[str, Any]:
+        inputs = {}
+        for name, default in self._inputs.items():
+            # The key may be the agent's own, and hold something else.
+            is_given = state.get(name) and all(
+                isinstance(each, str) for each in listed(state[name])
+            )
+            inputs[name] = (
+                state[name] if is_given else default(state) if callable(default) else default
+            )
+        return {name: value for name, value in inputs.items() if value}
+
+    def _graph_for(self, model: ChatModel, for_guard: bool) -> Compiled:
         """By the model of this very call, since other middleware may choose one for each user."""
-        if self._given:
+        is_apart = for_guard and self._guards_apart
+        if self._given and not is_apart:
             return self._given
+        chosen = ("auto", self._for_guard) if is_apart else (self._method, self._options)
         with self._lock:
-            if id(model) not in self._built:  # the entry keeps the model, and so its id, alive
-                self._built[id(model)] = model, compile_graph(model, self._method, self._options)
-            return self._built[id(model)][1]
-
-    def _deliver(
-        self,
-        request: ModelRequest[Any],
-        response: ModelResponse[Any],
-        report: Report,
-        schema: Schema | None,
-    ) -> ExtendedModelResponse[Any]:
-        if schema and changes_answer(report):
-            response, report = corrected(response, report, schema)
-        messages = list(response.result)
-        at, message = next((i, m) for i, m in enumerate(messages) if isinstance(m, AIMessage))
-        if response.structured_response is not None:
-            messages[at] = with_report(message, report)
-        else:
-            message = answer_message(message, report)
-            messages[at] = with_preview(message, report) if self._show_marks else message
-        return _reporting(request, replace(response, result=messages), report)
+            # The entry keeps the model, and so its id, alive.
+            if (key := (id(model), is_apart)) not in self._built:
+                self._built[key] = model, compile_graph(model, *chosen)
+            return self._built[key][1]
 
 
-def _unchecked(
-    request: ModelRequest[Any], response: ModelResponse[Any], status: Status, reason: str
-) -> ExtendedModelResponse[Any]:
-    return _reporting(request, response, unchecked_report(draft_of(response) or "", status, reason))
-
-
-def _reporting(
-    request: ModelRequest[Any], response: ModelResponse[Any], report: Report
-) -> ExtendedModelResponse[Any]:
-    update = {"reflection": report, "reflected_turn": _turn(request.state)}
-    return ExtendedModelResponse(response, Command(update=update))
-
-
-def _turn(state: AgentState[Any]) -> str | None:
-    return next((m.id for m in reversed(state["messages"]) if m.type == "human"), None)
-
-
-def _without_previews(request: ModelRequest[Any]) -> ModelRequest[Any]:
-    messages: list[Any] = without_previews(request.messages)
-    return request.override(messages=messages)
-
-
-def _conversation(request: ModelRequest[Any]) -> list[BaseMessage]:
-    return [*filter(None, [request.system_message]), *request.messages]
+def _refusal(request: ToolCallRequest) -> BaseMessage | None:
+    guarded = request.state.get("reflect_guarded")
+    return refusal(request.tool_call, guarded["blocks"]) if guarded else None
 
 
 def _no_model(_: Any) -> BaseMessage:

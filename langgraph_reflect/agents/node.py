@@ -8,16 +8,24 @@ from langgraph.graph.message import push_message
 
 from langgraph_reflect.agents.checker import (
     Graph,
-    arun_check,
     compile_graph,
     messages_in,
     run_check,
 )
-from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer
-from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope
+from langgraph_reflect.agents.deeds import true_to_deeds
+from langgraph_reflect.agents.delivery import (
+    Delivery,
+    answer_message,
+    changes_answer,
+    with_redacted_traces,
+    with_report,
+)
+from langgraph_reflect.agents.review import Review
+from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope, When
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.models.named import ModelLike
-from langgraph_reflect.report import Report, unchecked_report
+from langgraph_reflect.report import unchecked_report
+from langgraph_reflect.traces.redaction import Redact
 from langgraph_reflect.workers.threads import off_loop
 
 
@@ -45,7 +53,10 @@ def reflect_node(
     messages_key: str = "messages",
     report_key: str = "reflection",
     shadow: bool = False,
-    review: bool = False,
+    review: Review = False,
+    sample: float = 1.0,
+    when: When | None = None,
+    redact: Redact = False,
     lookback: int = DEFAULT_LOOKBACK,
     **options: Any,
 ) -> Runnable[Any, dict[str, Any]]:
@@ -54,8 +65,11 @@ def reflect_node(
     Declare `report_key` in the state, or LangGraph drops it. The messages' reducer may be
     `add_messages` or `operator.add`. The other arguments are those of `ReflectMiddleware`.
     """
-    graph = compile_graph(model_or_graph, method, options)
-    delivery, scope = Delivery.of(shadow, review, graph, options), Scope(lookback)
+    graph = compile_graph(model_or_graph, method, with_redacted_traces(options, redact))
+    delivery, scope = (
+        Delivery.of(shadow, review, redact, graph, options),
+        Scope(lookback, sample, when),
+    )
 
     def read(state: Any) -> tuple[list[BaseMessage], AIMessage | None]:
         messages = messages_in(state, messages_key)
@@ -64,33 +78,31 @@ def reflect_node(
         last = messages[-1]
         return (messages[:-1], last) if isinstance(last, AIMessage) else (messages, None)
 
-    def skip(history: list[BaseMessage], draft: AIMessage | None) -> dict[str, Any] | None:
+    def reflect(state: Any) -> dict[str, Any]:
+        history, draft = read(state)
+        text, by = _written(draft)
+        if draft is not None:
+            if draft.tool_calls or not draft.text.strip():
+                skipped = unchecked_report(text or "", "skipped", "the last message is no answer")
+                return {report_key: delivery.public(skipped)}
+            if reason := scope.reasons_to_skip(history, state)[0]:
+                return {
+                    report_key: delivery.logged(
+                        unchecked_report(text or "", "skipped", reason), history, by
+                    )
+                }
+        checked = run_check(graph, history, text, by, redact=redact)
+        report = delivery.settle(true_to_deeds(checked, history)).report
+        public = delivery.logged(report, history, by, checked)
+        message = with_report(answer_message(draft or AIMessage(report["draft"]), report), public)
         if draft is None:
-            return None
-        is_answer = draft.text.strip() and not draft.tool_calls
-        reason = scope.reason_to_skip(history) if is_answer else "the last message is no answer"
-        return (
-            {report_key: unchecked_report(str(draft.text), "skipped", reason)} if reason else None
-        )
-
-    def write(draft: AIMessage | None, report: Report) -> dict[str, Any]:
-        report = delivery.settle(report)
-        message = answer_message(draft or AIMessage(report["draft"]), report)
-        if draft is None:
-            return {messages_key: [message], report_key: report}
+            return {messages_key: [message], report_key: public}
         message.id = draft.id or message.id
         if changes_answer(report):  # the stream has shown this id already, with the draft
             push_message(message, state_key=None)
-        return {messages_key: _InPlaceOfLast([message]), report_key: report}
-
-    def reflect(state: Any) -> dict[str, Any]:
-        history, draft = read(state)
-        return skip(history, draft) or write(draft, run_check(graph, history, *_written(draft)))
+        return {messages_key: _InPlaceOfLast([message]), report_key: public}
 
     async def areflect(state: Any) -> dict[str, Any]:
-        history, draft = read(state)
-        if skipped := skip(history, draft):
-            return skipped
-        return await off_loop(write, draft, await arun_check(graph, history, *_written(draft)))
+        return await off_loop(reflect, state)
 
     return RunnableLambda(reflect, areflect)

@@ -7,9 +7,12 @@ from langchain_core.messages import BaseMessage, ToolMessage
 
 from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.images.messages import (
+    LEFT_OUT,
     ImageSource,
+    calls_in_words,
     current_question,
     is_tool_result,
+    latest,
     parts_of,
     role_of,
 )
@@ -19,27 +22,37 @@ from langgraph_reflect.images.turns import MESSAGE_CLASSES
 from langgraph_reflect.limits import check_question
 
 
-def by_reference(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """Text and pictures only. Addresses stay as they are, since fetching is the graph's choice."""
-    messages, store = without_previews(messages), ImageStore.default()
+def by_reference(messages: Sequence[BaseMessage], *, to_check: bool) -> list[BaseMessage]:
+    """Text and pictures only. Addresses stay as they are, since fetching is the graph's choice.
+
+    `to_check` a draft, older turns and their pictures are left out, which keeps a long chat cheap.
+    """
+    messages = without_previews(latest(messages) if to_check else messages)
     question, sources = current_question(messages)
     check_question(question, len(sources))
+    store = ImageStore.default()
 
     def refer(source: ImageSource) -> dict[str, str]:
         if source.form == "base64":
             return {"type": "image", "sha256": store.put(open_source(source, store, "never"))}
         return source.block()
 
-    references = open_recent(messages, sources, refer)
+    references = open_recent([] if to_check else messages, sources, refer)
     light: list[BaseMessage] = []
     for message in messages:
-        parts = parts_of(message.content)
-        blocks = [
-            {"type": "text", "text": p} if isinstance(p, str) else references.get(p) for p in parts
+        blocks = (
+            references.get(part, LEFT_OUT) if isinstance(part, ImageSource) else part
+            for part in [*parts_of(message.content), *calls_in_words(message)]
+        )
+        content: list[Any] = [
+            {"type": "text", "text": b} if isinstance(b, str) else b for b in blocks
         ]
-        content: list[Any] = [block for block in blocks if block]
         if is_tool_result(message):
-            light.append(ToolMessage(content, tool_call_id=""))
+            light.append(
+                ToolMessage(content, tool_call_id="", status=getattr(message, "status", "success"))
+            )
         else:
             light.append(MESSAGE_CLASSES[role_of(message)](content))
+        if source := message.additional_kwargs.get("lc_source"):
+            light[-1].additional_kwargs["lc_source"] = source
     return light

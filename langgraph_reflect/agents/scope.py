@@ -1,34 +1,64 @@
 """Which turns are worth a check, decided without calling a model."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 from langgraph_reflect.english.questions import asks_something, may_follow_up, mentions_picture
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.images.messages import current_question, turns_since_image
+from langgraph_reflect.images.messages import current_question, this_turn, turns_since_image
 from langgraph_reflect.report import NO_IMAGE
 
 DEFAULT_LOOKBACK = 3
+
+When = Callable[[Any], bool]
+"""Of the agent's state."""
 
 
 @dataclass(frozen=True)
 class Scope:
     lookback: int
+    sample: float = 1.0
+    when: When | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.lookback, int) or self.lookback < 0:
             raise InputError(f"lookback must be a whole number from 0 up, not {self.lookback!r}")
+        if not (isinstance(self.sample, int | float) and 0 <= self.sample <= 1):
+            raise InputError(f"sample must be a share from 0 to 1, not {self.sample!r}")
+        if not (self.when is None or callable(self.when)):
+            raise InputError(f"when must be a function of the state, not {self.when!r}")
 
-    def reason_to_skip(self, messages: Sequence[BaseMessage]) -> str | None:
-        """A later turn counts if it asks about the picture, or is recent and could be doing so."""
+    def reasons_to_skip(
+        self, messages: Sequence[BaseMessage], state: Any
+    ) -> tuple[str | None, str | None]:
+        """The turn's answer, and its tool calls. A sample never leaves a call unguarded."""
         age = turns_since_image(messages)
         if age is None:
-            return NO_IMAGE
+            return NO_IMAGE, NO_IMAGE
+        if self.when and not self.when(state):
+            return (_LEFT_OUT,) * 2
         question, _ = current_question(messages)
         is_named = self.lookback > 0 and mentions_picture(question)
         in_reach = is_named or (age <= self.lookback and may_follow_up(question))
-        if age == 0 or (in_reach and asks_something(question)):
-            return None
-        return "this turn has no image, and does not seem to ask about an earlier one"
+        for_answer = None if age == 0 or (in_reach and asks_something(question)) else _ELSEWHERE
+        # "Yes, book it" is about the receipt. "And 5 for parking" brings its own figure.
+        acts_on_it = is_named or (age <= self.lookback and not any(map(str.isdecimal, question)))
+        if not (for_answer or self._is_drawn(messages)):
+            for_answer = "this turn is not in the sample"
+        return for_answer, None if age == 0 or acts_on_it else _ELSEWHERE
+
+    def _is_drawn(self, messages: Sequence[BaseMessage]) -> bool:
+        """By the turn's first message, so that all of its steps agree, even after a pause."""
+        if self.sample == 1:
+            return True
+        first = this_turn(messages)[0]
+        digest = hashlib.sha256((first.id or str(first.content)).encode(errors="replace")).digest()
+        return int.from_bytes(digest[:6]) < self.sample * 2**48
+
+
+_ELSEWHERE = "this turn has no image, and does not seem to ask about an earlier one"
+_LEFT_OUT = "when= leaves this turn out"

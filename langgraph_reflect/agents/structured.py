@@ -7,13 +7,14 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from langgraph_reflect.agents.delivery import draft_stands
-from langgraph_reflect.checking.confine import agreed, with_answer
+from langgraph_reflect.agents.guard import COPIES_OF_CALLS
+from langgraph_reflect.checking.confine import agreed, draft_stands, with_answer
 from langgraph_reflect.checking.records import Record, is_object, plain
 from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.errors import describe
+from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Report, with_claims
+from langgraph_reflect.report import Report, Usage, with_claims
 
 
 def draft_of(response: ModelResponse[Any]) -> str | None:
@@ -48,6 +49,7 @@ def restating(request: ModelRequest[Any], report: Report, prompts: Prompts) -> M
 
 def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Schema) -> Report:
     """With only those of the model's changes that say what was decided."""
+    report = {**report, "usage": _with_call(report["usage"], second)}
     if isinstance(second, Exception):
         return draft_stands(report, "error", f"restating failed: {describe(second)}")
     draft, given = Record.within(report["draft"]), Record.within(draft_of(second) or "")
@@ -66,6 +68,17 @@ def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Sch
     report = with_claims(with_answer(report, record.text), claims)  # type: ignore[arg-type]
     report.pop("proposal", None)
     return report
+
+
+def _with_call(usage: Usage, response: ModelResponse[Any] | Exception) -> Usage:
+    messages = [] if isinstance(response, Exception) else response.result
+    replies = [Reply.read(each, 0) for each in messages if isinstance(each, AIMessage)]
+    return {
+        **usage,
+        "model_calls": usage["model_calls"] + len(replies),
+        "input_tokens": usage["input_tokens"] + sum(each.input_tokens for each in replies),
+        "output_tokens": usage["output_tokens"] + sum(each.output_tokens for each in replies),
+    }
 
 
 def corrected(
@@ -88,7 +101,7 @@ def corrected(
         blocks = message.content if answered and isinstance(message.content, list) else []
         kept = [b for b in blocks if isinstance(b, dict) and b.get("type") in _REASONING]
         calls = [{**c, "args": record} if c["id"] in answered else c for c in message.tool_calls]
-        extras = {k: v for k, v in message.additional_kwargs.items() if k not in _COPIES}
+        extras = {k: v for k, v in message.additional_kwargs.items() if k not in COPIES_OF_CALLS}
         content = (kept or "") if answered else report["answer"]
         return message.model_copy(
             update={"content": content, "tool_calls": calls, "additional_kwargs": extras}
@@ -100,4 +113,3 @@ def corrected(
 
 
 _REASONING = ("thinking", "redacted_thinking", "reasoning")
-_COPIES = ("tool_calls", "function_call", "parsed")

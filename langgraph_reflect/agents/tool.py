@@ -10,7 +10,6 @@ from langgraph.errors import GraphBubbleUp
 
 from langgraph_reflect.agents.checker import (
     Graph,
-    arun_check,
     compile_graph,
     messages_in,
     run_check,
@@ -20,7 +19,9 @@ from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.images.messages import ImageSource, current_question
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report, unchecked_report
+from langgraph_reflect.workers.threads import off_loop
 
+_OURS = "langgraph_reflect"
 _DESCRIPTION = (
     "Take a closer look at the latest picture in the conversation to answer one question about "
     "it. Use it before you rely on a count, on small print, or on whether something is there."
@@ -68,14 +69,20 @@ def reflect_tool(
         image: _Image = None,
         runtime: ToolRuntime[Any, Any] = None,  # type: ignore[assignment]
     ) -> tuple[str, Report]:
-        try:
-            return _result(await arun_check(graph, asked(question, image, runtime), draft or None))
-        except Exception as error:
-            return _failure(error, draft)
+        return await off_loop(run, question, draft, image, runtime)
 
     return StructuredTool.from_function(
-        run, arun, name=name, description=description, response_format="content_and_artifact"
+        run,
+        arun,
+        name=name,
+        description=description,
+        response_format="content_and_artifact",
+        metadata={_OURS: True},
     )
+
+
+def is_our_own(tool: BaseTool | None) -> bool:
+    return bool(tool and _OURS in (tool.metadata or {}))
 
 
 def _result(report: Report) -> tuple[str, Report]:

@@ -1,12 +1,16 @@
 """Fitted weights for the decision on a claim, as they are stored."""
 
 import os
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
 
 from langgraph_reflect.checking.stored import Certificate, Stored, StoredCalibration, load
 from langgraph_reflect.checking.v1.calibration import Calibration as FirstCalibration
+from langgraph_reflect.checking.weights import situation_of
+from langgraph_reflect.claims import Claim
+from langgraph_reflect.report.claims import Found
 
 
 class Situation(Stored):
@@ -30,9 +34,16 @@ class Calibration(StoredCalibration):
     """The kinds of claim for which no look is worth its cost."""
     doubt_only: list[str] = Field(default=[])
     """The kinds of claim that its weights may doubt, but never reject."""
+    disputed_only: bool = False
+    """Whether it was fitted on reviewed doubts, and so knows nothing of undisputed claims."""
     margin: float | None = Field(ge=0)
     """The log-odds by which a value must beat the draft's. None never corrects."""
     certificate: Certificate | None = None
+
+    def covers(self, claim: Claim, evidence: Sequence[Found]) -> bool:
+        is_disputed = any(each["supports"] is False for each in evidence)
+        is_like_its_own = is_disputed or not self.disputed_only
+        return is_like_its_own and situation_of(claim, evidence) in self.situations
 
     def is_for(self, drafter: str | None) -> bool:
         return not self.drafted_by or any(same_model(each, drafter) for each in self.drafted_by)

@@ -12,7 +12,7 @@ from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.report import Report, carried_out, with_claims
+from langgraph_reflect.report import Report, Status, carried_out, with_claims
 from langgraph_reflect.report.claims import Checked, claim_of
 from langgraph_reflect.values.amounts import DIGITS
 from langgraph_reflect.values.compare import kind_of, like, same
@@ -130,3 +130,22 @@ def _place_of(claim: Checked, draft: str) -> list[int] | None:
     words = (word.strip(".,;") for word in draft.split() if claim["kind"] == "count")
     number = next((word for word in words if same("count", word, claim["value"])), "")
     return span_of(number, claim["question"], draft)
+
+
+def draft_stands(report: Report, status: Status, why: str) -> Report:
+    """With every correction taken back, which leaves those claims in doubt."""
+
+    def uncorrected(claim: Checked) -> Checked:
+        is_undone = claim["origin"] != "context" and claim["correction"] is not None
+        return {**claim, "correction": None, "confidence": None} if is_undone else claim
+
+    kept = with_claims(unmeasured(report), [*map(uncorrected, report["claims"])])
+    return {
+        **with_answer(kept, report["draft"]),
+        "status": status,
+        "reason": f"{report['reason']}; {why}",
+    }
+
+
+def unmeasured(report: Report) -> Report:
+    return {**report, "confidence": None, "confidence_source": None}

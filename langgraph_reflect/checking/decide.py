@@ -50,7 +50,8 @@ def decide(
     plainly = _plainly(claim, evidence, cut)
     if calibration is None or (cut and claim.kind == "mention" and plainly.verdict == "rejected"):
         return plainly
-    situation = calibration.situations.get(situation_of(claim, evidence), _UNSEEN)
+    is_covered = calibration.covers(claim, evidence)
+    situation = calibration.situations[situation_of(claim, evidence)] if is_covered else _UNSEEN
     findings = weighable(evidence)
     known = {name.partition(".votes")[0].partition(".odds")[0] for name in situation.weights}
     if findings and known.issuperset(map(source_of, findings)):
@@ -83,6 +84,13 @@ def decide_on_print(
     alone = decide(claim, read, of_text.model_copy(update={"margin": margin, "doubt_only": []}))
     is_of_the_same = same(claim.kind, alone.value, plainly.value)
     return replace(plainly, confidence=alone.confidence if is_of_the_same else None)
+
+
+def for_an_argument(decision: Decision, evidence: Sequence[Found]) -> Decision:
+    """Of a tool's call. It may rightly differ from the picture, so only a rule can correct it."""
+    if decision.value is None or any(each["decisive"] for each in evidence):
+        return decision
+    return replace(decision, value=None, confidence=None)
 
 
 def weighable(evidence: Sequence[Found]) -> list[Found]:

@@ -122,6 +122,10 @@ def _finite(number: str) -> float:
     return value
 
 
+class IfThere(str):
+    """A pointer that need not name anything, since it is given for several tools at once."""
+
+
 def checked_pointers(
     pointers: Sequence[str] | str | None, option: str = "skip_fields"
 ) -> list[str]:
@@ -143,7 +147,7 @@ def fields_of(record: Any, skipped: Sequence[str]) -> list[tuple[str, Any]]:
 def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:
     """Of the leaves at or under `pattern`, in which `*` is any key or item."""
     wanted, every = steps_of(pattern), [pointer for pointer, _ in leaves(record)]
-    if not _names(record, wanted):
+    if not (isinstance(pattern, IfThere) or _names(record, wanted)):
         some = ", ".join(every[:8]) + (", …" if every[8:] else "")
         raise InputError(f"{option}: {pattern} names nothing in the draft, which has {some}")
     return [

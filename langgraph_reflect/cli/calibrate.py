@@ -20,11 +20,24 @@ from langgraph_reflect.evaluation.batch import stored_settings
 from langgraph_reflect.evaluation.calibration.job import LOOK_COST, Job, models_for
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.report import Report, has_failed
+from langgraph_reflect.traces import TraceStore
+
+_OF_REVIEWS = (
+    "Only doubted claims were reviewed, so that is the rate among right claims that are disputed.\n"
+    "No other claim is changed, so the rate among all is no higher. Nothing is known of the wrong\n"
+    "claims that were never doubted, and they get no confidence from this calibration."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("questions", type=Path, nargs="+", metavar="QUESTIONS", help="files of labelled questions")
+    add(
+        "questions",
+        type=Path,
+        nargs="*",
+        metavar="QUESTIONS",
+        help="files of labelled questions; with none, the reviewed claims in --traces",
+    )
     add("--out", type=Path, metavar="FILE", required=True, help="for the calibration")
     add(
         "--max-break-rate",
@@ -64,6 +77,10 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         args.least_margin,
         args.doubt_only,
     )
+    if not args.questions:
+        if not args.traces:
+            raise InputError("give files of labelled questions, or --traces with reviewed claims")
+        return _written(job.run_on_reviews(TraceStore(args.traces), args.model), args.out, console)
     chosen, errors = Chosen(args), 0
 
     def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
@@ -75,9 +92,14 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         return reports
 
     with answering(args) as workers:
-        print(_in_words(job.run(models_for(chosen.model, chosen.graph_options), answer)))
-    console.print(printable(f"wrote {args.out}"), soft_wrap=True)
-    return 1 if errors else 0
+        calibration = job.run(models_for(chosen.model, chosen.graph_options), answer)
+    return _written(calibration, args.out, console) or int(bool(errors))
+
+
+def _written(calibration: Calibration, out: Path, console: Console) -> int:
+    print(_in_words(calibration))
+    console.print(printable(f"wrote {out}"), soft_wrap=True)
+    return 0
 
 
 def _in_words(calibration: Calibration) -> str:
@@ -105,5 +127,6 @@ def _in_words(calibration: Calibration) -> str:
             f"Held out: {held.broken} of {held.right_drafts} right claims broken, "
             f"on {held.pictures} pictures.",
             f"With 95 % confidence the break rate is under {held.bound:.1%}.",
+            *[_OF_REVIEWS] * calibration.disputed_only,
         ]
     )

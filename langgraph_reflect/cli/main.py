@@ -25,7 +25,7 @@ _COMMANDS = {
     "eval": (evaluate, "answer labelled questions, and count what was fixed and broken"),
     "calibrate": (calibrate, "fit when to revise, so that few right drafts are broken"),
     "index": (index, "build or update a knowledge base; run it again to resume"),
-    "traces": (traces, "list, show, label and delete logged runs"),
+    "traces": (traces, "list, count, show, label and delete logged runs"),
     "export": (export, "turn labelled traces into training data; run it again to resume"),
     "train": (train, "fine-tune the backbone on exported data; run it again to resume"),
 }
@@ -56,15 +56,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    status = 0
     try:
         args = _parser().parse_args(argv)
         for flag in unused_options(args, acts=is_tabletop(args)) if "method" in args else []:
             _say(f"warning: {flag} does nothing here, with the method {args.method}")
-        return int(
-            args.execute(args, Console(stderr=True, markup=False, emoji=False, highlight=False))
+        status = args.execute(
+            args, Console(stderr=True, markup=False, emoji=False, highlight=False)
         )
+        sys.stdout.flush()
+        return int(status)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
+    except BrokenPipeError:  # as after `| head`. Python would complain again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return status
     except InputError as error:
         return _fail(describe(error), 2)
     except Exception as error:

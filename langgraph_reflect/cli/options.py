@@ -35,7 +35,7 @@ from langgraph_reflect.workers import Scale
 
 _FOR_GRAPH = (
     *("preset", "grounder", "segmenter", "reranker", "critic", "rule", "top_k", "shortlist"),
-    *("max_claims", "max_rounds", "max_calls", "max_seconds", "mark", "color"),
+    *("max_claims", "max_rounds", "max_calls", "max_seconds", "max_pictures", "mark", "color"),
     *("feedback", "self_correction", "context_update", "verifiers", "skip_fields", "cut"),
 )
 _FOR_MODEL = ("model", "adapter", "dtype", "max_tokens", "max_visual_tokens")
@@ -101,6 +101,7 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--max-calls", type=int, metavar="N", help=f"default: {Settings.max_calls}")
     add("--max-claims", type=int, metavar="N", help=f"default: {Settings.max_claims}")
     add("--max-seconds", type=float, metavar="S", help="default: no limit")
+    add("--max-pictures", type=int, metavar="N", help="in one request to the model")
     add("--mark", choices=MARK_TYPES, help="default: the critic's choice")
     add("--color", help="of the marks: a CSS name or #rrggbb")
     add("--prompts", type=Path, metavar="FILE", help="a JSON object of prompts to replace")

@@ -17,7 +17,7 @@ from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.report import REPORT_VERSION, Report, has_failed, unchecked_report, upgraded
 
 RUN_VERSION = 1
-_UNSET = {"verifiers": [], "skip_fields": [], "cut": False}
+_UNSET = {"verifiers": [], "skip_fields": [], "cut": False, "max_pictures": None}
 
 
 @dataclass

@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from functools import cache
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -12,42 +11,37 @@ from langgraph.runtime import get_runtime
 from langgraph_reflect.checking.calibration import AnyCalibration
 from langgraph_reflect.checking.records import Record, draft_text, fields_of, is_object
 from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.checking.stored import Models
 from langgraph_reflect.errors import InputError, check_choice, describe
 from langgraph_reflect.graphs.calibrations import NO_MODEL
+from langgraph_reflect.graphs.conversation import open_conversation, with_whole_files
 from langgraph_reflect.graphs.drafters import Drafter, Written
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.nodes import Node, Update
 from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.graphs.settings import Settings, settings_for
 from langgraph_reflect.graphs.state import Case, ReflectState, Stop, begin, done
-from langgraph_reflect.images.attached import Attached, as_parts, blocks_of, pictures_in, to_show
 from langgraph_reflect.images.document import PDF, Page
 from langgraph_reflect.images.messages import (
-    ImageSource,
     current_question,
     parts_of,
     role_of,
     tool_results,
 )
-from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.sources import (
     FETCH_URLS,
     FetchUrls,
     OutOfReach,
-    open_recent,
-    open_source,
 )
-from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import MAX_IMAGES, check_question
 from langgraph_reflect.models.chat import Chat, metered
-from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.models.replies import Reply, without_thought
 from langgraph_reflect.report import NO_IMAGE, no_usage
 from langgraph_reflect.tables import listed
 from langgraph_reflect.traces.store import TraceStore, new_trace_id
 
-_FOR_ONE_TURN = ("draft", "drafted_by", "context", "entry")
-_EARLIER_PAGES = 4
+_FOR_ONE_TURN = ("draft", "drafted_by", "context", "entry", "tool")
 
 
 def draft_node(
@@ -59,9 +53,10 @@ def draft_node(
     fetch_urls: FetchUrls,
     *,
     calibration: AnyCalibration | None = None,
+    models: Models | None = None,
     needs_picture: bool = True,
     skip_fields: Sequence[str] = (),
-    fresh: Callable[[Settings], Mapping[str, Any]] = lambda _: {},
+    fresh: Callable[[Settings, Case], Mapping[str, Any]] = lambda *_: {},
 ) -> Node:
     """Without a draft there is nothing to fall back on, so a failure to get one is raised.
 
@@ -69,7 +64,7 @@ def draft_node(
     """
     check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
     plain, model = chat and chat.speaking(None), chat.name if chat else NO_MODEL
-    digest = calibration and calibration.digest()
+    digest, made_for = calibration and calibration.digest(), models and models.model_dump()
 
     def draft(state: ReflectState) -> Update:
         messages = without_previews(state.get("messages") or [])
@@ -83,7 +78,7 @@ def draft_node(
         try:
             check_question("".join([case["question"], *context]), len(sources))
             if sources or not needs_picture:
-                _open(meter, messages, sources, fetch_urls)
+                open_conversation(meter, messages, sources, fetch_urls)
             else:
                 stop = done(NO_IMAGE)
         except OutOfReach as error:
@@ -94,15 +89,18 @@ def draft_node(
             stop = Stop(kind="error", reason=describe(error))
         used = {"method": method, "model": model, **case["settings"]}
         used["calibration"] = digest if meter.settings.rule == "weighed" else None
-        keys = "question", "images", "conversation", "context", "entry"
+        keys = "question", "images", "conversation", "context", "entry", "drafted_by", "tool"
         start = {key: case.get(key) for key in keys}
-        meter.log("start", "start", **start, given_draft=given or None, settings=used)
+        meter.log(
+            "start", "start", **start, given_draft=given or None, settings=used, models=made_for
+        )
         pending_turn = None
         if not given:
             if plain is None or write is None:
                 raise InputError("there is no draft to check, and no model to write one")
             # A served model reads all of a long PDF for itself, which is more than we could show.
-            is_long = "pages" in case and _is_a_pdf(meter, case["pages"]) and not plain.is_local
+            pages = case.get("pages", [])
+            is_long = len(pages) > MAX_IMAGES and _is_a_pdf(meter, pages) and not plain.is_local
             with metered(meter):
                 written = _unchecked(meter, plain, messages) if stop or is_long else write(meter)
             case["draft"], pending_turn, case["drafted_by"] = written.answer, written.turn, model
@@ -116,7 +114,7 @@ def draft_node(
         return {
             **begin(case),
             **dict.fromkeys(_FOR_ONE_TURN),
-            **fresh(meter.settings),
+            **fresh(meter.settings, case),
             "usage": meter.usage,
             "stop": stop,
             "pending_turn": pending_turn,
@@ -132,15 +130,16 @@ def _case(state: ReflectState, messages: list[BaseMessage], skip_fields: Sequenc
     drafted_by, message_id = state.get("drafted_by"), str(uuid.uuid4())
     if messages and isinstance(answer := messages[-1], AIMessage) and not answer.tool_calls:
         if not given:
-            given = str(answer.text)
+            given = without_thought(answer.text) or str(answer.text)
             drafted_by = drafted_by or answer.response_metadata.get("model_name")
         message_id = answer.id or message_id
         messages.pop()
     if not messages:
         raise InputError("there is no question: give the graph at least one message")
     if record := Record.within(given):
-        fields_of(record.value, skip_fields)
+        fields_of(record.value, [] if state.get("tool") else skip_fields)
     return Case(
+        tool=state.get("tool"),
         question=current_question(messages)[0],
         images=[],
         conversation=[],
@@ -175,58 +174,14 @@ def _with_context(messages: list[BaseMessage], context: list[str]) -> list[BaseM
     return [m.model_copy(update={"content": content}) if m is last else m for m in messages]
 
 
-def _open(
-    meter: Meter,
-    messages: Sequence[BaseMessage],
-    sources: Sequence[ImageSource],
-    fetch_urls: FetchUrls,
-) -> None:
-    def open_image(source: ImageSource) -> Attached:
-        return open_source(source, ImageStore.default(), fetch_urls)
-
-    case, opened = meter.case, open_recent(messages, sources, open_image)
-    keep, wanted = cache(meter.keep), f"{case['question']} {case['draft']}"
-    every = pictures_in(opened[source] for source in sources)
-    shown = to_show(every, wanted, MAX_IMAGES)
-    case["images"] = list(map(keep, shown))
-    if len(shown) < len(every):
-        case["pages"] = list(map(keep, every))
-    earlier = pictures_in(opened[source] for source in opened if source not in sources)
-    shown += to_show([each for each in earlier if isinstance(each, Page)], wanted, _EARLIER_PAGES)
-    for message in messages:
-        turn: list[str | Picture] = []
-        for part in parts_of(message.content):
-            if isinstance(part, str):
-                turn.append(part)
-            elif part in opened:
-                turn += as_parts(opened[part], shown)
-        if turn:
-            case["conversation"].append(Turn(role_of(message), turn).store(keep))
-
-
 def _is_a_pdf(meter: Meter, pages: Sequence[str]) -> bool:
     pictures = map(meter.picture, pages)
-    return all(each.document.mime_type == PDF for each in pictures if isinstance(each, Page))
-
-
-def _with_whole_files(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """With the files themselves in place of their hashes, which no provider knows."""
-
-    def blocks(block: Any) -> list[Any]:
-        is_stored = isinstance(block, Mapping) and "sha256" in block
-        return blocks_of(ImageStore.default().attached(block["sha256"])) if is_stored else [block]
-
-    return [
-        message
-        if isinstance(message.content, str)
-        else message.model_copy(update={"content": [b for c in message.content for b in blocks(c)]})
-        for message in messages
-    ]
+    return {each.document.mime_type for each in pictures if isinstance(each, Page)} == {PDF}
 
 
 def _unchecked(meter: Meter, chat: Chat, messages: Sequence[BaseMessage]) -> Written:
     """Pass the messages on untouched: a hosted model may open what cannot be opened here."""
-    reply = Reply.read(chat.send(_with_whole_files(messages), scored=False), pictures=0)
+    reply = Reply.read(chat.send(with_whole_files(messages), scored=False), pictures=0)
     texts = [(role_of(m), [p for p in parts_of(m.content) if isinstance(p, str)]) for m in messages]
     meter.after_call(chat.name, "draft", [Turn(*text) for text in texts], reply)
     return Written(reply.text)

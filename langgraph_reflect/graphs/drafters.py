@@ -62,7 +62,7 @@ def thinking_turns(conversation: Sequence[Turn], prompts: Prompts, begun: str = 
 def think(chat: Chat, purpose: str, turns: Sequence[Turn], once: bool = False) -> tuple[str, str]:
     """The thought and the answer. A server takes no prefill, and begins its own thought."""
     *before, prefill = turns
-    said = chat.converse(purpose, turns if chat.is_local else before).text
+    said = chat.converse(purpose, turns if chat.is_local else before, with_thought=True).text
     thought, answer = mira_format.thought_in(said), read_answer(said)
     if answer is None and chat.is_local and not once:
         closed = Turn("assistant", [f"{prefill.parts[0]} {thought}{mira_format.TO_ANSWER}"])

@@ -33,11 +33,11 @@ outer_writer: ContextVar[StreamWriter | None] = ContextVar("outer_writer", defau
 
 
 @contextmanager
-def handing_down_the_stream() -> Iterator[None]:
+def handing_down_the_stream(clean: Callable[[Any], Any] = lambda event: event) -> Iterator[None]:
     writer = outer_writer.get()
     with suppress(RuntimeError, KeyError):  # a tool may be called outside any graph
         writer = writer or get_stream_writer()
-    token = outer_writer.set(writer)
+    token = outer_writer.set((lambda event: writer(clean(event))) if writer else None)
     try:
         yield
     finally:
@@ -60,6 +60,8 @@ class Meter:
         """What the node has found so far, which is kept if it fails."""
         self.branch = ""
         """Keeps the calls of nodes that run side by side apart in the trace."""
+        self.is_retried = False
+        self.most_pictures = self.settings.max_pictures
         self.first_error: Exception | None = None
         self._method, self._stage, self._traces = method, stage, traces
         self._started = time.monotonic() - usage["seconds"]
@@ -164,6 +166,7 @@ def stage(
         def node(state: Any) -> Update:
             meter = Meter(method, work.__name__, traces, state["case"], state["usage"])
             meter = meter_of_task(task := task_id(), meter)
+            meter.is_retried = retried
             try:
                 with metered(meter):
                     if timed:

@@ -10,10 +10,12 @@ from PIL import Image
 
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.picture import shrink
+from langgraph_reflect.images.regions import Box, Region, surround
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, marked_pictures
 
 _SIDE = 640
+_CROP_SIDE = 320
 _ID = "marked-picture"
 
 
@@ -21,6 +23,16 @@ def thumbnail_url(pixels: Image.Image, longest_side: int) -> str:
     file = io.BytesIO()
     shrink(pixels, longest_side).save(file, "JPEG", quality=70)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def crop_url(region: Region) -> str | None:
+    """With what is around it, such as a label. None if the picture is no longer stored."""
+    try:
+        picture = ImageStore.default().get(region["image"])
+    except InputError:
+        return None
+    window = surround(Box(*region["box"]), picture.size, 1.5, 0.2)
+    return thumbnail_url(picture.pixels.crop(window), _CROP_SIDE)
 
 
 def with_preview(message: AIMessage, report: Report) -> AIMessage:

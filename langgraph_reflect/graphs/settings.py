@@ -19,6 +19,7 @@ class Settings:
     max_rounds: Annotated[int, "The most looks to take."] = 3
     max_calls: Annotated[int, "The most chat model calls."] = 24
     max_seconds: Annotated[float | None, "No call or look begins after this."] = None
+    max_pictures: Annotated[int | None, "The most pictures in one request to the model."] = None
     mark: Annotated[MarkType | None, "The mark to draw, whatever the critic asks for."] = None
     color: Annotated[str | None, "The colour of marks: a CSS name or #rrggbb."] = None
     show_marks: Annotated[bool, "Show the marked picture in the answer's message."] = False
@@ -28,10 +29,11 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("rule", self.rule, RULES)
-        for name in ("max_rounds", "max_calls", "max_claims", "top_k", "shortlist"):
+        optional = "shortlist", "max_pictures"
+        for name in ("max_rounds", "max_calls", "max_claims", "top_k", *optional):
             least = 0 if name == "max_rounds" else 1
             value = getattr(self, name)
-            if name == "shortlist" and value is None:
+            if name in optional and value is None:
                 continue
             if not isinstance(value, int) or value < least:
                 raise InputError(f"{name} must be a whole number from {least} up, not {value!r}")

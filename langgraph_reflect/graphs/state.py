@@ -26,6 +26,8 @@ class ReflectInput(MessagesState):
     """Captions, OCR text or other claims that come with the picture. Also for one turn."""
     entry: NotRequired[str | None]
     """The id of the knowledge base's entry that is asked about, if known. Also for one turn."""
+    tool: NotRequired[str | None]
+    """The tool that is about to be called, if `draft` is its arguments. Also for one turn."""
 
 
 class ReflectOutput(MessagesState):
@@ -43,6 +45,7 @@ class Case(TypedDict):
     conversation: list[StoredTurn]
     draft: str
     drafted_by: str | None
+    tool: NotRequired[str | None]
     thought: NotRequired[str]
     context: list[str]
     """The `context` input, and this turn's tool results."""

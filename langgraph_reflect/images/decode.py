@@ -79,6 +79,8 @@ def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
         raise
     except Image.DecompressionBombError:
         raise InputError(f"{name}: {_TOO_LARGE}") from None
+    except MemoryError:
+        raise InputError(f"{name}: there is not enough memory to open so large an image") from None
     except UnidentifiedImageError:
         cause = "not an image in a supported format, or its header is damaged"
         raise InputError(f"{name}: {cause if data else 'the file is empty'}") from None

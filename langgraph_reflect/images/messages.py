@@ -1,16 +1,23 @@
 """The many ways in which a chat message can hold a picture or a PDF, read into one."""
 
 import base64
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, groupby, islice, takewhile
 from typing import Any, Literal
 
 from langchain_core.messages import BaseMessage
 
+from langgraph_reflect.limits import MAX_IMAGES
+
 Role = Literal["system", "user", "assistant"]
 
-_PDF, _PDF_IN_BASE64 = "application/pdf", "JVBER"
+LEFT_OUT = "(an earlier picture)"
+_HISTORY = 4  # turns
+_A_SCREEN = 3  # steps with a picture
+_PDF, _PDF_IN_BASE64 = "application/pdf", re.compile("(?:data:[^,]*,)?JVBER")
 _PICTURES = ("image", "image_url", "input_image")
 _MAY_BE_A_PDF = ("file", "input_file", "document")
 _NESTED = (
@@ -28,6 +35,7 @@ class ImageSource:
     form: Literal["base64", "url", "sha256", "file_id", "other"]
     """`sha256` names a file in the image store. Only its provider can open a `file_id`.
 
+    A `base64` value may be a whole data URL, since cutting off its head would copy it.
     `other` is an attachment that is no picture or PDF, and its value says what it is.
     """
     value: str
@@ -68,40 +76,64 @@ def current_question(messages: Sequence[BaseMessage]) -> tuple[str, list[ImageSo
 
     Those are the pictures of this turn, tool results included, or else of the latest turn with any.
     """
-    question = ""
-    sources: list[ImageSource] = []
-    was_asking = turn_has_images = False
-    for message in messages:
-        parts = list(parts_of(message.content))
-        asking = _is_users_own(message)
-        if asking and not was_asking:
-            question, turn_has_images = "", False
-        was_asking = asking
-        if asking:
-            question = "\n".join([question, *(p for p in parts if isinstance(p, str))]).strip()
-        if images := _attachments(message):
-            sources = [*sources, *images] if turn_has_images else images
-            turn_has_images = True
-    return question, sources
+    asking = takewhile(_is_users_own, dropwhile(lambda m: not _is_users_own(m), reversed(messages)))
+    texts = [p for m in reversed([*asking]) for p in parts_of(m.content) if isinstance(p, str)]
+    return "\n".join(texts).strip(), next(filter(None, map(_pictures_of, _turns(messages))), [])
+
+
+def latest(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """The system's messages and the last few turns, back to that of the pictures."""
+    turns = list(islice(_turns(messages), max(_HISTORY, (turns_since_image(messages) or 0) + 1)))
+    first = len(messages) - sum(map(len, turns))
+    return [*(each for each in messages[:first] if role_of(each) == "system"), *messages[first:]]
+
+
+def this_turn(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+    return next(_turns(messages), [])
+
+
+def calls_in_words(message: BaseMessage) -> list[str]:
+    """For a model that has no tools bound, and so may not be sent calls."""
+    calls = getattr(message, "tool_calls", [])
+    return [
+        f"(Called {c['name']} with {json.dumps(c['args'], ensure_ascii=False, default=str)})"
+        for c in calls
+    ]
 
 
 def tool_results(messages: Sequence[BaseMessage]) -> list[str]:
     """The text that tools gave in this turn."""
     turn = list(takewhile(lambda message: not _is_users_own(message), reversed(messages)))
-    parts = (part for m in reversed(turn) if is_tool_result(m) for part in parts_of(m.content))
-    return [part for part in parts if isinstance(part, str)]
+    results = (
+        m for m in reversed(turn) if is_tool_result(m) and getattr(m, "status", "") != "error"
+    )
+    parts = (part for message in results for part in parts_of(message.content))
+    return [part for part in parts if isinstance(part, str) and part != LEFT_OUT]
 
 
 def turns_since_image(messages: Sequence[BaseMessage]) -> int | None:
     """0 if this turn has a picture, 1 if the one before has, and None if none has."""
-    turns, was_asking = 0, False
-    for message in reversed(messages):
-        asking = _is_users_own(message)
-        turns += was_asking and not asking
-        was_asking = asking
-        if _attachments(message):
-            return turns
-    return None
+    return next((age for age, turn in enumerate(_turns(messages)) if _pictures_of(turn)), None)
+
+
+def _turns(messages: Sequence[BaseMessage]) -> Iterator[Sequence[BaseMessage]]:
+    """The latest first. Each begins with what the user says."""
+    end = len(messages)
+    for at in reversed(range(end)):
+        if not at or (_is_users_own(messages[at]) and not _is_users_own(messages[at - 1])):
+            yield messages[at:end]
+            end = at
+
+
+def _pictures_of(turn: Sequence[BaseMessage]) -> list[ImageSource]:
+    """Tools that give a picture step after step show one screen, and only its last state counts."""
+    own = [each for message in turn if _is_users_own(message) for each in _attachments(message)]
+    steps = groupby((m for m in turn if not _is_users_own(m)), key=role_of)
+    given = [*filter(None, ([each for m in step for each in _attachments(m)] for _, step in steps))]
+    from_tools = [
+        each for step in (given[-1:] if len(given) >= _A_SCREEN else given) for each in step
+    ]
+    return [*own, *from_tools[-max(MAX_IMAGES - len(own), 1) :]]
 
 
 def is_tool_result(message: BaseMessage) -> bool:
@@ -118,7 +150,9 @@ def _attachments(message: BaseMessage) -> list[ImageSource]:
 
 
 def _is_users_own(message: BaseMessage) -> bool:
-    return role_of(message) == "user" and not is_tool_result(message)
+    """`SummarizationMiddleware` writes its summary as a human message."""
+    is_summary = message.additional_kwargs.get("lc_source") == "summarization"
+    return role_of(message) == "user" and not is_tool_result(message) and not is_summary
 
 
 def _image_source(block: Mapping[str, Any]) -> ImageSource | None:
@@ -134,13 +168,12 @@ def _image_source(block: Mapping[str, Any]) -> ImageSource | None:
     url = _first(fields, "url", "image_url", "file_uri", "fileUri", "file_url", "image", "uri")
     mime = str(_first(fields, "mime_type", "mimeType", "media_type") or "").lower()
     if isinstance(inline := data or url, str) and inline.startswith("data:"):
-        header, _, data = inline.partition(",")
-        mime = header[5:].partition(";")[0].lower()
+        data, mime = inline, re.split("[;,]", inline[5:200])[0].lower()
     kind = block.get("type") or next((key for key in _NESTED if key in block), None)
     if not (kind in _PICTURES or "image" in block or mime.startswith("image/")):
         if not (kind in _FILES or mime == _PDF):
             return None
-        is_pdf = str(data)[:5] == _PDF_IN_BASE64 or mime == _PDF
+        is_pdf = _PDF_IN_BASE64.match(str(data)) or mime == _PDF
         if not is_pdf and (data or mime or kind not in _MAY_BE_A_PDF):
             return ImageSource("other", mime or f"a block of the type {kind}")
     if isinstance(data, str):

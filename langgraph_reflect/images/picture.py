@@ -17,9 +17,10 @@ from langgraph_reflect.images.decode import decode, upright_rgb
 from langgraph_reflect.images.regions import Box, Region, Size
 from langgraph_reflect.limits import MAX_IMAGE_BYTES, check_image_bytes
 
-# What every hosted model accepts: 3.7 MB stays under 5 MB once in base64.
-_MODEL_SIDE = 2048
+# What every hosted model accepts, also among many pictures. 3.7 MB is under 5 MB in base64.
+_MODEL_SIDE = 2000
 _MODEL_BYTES = 3_700_000
+_SENDABLE = 5 * 2**20
 _LOSSLESS_PIXELS = 1_200_000
 _CROP_SIDE = 448
 _MOST_ZOOM = 8
@@ -37,19 +38,22 @@ class Picture:
     def from_bytes(cls, data: bytes, name: str = "image") -> "Picture":
         """A plain PNG or JPEG keeps its bytes, and so its hash. Anything else is converted."""
         pixels, mime_type = decode(data, name)
-        return cls(pixels, data, mime_type) if mime_type else cls.from_pixels(pixels)
+        if mime_type:
+            return cls(pixels, data, mime_type)
+        # A photo that a provider would have taken must not outgrow its limit by being turned.
+        return cls.from_pixels(pixels, _MODEL_BYTES if len(data) <= _SENDABLE else MAX_IMAGE_BYTES)
 
     @classmethod
-    def from_pixels(cls, pixels: Image.Image) -> "Picture":
-        """`pixels` must be RGB. Large pictures are kept as JPEG."""
+    def from_pixels(cls, pixels: Image.Image, most_bytes: int = MAX_IMAGE_BYTES) -> "Picture":
+        """`pixels` must be RGB. Large pictures are kept as JPEG, if possible in `most_bytes`."""
         file = io.BytesIO()
         if pixels.width * pixels.height <= _LOSSLESS_PIXELS or max(pixels.size) > 65_500:
             pixels.save(file, "PNG", compress_level=1)
             return cls(pixels, file.getvalue(), "image/png")
-        for quality in (93, 75, 40):
+        for quality in (93, 85, 75, 60, 40):
             file = io.BytesIO()
             pixels.save(file, "JPEG", quality=quality)
-            if file.tell() <= MAX_IMAGE_BYTES:
+            if file.tell() <= most_bytes:
                 break
         # Decoded again, so that one hash means the same pixels in every process.
         return cls.from_bytes(file.getvalue())
@@ -111,7 +115,7 @@ def read_image_file(path: str | os.PathLike[str]) -> bytes:
 
 
 def reduced_for_model(pixels: Image.Image) -> Picture:
-    return Picture.from_pixels(shrink(pixels, _MODEL_SIDE))
+    return Picture.from_pixels(shrink(pixels, _MODEL_SIDE), _MODEL_BYTES)
 
 
 def enlarged(picture: Picture, box: Box) -> Picture:

@@ -47,9 +47,10 @@ def open_source(source: ImageSource, store: ImageStore, fetch_urls: FetchUrls) -
         if fetch_urls == "never":
             raise OutOfReach('the image is a URL: send its bytes, or set fetch_urls="public"')
         return from_bytes(fetch(source.value, allow_private=fetch_urls == "any"), _NAME)
-    check_image_bytes(len(source.value) * 3 // 4 - 2, _NAME)
+    encoded = source.value.rpartition(",")[2] if source.value.startswith("data:") else source.value
+    check_image_bytes(len(encoded) * 3 // 4 - 2, _NAME)
     try:
-        data = base64.b64decode(source.value + "==", altchars=b"-_")
+        data = base64.b64decode(encoded + "==", altchars=b"-_")
     except ValueError:
         raise InputError(f"{_NAME}: not valid base64") from None
     return _inline.get(hashlib.sha256(data).digest(), lambda: from_bytes(data, _NAME))

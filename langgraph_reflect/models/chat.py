@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import RunnableBinding, RunnableConfig, RunnableLambda
+from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import BaseModel
@@ -19,21 +20,38 @@ from pydantic import BaseModel
 from langgraph_reflect.errors import status_of
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.limits import MAX_IMAGES
+from langgraph_reflect.models.fitting import fitted, limit_named_in
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.named import ChatModel, ModelLike, as_chat_model
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.structured import structured_options
+from langgraph_reflect.models.wrappers import (
+    UNSTREAMED,
+    configured,
+    innermost,
+    model_name,
+    unstreamed,
+)
 from langgraph_reflect.workers.threads import waited
 
 A = TypeVar("A")
 T = TypeVar("T")
 
 _TOP_LOGPROBS = 5  # some servers allow no more
+_TOO_MANY_REQUESTS, _PAUSE = 429, 0.5
 
 
 class Meter(Protocol):
     """Budgets and logs the calls made while it is current."""
+
+    @property
+    def most_pictures(self) -> int | None: ...
+
+    @property
+    def is_retried(self) -> bool:
+        """Whether a passing fault makes its node run again."""
 
     def calls_left(self) -> int: ...
 
@@ -61,6 +79,9 @@ class _Deferred:
     meter: Meter | None
     calls: list[tuple[str, str, Sequence[Turn], Reply]] = field(default_factory=list)
 
+    most_pictures = None
+    is_retried = True
+
     def calls_left(self) -> int:
         return 1
 
@@ -77,14 +98,15 @@ class Chat:
 
     def __init__(self, model: ModelLike) -> None:
         self.model = model = as_chat_model(model)
-        self.base = _innermost(model)
+        self.base = innermost(model)
         self.name = model_name(model)
         self._model: ChatModel = unstreamed(model)
         self._formats: dict[type[BaseModel], dict[str, Any]] = {}
+        self._most_pictures = None if self.is_local else MAX_IMAGES
         self._scoring = None
         if "logprobs" in getattr(type(self.base), "model_fields", ()):
-            wanted = {"disable_streaming": True, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
-            self._scoring = _configured(model, wanted)
+            wanted = {**UNSTREAMED, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+            self._scoring = configured(model, wanted)
 
     def ask(self, purpose: str, *parts: str | Picture, max_tokens: int | None = None) -> Reply:
         """A single question, scored."""
@@ -98,22 +120,37 @@ class Chat:
         scored: bool = False,
         max_tokens: int | None = None,
         schema: type[BaseModel] | None = None,
+        with_thought: bool = False,
     ) -> Reply:
         """`max_tokens` binds a local model only: a hosted one may spend it all on reasoning.
 
         A model with structured output is held to `schema`. The prompt must ask for it all the same.
         """
-        turns = _sized(turns)
         meter = _meter.get()
         if meter:
             meter.before_call()
         options = {"max_tokens": max_tokens} if max_tokens and self.is_local else {}
-        messages = [turn.message() for turn in turns]
-        message = self._send_for(schema, messages) if schema else None
-        message = message or self.send(messages, scored=scored, **options)
-        reply = Reply.read(message, sum(len(turn.pictures) for turn in turns))
+
+        def attempt() -> tuple[list[Turn], BaseMessage]:
+            limits = self._most_pictures, meter and meter.most_pictures
+            sent = fitted(turns, min(filter(None, limits), default=None))
+            messages = [turn.message() for turn in sent]
+            held = self._send_for(schema, messages) if schema else None
+            return sent, held or self.send(messages, scored=scored, **options)
+
+        try:
+            sent, message = attempt()
+        except Exception as error:
+            if limit := limit_named_in(error):
+                self._most_pictures = limit
+            elif status_of(error) == _TOO_MANY_REQUESTS and meter and not meter.is_retried:
+                time.sleep(_PAUSE)
+            else:
+                raise
+            sent, message = attempt()
+        reply = Reply.read(message, sum(len(turn.pictures) for turn in sent), with_thought)
         if meter:
-            meter.after_call(self.name, purpose, turns, reply)
+            meter.after_call(self.name, purpose, sent, reply)
         return reply
 
     def choose(self, purpose: str, turns: Sequence[Turn], first: str, second: str) -> float | None:
@@ -121,7 +158,7 @@ class Chat:
         if not isinstance(self.base, LocalVLM):
             text = self.converse(purpose, turns).text
             return float(text.startswith(first)) if text.startswith((first, second)) else None
-        turns = _sized(turns)
+        turns = fitted(turns, None)
         meter = _meter.get()
         if meter:
             meter.before_call()
@@ -177,7 +214,7 @@ class Chat:
         try:
             message = self._invoke(self._model, messages, options)
         except Exception as error:
-            if status_of(error) not in (400, 422):
+            if status_of(error) not in (400, 422) or limit_named_in(error):
                 raise
             self._formats[schema] = {}
             return None
@@ -206,7 +243,7 @@ class Chat:
         formats = self.formats
         if not formats or method in formats:
             return self
-        return Chat(_configured(self.model, {"adapter": None}))
+        return Chat(configured(self.model, {"adapter": None}))
 
     @property
     def is_local(self) -> bool:
@@ -218,39 +255,3 @@ def _awaits(base: ChatModel) -> bool:
     if isinstance(base, BaseChatModel):
         return type(base)._agenerate is not BaseChatModel._agenerate
     return not isinstance(base, RunnableLambda) or hasattr(base, "afunc")
-
-
-def _sized(turns: Sequence[Turn]) -> list[Turn]:
-    return [
-        Turn(role, [part if isinstance(part, str) else part.for_model() for part in parts])
-        for role, parts in turns
-    ]
-
-
-def unstreamed(model: ChatModel) -> Any:
-    """`astream_events` ignores the tag that hides a call, and shows whatever a model streams."""
-    return _configured(model, {"disable_streaming": True})
-
-
-def model_name(model: ChatModel) -> str:
-    base = _innermost(model)
-    names = (getattr(base, key, None) for key in ("model_name", "model", "model_id"))
-    return next((name for name in names if isinstance(name, str)), type(base).__name__)
-
-
-def _innermost(model: ChatModel) -> ChatModel:
-    while not isinstance(model, BaseChatModel):
-        inner = vars(model).get("bound") or vars(model).get("runnable")
-        if inner is None:
-            break
-        model = inner
-    return model
-
-
-def _configured(model: ChatModel, fields: dict[str, Any]) -> ChatModel:
-    if isinstance(model, RunnableBinding):
-        return model.model_copy(update={"bound": _configured(model.bound, fields)})
-    if isinstance(model, BaseChatModel):
-        known = type(model).model_fields
-        return model.model_copy(update={key: fields[key] for key in fields if key in known})
-    return model

@@ -3,9 +3,23 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from langchain_core.messages import BaseMessage
+
+_ENDINGS = "finish_reason", "stop_reason", "stopReason", "done_reason", "status"
+_CUT_OFF = frozenset(
+    "length max_tokens incomplete model_context_window_exceeded content_filter content_filtered "
+    "guardrail_intervened refusal safety recitation".split()
+)
+
+
+def without_thought(text: str) -> str:
+    """Some servers leave a model's thinking in its text, and its opening tag in the prompt."""
+    if "</think>" in text:
+        return text.rpartition("</think>")[2].lstrip()
+    return "" if text.lstrip().startswith("<think>") else text
 
 
 @dataclass(frozen=True)
@@ -21,18 +35,18 @@ class Reply:
     image_encodes: int = 0
 
     @classmethod
-    def read(cls, message: BaseMessage, pictures: int) -> "Reply":
+    def read(cls, message: BaseMessage, pictures: int, with_thought: bool = False) -> "Reply":
         """A model that does not count its encodes is charged one for each of the `pictures`."""
         metadata = message.response_metadata
         usage = getattr(message, "usage_metadata", None) or {}
-        tokens = _tokens(metadata.get("logprobs"))
+        text = str(message.text if with_thought else without_thought(message.text)).strip()
+        tokens = _of_the_reply(_tokens(metadata.get("logprobs")), text)
         mean = sum(token["logprob"] for token in tokens) / len(tokens) if tokens else None
-        ending = (metadata.get(key) for key in ("finish_reason", "stop_reason", "done_reason"))
         return cls(
-            text=str(message.text).strip(),
+            text=text,
             probability=None if mean is None else math.exp(min(mean, 0)),
             yes=_yes(tokens),
-            truncated=any(str(reason).lower() in ("length", "max_tokens") for reason in ending),
+            truncated=any(str(metadata.get(key)).lower() in _CUT_OFF for key in _ENDINGS),
             input_tokens=usage.get("input_tokens", 0),
             output_tokens=usage.get("output_tokens", 0),
             image_encodes=metadata.get("image_encodes", pictures),
@@ -44,6 +58,15 @@ def _tokens(logprobs: Any) -> list[dict[str, Any]]:
     entries = logprobs.get("content") if isinstance(logprobs, Mapping) else logprobs
     tokens = [dict(entry if isinstance(entry, Mapping) else vars(entry)) for entry in entries or []]
     return [token for token in tokens if isinstance(token.get("logprob"), int | float)]
+
+
+def _of_the_reply(tokens: list[dict[str, Any]], text: str) -> list[dict[str, Any]]:
+    """Without those of a thought, which a server may list even when it keeps the thought apart."""
+    pieces = [str(token.get("token")) for token in tokens]
+    joined = "".join(pieces)
+    thought = 0 if "</think>" in text else len("".join(joined.rpartition("</think>")[:2]))
+    start, ends = max(joined.rfind(text), thought), accumulate(map(len, pieces))
+    return [token for token, end in zip(tokens, ends, strict=True) if end > start]
 
 
 def _yes(tokens: list[dict[str, Any]]) -> float | None:

@@ -72,6 +72,13 @@ class Failure(TypedDict):
     reason: str
 
 
+class Call(TypedDict):
+    id: str
+    name: str
+    blocked: bool
+    """In shadow mode, whether it would have been."""
+
+
 class Passage(TypedDict):
     entry: str
     title: str
@@ -116,6 +123,8 @@ class Report(TypedDict):
     retrieval: NotRequired[Retrieval]
     thought: NotRequired[str]
     """What a model that was fine-tuned for MIRA thought before its draft."""
+    call: NotRequired[Call]
+    """The tool call that was checked, whose arguments are the record."""
     shadow: NotRequired[bool]
     """True if the user was given `draft`, whatever `answer` is."""
 

@@ -15,6 +15,8 @@ MODEL = "model"
 """The chat model's name as a verifier."""
 TEXT = "text"
 """The name of the verifier that reads print."""
+PERSON = "person"
+"""A reviewer's name as a verifier."""
 CUT = ""
 """The correction of a claim that was taken out of a text."""
 
@@ -95,6 +97,8 @@ def answering(
 def is_doubted(claim: Checked) -> bool:
     """Whether a person should see it. A false context is no fault of the answer's."""
     if claim["origin"] == "context" or claim["correction"] is not None:
+        return False
+    if any(each["verifier"] == PERSON for each in claim["evidence"]):
         return False
     disputed = any(each["supports"] is False for each in claim["evidence"])
     return claim["verdict"] == "rejected" or (claim["verdict"] == "unsure" and disputed)

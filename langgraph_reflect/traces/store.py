@@ -11,10 +11,12 @@ from typing import Any, Literal, get_args
 
 from langgraph_reflect.errors import InputError, check_choice, check_version
 from langgraph_reflect.files import append_record, read_records
+from langgraph_reflect.images.attached import Attached
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, upgraded
+from langgraph_reflect.traces.redaction import Redact, checked_redact, redacted
 
-TRACE_VERSION = 1
+TRACE_VERSION = 2
 
 Labeller = Literal["person", "simulator", "model"]
 LABELLERS: tuple[Labeller, ...] = get_args(Labeller)
@@ -41,12 +43,20 @@ class Trace:
         return upgraded(ends[-1]["report"]) if ends else None
 
 
-class TraceStore:
-    """Files are only ever appended to. Any number of threads and processes may write at once."""
+class _Unkept(ImageStore):
+    def put(self, picture: Attached) -> str:
+        return picture.hash
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).expanduser()
-        self.images = ImageStore(self.folder / "images")
+
+class TraceStore:
+    """Files are only ever appended to. Any number of threads and processes may write at once.
+
+    `redact` cleans each text before it is written, or if True keeps none. No picture is then kept.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], *, redact: Redact = False) -> None:
+        self.folder, self.redact = Path(folder).expanduser(), checked_redact(redact)
+        self.images = (_Unkept if redact else ImageStore)(self.folder / "images")
 
     def append(self, trace_id: str, key: str, event_type: str, fields: Mapping[str, Any]) -> None:
         """A later event with the same `key` supersedes this one, as when a node runs again."""
@@ -54,7 +64,14 @@ class TraceStore:
         path.parent.mkdir(parents=True, exist_ok=True)
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         header = {"version": TRACE_VERSION, "key": key, "type": event_type, "time": time}
-        append_record(path, {**header, **fields})
+        append_record(
+            path,
+            {
+                **header,
+                **redacted(fields, self.redact),
+                **({"redacted": True} if self.redact else {}),
+            },
+        )
 
     def ids(self) -> list[str]:
         """Oldest first."""
@@ -101,6 +118,13 @@ class TraceStore:
         self.read(trace_id)
         fields = {"by": by, "answers": answers, "thumb": thumb, "entry": entry, "task": task}
         self.append(trace_id, f"label/{secrets.token_hex(4)}", "label", fields)
+
+    def label_claims(self, trace_id: str, values: Mapping[str, Any]) -> None:
+        """Give a person's right value for some of a run's claims, by their ids."""
+        self._existing(trace_id)
+        for claim, value in values.items():
+            fields = {"by": "person", "claim": claim, "value": value}
+            self.append(trace_id, f"claim/{claim}", "claim_label", fields)
 
     def delete(self, *trace_ids: str) -> None:
         """Remove these runs, and the pictures that only they refer to. If one is missing, none."""

@@ -7,7 +7,7 @@ from itertools import count
 
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.errors import InputError, check_choice
-from langgraph_reflect.report.claims import MODEL
+from langgraph_reflect.report.claims import MODEL, PERSON
 from langgraph_reflect.verifiers.arithmetic import Arithmetic
 from langgraph_reflect.verifiers.objects import objects
 from langgraph_reflect.verifiers.protocol import Findings, Scene, VerifierLike
@@ -58,7 +58,7 @@ def as_verifiers(given: Iterable[VerifierLike]) -> dict[str, Named]:
         own = (getattr(verifier, key, None) for key in ("name", "__name__"))
         name = name or str(next(filter(None, own), type(verifier).__name__))
         names = (name if n == 1 else f"{name} {n}" for n in count(1))
-        name = next(each for each in names if each not in named and each != MODEL)
+        name = next(each for each in names if each not in named and each not in (MODEL, PERSON))
         check_choice(f"wave of {name}", wave := getattr(verifier, "wave", "tool"), WAVES)
         named[name] = Named(name, WAVES.index(wave), verify, verifier)  # type: ignore[arg-type]
     return named

@@ -87,6 +87,15 @@ def waited(blocking: Callable[[], T], awaited: Callable[[], Awaitable[T]] | None
     return job.result()
 
 
+def awaited_here(work: Callable[[], Awaitable[T]]) -> T:
+    """For a function that `off_loop` is running."""
+
+    def no_loop() -> T:
+        raise RuntimeError("this thread works for no event loop")
+
+    return waited(no_loop, work)
+
+
 def _ended(job: Future[Any]) -> Future[None]:
     """`wait` does not wake for a job that its loop cancels, as one does when it closes."""
     ended: Future[None] = Future()

@@ -31,6 +31,7 @@ class Fitter:
     """The share of claims that a look must fix to be worth taking."""
     least_margin: float = 0
     doubt_only: Sequence[str] = ()
+    disputed_only: bool = False
 
     def fit(self, examples: Sequence[Example], max_break_rate: float) -> Calibration:
         parts = split(examples, max_break_rate)
@@ -41,12 +42,14 @@ class Fitter:
             drafted_by=[*self.drafted_by],
             situations=situations,
             doubt_only=[*self.doubt_only],
+            disputed_only=self.disputed_only,
             margin=0,
         )
         for name, (fitted, _) in met.items():
             if situations[name].weights:
                 calibration = self._with_stopping(calibration, name, fitted)
-        skipped = list(self._kinds_to_skip(calibration, parts.fitted))
+        # Without its looks a claim would never have been disputed, which these rows cannot show.
+        skipped = [] if self.disputed_only else list(self._kinds_to_skip(calibration, parts.fitted))
         calibration = calibration.model_copy(update={"skipped_kinds": skipped})
         return _with_margin(calibration, parts.held_out, max_break_rate, self.least_margin)
 

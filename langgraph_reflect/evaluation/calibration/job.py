@@ -14,6 +14,7 @@ from langgraph_reflect.errors import InputError, check_choice, logger
 from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
 from langgraph_reflect.evaluation.calibration.examples import Example, examples_in
 from langgraph_reflect.evaluation.calibration.fit import Fitter
+from langgraph_reflect.evaluation.calibration.reviews import reviews_in
 from langgraph_reflect.evaluation.calibration.split import require_enough
 from langgraph_reflect.evaluation.metrics import METRICS, Metric
 from langgraph_reflect.evaluation.questions import Row, read_questions
@@ -27,6 +28,7 @@ from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, has_failed
+from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
 
 PathLike = str | os.PathLike[str]
@@ -164,5 +166,13 @@ class Job:
             raise InputError(". ".join(filter(None, (failed, str(too_few))))) from None
         if failed:
             logger.warning("%s", failed)
+        calibration.save(self.out)
+        return calibration
+
+    def run_on_reviews(self, store: TraceStore, model: str | None) -> Calibration:
+        examples, models, drafters = reviews_in(store, model)
+        require_writable(self.out.parent)
+        fitter = Fitter(models, drafters, self.look_cost, self.least_margin, self.doubt_only, True)
+        calibration = fitter.fit(examples, self.max_break_rate)
         calibration.save(self.out)
         return calibration

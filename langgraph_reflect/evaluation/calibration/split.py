@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -61,5 +62,7 @@ def by_picture(rows: Iterable[Row]) -> list[list[int]]:
 
 
 def _digest(path: Path) -> str:
+    if re.fullmatch("[0-9a-f]{64}", str(path)):  # a trace names a picture by this already
+        return str(path)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -180,6 +180,6 @@ def _methods(state: ClaimState) -> list[str]:
         ),
         "mira": "context" in looked,
         "mr2ag": state["retrieval"],
-        "mirror": "draft" in looked,
+        "mirror": looked & {"draft", "tool_call"},
     }
     return [name for name in ran if ran[name]]

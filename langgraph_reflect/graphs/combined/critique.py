@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from langgraph_reflect.checking.looks import answer_claim
-from langgraph_reflect.checking.records import Record
+from langgraph_reflect.checking.records import IfThere, Record
 from langgraph_reflect.checking.split import (
     around_record,
     numbered,
@@ -36,17 +36,10 @@ class Splitter:
         """Grammar's claims come first, so that the verifiers still get some if the model fails."""
         case, looker = state["case"], state["looker"]
         asked, statements, bears = statements_of(case)
-        if not (bears and case["images"]):
+        if case.get("tool") or not (bears and case["images"]):
             asked, statements = case["question"], []
         draft, record = case["draft"], Record.within(case["draft"])
-        ours = (
-            [
-                *record_claims(record.value, self.skip_fields, schema_of(state)),
-                *around_record(record),
-            ]
-            if record
-            else prose_claims(asked, draft)
-        )
+        ours = self._fields(record, state) if record else prose_claims(asked, draft)
         theirs = (
             _context_claims(statements, asked, draft)[: meter.settings.max_claims]
             if looker != "papers"
@@ -76,6 +69,13 @@ class Splitter:
         if statements and self._searches(update, meter):
             update |= _listing([*theirs, _whole_answer(asked, draft)])
         return update
+
+    def _fields(self, record: Record, state: ClaimState) -> list[Claim]:
+        if not state["case"].get("tool"):
+            fields = record_claims(record.value, self.skip_fields, schema_of(state))
+            return [*fields, *around_record(record)]
+        fields = record_claims(record.value, [*map(IfThere, self.skip_fields)], schema_of(state))
+        return [replace(each, origin="tool_call") for each in fields if each.value is not None]
 
     def _searches(self, update: Update, meter: Meter) -> bool:
         if self.reading:

@@ -4,9 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from langgraph_reflect.checking.calibration import Calibration
-from langgraph_reflect.checking.decide import Decision, decide, decide_on_print
+from langgraph_reflect.checking.decide import Decision, decide, decide_on_print, for_an_argument
 from langgraph_reflect.checking.looks import findings_in
-from langgraph_reflect.checking.weights import situation_of
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.graphs.combined.small import steps_for
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
@@ -32,7 +31,7 @@ class Decider:
     def calibration_for(self, state: ClaimState, origin: str = "draft") -> Calibration | None:
         """A context is somebody else's word, whoever wrote the draft."""
         fitted = self.calibration
-        is_own = origin == "draft" and fitted and fitted.is_for(state["case"]["drafted_by"])
+        is_own = origin != "context" and fitted and fitted.is_for(state["case"]["drafted_by"])
         return fitted if is_own else None
 
     def decide(self, state: ClaimState) -> Update:
@@ -65,10 +64,12 @@ class Decider:
 
     def _decision(self, state: ClaimState, claim: Claim, evidence: list[Found]) -> Decision:
         fitted = self.calibration_for(state, claim.origin)
-        is_known = fitted and situation_of(claim, evidence) in fitted.situations
+        is_known = fitted and fitted.covers(claim, evidence)
         if self.for_fields and isinstance(claim.at, str) and not is_known:
-            return decide_on_print(claim, evidence, self.for_fields, fitted)
-        return decide(claim, evidence, fitted, self.cut)
+            decision = decide_on_print(claim, evidence, self.for_fields, fitted)
+        else:
+            decision = decide(claim, evidence, fitted, self.cut)
+        return for_an_argument(decision, evidence) if claim.origin == "tool_call" else decision
 
 
 def _from_passages(claim: Checked, state: ClaimState) -> list[Found]:

@@ -48,7 +48,7 @@ from langgraph_reflect.graphs.mr2ag.graph import (
     shortlist_for,
 )
 from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import ReflectGraph, new_graph
+from langgraph_reflect.graphs.state import Case, ReflectGraph, new_graph
 from langgraph_reflect.images.marks import MarkType
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.models.chat import Chat
@@ -93,6 +93,7 @@ def create_reflect(
     max_rounds: int = 3,
     max_calls: int | None = None,
     max_seconds: float | None = None,
+    max_pictures: int | None = None,
     mark: MarkType | None = None,
     color: str | None = None,
     show_marks: bool = False,
@@ -132,6 +133,7 @@ def create_reflect(
         max_rounds=max_rounds,
         max_calls=calls_for(size) if max_calls is None else max_calls,
         max_seconds=max_seconds,
+        max_pictures=max_pictures,
         mark=mark,
         color=color,
         show_marks=show_marks,
@@ -139,7 +141,8 @@ def create_reflect(
     skipped, given = checked_pointers(skip_fields), listed_verifiers(verifiers)
     plain = chat and chat.speaking(None)
     tool = tool_for(plain, preset, grounder, segmenter, prompts, given)
-    fitted = choose_calibration(calibration, preset, models_of(chat, tool.grounder, prompts), 2)
+    models = models_of(chat, tool.grounder, prompts)
+    fitted = choose_calibration(calibration, preset, models, 2)
     # A model that points for itself is no second opinion.
     detects = tool.grounder and not (chat and grounder_name(tool.grounder) == chat.name)
     named = as_verifiers(given)
@@ -179,12 +182,12 @@ def create_reflect(
             )
         fitted = mirror.calibration if hands_over else fitted
 
-    def beginning(now: Settings) -> dict[str, Any]:
+    def beginning(now: Settings, case: Case) -> dict[str, Any]:
         return fresh(
             "nobody"
             if chat is None
             else "papers"
-            if hands_over or now.rule == "last"
+            if (hands_over or now.rule == "last") and not case.get("tool")
             else "capable"
         )
 
@@ -196,6 +199,7 @@ def create_reflect(
         store,
         fetch_urls,
         calibration=fitted,
+        models=models,
         needs_picture=knowledge is None,
         skip_fields=skipped,
         fresh=beginning,

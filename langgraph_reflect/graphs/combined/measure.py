@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from langchain_core.runnables import RunnableLambda
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Send
 
@@ -70,7 +71,7 @@ class Measurer:
             "max_calls": max(usage["model_calls"] + work["calls"], 1),
         }
         meter = meter_of_task(task := task_id(), Meter("auto", "measure", self.traces, case, usage))
-        meter.branch = f"/{verifier.name}"
+        meter.branch, meter.is_retried = f"/{verifier.name}", work["seconds"] is None
         update: Update = {"waves": verifier.wave + 1}
         try:
             record = Record.within(case["draft"])
@@ -84,7 +85,11 @@ class Measurer:
             claims = [claim_of(each) for each in work["claims"]]
             with metered(meter):
                 meter.check_time()
-                findings = within(work["seconds"], partial(findings_of, verifier, claims, scene))
+                # As a runnable, it is a run of its own name to callbacks, with its calls inside.
+                run = RunnableLambda(
+                    partial(findings_of, verifier, scene=scene), name=verifier.name
+                )
+                findings = within(work["seconds"], partial(run.invoke, claims))
             update["findings"] = [Filed(claim=id, finding=finding) for id, finding in findings]
         except GraphBubbleUp:
             raise

@@ -31,9 +31,8 @@ def asks_for_a_paper(
 
 def next_paper(names: Sequence[str], state: ClaimState) -> str:
     """The first of these that applies. Each starts from the answer of the one before."""
-    return next(
-        (name for name in names if not state["stop"] and _applies(name, state)), "terminate"
-    )
+    goes_on = not (state["stop"] or state["case"].get("tool"))
+    return next((name for name in names if goes_on and _applies(name, state)), "terminate")
 
 
 def _applies(paper: str, state: ClaimState) -> bool:

@@ -48,6 +48,7 @@ def create_mirror(
     max_rounds: int = 3,
     max_calls: int = 24,
     max_seconds: float | None = None,
+    max_pictures: int | None = None,
     mark: MarkType | None = None,
     color: str | None = None,
     show_marks: bool = False,
@@ -70,6 +71,7 @@ def create_mirror(
         max_rounds: The most looks to take.
         max_calls: The most chat model calls, the draft included.
         max_seconds: No call or look begins after this. One that is under way is not cut short.
+        max_pictures: The most in one request. More are put side by side in a collage.
         mark: The mark to draw, whatever the critic asks for.
         color: Its colour, likewise.
         show_marks: Add a small copy of the marked picture to the answer's message, for Studio.
@@ -83,6 +85,7 @@ def create_mirror(
         max_rounds=max_rounds,
         max_calls=max_calls,
         max_seconds=max_seconds,
+        max_pictures=max_pictures,
         mark=mark,
         color=color,
         show_marks=show_marks,

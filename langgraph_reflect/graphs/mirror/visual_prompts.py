@@ -12,7 +12,6 @@ from langgraph_reflect.images.layout import closer_strips, content_box, reading_
 from langgraph_reflect.images.marks import draw_marks
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region, rescale
-from langgraph_reflect.models.chat import model_name
 from langgraph_reflect.models.grounders.conventions import convention_of
 from langgraph_reflect.models.grounders.named import GrounderLike, as_grounder
 from langgraph_reflect.models.grounders.protocol import Grounder, plain_grounding
@@ -20,6 +19,7 @@ from langgraph_reflect.models.grounders.tiles import TILES, TileGrounder
 from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.segmenters import Segmenter, as_segmenter
+from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Step
 from langgraph_reflect.report.evidence import Evidence, ScoreSource

@@ -1,9 +1,12 @@
 """How each family of models writes coordinates. It cannot be guessed from the numbers."""
 
+import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from langgraph_reflect.errors import UnreadableReply
@@ -90,16 +93,20 @@ class Convention(NamedTuple):
 
 _qwen = partial(_json, "bbox_2d", "point_2d", False)
 CONVENTIONS: dict[ConventionName, Convention] = {
-    "molmo2": Convention(r"molmo-?2", 1000, _molmo2),
-    "molmo": Convention(r"molmo", 100, _molmo),
+    "molmo2": Convention(r"molmo[-_]?2(?!\d)", 1000, _molmo2),
+    "molmo": Convention(r"molmo(?![-_]?point)", 100, _molmo),
     "qwen2.5-vl": Convention(r"qwen-?2[._]5[-_]?vl", None, _qwen),
-    "qwen3-vl": Convention(r"qwen-?3[-_]?vl", 1000, _qwen),
+    "qwen3-vl": Convention(r"qwen-?3(?:[-_]?(?:vl|omni)|[._][5-9])", 1000, _qwen),
     "gemini": Convention(r"gemini", 1000, partial(_json, "box_2d", "point", True)),
 }
 
 
 def convention_of(model_name: str) -> ConventionName | None:
-    found = (key for key, each in CONVENTIONS.items() if re.search(each.names, model_name.lower()))
+    """By the last part of a path or a name, or by the configuration in a folder."""
+    name = re.split(r"[/\\]", model_name.rstrip("/\\"))[-1]
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        name = json.loads(Path(model_name, "config.json").read_bytes())["model_type"]
+    found = (key for key, each in CONVENTIONS.items() if re.search(each.names, name.lower()))
     return next(found, None)
 
 

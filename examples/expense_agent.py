@@ -1,0 +1,76 @@
+"""An agent that books an expense only if the receipt bears it out. It needs the `ocr` extra.
+
+    pip install ".[ocr,openai]" langgraph-checkpoint-sqlite
+    python examples/expense_agent.py openai:gpt-4.1 receipt.pdf             # a doubt stops the call
+    python examples/expense_agent.py openai:gpt-4.1 receipt.pdf --review    # a doubt asks you
+    python examples/expense_agent.py openai:gpt-4.1 receipt.pdf --review --total 9.95
+
+A paused run is kept in expenses.db, so the last command can come days later.
+"""
+
+import argparse
+import sqlite3
+from contextlib import closing
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain.tools import ToolRuntime, tool
+from langgraph.types import Command
+
+from langgraph_reflect import ReflectMiddleware, image_message
+
+DATABASE = "expenses.db"
+
+
+@tool
+def book_expense(merchant: str, total: float, category: str, runtime: ToolRuntime[Any, Any]) -> str:
+    """Book a receipt's total, with tax."""
+    # A crash between booking and the next checkpoint runs the tool again, with the same call id.
+    call = f"{runtime.config['configurable'].get('thread_id')}/{runtime.tool_call_id}"
+    with closing(sqlite3.connect(DATABASE)) as books, books:
+        books.execute(
+            "create table if not exists expense (call primary key, merchant, total, kind)"
+        )
+        books.execute(
+            "insert or ignore into expense values (?, ?, ?, ?)", (call, merchant, total, category)
+        )
+    return "Booked."
+
+
+def expense_agent(model: Any, *, review: bool, checkpointer: Any = None) -> Any:
+    checking = ReflectMiddleware(
+        verifiers=["text"],
+        guard=[book_expense],
+        skip_fields=["/category"],
+        review="doubts" if review else False,
+    )
+    return create_agent(model, [book_expense], middleware=[checking], checkpointer=checkpointer)
+
+
+def main() -> None:
+    from langgraph.checkpoint.sqlite import SqliteSaver
+
+    parser = argparse.ArgumentParser()
+    parser.add_argument("model")
+    parser.add_argument("receipt")
+    parser.add_argument("--review", action="store_true")
+    parser.add_argument("--total", type=float, help="resume a paused run with this total")
+    args = parser.parse_args()
+    thread = {"configurable": {"thread_id": args.receipt}}
+    with SqliteSaver.from_conn_string(DATABASE) as saver:
+        agent = expense_agent(args.model, review=args.review, checkpointer=saver)
+        if args.total is None:
+            out = agent.invoke({"messages": [image_message(args.receipt, "Book this.")]}, thread)
+        else:
+            out = agent.invoke(Command(resume={"values": {"/total": args.total}}), thread)
+    for report in out.get("reflection_calls", []):
+        print("stopped" if report["call"]["blocked"] else "booked", report["record"])
+    for pause in out.get("__interrupt__", []):
+        for claim in pause.value["claims"]:
+            print("paused on", claim["id"], [each["value"] for each in claim["candidates"]])
+    if "__interrupt__" not in out:
+        print(out["messages"][-1].text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,172 @@
+"""Checking a tool's arguments against the pictures, before it is called."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.tools import BaseTool
+from typing_extensions import TypedDict
+
+from langgraph_reflect.agents.delivery import Delivery, changes_answer
+from langgraph_reflect.agents.tool import is_our_own
+from langgraph_reflect.checking.records import leaves, plain
+from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.errors import InputError, UnusedOption, check_choice
+from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.report import Call, Report
+from langgraph_reflect.report.claims import Checked, why_in_words
+
+GuardLike = bool | str | BaseTool | Iterable[str | BaseTool]
+OnFailure = Literal["block", "run"]
+
+
+class Block(TypedDict):
+    """Why a call must not run."""
+
+    arguments: dict[str, Any]
+    """Those that stop it, by pointer."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Ruling:
+    report: Report
+    arguments: dict[str, Any] | None
+    """All of them, if any was corrected."""
+    block: Block | None
+    set_by_a_person: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Guard:
+    names: frozenset[str] | None
+    """None is every tool."""
+    on_failure: OnFailure
+    delivery: Delivery
+    prompts: Prompts
+
+    @classmethod
+    def of(
+        cls, given: GuardLike, on_failure: OnFailure, delivery: Delivery, prompts: Prompts
+    ) -> Self | None:
+        check_choice("value of on_guard_failure", on_failure, ("block", "run"))
+        if given is True or not given:
+            return cls(None, on_failure, delivery, prompts) if given else None
+        listed = (
+            given
+            if isinstance(given, Iterable) and not isinstance(given, str | BaseTool)
+            else [given]
+        )
+        names = [getattr(each, "name", getattr(each, "__name__", each)) for each in listed]
+        if not all(isinstance(each, str) for each in names):
+            raise InputError(f"guard takes True, or tools or their names, not {given!r}")
+        return cls(frozenset(map(str, names)), on_failure, delivery, prompts)
+
+    def calls_in(
+        self, messages: Sequence[BaseMessage], tools: Sequence[Any]
+    ) -> list[tuple[ToolCall, BaseTool | None]]:
+        """Structured output comes as a call too, but with its result already."""
+        known = {each.name: each for each in tools if isinstance(each, BaseTool)}
+        for name in sorted((self.names or set()) - known.keys()):
+            warnings.warn(
+                f"guard names {name!r}, which is no tool here", UnusedOption, stacklevel=2
+            )
+        answered = {each.tool_call_id for each in messages if isinstance(each, ToolMessage)}
+        calls = (
+            call for each in messages if isinstance(each, AIMessage) for call in each.tool_calls
+        )
+        return [
+            (call, known.get(call["name"]))
+            for call in calls
+            if call["id"] not in answered and call["args"]
+            if (
+                call["name"] in self.names
+                if self.names
+                else not is_our_own(known.get(call["name"]))
+            )
+        ]
+
+    def checked(
+        self, call: ToolCall, tool: BaseTool | None, check: Callable[[str], Report]
+    ) -> Report:
+        with with_schema(_schema_of(tool)):
+            report = check(json.dumps(plain(call["args"]), ensure_ascii=False))
+        return {**report, "call": Call(id=call["id"] or "", name=call["name"], blocked=False)}
+
+    def rule(self, report: Report, call: ToolCall, tool: BaseTool | None) -> Ruling:
+        """It may pause for a person."""
+        has_failed = _has_failed(report)
+        settled, is_accepted, values = self.delivery.settle(report, _schema_of(tool))
+        arguments = settled["record"] if changes_answer(settled) else None
+        doubted = [claim for claim in settled["claims"] if claim["id"] in settled["doubts"]]
+        given, block = dict(leaves(arguments or plain(call["args"]))), None
+        if doubted and not is_accepted:
+            message = self.prompts.call_doubted.format(doubts="\n".join(map(_in_words, doubted)))
+            block = Block(arguments={c["id"]: c["value"] for c in doubted}, message=message)
+        elif has_failed and self.on_failure == "block" and not is_accepted:
+            block = Block(
+                arguments=given, message=self.prompts.call_unchecked.format(reason=report["reason"])
+            )
+        marked = Call(id=call["id"] or "", name=call["name"], blocked=bool(block))
+        block = None if self.delivery.shadow else block
+        return Ruling({**settled, "call": marked}, arguments, block, list(values.values()))
+
+
+def refusal(call: ToolCall, blocks: Mapping[str, Block]) -> ToolMessage | None:
+    """A person may have edited the call since, and a value that they changed no longer stops it."""
+    if not (block := blocks.get(call["id"] or "")):
+        return None
+    now = dict(leaves(plain(call["args"])))
+    if block["arguments"] and not any(
+        at in now and now[at] == old for at, old in block["arguments"].items()
+    ):
+        return None
+    return ToolMessage(block["message"], tool_call_id=call["id"], name=call["name"], status="error")
+
+
+def with_arguments(message: AIMessage, arguments: Mapping[str, dict[str, Any]]) -> AIMessage:
+    """By each call's id. Providers keep copies of a call, which their clients send back."""
+
+    def updated(block: Any) -> Any:
+        ids = (block.get(key) for key in ("call_id", "id")) if isinstance(block, dict) else ()
+        if (new := next((arguments[each] for each in ids if each in arguments), None)) is None:
+            return block
+        forms = {"input": new, "args": new, "arguments": json.dumps(new, ensure_ascii=False)}
+        return {key: forms.get(key, old) for key, old in block.items() if key != "partial_json"}
+
+    content = (
+        [*map(updated, message.content)] if isinstance(message.content, list) else message.content
+    )
+    extras = {k: v for k, v in message.additional_kwargs.items() if k not in COPIES_OF_CALLS}
+    calls = [*map(updated, message.tool_calls)]
+    return message.model_copy(
+        update={"content": content, "tool_calls": calls, "additional_kwargs": extras}
+    )
+
+
+COPIES_OF_CALLS = ("tool_calls", "function_call", "parsed")
+
+
+def _schema_of(tool: BaseTool | None) -> Schema | None:
+    return Schema(tool.tool_call_schema) if tool else None
+
+
+def _has_failed(report: Report) -> bool:
+    """An argument that nothing can check is no failure, unless something broke that might have."""
+    is_open = any(c["verdict"] != "supported" and c["correction"] is None for c in report["claims"])
+    return report["status"] == "error" or (bool(report["failures"]) and is_open)
+
+
+def _in_words(claim: Checked) -> str:
+    read = (each["value"] for each in claim["evidence"] if each["supports"] is False)
+    doubt = {
+        "argument": claim["id"],
+        "given": claim["value"],
+        "read": next((each for each in read if each is not None), None),
+        "why": why_in_words(claim),
+    }
+    return json.dumps(doubt, ensure_ascii=False)

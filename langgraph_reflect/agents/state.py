@@ -1,0 +1,48 @@
+"""What the middleware adds to an agent's state."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NotRequired
+
+from langchain.agents.middleware import AgentState
+from langchain.agents.middleware.types import OmitFromInput, OmitFromOutput, PrivateStateAttr
+from langgraph.channels import UntrackedValue
+from typing_extensions import TypedDict
+
+from langgraph_reflect.agents.guard import Block
+from langgraph_reflect.images.messages import this_turn
+from langgraph_reflect.report import Report
+
+NO_ANSWER = "the model gave no answer of its own to check"
+
+
+class Guarded(TypedDict):
+    """What the guard has done in a turn."""
+
+    turn: str | None
+    checked: int
+    blocks: dict[str, Block]
+    """By id, those of the latest calls that must not run."""
+    set_by_a_person: list[Any]
+
+
+class ReflectAgentState(AgentState[Any]):
+    # Untracked, so that they last for one run. An agent's own keys of these names take their place.
+    context: NotRequired[Annotated[Any, OmitFromOutput, UntrackedValue]]
+    entry: NotRequired[Annotated[Any, OmitFromOutput, UntrackedValue]]
+    reflection: NotRequired[Annotated[Report, OmitFromInput]]
+    reflection_calls: NotRequired[Annotated[list[Report], OmitFromInput]]
+    reflected_turn: NotRequired[Annotated[str | None, PrivateStateAttr]]
+    reflect_guarded: NotRequired[Annotated[Guarded, PrivateStateAttr]]
+
+
+def turn_of(state: Mapping[str, Any]) -> str | None:
+    return next((m.id for m in reversed(state["messages"]) if m.type == "human"), None)
+
+
+def guarded_in(state: Mapping[str, Any]) -> Guarded:
+    """Before a step. Its calls may have the ids of earlier ones, whose blocks are then over."""
+    turn = next((each.id for each in this_turn(state["messages"])), None)
+    known: Guarded | None = state.get("reflect_guarded")
+    if known and known["turn"] == turn:
+        return {**known, "blocks": {}}
+    return Guarded(turn=turn, checked=0, blocks={}, set_by_a_person=[])

@@ -1,0 +1,48 @@
+"""Bringing a request's pictures within what servers take."""
+
+import re
+from collections.abc import Sequence
+
+from langgraph_reflect.images.collage import collages
+from langgraph_reflect.images.messages import LEFT_OUT
+from langgraph_reflect.images.picture import Picture, shrink
+from langgraph_reflect.images.turns import Turn
+
+_MOST_BYTES = 14_000_000  # in base64 that is under Gemini's 20 MB for a request
+_NAMES_A_LIMIT = re.compile(r"at most (\d+) image", re.IGNORECASE)
+_NUMBERED = "(Each picture is a tile of the collage, under its number.)"
+
+
+def fitted(turns: Sequence[Turn], most: int | None) -> list[Turn]:
+    """Earlier turns give up their pictures first. The last turn's are then put side by side."""
+    turns = list(turns)
+    holding = [at for at, turn in enumerate(turns) if turn.pictures]
+    for at in holding:
+        if most is None or sum(len(turn.pictures) for turn in turns) <= most:
+            break
+        role, parts = turns[at]
+        if at != holding[-1]:
+            turns[at] = Turn(role, [part if isinstance(part, str) else LEFT_OUT for part in parts])
+        else:
+            numbers = iter(range(1, len(parts) + 1))
+            texts = (part if isinstance(part, str) else f"#{next(numbers)}" for part in parts)
+            turns[at] = Turn(role, [*collages(turns[at].pictures, most), _NUMBERED, *texts])
+    return _sized(turns)
+
+
+def limit_named_in(error: Exception) -> int | None:
+    """vLLM says how many pictures it would have taken."""
+    found = _NAMES_A_LIMIT.search(str(error))
+    return (int(found[1]) or None) if found else None
+
+
+def _sized(turns: Sequence[Turn]) -> list[Turn]:
+    sent = {each: each.for_model() for turn in turns for each in turn.pictures}
+    while sum(len(sent[each].data) for turn in turns for each in turn.pictures) > _MOST_BYTES:
+        largest = max(sent, key=lambda each: len(sent[each].data))
+        sent[largest] = Picture.from_pixels(
+            shrink(sent[largest].pixels, 0.7 * max(sent[largest].size))
+        )
+    return [
+        Turn(role, [p if isinstance(p, str) else sent[p] for p in parts]) for role, parts in turns
+    ]

@@ -1,0 +1,226 @@
+"""Tool calls that are checked before they run, and doubts that go to a person."""
+
+import json
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.tools import tool
+from langgraph.types import Command
+from pydantic import BaseModel, Field
+
+from langgraph_reflect import InputError, ReflectMiddleware, TraceStore, create_mirror
+from langgraph_reflect.errors import UnusedOption
+from langgraph_reflect.verifiers import Finding
+from tests.support.agents import THREAD, question
+from tests.support.capable import Capable, claim, knowing
+
+SURE = knowing({"/total": 9.9}, "ledger", decisive=True)
+READER = knowing({"/total": 9.9}, "reader", region=(10, 10, 90, 40))
+
+
+def booking(*totals, **more):
+    calls = [
+        {"name": "book", "args": {"total": total, **more}, "id": f"call-{n}-{total}"}
+        for n, total in enumerate(totals)
+    ]
+    return AIMessage("", tool_calls=calls)
+
+
+class Agent:
+    """Its model gives `turns` in order, and its crops show `sees`."""
+
+    def __init__(self, *turns, sees=None, claims=(), before=(), after=(), saver=None, **options):
+        self.booked, waiting = [], iter([*turns, "Done."])
+
+        @tool
+        def book(total: float = Field(gt=0), note: str = "") -> str:
+            """Book an expense."""
+            self.booked.append(total)
+            return "ok"
+
+        self.reader = Capable(sees or {}, claims, draft=lambda _: next(waiting))
+        agent_options = {"response_format": options.pop("response_format", None)}
+        ours = ReflectMiddleware(**{"guard": ["book"], "verifiers": [READER], **options})
+        middleware = [*before, ours, *after]
+        self.graph = create_agent(
+            self.reader.model, [book], middleware=middleware, checkpointer=saver, **agent_options
+        )
+
+
+def refusals(out):
+    return [m.text for m in out["messages"] if m.type == "tool" and m.status == "error"]
+
+
+def test_a_wrong_call_does_not_run_and_the_model_calls_again(drive):
+    agent = Agent(booking(7.9, note="lunch"), booking(9.9, note="lunch"), sees={"total": "9.90"})
+    out = drive.invoke(agent.graph, question("Book this."))
+    [told] = refusals(out)
+    assert agent.booked == [9.9] and '"given": 7.9, "read": 9.9' in told
+    assert out["messages"][1].tool_calls[0]["args"]["total"] == 7.9
+    first, second = out["reflection_calls"]
+    assert (first["call"]["blocked"], second["call"]["blocked"]) == (True, False)
+    assert first["doubts"] == ["/total"] and first["claims"][0]["origin"] == "tool_call"
+
+
+def test_of_parallel_calls_only_the_doubted_one_is_stopped(drive):
+    agent = Agent(booking(7.9, 9.9), guard=True)
+    out = drive.invoke(agent.graph, question("Book this."))
+    assert agent.booked == [9.9] and len(refusals(out)) == 1
+
+
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_a_decisive_finding_corrects_the_call_before_a_person_approves_it(drive, saver, place):
+    wrong = booking(7.9)
+    [call] = wrong.tool_calls
+    wrong.content = [{"type": "tool_use", "id": call["id"], "name": "book", "input": call["args"]}]
+    approval = {place: [HumanInTheLoopMiddleware({"book": True})]}
+    agent = Agent(wrong, verifiers=[SURE], saver=saver, **approval)
+    [pause] = drive.invoke(agent.graph, question("Book this."))["__interrupt__"]
+    assert pause.value["action_requests"][0]["args"] == {"total": 9.9}
+    out = drive.invoke(agent.graph, Command(resume={"decisions": [{"type": "approve"}]}))
+    assert agent.booked == [9.9] and "7.9" not in json.dumps(out["messages"][1].content[0]["input"])
+
+
+@pytest.mark.parametrize(
+    ("place", "edit", "booked"),
+    [("before", None, []), ("after", None, []), ("before", 9.95, [9.95])],
+)
+def test_an_approval_does_not_lift_a_doubt_but_an_edit_does(saver, place, edit, booked):
+    agent = Agent(booking(7.9), saver=saver, **{place: [HumanInTheLoopMiddleware({"book": True})]})
+    agent.graph.invoke(question("Book this."), THREAD)
+    edited = {"type": "edit", "edited_action": {"name": "book", "args": {"total": edit}}}
+    decisions = [edited if edit else {"type": "approve"}]
+    agent.graph.invoke(Command(resume={"decisions": decisions}), THREAD)
+    assert agent.booked == booked
+
+
+def broken(claims, scene):
+    raise OSError("no licence")
+
+
+@pytest.mark.parametrize(
+    ("options", "total", "runs"),
+    [
+        ({"verifiers": [lambda claims, scene: []]}, 7.9, True),
+        ({"verifiers": [broken]}, 9.9, False),
+        ({"verifiers": [broken], "on_guard_failure": "run"}, 7.9, True),
+        ({"verifiers": [broken, READER]}, 9.9, True),
+        ({"verifiers": [broken, READER], "on_guard_failure": "run"}, 7.9, False),
+        ({"skip_fields": ["/total", "/of/another/tool"]}, 7.9, True),
+        ({"shadow": True}, 7.9, True),
+        ({"sample": 0}, 7.9, False),
+        ({"when": lambda state: False}, 7.9, True),
+        ({"review": "doubts"}, 7.9, False),
+        ({"method": "mirror"}, 7.9, False),
+        ({"critic": "small"}, 7.9, False),
+        ({"graph": create_mirror(Capable({}).model)}, 7.9, False),
+    ],
+)
+def test_when_a_call_runs(options, total, runs):
+    agent = Agent(booking(total), **options)
+    agent.graph.invoke(question("Book this."))
+    assert agent.booked == [total] * runs
+
+
+@pytest.mark.parametrize(
+    ("then", "runs"), [("Yes, book it.", False), ("Book 7.90 for a taxi.", True)]
+)
+def test_a_later_turn_is_guarded_unless_it_brings_its_own_figure(then, runs):
+    agent = Agent(booking(7.9))
+    history = [*question("A receipt.")["messages"], AIMessage("Shall I?"), HumanMessage(then)]
+    agent.graph.invoke({"messages": history})
+    assert bool(agent.booked) == runs
+
+
+def test_a_block_does_not_outlive_its_call(saver):
+    agent = Agent(booking(7.9), "No.", booking(7.9), saver=saver)
+    agent.graph.invoke(question("Book this."), THREAD)
+    out = agent.graph.invoke({"messages": ["I mean 7.90, as a share."]}, THREAD)
+    assert (agent.booked, out["reflection_calls"]) == ([7.9], [])
+
+
+def test_a_reply_is_never_made_to_disagree_with_what_was_done():
+    said = [claim("7.90", "What is the total?", kind="number")]
+    agent = Agent(booking(7.9), "Booked 7.90.", sees={"total": "9.90"}, claims=said, guard=False)
+    out = agent.graph.invoke(question("Book this."))
+    assert (agent.booked, out["messages"][-1].text) == ([7.9], "Booked 7.90.")
+    assert (out["reflection"]["status"], out["reflection"]["doubts"]) == ("unsure", ["c1"])
+
+
+def test_each_doubted_call_pauses_and_takes_a_persons_value_as_given(drive, saver, tmp_path):
+    said = [claim("9.95", "What is the sum?", kind="number")]
+    options = {"review": "doubts", "traces": tmp_path, "sees": {"sum": "9.90"}, "claims": said}
+    agent = Agent(booking(7.9, 9.9, 6.9), "Booked 9.95.", saver=saver, **options)
+    [pause] = drive.invoke(agent.graph, question("Book this."))["__interrupt__"]
+    [doubt], calls = pause.value["claims"], len(agent.reader.model.calls)
+    assert doubt["candidates"] == [
+        {"value": 7.9, "by": ["draft"]},
+        {"value": 9.9, "by": ["reader"]},
+    ]
+    assert doubt["crop"].startswith("data:image/jpeg") and pause.value["call"]["name"] == "book"
+    for values, error in ({"/total": -1}, "schema refuses"), ({"/sum": 1}, "names nothing"):
+        [pause] = drive.invoke(agent.graph, Command(resume={"values": values}))["__interrupt__"]
+        assert error in pause.value["error"]
+    [pause] = drive.invoke(agent.graph, Command(resume={"values": {"/total": 9.95}}))[
+        "__interrupt__"
+    ]
+    assert pause.value["claims"][0]["value"] == 6.9
+    assert (agent.booked, len(agent.reader.model.calls)) == ([], calls)
+    out = drive.invoke(agent.graph, Command(resume="reject"))
+    assert sorted(agent.booked) == [9.9, 9.95] and len(refusals(out)) == 1
+    assert out["messages"][1].tool_calls[0]["args"] == {"total": 9.95}
+    assert (out["messages"][-1].text, out["reflection"]["doubts"]) == ("Booked 9.95.", [])
+    labels = [e for trace in TraceStore(tmp_path) for e in trace.of_type("claim_label")]
+    assert [(e["claim"], e["value"], e["by"]) for e in labels] == [("/total", 9.95, "person")]
+
+
+class Receipt(BaseModel):
+    shop: str
+    total: float | None = Field(gt=0)
+
+
+@pytest.mark.parametrize("strategy", [ToolStrategy, ProviderStrategy])
+@pytest.mark.parametrize(
+    ("decision", "total", "doubts"),
+    [
+        ({"values": {"/total": 9.95}}, 9.95, []),
+        ({"values": {"/total": None}}, None, []),
+        ({"answer": "9.95"}, 9.95, []),
+        ({"answer": {"shop": "Nord", "total": 9.95}}, 9.95, []),
+        ({"total": 9.95}, 9.95, []),
+        ("approve", 7.9, []),
+        ("reject", 7.9, ["/total"]),
+    ],
+)
+def test_a_doubted_field_of_an_answer_pauses(saver, strategy, decision, total, doubts):
+    record = {"shop": "Nord", "total": 7.9}
+    as_call = AIMessage("", tool_calls=[{"name": "Receipt", "args": record, "id": "1"}])
+    options = {"review": "doubts", "response_format": strategy(Receipt), "guard": True}
+    agent = Agent(as_call if strategy is ToolStrategy else record, saver=saver, **options)
+    assert agent.graph.invoke(question("Read it."), THREAD)["__interrupt__"]
+    calls = len(agent.reader.model.calls)
+    out = agent.graph.invoke(Command(resume=decision), THREAD)
+    assert out["structured_response"] == Receipt(shop="Nord", total=total)
+    assert (out["reflection"]["doubts"], len(agent.reader.model.calls)) == (doubts, calls)
+
+
+def test_a_doubt_in_prose_takes_a_persons_words(saver):
+    def wary(claims, scene):
+        return [Finding(each.id, False) for each in claims]
+
+    said = [claim("red", "What colour is the van?")]
+    agent = Agent("A red van.", claims=said, verifiers=[wary], review="doubts", saver=saver)
+    agent.graph.invoke(question("Describe it."), THREAD)
+    out = agent.graph.invoke(Command(resume={"values": {"c1": "maroon"}}), THREAD)
+    assert (out["messages"][-1].text, out["reflection"]["status"]) == ("A maroon van.", "revised")
+
+
+def test_bad_options_are_named():
+    for options in {"guard": [3]}, {"review": "doubt"}, {"on_guard_failure": 1}, {"sample": 5}:
+        with pytest.raises(InputError, match=next(iter(options))):
+            ReflectMiddleware(**options)
+    with pytest.warns(UnusedOption, match="guard names 'boook'"):
+        Agent(booking(7.9), guard="boook").graph.invoke(question("Book this."))
