@@ -30,6 +30,9 @@ class TestUnit(Described, ChatModelUnitTests):
 
 @pytest.mark.weights
 class TestIntegration(Described, ChatModelIntegrationTests):
+    # Its chat template has no tools.
+    has_tool_calling = has_tool_choice = has_structured_output = False
+
     @pytest.fixture(autouse=True)
     def local_picture(self, monkeypatch, photos):
         """The suite would download its picture."""

@@ -13,6 +13,16 @@ CHATML = (
     "{% else %}{{ part.text }}{% endif %}{% endfor %}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
+CALLS = {
+    "json": '<tool_call>\n{"name": "{{ call.name }}", "arguments": {{ call.arguments | tojson }}}'
+    "\n</tool_call>",
+    "function": "<tool_call>\n<function={{ call.name }}>\n"
+    "{% for key, value in call.arguments.items() %}<parameter={{ key }}>\n{{ value }}\n"
+    "</parameter>\n{% endfor %}</function>\n</tool_call>",
+    "bare": "{% if not loop.first %}{{ raise_exception('one call at a time') }}{% endif %}"
+    '{"name": "{{ call.name }}", "parameters": {{ call.arguments | tojson }}}',
+    "python": "[{{ call.name }}(**{{ call.arguments }})]",
+}
 BYTES = sorted(pre_tokenizers.ByteLevel.alphabet())
 LAYERS = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=2)
 
@@ -21,6 +31,32 @@ def save(folder, model, processor):
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return str(folder)
+
+
+def tool_template(form="json", result="show(m.content)"):
+    """CHATML with tools. `result` is the expression that prints a tool's result."""
+    return (
+        "{% macro show(content) %}{% if content is string %}{{ content }}{% else %}"
+        "{% for part in content %}{{ '<|vision_start|><|image_pad|><|vision_end|>' "
+        "if part.type == 'image' else part.text }}{% endfor %}{% endif %}{% endmacro %}"
+        "{% if tools %}<|im_start|>tools\n{{ tools | tojson }}<|im_end|>\n{% endif %}"
+        "{% for m in messages %}<|im_start|>{{ m.role }}\n{% if m.role == 'tool' %}"
+        "<tool_response>{{ " + result + " }}</tool_response>{% else %}{{ show(m.content) }}"
+        "{% endif %}{% for call in m.tool_calls | default([]) | map(attribute='function') %}"
+        + CALLS[form]
+        + "{% endfor %}<|im_end|>\n{% endfor %}"
+        "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+    )
+
+
+def with_tools(folder, base, template, special=()):
+    """A copy of the model in `base`, under another template and with more control tokens."""
+    model = hf.AutoModelForImageTextToText.from_pretrained(base)
+    processor = hf.AutoProcessor.from_pretrained(base)
+    processor.chat_template = template
+    if processor.tokenizer.add_tokens(list(special), special_tokens=True):
+        model.resize_token_embeddings(len(processor.tokenizer), mean_resizing=False)
+    return save(folder, model, processor)
 
 
 def qwen_tokenizer():

@@ -11,6 +11,7 @@ from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import UsageMetadata
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.runnables import Runnable
 from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr
 
 from langgraph_reflect.errors import InputError, check_choice, require_extra
@@ -19,6 +20,15 @@ from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.loading import Dtype, Lazy, require_local
 from langgraph_reflect.models.local.decoding import Request, Setup
+from langgraph_reflect.models.local.tool_calls import CallReader, Parsed
+from langgraph_reflect.models.local.tools import (
+    TOOL_ARGUMENTS,
+    ToolChoice,
+    ToolLike,
+    Toolset,
+    as_function,
+    structured,
+)
 
 if TYPE_CHECKING:
     from langgraph_reflect.models.local.engine import Engine
@@ -43,7 +53,7 @@ class LocalVLM(BaseChatModel):
     One instance can be shared between threads, and their calls are batched together. If the
     last message is an `AIMessage`, the model continues it and returns only what it added.
     `max_tokens`, `temperature`, `logprobs`, `top_logprobs`, `adapter` and `max_visual_tokens` can
-    also be given for one call.
+    also be given for one call. It calls tools if its chat template has them.
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -114,6 +124,41 @@ class LocalVLM(BaseChatModel):
         self._engine.get().serve(request)
         return dict(zip(options, request.scores, strict=True))
 
+    def bind_tools(
+        self,
+        tools: Sequence[ToolLike],
+        *,
+        tool_choice: ToolChoice = None,
+        strict: bool | None = None,
+        **kwargs: Any,
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        """If the chat template has no tools, the first call raises an `InputError`.
+
+        `tool_choice` is "auto", "none", "any" or a tool's name. `parallel_tool_calls=False` keeps
+        only a reply's first call. `strict` has no effect, since decoding is not constrained.
+        """
+        if "response_format" in kwargs:
+            raise InputError("a local model has no response_format: use ToolStrategy(schema)")
+        described = [as_function(tool) for tool in tools]
+        Toolset.of(described, tool_choice)  # a wrong choice fails here, before any weights load
+        return self.bind(tools=described, tool_choice=tool_choice, **kwargs)
+
+    def with_structured_output(
+        self,
+        schema: dict[str, Any] | type,
+        *,
+        include_raw: bool = False,
+        method: str = "function_calling",
+        **kwargs: Any,
+    ) -> Runnable[LanguageModelInput, Any]:
+        """Whatever the `method`, the model is made to call `schema` as a tool.
+
+        A reply that does not fit is an `OutputParserException`: raised, or with `include_raw`
+        given as `parsing_error`.
+        """
+        check_choice("method", method, ("function_calling", "json_schema", "json_mode"))
+        return structured(self, schema, include_raw, **kwargs)
+
     def _generate(
         self,
         messages: list[BaseMessage],
@@ -122,9 +167,15 @@ class LocalVLM(BaseChatModel):
         **kwargs: Any,
     ) -> ChatResult:
         call = self._for_call(kwargs)
-        request = call._request(messages, stop)
+        request, reader = call._request(messages, stop, kwargs)
         self._engine.get().serve(request)
-        message = AIMessage(request.text, **call._metadata(request))
+        text, rest = reader.feed(request.text), reader.finish()
+        message = AIMessage(
+            text + rest.text,
+            tool_calls=rest.calls,
+            invalid_tool_calls=rest.invalid,
+            **call._metadata(request, rest),
+        )
         return ChatResult(generations=[ChatGeneration(message=message)])
 
     def _stream(
@@ -135,7 +186,7 @@ class LocalVLM(BaseChatModel):
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
         call = self._for_call(kwargs)
-        request = call._request(messages, stop)
+        request, reader = call._request(messages, stop, kwargs)
         pieces: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         request.on_text = pieces.put
         # On its own thread, so that a reader who is slow or walks away never holds the model.
@@ -143,16 +194,23 @@ class LocalVLM(BaseChatModel):
             job = worker.submit(self._engine.get().serve, request)
             job.add_done_callback(lambda _: pieces.put(None))
             try:
-                for piece in iter(pieces.get, None):
+                for piece in filter(None, map(reader.feed, iter(pieces.get, None))):
                     yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
             finally:
                 request.cancelled.set()
         job.result()
-        last = AIMessageChunk(content="", chunk_position="last", **call._metadata(request))
+        rest = reader.finish()
+        last = AIMessageChunk(
+            content=rest.text,
+            tool_call_chunks=rest.chunks(),
+            chunk_position="last",
+            **call._metadata(request, rest),
+        )
         yield ChatGenerationChunk(message=last)
 
     def _for_call(self, kwargs: dict[str, Any]) -> Self:
-        kwargs = {key: value for key, value in kwargs.items() if key != "stream"}
+        others = ("stream", *TOOL_ARGUMENTS)
+        kwargs = {key: value for key, value in kwargs.items() if key not in others}
         for key in kwargs:
             check_choice("argument", key, _PER_CALL)
         return self.model_copy(update=kwargs)
@@ -169,16 +227,25 @@ class LocalVLM(BaseChatModel):
         store = ImageStore.default()
         return [Turn.read(m, lambda s: open_source(s, store, self.fetch_urls)) for m in messages]
 
-    def _request(self, messages: Sequence[BaseMessage], stop: list[str] | None) -> Request:
+    def _request(
+        self, messages: Sequence[BaseMessage], stop: list[str] | None, kwargs: dict[str, Any]
+    ) -> tuple[Request, CallReader]:
         stop = (self.stop if stop is None else stop) or []
-        return Request(
-            self._turns(messages), self._setup(), self.max_tokens, stop, self.top_logprobs
-        )
+        toolset = Toolset.of(**{key: kwargs[key] for key in TOOL_ARGUMENTS if key in kwargs})
+        turns = self._turns(messages)
+        request = Request(turns, self._setup(), self.max_tokens, stop, self.top_logprobs)
+        if not kwargs.get("tools"):
+            return request, CallReader({})
+        template = self._engine.get().tool_template.get()
+        request.turns, request.rendered, reader = template.prompt(messages, turns, toolset)
+        request.hidden_tokens = template.hidden_tokens
+        return request, reader
 
-    def _metadata(self, request: Request) -> dict[str, Any]:
+    def _metadata(self, request: Request, parsed: Parsed) -> dict[str, Any]:
+        called = parsed.calls and request.finish_reason == "stop"
         response: dict[str, Any] = {
             "model_name": self.model,
-            "finish_reason": request.finish_reason,
+            "finish_reason": "tool_calls" if called else request.finish_reason,
             "image_encodes": request.image_encodes,
         }
         if self.logprobs or self.top_logprobs:

@@ -27,6 +27,10 @@ class Request:
     """If there are any, they are scored, and nothing is generated."""
     on_text: Callable[[str], None] = lambda _: None
     cancelled: threading.Event = field(default_factory=threading.Event)
+    rendered: str | None = None
+    """The prompt, if it holds more than `turns` can: tools, calls and their results."""
+    hidden_tokens: frozenset[int] | None = None
+    """Those to leave out of the text. The default is every control token."""
 
     text: str = ""
     token_ids: list[int] = field(default_factory=list)

@@ -8,11 +8,12 @@ from typing import Any
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from langgraph_reflect.models.loading import Dtype, load_pretrained, pick_device, pick_dtype
+from langgraph_reflect.models.loading import Dtype, Lazy, load_pretrained, pick_device, pick_dtype
 from langgraph_reflect.models.local.batch import Batch
 from langgraph_reflect.models.local.decoding import Request, Setup
 from langgraph_reflect.models.local.inputs import Renderer
 from langgraph_reflect.models.local.plain import PlainBatch
+from langgraph_reflect.models.local.tool_prompt import ToolTemplate
 from langgraph_reflect.models.local.variants import Variants
 from langgraph_reflect.models.local.vision import Vision
 
@@ -41,7 +42,9 @@ class Engine:
         )
         self.tokenizer = self.processor.tokenizer
         self.vision = vision(self.model, self.processor, cache_bytes)
-        self.variants = Variants(self.model, Renderer(self.model, self.processor, self.vision))
+        renderer = Renderer(self.model, self.processor, self.vision)
+        self.variants = Variants(self.model, renderer)
+        self.tool_template = Lazy(lambda: ToolTemplate(renderer.template))
         self._batch = (
             Batch(self.variants, cache_bytes, frozen=frozen)
             if self.vision.is_known

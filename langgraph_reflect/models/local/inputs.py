@@ -29,11 +29,13 @@ class Renderer:
             self._model.resize_token_embeddings(len(processor.tokenizer), mean_resizing=False)
         return Renderer(self._model, processor, self.vision)
 
-    def prompt(self, turns: Sequence[Turn], cap: int | None) -> dict[str, Any]:
+    def prompt(
+        self, turns: Sequence[Turn], cap: int | None, rendered: str | None = None
+    ) -> dict[str, Any]:
         """As `prompts` for one, on the CPU. Pictures of a size seen before are not processed."""
         if not self.vision.is_known:
-            return {key: value.cpu() for key, value in self.prompts([turns], cap).items()}
-        text, image = self.template.render(turns), self._model.config.image_token_id
+            return {key: each.cpu() for key, each in self.prompts([turns], cap, [rendered]).items()}
+        text, image = rendered or self.template.render(turns), self._model.config.image_token_id
         layouts = [self.vision.layout(p, cap) for turn in turns for p in turn.pictures]
         waiting, ids = iter(layouts), list[int]()
         for token in self.tokenizer.encode(text, add_special_tokens=self._lacks_bos(text)):
@@ -48,9 +50,18 @@ class Renderer:
             inputs["mm_token_type_ids"] = (inputs["input_ids"] == image).long()
         return inputs
 
-    def prompts(self, conversations: Sequence[Sequence[Turn]], cap: int | None) -> dict[str, Any]:
-        """Padded on the left. There are no pixels where their features can be given instead."""
-        texts = [self.template.render(turns) for turns in conversations]
+    def prompts(
+        self,
+        conversations: Sequence[Sequence[Turn]],
+        cap: int | None,
+        rendered: Sequence[str | None] = (),
+    ) -> dict[str, Any]:
+        """Padded on the left. There are no pixels where their features can be given instead.
+
+        `rendered` has the text of those conversations that already have one.
+        """
+        pairs = zip(conversations, rendered or [None] * len(conversations), strict=True)
+        texts = [text or self.template.render(turns) for turns, text in pairs]
         images = [
             [self.vision.pixels(picture, cap) for turn in turns for picture in turn.pictures]
             for turns in conversations

@@ -50,7 +50,8 @@ class PlainBatch:
 
     def _generate(self, batch: Sequence[Request]) -> None:
         setup, renderer = batch[0].setup, self._variants.active.renderer
-        inputs = renderer.prompts([request.turns for request in batch], setup.max_visual_tokens)
+        turns, rendered = [r.turns for r in batch], [r.rendered for r in batch]
+        inputs = renderer.prompts(turns, setup.max_visual_tokens, rendered)
         for request, mask in zip(batch, inputs["attention_mask"], strict=True):
             request.input_tokens = int(mask.sum())
         last = torch.empty(0)

@@ -44,7 +44,7 @@ class Prompt:
     def of(cls, request: Request, variants: Variants) -> Self:
         model, renderer = variants.model, variants.active.renderer
         cap, image = request.setup.max_visual_tokens, model.config.image_token_id
-        inputs: dict[str, Any] = renderer.prompt(request.turns, cap)
+        inputs: dict[str, Any] = renderer.prompt(request.turns, cap, request.rendered)
         ids = inputs["input_ids"][0].tolist()
         positions = torch.arange(len(ids))
         if hasattr(model.base_model, "get_rope_index"):

@@ -13,10 +13,11 @@ class Template:
     def __init__(self, processor: Any) -> None:
         self._processor = processor
         tokenizer = processor.tokenizer
-        control = {
-            token.content for token in tokenizer.added_tokens_decoder.values() if token.special
+        self.special_tokens: dict[int, str] = {
+            n: token.content for n, token in tokenizer.added_tokens_decoder.items() if token.special
         }
-        control |= {*tokenizer.all_special_tokens, getattr(processor, "image_token", "")}
+        self.image_token: str = getattr(processor, "image_token", "")
+        control = {*self.special_tokens.values(), *tokenizer.all_special_tokens, self.image_token}
         longest_first = sorted(
             (token for token in control if len(token) > 1), key=len, reverse=True
         )
@@ -33,14 +34,15 @@ class Template:
 
     def render(self, turns: Sequence[Turn]) -> str:
         """A last turn that is the assistant's is a prefill, and is left open."""
-        messages = [{"role": turn.role, "content": self._content(turn)} for turn in turns]
+        messages = [{"role": turn.role, "content": self.content(turn)} for turn in turns]
         prefilled = turns[-1].role == "assistant"
-        text: str = self._processor.apply_chat_template(
-            messages,
-            tokenize=False,
-            add_generation_prompt=not prefilled,
-            continue_final_message=prefilled,
+        return self.apply(
+            messages, add_generation_prompt=not prefilled, continue_final_message=prefilled
         )
+
+    def apply(self, messages: list[dict[str, Any]], **options: Any) -> str:
+        """It tokenizes nothing, so any thread may call it."""
+        text: str = self._processor.apply_chat_template(messages, tokenize=False, **options)
         return text
 
     def neutralize(self, text: str) -> str:
@@ -49,7 +51,7 @@ class Template:
             text = self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
         return text
 
-    def _content(self, turn: Turn) -> list[dict[str, str]]:
+    def content(self, turn: Turn) -> list[dict[str, str]]:
         content: list[dict[str, str]] = []
         parts = list(turn.parts or [""])
         # Chat interfaces put an upload after the text. Small models then ignore the question.

@@ -42,9 +42,10 @@ def append(
         request.token_ids.append(ids[0])
         if not (ended := ids[0] in variants.ends):
             request.logprobs.append({**chosen, "top_logprobs": top})
-        text = decode(
-            request.token_ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
+        said, hidden = request.token_ids, request.hidden_tokens
+        if hidden is not None:
+            said = [token for token in said if token not in hidden]
+        text = decode(said, skip_special_tokens=hidden is None, clean_up_tokenization_spaces=False)
         request.advance(text, ended)
 
 
