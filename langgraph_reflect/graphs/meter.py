@@ -15,7 +15,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import StreamWriter
 
 from langgraph_reflect.errors import BudgetSpent, UnreadableReply, describe, logger
-from langgraph_reflect.graphs.nodes import Node, Update, task_id, will_be_retried
+from langgraph_reflect.graphs.nodes import Node, Update, may_pass, task_id
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import Case, Stop
 from langgraph_reflect.images.picture import Picture
@@ -94,6 +94,9 @@ class Meter:
         limit = self.settings.max_seconds
         if limit is not None and self._stage != "draft" and self.clock() >= limit:
             raise BudgetSpent(f"the budget of {limit:g} seconds is spent")
+
+    def will_retry(self, error: Exception) -> bool:
+        return self.is_retried and self.first_error is None and may_pass(error)
 
     def calls_left(self) -> int:
         return self.settings.max_calls - self.usage["model_calls"]
@@ -175,7 +178,7 @@ def stage(
             except GraphBubbleUp:
                 raise
             except Exception as error:
-                if retried and will_be_retried(error):
+                if meter.will_retry(error):
                     hold_for_retry(task, meter, error)
                     raise
                 update = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 from langchain_core.runnables import Runnable, RunnableConfig
-from langgraph.runtime import get_runtime
+from langgraph.config import get_config
 from langgraph.types import RetryPolicy
 
 from langgraph_reflect.errors import status_of
@@ -45,7 +45,7 @@ def unless_stopped(node: str, end: str) -> tuple[Node, list[str]]:
     return instant(route), [node, end]
 
 
-def _passes(error: BaseException) -> bool:
+def may_pass(error: BaseException) -> bool:
     """Whether the fault is one that may be gone a moment later."""
     lost = ConnectionError, TimeoutError, httpx.TransportError
     status = status_of(error) or 0
@@ -56,15 +56,10 @@ def _passes(error: BaseException) -> bool:
     )
 
 
-RETRY = RetryPolicy(initial_interval=0.5, max_attempts=2, jitter=False, retry_on=_passes)
+RETRY = RetryPolicy(initial_interval=0.5, max_attempts=2, jitter=False, retry_on=may_pass)
 """Once only, since providers' clients retry for themselves too."""
 
 
 def task_id() -> str:
-    task = get_runtime().execution_info
-    return task.task_id if task else ""
-
-
-def will_be_retried(error: Exception) -> bool:
-    task = get_runtime().execution_info
-    return bool(task and task.node_attempt < RETRY.max_attempts and _passes(error))
+    """The same for each attempt at one node's task."""
+    return str(get_config()["configurable"]["checkpoint_ns"])

@@ -14,7 +14,7 @@ from langgraph_reflect.errors import describe, logger
 from langgraph_reflect.graphs.combined.small import answers_a_question
 from langgraph_reflect.graphs.combined.state import Assignment, ClaimState, Filed, open_claims
 from langgraph_reflect.graphs.meter import Meter, hold_for_retry, meter_of_task
-from langgraph_reflect.graphs.nodes import Update, task_id, will_be_retried
+from langgraph_reflect.graphs.nodes import Update, task_id
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.report import Failure
@@ -94,7 +94,7 @@ class Measurer:
         except GraphBubbleUp:
             raise
         except Exception as error:
-            if will_be_retried(error) and work["seconds"] is None:
+            if meter.will_retry(error):
                 hold_for_retry(task, meter, error)
                 raise
             reason = describe(meter.first_error or error)
