@@ -29,6 +29,15 @@ def checked(record, verifier="arithmetic"):
         {"items": LINES, "total": 10, "payments": [{"amount": 50}]},
         {"lines": [{"quantity": 3, "unit_price": 0.333, "total": 1}], "total": 1},
         {"lines": [{"quantity": 3, "price": 2, "amount": 6}], "total": 6},
+        {"rows": [{"qty": 2, "unit_price": 50, "discount_percent": 10, "amount": 90}]},
+        {"rows": [{"qty": 2, "unit_price": 50, "discount": "10%", "amount": 90}]},
+        {"rows": [{"qty": 2, "unit_price": 50, "vat": 19, "vat_rate": 0.19, "amount": 119}]},
+        {"subtotal": 100, "tax": 10, "deposit": 30, "amount_due": 80},
+        {"subtotal": 45.5, "tax": 4.04, "total": 49.54, "tip": 9},
+        {"subtotal": 6.48, "tax": 0.97, "vat_19": 0.81, "vat_7": 0.16, "total": 7.45},
+        {"net_total": 100, "vat": 19, "total": 119},
+        {"subtotal": 100, "vat": 19, "amount_due": 0},
+        {"subtotal": 100, "base_fee": 12, "vat": 19, "total": 119},
         [{"items": LINES, "total": 10}, {"items": LINES[:1], "total": 6}],
     ],
 )
@@ -51,6 +60,8 @@ def test_a_bill_that_adds_up_in_any_usual_way_is_not_doubted(record):
         ),
         ({"items": [*LINES, {"qty": 1, "price": None}], "total": 12}, ""),
         ({"total": 12, "tax": 1}, ""),
+        ({"subtotal": 30, "cash": 20, "total": 10}, "/subtotal /total"),
+        ({"net_total": 100, "vat": 19, "total": 191}, "/net_total /vat /total"),
     ],
 )
 def test_a_sum_that_fails_doubts_every_term_and_changes_none(record, doubts):

@@ -1,5 +1,6 @@
 """The amounts of a bill by their roles, and the sums that should hold between them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,9 @@ _CENT = Decimal("0.01")
 _CASH_ROUNDING = Decimal("0.05")
 _ADDED = ("tax", "discount", "rounding", "charges")
 _CHARGES = frozenset("shipping delivery freight postage service fee surcharge charge tip".split())
-_NO_AMOUNT = frozenset("rate percent percentage pct number date code quantity count".split())
+_RATE = frozenset("rate percent percentage pct".split())
+_NO_AMOUNT = _RATE | {"number", "date", "code", "quantity", "count"}
+_LEFT_TO_PAY = re.compile("due|balance|pay|outstanding|remaining", re.IGNORECASE)
 _UNIT = frozenset("unit each rate einzelprei stuckprei unitaire unitario".split())
 _AMOUNT = frozenset(
     "total subtotal price cost value sum net prei betrag montant prix precio importe".split()
@@ -59,21 +62,29 @@ class Bill:
                 _head_role(pointer) if item in owners else _role_in(listed, pointer[len(item) :])
             )
             role = given.get(pointer) or (None if guess in told else guess)
-            if (
-                not role
-                or "paid" in terms(_list_of(pointer))
-                or len(read := amounts(value, mark)) != 1
-                or "%" in str(value)
-            ):
+            read = amounts(value.replace("%", "") if isinstance(value, str) else value, mark)
+            if not role or "paid" in terms(_list_of(pointer)) or len(read) != 1:
                 continue
+            if "%" in str(value):
+                role = f"{role} rate"
             term = Term(pointer, read.pop())
             if item in owners:
                 bills[item].head[role].append(term)
-            elif role in _ADDED and (listed or pointer in given):
+            elif role.partition(" ")[0] in _ADDED and (listed or pointer in given):
                 bills[_item_of(_list_of(pointer))].head[role].append(term)
             else:
                 _add(bills[_item_of(_list_of(pointer))].lines[item], role, term)
+        for bill in bills.values():
+            bill._tell_net_from_gross()
         return list(bills.values())
+
+    def _tell_net_from_gross(self) -> None:
+        """A "net total" is the subtotal beside another total, and else is what is paid."""
+        net = [term for term in self.head["total"] if "net" in terms(term.pointer)]
+        gross = [term for term in self.head["total"] if term not in net]
+        is_less = all(abs(a.amount) < abs(b.amount) for a in net for b in gross)
+        if net and gross and is_less and self.head["tax"] and not self.head["subtotal"]:
+            self.head["subtotal"], self.head["total"] = net, gross
 
 
 def _add(line: dict[str, Term], role: str, term: Term) -> None:
@@ -93,7 +104,7 @@ def sums_of(bill: Bill) -> Iterator[Sum]:
         yield from _of_a_line(line)
     head, added = bill.head, [term for role in _ADDED for term in bill.head[role]]
     priced = [line for line in bill.lines.values() if line.keys() & {"items", "unit_price"}]
-    items = [term for line in priced for role, term in line.items() if role != "tax"]
+    items = [term for line in priced for role, term in line.items() if "tax" not in role]
     totals, is_whole = _totals_of(priced), len(priced) == len(bill.lines)
     slack = _CENT * (len(priced) // 2 + 1)
     if head["subtotal"] and priced and is_whole:
@@ -110,7 +121,7 @@ def sums_of(bill: Bill) -> Iterator[Sum]:
     if head["total"] and head["subtotal"]:
         expected = _with_added([each.amount for each in head["subtotal"]], head, _ADDED)
         yield _compared(
-            expected,
+            _less_paid(expected, head),
             head["total"],
             [*head["subtotal"], *added],
             _CENT + unstated,
@@ -119,13 +130,20 @@ def sums_of(bill: Bill) -> Iterator[Sum]:
         )
     elif head["total"] and priced and is_whole:
         yield _compared(
-            _with_added(totals, head, _ADDED),
+            _less_paid(_with_added(totals, head, _ADDED), head),
             head["total"],
             [*items, *added],
             slack + unstated,
             _WEAK,
             "the lines",
         )
+
+
+def _less_paid(expected: Sequence[Decimal], head: Mapping[str, Sequence[Term]]) -> list[Decimal]:
+    """A balance is what a deposit leaves, or nothing once the bill is settled."""
+    is_a_balance = all(_LEFT_TO_PAY.search(t.pointer.rpartition("/")[2]) for t in head["total"])
+    paid = sum(abs(term.amount) for term in head["paid"]) * is_a_balance
+    return [*expected, *(each - paid for each in expected), *[Decimal(0)] * is_a_balance]
 
 
 def _of_a_line(line: Mapping[str, Term]) -> Iterator[Sum]:
@@ -135,13 +153,23 @@ def _of_a_line(line: Mapping[str, Term]) -> Iterator[Sum]:
         used = [term for role, term in line.items() if role != "items"]
         slack = _CENT * max(abs(line["quantity"].amount) / 2, Decimal(1))
         yield _compared(
-            _with_added([plain], head, _ADDED),
+            _with_added(_with_rates(plain, line), head, _ADDED),
             [line["items"]],
             used,
             slack,
             _SURE,
             "quantity and price",
         )
+
+
+def _with_rates(amount: Decimal, line: Mapping[str, Term]) -> list[Decimal]:
+    """A line's plain "discount" or "vat" is as often a rate, and 10 % is written 10 or 0.1."""
+    ways = [amount]
+    for role, sign in (("discount", -1), ("tax", 1)):
+        if term := line.get(f"{role} rate") or line.get(role):
+            shares = [share for share in (abs(term.amount) / 100, abs(term.amount)) if share <= 1]
+            ways += [each * (1 + sign * share) for each in ways for share in shares]
+    return ways
 
 
 def _totals_of(lines: Sequence[Mapping[str, Term]]) -> list[Decimal]:
@@ -168,7 +196,16 @@ def _with_added(
         sum((term.amount for term in head[role]), Decimal(0)) * (role in roles) for role in _ADDED
     )
     none = Decimal(0)
-    ways = [[tax, none], [-abs(discount), none], [rounding, -rounding], [charges]]
+    # A record may hold the tax at each rate and their sum too.
+    once = [term.amount for term in head["tax"] if 2 * term.amount == tax]
+    # A tip is often added afterwards, and a fee may be one of the lines.
+    tip = sum(t.amount for t in head["charges"] if "tip" in terms(t.pointer)) * bool(charges)
+    ways = [
+        [tax, none, *once],
+        [-abs(discount), none],
+        [rounding, -rounding],
+        [charges, charges - tip, none],
+    ]
     return [base + sum(way) for base in bases for way in product(*ways)]
 
 
@@ -204,6 +241,8 @@ def _role_in(listed: str | None, name: str) -> str | None:
         return listed if words <= {listed, "value", "total"} else None
     if "quantity" in words or words == {"count"}:
         return "quantity"
+    if words & _RATE and len(words) == 2 and (of := words & {"discount", "tax"}):
+        return f"{min(of)} rate"
     if words & _UNIT and words <= _UNIT | _AMOUNT and words != {"unit"}:
         return "unit_price"
     if (role := _head_role(name)) in _ADDED:
@@ -216,8 +255,10 @@ def _head_role(pointer: str) -> str | None:
     """By its own name or, if that is only "amount" or "value", by its parent's."""
     names = [step for step in steps_of(pointer) if terms(step) - {"value"}]
     words = terms(names[-1]) if names else frozenset()
-    if words & _NO_AMOUNT or words & {"paid", "change", "item"}:
+    if words & _NO_AMOUNT or words & {"change", "item", "carried"}:
         return None
+    if "paid" in words:
+        return "paid"
     if words & _CHARGES and "tax" not in words:
         return "charges"
     return next((role for role in (*_ADDED, "subtotal", "total") if role in words), None)
