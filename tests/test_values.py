@@ -5,7 +5,7 @@ import pytest
 from langgraph_reflect.english.answers import read_count
 from langgraph_reflect.values.amounts import amount_spans
 from langgraph_reflect.values.compare import kind_of, like, same
-from langgraph_reflect.values.dates import date_spans, dates
+from langgraph_reflect.values.dates import date_spans, dates, yearless_spans
 
 
 @pytest.mark.parametrize(
@@ -133,3 +133,24 @@ def test_an_amount_is_found_with_its_sign_currency_and_scale(row, printed, amoun
 )
 def test_currencies_are_compared_by_what_they_can_mean(a, b, is_same):
     assert same("number", a, b) == is_same
+
+
+@pytest.mark.parametrize("printed", ["Jan 5 '24", "2024 Jan 05", "5 Jan \u201924"])
+def test_a_year_may_be_cut_short_or_come_first(printed):
+    [(start, end)] = date_spans(f"Till 3  {printed}")
+    assert end - start == len(printed) and dates(printed) == {date(2024, 1, 5)}
+
+
+@pytest.mark.parametrize(
+    ("row", "found"),
+    [
+        ("03/07 Parking 4.00", True),
+        ("07.03. - 31.03.2024", True),
+        ("Thu 7 March", True),
+        ("Parking 7.03", False),
+        ("7 March 2023", False),
+        ("07/03/23", False),
+    ],
+)
+def test_a_day_and_month_without_a_year(row, found):
+    assert any(yearless_spans(row, {date(2024, 3, 7)})) == found

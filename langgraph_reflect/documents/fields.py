@@ -4,6 +4,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 from langgraph_reflect.claims import Claim, Finding
@@ -15,13 +19,15 @@ from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import amount_spans, amounts
 from langgraph_reflect.values.compare import kind_of, like
 from langgraph_reflect.values.currencies import currencies
-from langgraph_reflect.values.dates import date_spans
+from langgraph_reflect.values.dates import date_spans, dates
+from langgraph_reflect.values.spellings import stands_for_nothing
 
 _A_DOCUMENT = 4
 """The lines from which a picture is taken to be print, so that a field has to be printed in it."""
 _SAME_ITEM = 2  # rows
 _ONE_DIGIT_LOST = 5  # of a date's six, as to a punched hole
 _LONGEST_VALUE = 2000
+_MOST_IN_AN_ITEM = 8
 
 
 def findings_in_print(
@@ -41,9 +47,23 @@ def findings_in_print(
         waiting = [each for each in waiting if not each.is_placed()]
         if all(each.may_go_unprinted() for each in waiting):
             break
+    swapped = dict(_swapped(fields))
     for each in fields if lines else ():
-        if finding := each.finding(lines >= _A_DOCUMENT, reader.ocr.known):
+        if each.is_worked_out(fields):
+            continue
+        if finding := each.finding(lines >= _A_DOCUMENT, reader.ocr.known, swapped.get(each)):
             yield finding
+
+
+def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", Sighting]]:
+    """Fields that stand under each other's labels, each with what stands under its own."""
+    found = ((each, each.search.best()) for each in fields if not each.item)
+    astray = [(each, best) for each, best in found if best and best.fit < Fit.FULLY]
+    for (one, here), (other, there) in permutations(astray, 2):
+        fits = one.search.wanted.fit(there.label), other.search.wanted.fit(here.label)
+        is_apart = here.label != there.label and here.text != there.text
+        if min(fits) == Fit.FULLY and is_apart and one.search.kind == other.search.kind:
+            yield one, there
 
 
 def _search_for(claim: Claim) -> Search | None:
@@ -53,6 +73,8 @@ def _search_for(claim: Claim) -> Search | None:
     if not folded(str(value)) or len(str(value)) > _LONGEST_VALUE:
         return None
     if isinstance(claim.at, str):
+        if stands_for_nothing(str(value)):
+            return None
         steps = [step for step in claim.at.split("/") if not step.isdecimal()]
         return Search(claim.kind, value, Wanted(steps[-1], claim.description))
     if claim.kind in ("number", "date"):
@@ -68,7 +90,7 @@ def _search_for(claim: Claim) -> Search | None:
     return Search("text", text, wanted) if claim.kind == "text" else None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Field:
     claim: Claim
     search: Search
@@ -77,7 +99,7 @@ class _Field:
     signs: set[str] = field(default_factory=set)
     """For a currency's field, the currencies that the amounts are printed in."""
 
-    @property
+    @cached_property
     def item(self) -> str:
         """The pointer of the list's item that it belongs to, if it does."""
         found = isinstance(self.claim.at, str) and re.match(r".*/\d+(?=/|$)", self.claim.at)
@@ -101,16 +123,42 @@ class _Field:
         usual = {0, 1} if "quantity" in self.search.wanted.words else {0}
         return self.search.kind == "number" and bool(amounts(self.search.value) & usual)
 
-    def finding(self, is_a_document: bool, readable: frozenset[str]) -> Finding | None:
+    def is_worked_out(self, fields: Sequence["_Field"]) -> bool:
+        """An item's price or amount that is not printed, but follows from two numbers that are."""
+        if self.search.kind != "number" or self.search.found or not (item := self.item):
+            return False
+        mates = [f.search for f in fields if f.search.kind == "number" and f.item == item]
+        known = [a for each in mates[:_MOST_IN_AN_ITEM] if each.found for a in amounts(each.value)]
+        return any(
+            abs(worked_out - own) <= Decimal("0.005")
+            for a, b in permutations(known, 2)
+            if b not in (0, 1) and a not in (0, 1)
+            for worked_out in (a * b, a / b)
+            for own in amounts(self.search.value)
+        )
+
+    def finding(
+        self, is_a_document: bool, readable: frozenset[str], swapped_with: Sighting | None
+    ) -> Finding | None:
         search, is_field = self.search, isinstance(self.claim.at, str)
         best = search.best(self._is_near)
         labelled = [] if self.item else search.labelled
         rival = next((e for e in search.rivals() if e in labelled and e.is_shown()), None)
+        rival = rival or swapped_with
         enough = Fit.PARTLY if "tax" in search.wanted.words else Fit.FULLY
         if best and (best.fit >= enough or not rival):
             return self._found(best, is_field)
+        if summands := search.summands() if is_field else ():
+            note = f"it is the sum of {' and '.join(each.text for each in summands)}"
+            region = summands[0].part.region(self.claim.id, summands[0].spans)
+            return Finding(self.claim.id, True, None, 0.88, region, note)
+        if bare := next(filter(Sighting.is_shown, search.yearless * (not rival)), None):
+            note = f"it is printed without its year, in {bare.part.quoted(bare.spans)!r}"
+            region = bare.part.region(self.claim.id, bare.spans)
+            return Finding(self.claim.id, None, region=region, note=note)
         if rival:
-            score = 0.8 if best else 0.95
+            is_sure = search.kind != "date" or self._is_misread(rival, labelled)
+            score = 0.95 if is_sure and not best else 0.8
             note = f"it is printed only in {best.part.quoted(best.spans)!r}, and " if best else ""
             return self._against(rival, score, f"{note}its label has")
         if not is_field or self.may_go_unprinted():
@@ -129,13 +177,29 @@ class _Field:
                     value=None,
                     score=None,
                 )
-            is_the_only = search.kind == "date" and len({*map(self._as_read, similar)}) == 1
+            is_the_only = search.kind == "date" and self._is_misread(nearest, similar)
             is_the_only &= len(folded(nearest.text.split()[0])) != _ONE_DIGIT_LOST
             score = 0.95 if is_the_only else 0.6 + 0.3 * math.tanh(nearest.nats / 4 / MISREAD)
             return self._against(nearest, score, "the nearest print is")
         if not is_a_document:
             return None
         return Finding(self.claim.id, False, score=0.8, note="it is not printed")
+
+    def _is_misread(self, printed: Sighting, among: Sequence[Sighting]) -> bool:
+        """Whether the date is surely that print misread, and not one that was worked out or missed.
+
+        A due date often follows from "Net 30", and must not become the invoice's own date.
+        """
+        search = self.search
+        least = Fit.NONE if search.wanted.is_the_plain_date else Fit.FULLY
+        if self.item or search.yearless:  # one of many, or printed after all
+            return False
+        if printed.fit < least or len({*map(self._as_read, among)}) > 1:
+            return False
+        ours, theirs = dates(search.value), printed.part.contents.dates_in(printed.text)
+        if ours & theirs:  # only the time differs, as it does in another zone
+            return False
+        return any(_is_a_slip(a, b) for a in ours for b in theirs)
 
     def _found(self, best: Sighting, is_field: bool) -> Finding:
         region, row = best.part.region(self.claim.id, best.spans), best.part.quoted(best.spans)
@@ -175,3 +239,9 @@ class _Field:
     def _is_a_currency(self) -> bool:
         named = self.search.kind == "text" and "currency" in self.search.wanted.words
         return named and bool(currencies(self.search.value))
+
+
+def _is_a_slip(a: date, b: date) -> bool:
+    """One of the day, month and year differs, or they are in another order."""
+    ours, theirs = ((each.day, each.month, each.year % 100) for each in (a, b))
+    return sum(map(int.__ne__, ours, theirs)) < 2 or sorted(ours) == sorted(theirs)

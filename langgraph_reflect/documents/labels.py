@@ -8,14 +8,17 @@ from functools import lru_cache
 
 # In order: what one pattern has matched, a later one does not see.
 _ROLES = {
-    "subtotal": r"sub ?-?total\w*|zwischensumme|sous.total|total ht|subtotaal|netto\w*|imponibile"
+    "carried": r"(?:carried|brought) (?:forward|over)|ubertrag|a reporter|suma y sigue",
+    "subtotal": r"sub ?-?total\w*|zwischensumme|sous.total|(?:total|montant) ht|subtotaal|netto\w*"
+    r"|imponibile"
     r"|(?:total|amount)\W+(?:\w+\W+)?(?:excl?\w*|before|without)\b.*|net amount|小[计計]",
     "total": r"(?:amount|balance|total) (?:due|payable)|to pay|zu zahlen|a pagar|a payer"
+    r"|(?:rechnungs|end|zahl)betrag|invoice amount|montant ttc"
     r"|t[o0]ta[al]?l\w*|\w*summe|gesamt\w*|brutto\w*|jumlah|razem|summa"
     r"|итого|合[计計]|总[计額额]|합계",
     "change": r"change|ruckgeld|wechselgeld|rendu|cambio|resto|troco|kembali\w*|baki|お?釣り?|找零",
     "paid": r"cash|tender\w*|accepted|paid|payments?|received|bar|gegeben|especes|efectivo|contanti"
-    r"|tunai|visa|master ?card|[現现]金",
+    r"|deposit|prepaid|anzahlung|acompte|tunai|visa|master ?card|[現现]金",
     "discount": r"disc(?:ount\w*)?|savings?|coupon|rabatt|remise|descuento|sconto"
     r"|desconto|diskon|割引",
     "rounding": r"round(?:ing|ed)?(?: off)?|adj\w*|rundung|arrondi|redondeo|pembulatan",
@@ -23,15 +26,28 @@ _ROLES = {
     "tax": r"tax(?:es)?|vat|[ghps]st|mwst|ust|\w*steuer|tva|iva|btw|ppn|pajak|moms"
     r"|ндс|消費税|税[额額]",
     "tip": r"tip|gratuity|trinkgeld|pourboire|propina",
-    "due": r"due|pay by|fallig\w*|echeance|vencim\w+|scadenza",
-    "expiry": r"expir\w+|valid\w*|gultig\w*",
+    "due": r"due|pay(?:able)? by|zahlbar|fae?llig\w*|date limite|echeance|vencim\w+|scadenza",
+    "expiry": r"expir\w+|valid\w*|gultig\w*|return by",
+    "birth": r"birth\w*|born|dob|geb(?:urt\w*|oren)|naissance|nacimiento|nascita",
     "date": r"dated?|\w*datum|fecha|data|tarikh|tanggal|дата|日[期付]",
     "number": r"no|nr|reg|num|number|numero|nummer|id",
 }
 _PATTERNS = {role: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for role, words in _ROLES.items()}
-_OF_DATES = frozenset(("due", "expiry"))
+_OF_DATES = frozenset(("due", "expiry", "birth"))
 _OF_AMOUNTS = frozenset(_ROLES) - _OF_DATES - {"total", "date", "number"}
 """The roles that make a date or an amount another one than the plain date, or the total."""
+_COMPOUND = re.compile(r"(?<=[a-z]{2})(?=(?:datum|nummer|nr)\b)")
+_IN_ENGLISH = {
+    word: english
+    for english, words in {
+        "invoice": "rechnung facture factura fattura factuur",
+        "customer": "client kunde kunden cliente klant",
+        "order": "bestell bestellung auftrag commande pedido ordine",
+        "delivery": "liefer lieferung livraison entrega consegna",
+        "receipt": "bon beleg ticket",
+    }.items()
+    for word in words.split()
+}
 _ASIDE = re.compile(r"\b(?:incl?\w*|inkl\w*|with|after|not|never|rather)\b.*|\bttc\b")
 _TURNED_ASIDE = re.compile(r"(?<=total)\W+\w+\W+in[ck]l\w*\W*$")
 _THE_PAGE = re.compile(r"\b(?:on|in|of|from) (?:this|that|the) \w+(?=\W*$)", re.IGNORECASE)
@@ -39,11 +55,11 @@ _WHEN = re.compile(r"\bwhen\b|\bwh(?:at|ich) day\b", re.IGNORECASE)
 _COST = re.compile(r"\b(?:spen[dt]|owed?|cost|charged|(?<=\bI )pay|(?<=\bwe )pay)\b", re.IGNORECASE)
 _GENERAL = frozenset(
     "grand final overall gross price cost sum invoice receipt bill document transaction purchase "
-    "sale issue issued".split()
+    "sale issue issued usd eur gbp chf cm mm km kg lb".split()
 )
 _FILLER = frozenset(
     "a an and amount amt are as at by for from how in is it much of on or printed shown that the "
-    "this to value was what which who did do does here me my we you".split()
+    "this to value was what which who did do does here me my we you de du am bis".split()
 )
 
 
@@ -59,9 +75,11 @@ class Fit(IntEnum):
 def terms(text: str) -> frozenset[str]:
     """Its words, with those of a known role under that role's name, whatever their language."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", text).replace("#", " no ")
+    spaced = re.sub(r"\b[Nn]°", " no ", spaced)
     decomposed = unicodedata.normalize("NFKD", spaced.casefold())
     plain = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed))
     plain, found = _ASIDE.sub("", _TURNED_ASIDE.sub("", plain)), set()
+    plain = _COMPOUND.sub(" ", plain)
     for role, pattern in _PATTERNS.items():
         plain, count = pattern.subn(" ", plain)
         found |= {role} if count else set()
@@ -72,7 +90,7 @@ def terms(text: str) -> frozenset[str]:
     words = (
         word.removesuffix("s") for word in re.findall(r"[^\W\d]{2,}", plain) if word not in _FILLER
     )
-    return frozenset((*found, *words))
+    return frozenset((*found, *(_IN_ENGLISH.get(word, word) for word in words)))
 
 
 def roles_in(text: str) -> frozenset[str]:
@@ -99,13 +117,24 @@ class Wanted:
     def words(self) -> frozenset[str]:
         return terms(self.name) | terms(self.description)
 
+    @property
+    def is_an_identifier(self) -> bool:
+        is_a_count = re.match("num(?:ber)?[ _-]?of", self.name, re.IGNORECASE)
+        return "number" in terms(self.name) and not is_a_count
+
+    @property
+    def is_the_plain_date(self) -> bool:
+        """The day on which the document was made, and not one that it speaks of."""
+        return terms(self.name) <= _GENERAL | {"date", "time", "datetime", "timestamp"}
+
     def fit(self, label: str) -> Fit:
         printed, named = terms(label), terms(self.name)
         key = named if roles_in(self.name) else roles_in(self.description) or named
         # A "VAT No." is no tax.
         rivals = _OF_DATES if self.words & {"date", *_OF_DATES} else _OF_AMOUNTS | {"number"}
         if self.has_role and "number" not in key and (printed & rivals) - self.words:
-            return Fit.PARTLY if "total" in printed & self.words else Fit.OTHER
+            is_a_total = "total" in printed & self.words and "carried" not in printed
+            return Fit.PARTLY if is_a_total else Fit.OTHER
         if not printed & self.words:
             # "Total includes VAT" stands before either of the two.
             return (
@@ -113,6 +142,8 @@ class Wanted:
                 if "tax" in self.words and _PATTERNS["tax"].search(label.lower())
                 else Fit.NONE
             )
+        if key & _OF_DATES and printed - {"date", "paid"} == key - {"date"}:  # a bare "Due:"
+            return Fit.FULLY
         # An "invoice_date" is the plain "Date", but not the "Order date".
         is_plain = key - _GENERAL <= printed and (
             printed <= key or key.isdisjoint(("date", "number"))

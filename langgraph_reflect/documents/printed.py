@@ -60,7 +60,7 @@ class Contents:
 
     def amounts_in(self, text: str) -> set[Decimal]:
         """Where a spelling has two readings, the rest of the page decides if it can."""
-        return amounts(text, self._decimal_mark)
+        return self._meanings.get(text) or amounts(text, self._decimal_mark)
 
     def is_like_the_rest(self, amount: str) -> bool:
         """Among amounts with cents, a bare number is a count or a code."""
@@ -74,12 +74,42 @@ class Contents:
         row = self.sheet.texts[span.row]
         starts = [0, *(each.end() for each in _A_VALUE.finditer(row, 0, span.start))]
         before = (Span(span.row, start, span.start) for start in reversed(starts))
-        above = self.sheet.above(span)
-        is_alone = above and not _A_VALUE.search(self.sheet.text_at([above]))
-        options = [*before, *([above] if above and is_alone else [])]
+        options = [*before, *filter(None, [self.heading_of(span)])]
         return next(
             (each for each in options if _has_words(self.sheet.text_at([each]))), options[0]
         )
+
+    def heading_of(self, span: Span) -> Span | None:
+        """The line right over it, unless that holds a value."""
+        above = self.sheet.above(span)
+        return None if above and _A_VALUE.search(self.sheet.text_at([above])) else above
+
+    def own_label_of(self, span: Span) -> Span | None:
+        """On a page of several columns, what stands to the left is another column's."""
+        [cell, *_] = self.sheet.cells_at(span)
+        if _has_words(self.sheet.texts[span.row][cell.start : span.start]):
+            return Span(span.row, cell.start, span.start)
+        return self.heading_of(span)
+
+    def column_of(self, span: Span) -> Span | None:
+        """Its heading, if it is one of several amounts that stand alone under one."""
+        top = span
+        while (above := self.sheet.above(top)) and above in self._lone_amounts:
+            top = above
+        return self.heading_of(top) if top != span or span in self._over_another else None
+
+    @cached_property
+    def _lone_amounts(self) -> set[Span]:
+        spans = (each.span for each in self.amounts if not each.nats)
+        return {s for s in spans if any(s[1:] == (c.start, c.end) for c in self.sheet.cells_at(s))}
+
+    @cached_property
+    def _over_another(self) -> set[Span | None]:
+        return set(map(self.sheet.above, self._lone_amounts))
+
+    @cached_property
+    def _meanings(self) -> dict[str, set[Decimal]]:
+        return {each.text: amounts(each.text, self._decimal_mark) for each in self.amounts}
 
     @cached_property
     def _decimal_mark(self) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 from langgraph_reflect.cache import ByteCache
+from langgraph_reflect.documents.labels import Fit, Wanted
 from langgraph_reflect.documents.layer import is_drawn, lines_of
 from langgraph_reflect.documents.lines import Line
 from langgraph_reflect.documents.ocr import LONGEST_SIDE, Ocr
@@ -32,6 +33,8 @@ class Part:
     """Whether it is a page or a band, and not the whole of a single picture."""
     drawn: dict[int, bool | None] = field(default_factory=dict)
     """For the lines of a text layer that were compared with the pixels, whether they agree."""
+    labels: dict[tuple[str, Wanted, Span], tuple[str, Fit]] = field(default_factory=dict)
+    """What a place is labelled for a kind of field, since every item of a list asks the same."""
 
     @property
     def sheet(self) -> Sheet:

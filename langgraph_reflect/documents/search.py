@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from langgraph_reflect.documents.alignment import UNSEEN
@@ -14,13 +16,18 @@ from langgraph_reflect.documents.sheet import Span
 from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.currencies import in_other_currencies
-from langgraph_reflect.values.dates import dates
+from langgraph_reflect.values.dates import dates, yearless_spans
+from langgraph_reflect.values.spellings import other_spellings
 
 MISREAD = 7.0
 """Nats from which a text is taken to differ from the print."""
 _FOR_AN_ERROR = 4.0
 _RESEMBLES = 0.45 * UNSEEN  # for each character
-_EITHER_SIGN = {"discount", "change"}
+_EITHER_SIGN = {"discount", "change", "paid"}
+_COMES_IN_PARTS = {"tax", "discount", "subtotal", "paid"}
+_MOST_PARTS = 10
+_IN_GROUPS = re.compile(r"\(?\d[\d ()/-]{3,}\d")
+_TITLES = frozenset("mr mrs ms miss dr herr herrn frau mme mlle monsieur madame sr sra".split())
 _WORD_BEFORE = re.compile(r"(?<![\w.:])([^\W\d_]{2,}) $")
 _WORD_AFTER = re.compile(r"\.? ((?:& )?[^\W\d_]{2,})(?![\w:]| ?[:#])")
 
@@ -34,6 +41,7 @@ class Sighting(NamedTuple):
     fit: Fit = Fit.NONE
     is_whole: bool = True
     """Whether it is all of a name, and not some of its words."""
+    label: str = ""
 
     def is_too_unclear(self) -> bool:
         """Whether the recogniser's own likely errors could account for the difference."""
@@ -56,6 +64,10 @@ class Search:
     """Other values, each beside the wanted label."""
     similar: list[Sighting] = field(default_factory=list)
     """Other values, which this one could be a misreading of."""
+    yearless: list[Sighting] = field(default_factory=list)
+    """Where a date's day and month are printed alone, as on a statement."""
+    parts: list[Sighting] = field(default_factory=list)
+    """Other amounts of its kind, such as the tax at each rate."""
 
     def add(self, part: Part) -> None:
         contents, is_text = part.contents, self.kind == "text"
@@ -64,7 +76,8 @@ class Search:
             if not is_text and self._is(contents, each.text):
                 self.found.append(sighting)
             elif not each.nats:
-                is_rival = self.kind != "number" or contents.is_like_the_rest(each.text)
+                is_rival = self.kind != "number" or self._is_of_its_sort(contents, each.text)
+                self.parts += [sighting] * (sighting.fit > Fit.NONE and is_rival)
                 self.labelled += [sighting] * (sighting.fit == Fit.FULLY and is_rival)
                 self.similar += [sighting] * (not is_text and self._resembles(each.text))
         # A date that is written as it is printed can be found even where its marks were not read.
@@ -75,10 +88,40 @@ class Search:
                     self.found.append(sighting._replace(is_whole=self._is_whole(sighting)))
                 elif is_text and nats < _RESEMBLES * len(folded(self.value)):
                     self.similar.append(sighting)
+        for row, text in enumerate(part.sheet.texts) if self.kind == "date" else ():
+            for start, end in yearless_spans(text, dates(self.value)):
+                span = Span(row, start, end)
+                self.yearless.append(self._sighting(part, [span], text[start:end], 0))
+        for spelling in () if self.found else self._other_spellings(part):
+            for nats, spans in contents.frames.matches(spelling):
+                sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
+                if nats < MISREAD and (is_text or _are_the_digits(sighting.text, spelling)):
+                    self.found.append(sighting._replace(is_whole=self._is_whole(sighting)))
+
+    def summands(self) -> Sequence[Sighting]:
+        """Amounts under its label that come to it, as a state's and a city's tax do."""
+        if self.kind != "number" or _COMES_IN_PARTS.isdisjoint(self.wanted.words):
+            return ()
+        wanted, parts = set(map(abs, amounts(self.value))), self.parts[-_MOST_PARTS:]
+
+        def size(each: Sighting) -> Decimal:
+            return abs(min(each.part.contents.amounts_in(each.text), default=Decimal(0)))
+
+        for some in (c for count in (2, 3, 4) for c in combinations(filter(size, parts), count)):
+            rows = {(each.part, each.spans[0].row) for each in some}
+            is_it = len(rows) == len(some) and sum(map(size, some)) in wanted
+            if is_it and all(map(Sighting.is_shown, some)):
+                return some
+        return ()
 
     def best(self, is_near: Callable[[Sighting], bool] = lambda _: True) -> Sighting | None:
-        def rank(each: Sighting) -> tuple[bool, int, bool, float]:
-            return not is_near(each), -each.fit, not each.is_whole, each.nats
+        # With a quantity of one, a line's amount is printed twice, and its unit price comes first.
+        is_last = self.kind == "number" and terms(self.wanted.name) <= {"line", "total"}
+        last = {(each.part, each.spans[0].row): each for each in self.found if not each.nats}
+
+        def rank(each: Sighting) -> tuple[bool, int, bool, float, bool]:
+            is_repeated = is_last and last.get((each.part, each.spans[0].row)) is not each
+            return not is_near(each), -each.fit, not each.is_whole, each.nats, is_repeated
 
         return next(filter(Sighting.is_shown, sorted(self.found, key=rank)), None)
 
@@ -99,14 +142,48 @@ class Search:
         else:
             yield from contents.dates if self.kind == "date" else contents.amounts
 
+    def _other_spellings(self, part: Part) -> list[str]:
+        if self.kind == "text":
+            return other_spellings(self.value, part.sheet.texts)
+        if self.kind == "date":
+            days = dates(self.value)
+            return [f"{d:{form}}" for d in days for form in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
+        # A phone or account number is printed in groups of any length.
+        is_long = re.fullmatch(r"\d{6,}", str(self.value))
+        is_money = self.wanted.has_role and not self.wanted.is_an_identifier
+        return [str(self.value), f"0{self.value}"] if is_long and not is_money else []
+
+    def _is_of_its_sort(self, contents: Contents, printed: str) -> bool:
+        if self.wanted.is_an_identifier:
+            return printed.isdecimal()
+        return contents.is_like_the_rest(printed)
+
     def _sighting(self, part: Part, spans: Sequence[Span], text: str, nats: float) -> Sighting:
-        label = part.contents.label_of(spans[0])
-        fit = self.wanted.fit(part.sheet.text_at([label]))
-        if label.row != spans[0].row:  # what stands above is as often the end of something else
-            fit = max(fit, Fit.NONE)
+        if (key := (self.kind, self.wanted, spans[0])) not in part.labels:
+            part.labels[key] = self._label(part, spans[0])
+        label, fit = part.labels[key]
         if self.kind == "number" and fit > Fit.NONE and not self._may_be_meant(text):
             fit = Fit.NONE
-        return Sighting(part, spans, text, nats, fit)
+        return Sighting(part, spans, text, nats, fit, label=label)
+
+    def _label(self, part: Part, span: Span) -> tuple[str, Fit]:
+        contents = part.contents
+        label = contents.label_of(span)
+        fit = self._fit(part, label, span)
+        if self.kind == "number" and self.wanted.has_role and not self.wanted.is_an_identifier:
+            has_none = label.row != span.row or not terms(part.sheet.text_at([label]))
+            if has_none and (heading := contents.column_of(span)):  # none of a column is the whole
+                label, fit = heading, min(self._fit(part, heading, span), Fit.PARTLY)
+        elif fit != Fit.FULLY and (own := contents.own_label_of(span)):
+            own_fit = self._fit(part, own, span)
+            if own_fit > Fit.NONE or fit == Fit.NONE:
+                label, fit = own, own_fit
+        return part.sheet.text_at([label]), fit
+
+    def _fit(self, part: Part, label: Span, value: Span) -> Fit:
+        fit = self.wanted.fit(part.sheet.text_at([label]))
+        # What stands above is as often the end of something else.
+        return fit if label.row == value.row else max(fit, Fit.NONE)
 
     def _may_be_meant(self, printed: str) -> bool:
         """In "VAT 19 % 1.90" the label is that of the rate only for a field that asks for one."""
@@ -125,7 +202,7 @@ class Search:
         if not isinstance(self.value, str) or not ours & theirs:
             ours = amounts(self.value)
         if _EITHER_SIGN & self.wanted.words or printed.startswith("("):
-            theirs |= {-each for each in theirs}
+            theirs = theirs | {-each for each in theirs}
         return bool(ours & theirs) and not in_other_currencies(self.value, printed)
 
     def _resembles(self, printed: str) -> bool:
@@ -145,9 +222,14 @@ class Search:
         first, last, texts = sighting.spans[0], sighting.spans[-1], sighting.part.sheet.texts
         before = _WORD_BEFORE.search(texts[first.row], 0, first.start)
         after = _WORD_AFTER.match(texts[last.row], last.end)
-        words = (each[1] for each in (before, after) if each)
-        has_digits = any(map(str.isdecimal, self.value))
+        words = (each[1] for each in (before, after) if each and each[1].lower() not in _TITLES)
+        has_digits = any(map(str.isdecimal, str(self.value)))
         return has_digits or all(terms(each) and terms(each) <= self.wanted.words for each in words)
+
+
+def _are_the_digits(printed: str, digits: str) -> bool:
+    """A date with its marks has been compared as a date."""
+    return bool(_IN_GROUPS.fullmatch(printed)) and folded(printed) == digits and not dates(printed)
 
 
 def _differences(a: str, b: str) -> int:

@@ -87,12 +87,13 @@ def _date_like(example: str, value: Any, options: Collection[date]) -> str | Non
     best = [day for day in shared if shared[day] == max(shared.values())]
     if len(best) > 1:
         return None
-    time = _time_in(value)
+    time = _time_in(example) and _time_in(value)
     return best[0] + (_TIME.sub(time, example[10:], 1) if time else example[10:])
 
 
 def _time_in(text: str) -> str | None:
-    if not (found := _TIME.search(text)):
+    """Midnight is what a timestamp holds when only the day is known."""
+    if not (found := _TIME.search(text)) or re.search(r"[T ]00:00:00", text):
         return None
     hour, half = int(found[1]), (found[3] or "").lower()
     return f"{hour % 12 + 12 * (half == 'p') if half else hour:02}:{found[2]}"

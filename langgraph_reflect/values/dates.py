@@ -22,12 +22,17 @@ _TIME = r"(?:(?:,? +|T)?\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b)?)"
 # Print is often read with no space before a time, which then must not become part of the year.
 _PRINTED = re.compile(
     rf"(?<!\d)(?<!\d[.,/-])(?<!\b[A-Z]{{2}})(?:{_IN_DIGITS}|{_EASTERN}"
-    rf"|{_DAY}[-/ ]*(?:de |of )?{_WORD}[-/, ']*(?:de )?(?:\d{{4}}|\d\d)"
-    rf"|(?<![^\W\d]){_WORD}[-/ ]*{_DAY}[-/, ]+(?:\d{{4}}|\d\d))(?:{_TIME}|(?![\d:]|[.,/-]\d))",
+    rf"|{_DAY}[-/ ]*(?:de |of )?{_WORD}[-/, '\u2019]*(?:de )?(?:\d{{4}}|\d\d)"
+    rf"|(?:19|20)\d\d[-/ ]{_WORD}[-/ ]\d\d?"
+    rf"|(?<![^\W\d]){_WORD}[-/ ]*{_DAY}[-/, '\u2019]+(?:\d{{4}}|\d\d))"
+    rf"(?:{_TIME}|(?![\d:]|[.,/-]\d))",
     re.IGNORECASE,
 )
 _RUN_TOGETHER = re.compile(
     r"((?:\d[-/.]\d\d?[-/.]|[^\W\d]{3}[-/ ]?)(?:(?:19|20)\d\d|\d\d))(?=\d\d?:\d\d)"
+)
+_YEARLESS = re.compile(
+    rf"(?<![\w./-])(?:\d\d?/\d\d?|\d\d?\.\d\d?\.|{_DAY} ?{_WORD}|{_WORD} ?{_DAY})(?![\w/:]|[.,]\d)"
 )
 _SHAPE = re.compile(rf"\d.*{_WORD}.*\d|{_WORD}.*\d.+\d")
 _UNLIKE = datetime(2001, 1, 1), datetime(2002, 2, 2)
@@ -61,6 +66,18 @@ def date_spans(text: str) -> Iterator[tuple[int, int]]:
         at = found.end() if is_date else found.start() + 1
 
 
+def yearless_spans(text: str, days: Collection[date]) -> Iterator[tuple[int, int]]:
+    """Where a line has the day and month of one of these, and no year."""
+    at = 0
+    while found := _YEARLESS.search(text, at):
+        at = found.start() + 1
+        mark = " " if re.search(_WORD, found[0]) else "/" * ("/" in found[0])
+        if any(day in dates(f"{found[0]}{mark}{day.year}") for day in days) and not any(
+            start < found.end() and found.start() < end for start, end in date_spans(text)
+        ):
+            yield found.span()
+
+
 @lru_cache(4096)
 def _readings(text: str) -> dict[str, date]:
     text = re.sub(_EASTERN, r"\1-\2-\3 ", text)
@@ -90,7 +107,7 @@ def _in_words(text: str) -> dict[str, date]:
         month = None if is_english else months().get(name)
         return f" {_ENGLISH.MONTHS[month - 1][0]} " if month else word[0]
 
-    text = re.sub(r"(?<=\d)(?:er|º)\b| de(?= )", "", text)
+    text = re.sub(r"(?<=\d)(?:er|º)\b| de(?= )", "", text.replace("\u2019", "'"))
     day = _parsed(text) or _parsed(re.sub(_WORD, translated, re.sub(r"(?<=\d)\. ", " ", text)))
     return {"in words": day} if day else {}
 
