@@ -96,6 +96,72 @@ def test_values_are_compared_with_the_print_as_what_they_are(rows, draft, expect
     assert outcome(bill(*rows), draft) == expected
 
 
+FORM = (
+    "Müller & Söhne",
+    "Frau Weiß\tTel. 04 72 00 12 34",
+    "SIRET 123 456 789 00012",
+    "First name\tLast name",
+    "Maria\tGonzalez",
+    "Customer no\tDelivery date",
+    "48213\t9 March 2024",
+    "Date: Jan 5 '24 7:45 PM",
+    "Valid until 12/2026",
+    "Mar 7 Parking",
+    "3 Lemon tart\t21.00",
+    "State tax\t1.82",
+    "City tax\t2.22",
+    "Deposit paid\t-10.00",
+)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        {"shop": "Mueller and Soehne", "buyer": "Weiss"},
+        {"phone": "+33472001234", "siret": 12345678900012},
+        {"date": "2024-01-05T00:00:00Z", "time": "19:45:00", "valid_until": "2026-12"},
+        {"entries": [{"date": "2024-03-07", "text": "Parking"}]},
+        {"tax": 4.04, "deposit": 10, "order": "N/A"},
+        {"first_name": "Maria", "customer_id": 48213, "delivery_date": "2024-03-09"},
+        {"items": [{"name": "Lemon tart", "quantity": 3, "unit_price": 7, "amount": 21}]},
+    ],
+)
+def test_a_right_value_in_another_form_than_the_print_is_not_doubted(draft):
+    _, report = fields(scan(*FORM), draft)
+    assert not report["doubts"] and report["record"] == draft
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        {"phone": "+33472001235", "siret": 12345678900013, "time": "20:45", "tax": 4.4},
+        {"first_name": "Gonzalez", "last_name": "Maria"},
+        {"siret": 2345678900012},
+        {"customer_id": 456, "delivery_date": "2024-01-05"},
+    ],
+)
+def test_a_wrong_or_swapped_value_on_a_form_is_doubted(draft):
+    _, report = fields(scan(*FORM), draft)
+    assert report["doubts"] == [f"/{name}" for name in draft] and report["record"] == draft
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        {"due_date": "2017-11-07"},
+        {"shipped": "2017-10-09"},
+        {"date": "2018-03-15"},
+        {"entries": [{"date": "2017-10-02"}]},
+    ],
+)
+def test_the_only_printed_date_does_not_replace_one_that_may_be_another(draft):
+    assert outcome(bill("7. Oktober 2017"), draft) == "doubted"
+
+
+def test_a_time_in_another_zone_is_not_replaced():
+    assert outcome(scan(*FORM), {"date": "2024-01-05T23:45:00Z"}) == "doubted"
+
+
 def test_a_part_of_a_name_is_not_confirmed_and_the_whole_line_is_in_evidence():
     claims, report = fields(scan(*RECEIPT), {"shop": "KING'S"})
     assert report["status"] == "unsure" and not report["doubts"]
@@ -124,6 +190,14 @@ def test_a_description_says_which_label_is_meant():
         ("vat", "VAT No.", Fit.OTHER),
         ("date", "Fälligkeitsdatum", Fit.OTHER),
         ("delivery_date", "Order date", Fit.PARTLY),
+        ("invoice_date", "Rechnungsdatum", Fit.FULLY),
+        ("invoice_date", "Lieferdatum", Fit.PARTLY),
+        ("customer_number", "N° client", Fit.FULLY),
+        ("due_date", "Zahlbar bis", Fit.FULLY),
+        ("date", "Date of birth", Fit.OTHER),
+        ("total", "Rechnungsbetrag", Fit.FULLY),
+        ("total", "Total carried forward", Fit.OTHER),
+        ("weight_kg", "Weight", Fit.FULLY),
     ],
 )
 def test_a_label_fits_a_field_by_its_role(name, label, fit):
@@ -231,6 +305,18 @@ class TestTheCommand:
         page = Path("page.html").read_text()
         assert page.index("<code>/total") < page.index("<code>/tax")
         assert page.count('alt="The print at') == 2 and "<script>" not in page
+
+    def test_a_closed_pipe_does_not_lose_the_files(self, monkeypatch):
+        def closed(text):
+            raise BrokenPipeError
+
+        monkeypatch.setattr("langgraph_reflect.cli.check.print", closed, raising=False)
+        self.run(RECORD, "--out", "out.json")
+        assert json.loads(Path("out.json").read_text()) == RECORD
+
+    def test_the_least_likely_term_of_a_failed_sum_comes_first(self, capsys):
+        assert self.run({**RECORD, "total": 7.9}) == 1
+        assert capsys.readouterr().out.splitlines()[1].startswith("/total")
 
     @pytest.mark.parametrize(
         ("record", "more", "said"),

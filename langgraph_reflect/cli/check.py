@@ -14,12 +14,13 @@ from langgraph_reflect.cli.display import columns, printable
 from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
+from langgraph_reflect.evaluation.html.fields import worst_first
 from langgraph_reflect.files import require_apart, write_whole
 from langgraph_reflect.graphs.calibrations import NO_MODEL
 from langgraph_reflect.images.attached import load_attached, pictures_in
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, has_failed
-from langgraph_reflect.report.claims import Checked, claim_in_words, is_doubted, why_in_words
+from langgraph_reflect.report.claims import Checked, claim_in_words, why_in_words
 
 _DEFAULT_VERIFIERS = ["text", "arithmetic"]
 _WIDEST_VALUE = 40
@@ -53,13 +54,14 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     files: Any = attached
     draft = record.text[record.start : record.end]
     report = check(files, draft, model=chosen.model, schema=schema, **chosen.graph_options)
-    print(json.dumps(report, indent=2) if args.json else _table(report))
-    console.print(printable(f"{report['status']}: {report['reason']}"), soft_wrap=True)
+    # The files come first, since a closed pipe ends the command.
     if args.out:
         write_whole(args.out, report["answer"].encode(errors="backslashreplace"))
     if args.html:
         first = [each.hash for each in pictures_in(attached)[:1]]
         write_whole(args.html, case_page(args.files[0].name, first, report, ImageStore.default()))
+    print(json.dumps(report, indent=2) if args.json else _table(report))
+    console.print(printable(f"{report['status']}: {report['reason']}"), soft_wrap=True)
     for path in filter(None, (args.out, args.html)):
         console.print(printable(f"wrote {path}"), soft_wrap=True)
     return 1 if report["doubts"] or has_failed(report) or report["status"] == "skipped" else 0
@@ -79,11 +81,8 @@ def _record_in(path: Path, flag: str) -> Record:
 
 
 def _table(report: Report) -> str:
-    """Doubts first, then corrections."""
-    fields = [claim for claim in report["claims"] if isinstance(claim["at"], str)]
-    fields.sort(key=lambda claim: (not is_doubted(claim), claim["correction"] is None))
     header = ["field", "value", "verdict", "confidence", "where", "why"]
-    return columns([header, *map(_row, fields)], numbers=False)
+    return columns([header, *map(_row, worst_first(report))], numbers=False)
 
 
 def _row(claim: Checked) -> list[str]:

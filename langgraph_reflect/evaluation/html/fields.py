@@ -20,10 +20,7 @@ _CROP_SIDE = 420
 
 def fields_view(report: Report, images: Sequence[str], store: ImageStore) -> Html:
     """The doubted ones come first. `images` are shown if no field has a box."""
-    fields = [claim for claim in report["claims"] if isinstance(claim["at"], str)]
-    fields.sort(
-        key=lambda c: (not is_doubted(c), c["correction"] is None, c["verdict"] == "supported")
-    )
+    fields = worst_first(report)
     numbered = list(enumerate(fields[:_MOST_FIELDS], 1))
     boxed = [(n, claim, claim["regions"][0]) for n, claim in numbered if claim["regions"]]
     hashes = list(dict.fromkeys(region["image"] for _, _, region in boxed)) or list(images)
@@ -42,9 +39,21 @@ def fields_view(report: Report, images: Sequence[str], store: ImageStore) -> Htm
     )
 
 
+def worst_first(report: Report) -> list[Checked]:
+    """The fields. A failed sum doubts all of its terms, so the least likely of them leads."""
+
+    def rank(claim: Checked) -> tuple[bool, float, bool, bool]:
+        is_rated = is_doubted(claim) and claim["confidence"] is not None
+        chance = (claim["confidence"] or 0) if is_rated else 1
+        is_kept, is_supported = claim["correction"] is None, claim["verdict"] == "supported"
+        return not is_doubted(claim), chance, is_kept, is_supported
+
+    return sorted((claim for claim in report["claims"] if isinstance(claim["at"], str)), key=rank)
+
+
 def _field(number: int, claim: Checked, store: ImageStore) -> Html:
     verdict = claim_in_words(claim) if claim["evidence"] else "unchecked"
-    confidence = "" if claim["confidence"] is None else f" confidence {claim['confidence']:.2f}"
+    confidence = "" if claim["confidence"] is None else f", confidence {claim['confidence']:.2f}"
     region = next(iter(claim["regions"]), None)
     page = f", page {region['page']}" if region and "page" in region else ""
     text = tag(
@@ -67,7 +76,7 @@ def _crop(store: ImageStore, region: Region) -> Html | None:
         return None
     line = min(box.width, box.height)
     wider = Box.within(
-        (box.x1 - line, box.y1 - line / 4, box.x2 + line, box.y2 + line / 4), picture.size
+        (box.x1 - 3 * line, box.y1 - line / 8, box.x2 + line / 2, box.y2 + line / 8), picture.size
     )
     url = thumbnail_url(picture.pixels.crop(union([box, wider])), _CROP_SIDE)
     return tag("img", src=url, alt=f"The print at {region['box']}")
