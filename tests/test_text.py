@@ -322,6 +322,7 @@ class TestTheCommand:
         ("record", "more", "said"),
         [
             ("9.90", [], "expected a JSON object or list"),
+            ({"total": float("nan")}, [], "NaN is no JSON number"),
             (RECORD, ["--out", "record.json"], "would overwrite"),
             (RECORD, ["--skip-fields", "/tip"], "/tip names nothing"),
         ],

@@ -74,10 +74,14 @@ def _record_in(path: Path, flag: str) -> Record:
     try:
         if record := Record.within(text := data.decode(json.detect_encoding(data))):
             return record
-        json.loads(text)
+        json.loads(text, parse_constant=_refuse)
     except ValueError as error:
         raise InputError(f"{path}: not valid JSON in UTF-8 ({error})") from None
     raise InputError(f"{path}: expected a JSON object or list")
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is no JSON number: write null")
 
 
 def _table(report: Report) -> str:
