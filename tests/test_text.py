@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from pydantic import BaseModel, Field
 
-from langgraph_reflect import InputError, check
+from langgraph_reflect import InputError, check, create_reflect, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.documents.labels import Fit, Wanted
 from langgraph_reflect.graphs.combined import critique
@@ -341,3 +341,17 @@ class TestTheCommand:
         assert (ours["wrong_flagged"], ours["undoubted"], ours["undoubted_and_wrong"]) == (1, 1, 0)
         assert (plain["wrong_flagged"], plain["undoubted_and_wrong"]) == (0, 1)
         assert "1 of 2 (50.0 %) fields go to a person" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "doubts"),
+    [
+        ({"note": "Lunch with a client"}, []),
+        ({"merchant": "Blue Moon"}, ["/merchant"]),
+        ({"date": "09/02/17"}, ["/date"]),
+    ],
+)
+def test_a_calls_own_words_need_not_be_printed_and_print_never_corrects_one(arguments, doubts):
+    inputs = {"messages": [image_message(scan(*RECEIPT), "")], "draft": arguments, "tool": "book"}
+    report = create_reflect(None, verifiers=["text"]).compile().invoke(inputs)["reflection"]
+    assert (report["doubts"], report["record"]) == (doubts, arguments)

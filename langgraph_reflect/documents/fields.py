@@ -11,7 +11,7 @@ from itertools import permutations
 from typing import Any
 
 from langgraph_reflect.claims import Claim, Finding
-from langgraph_reflect.documents.labels import Fit, Wanted, roles_in
+from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted, roles_in
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
 from langgraph_reflect.documents.search import MISREAD, Search, Sighting
@@ -181,7 +181,7 @@ class _Field:
             is_the_only &= len(folded(nearest.text.split()[0])) != _ONE_DIGIT_LOST
             score = 0.95 if is_the_only else 0.6 + 0.3 * math.tanh(nearest.nats / 4 / MISREAD)
             return self._against(nearest, score, "the nearest print is")
-        if not is_a_document:
+        if not is_a_document or self._is_the_callers_own():
             return None
         return Finding(self.claim.id, False, score=0.8, note="it is not printed")
 
@@ -235,6 +235,13 @@ class _Field:
         places = self.name.search.found or self.name.search.similar if self.name else []
         rows = (span.row for each in places if each.part is sighting.part for span in each.spans)
         return not places or any(abs(row - sighting.spans[0].row) <= _SAME_ITEM for row in rows)
+
+    def _is_the_callers_own(self) -> bool:
+        """Words in a tool's call that are like nothing in print, as a note or a category is."""
+        is_words = self.search.kind == "text" and not any(map(str.isdecimal, self.search.value))
+        return (
+            self.claim.origin == "tool_call" and is_words and not self.search.wanted.words & ISSUER
+        )
 
     def _is_a_currency(self) -> bool:
         named = self.search.kind == "text" and "currency" in self.search.wanted.words

@@ -57,6 +57,9 @@ _GENERAL = frozenset(
     "grand final overall gross price cost sum invoice receipt bill document transaction purchase "
     "sale issue issued usd eur gbp chf cm mm km kg lb".split()
 )
+ISSUER = frozenset(
+    "company business shop store merchant vendor seller supplier restaurant issuer issued".split()
+)
 _FILLER = frozenset(
     "a an and amount amt are as at by for from how in is it much of on or printed shown that the "
     "this to value was what which who did do does here me my we you de du am bis".split()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from langgraph_reflect.documents.labels import Fit, Wanted, roles_in, terms
+from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted, roles_in, terms
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
 from langgraph_reflect.documents.search import MISREAD, Search, Sighting
@@ -22,9 +22,6 @@ _RUNNING_TEXT = 8  # rows of several words
 _NAMES_FIRST = 3
 _MOST_ROWS = 3
 _AMOUNTS = frozenset("total subtotal tax change paid discount tip rounding".split())
-_ISSUER = frozenset(
-    "company business shop store merchant vendor seller supplier restaurant issuer issued".split()
-)
 _LEGAL_FORM = re.compile(
     r"\b(?:ltd|limited|llc|llp|inc|corp|plc|pty|pte|gmbh|ag|kg|sarl|sas|srl|ltda|bv|nv|oy|ab"
     r"|s\.[al]|s\.p\.a|sdn|bhd|berhad|s/b)\b|株式会社|有限公司",
@@ -99,7 +96,7 @@ def _passages(wanted: Wanted, part: Part) -> Iterator[tuple[float, Passage]]:
     elif wanted.words & _AMOUNTS:
         (search := Search("number", "", wanted)).add(part)
         yield from pointing(1, _the_amount(search.labelled, part))
-    elif wanted.words & _ISSUER and wanted.words <= _ISSUER | _TITLE | {"name", "called", "made"}:
+    elif wanted.words & ISSUER and wanted.words <= ISSUER | _TITLE | {"name", "called", "made"}:
         yield from pointing(1, _the_issuer(part))
     elif "number" in wanted.words:
         (search := Search("text", "0", wanted)).add(part)
