@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.records import leaves, pointers_matching, steps_of
 from langgraph_reflect.documents.labels import terms
-from langgraph_reflect.values.amounts import amounts, decimal_mark_among
+from langgraph_reflect.values.amounts import CASH_ROUNDING, amounts, decimal_mark_among
 
 _CENT = Decimal("0.01")
-_CASH_ROUNDING = Decimal("0.05")
 _ADDED = ("tax", "discount", "rounding", "charges")
 _CHARGES = frozenset("shipping delivery freight postage service fee surcharge charge tip".split())
 _RATE = frozenset("rate percent percentage pct".split())
@@ -117,7 +116,7 @@ def sums_of(bill: Bill) -> Iterator[Sum]:
             _WEAK,
             "the lines",
         )
-    unstated = _CASH_ROUNDING * (not head["rounding"])
+    unstated = CASH_ROUNDING * (not head["rounding"])
     if head["total"] and head["subtotal"]:
         expected = _with_added([each.amount for each in head["subtotal"]], head, _ADDED)
         yield _compared(

@@ -16,7 +16,7 @@ from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
 from langgraph_reflect.documents.search import MISREAD, Search, Sighting
 from langgraph_reflect.images.picture import Picture
-from langgraph_reflect.values.amounts import amount_spans, amounts
+from langgraph_reflect.values.amounts import CASH_ROUNDING, amount_spans, amounts
 from langgraph_reflect.values.compare import kind_of, like
 from langgraph_reflect.values.currencies import currencies
 from langgraph_reflect.values.dates import date_spans, dates
@@ -148,6 +148,8 @@ class _Field:
         enough = Fit.PARTLY if "tax" in search.wanted.words else Fit.FULLY
         if best and (best.fit >= enough or not rival):
             return self._found(best, is_field)
+        if best and rival and self._outranks(best, rival):
+            return self._found(best._replace(fit=Fit.NONE), is_field)
         if summands := search.summands() if is_field else ():
             note = f"it is the sum of {' and '.join(each.text for each in summands)}"
             region = summands[0].part.region(self.claim.id, summands[0].spans)
@@ -212,7 +214,7 @@ class _Field:
         }
         if reason := next((each for each in unsure if unsure[each]), None):
             return Finding(self.claim.id, None, region=region, note=f"{reason} {row!r}")
-        score = (0.98 if best.fit == Fit.FULLY else 0.88) - 0.3 * best.nats / MISREAD
+        score = (0.98 if best.fit == Fit.FULLY else 0.88) - 0.25 * best.nats / MISREAD
         return Finding(self.claim.id, True, None, score, region, f"printed in {row!r}")
 
     def _against(self, printed: Sighting, score: float, note: str) -> Finding:
@@ -235,6 +237,21 @@ class _Field:
         places = self.name.search.found or self.name.search.similar if self.name else []
         rows = (span.row for each in places if each.part is sighting.part for span in each.spans)
         return not places or any(abs(row - sighting.spans[0].row) <= _SAME_ITEM for row in rows)
+
+    def _outranks(self, ours: Sighting, rival: Sighting) -> bool:
+        """Whether a printed amount can be the total, though another stands beside that word.
+
+        The total is rounded once more for cash, and a table of taxes has its own, smaller one.
+        """
+        if self.search.kind != "number" or "total" not in self.search.wanted.words:
+            return False
+        own, other = (max(amounts(each), default=Decimal(0)) for each in (ours.text, rival.text))
+        is_rounded = abs(own - other) < CASH_ROUNDING and not own % CASH_ROUNDING
+        labelled = (amount for each in self.search.labelled for amount in amounts(each.text))
+        has_cents = ours.part.contents.is_like_the_rest(ours.text)
+        return is_rounded or (
+            ours.fit >= Fit.NONE and has_cents and own > max(labelled, default=own) > 0
+        )
 
     def _is_the_callers_own(self) -> bool:
         """Words in a tool's call that are like nothing in print, as a note or a category is."""

@@ -39,6 +39,8 @@ _AFTER = re.compile(
 _WITH_CENTS = re.compile(r"\d([.,])\d\d(?![.,]?\d)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?:\1\d{2,3})*)(?<=[.,]\d{3})")
 _LONGEST = 60
+CASH_ROUNDING = Decimal("0.05")
+"""The step to which many tills round a total."""
 
 
 def amounts(value: object, decimal_mark: str | None = None) -> set[Decimal]:
