@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo studio test test-all lint
+.PHONY: demo studio test test-all test-lowest lint
 
 # The pip that comes with Python 3.11 tries over a hundred releases before it settles the extras.
 $(READY): pyproject.toml
@@ -32,6 +32,20 @@ test: $(READY)
 
 test-all: $(READY)
 	$(PYTEST)
+
+# The base install at its lower bounds. Later langgraph-prebuilt releases fail on langgraph 1.0.8.
+LOWEST := .venv-lowest
+CORE := claims guard middleware node_and_tool pdf_files production prose traces values
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' $< > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --no-compile --constraint $(LOWEST)/pins.txt --editable . \
+		langgraph-prebuilt==1.0.7 langgraph-checkpoint-sqlite pytest pytest-asyncio pytest-xdist
+	touch $@
+
+test-lowest: $(LOWEST)/.installed
+	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest --numprocesses 2 --dist loadfile \
+		--override-ini addopts= -m 'not weights' $(CORE:%=tests/test_%.py)
 
 lint: $(READY)
 	$(BIN)/ruff check .

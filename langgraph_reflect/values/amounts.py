@@ -19,6 +19,8 @@ _SCALES = {
     "%": -2,
     "k": 3,
     "thousand": 3,
+    "lakh": 5,
+    "crore": 7,
     "m": 6,
     "million": 6,
     "b": 9,
