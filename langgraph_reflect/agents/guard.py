@@ -141,14 +141,21 @@ def with_arguments(message: AIMessage, arguments: Mapping[str, dict[str, Any]]) 
     content = (
         [*map(updated, message.content)] if isinstance(message.content, list) else message.content
     )
-    extras = {k: v for k, v in message.additional_kwargs.items() if k not in COPIES_OF_CALLS}
-    calls = [*map(updated, message.tool_calls)]
-    return message.model_copy(
-        update={"content": content, "tool_calls": calls, "additional_kwargs": extras}
-    )
+    return rewritten(message, content, [*map(updated, message.tool_calls)])
 
 
-COPIES_OF_CALLS = ("tool_calls", "function_call", "parsed")
+def rewritten(message: AIMessage, content: Any, calls: list[Any]) -> AIMessage:
+    """Without what would bring the old words back in the next request."""
+    extras = {k: v for k, v in message.additional_kwargs.items() if k not in _COPIES_OF_CALLS}
+    metadata = dict(message.response_metadata)
+    # With `use_previous_response_id`, the client sends this id in place of the message.
+    if str(metadata.get("id")).startswith("resp_"):
+        del metadata["id"]
+    changes = {"additional_kwargs": extras, "response_metadata": metadata}
+    return message.model_copy(update={"content": content, "tool_calls": calls, **changes})
+
+
+_COPIES_OF_CALLS = ("tool_calls", "function_call", "parsed")
 
 
 def _schema_of(tool: BaseTool | None) -> Schema | None:

@@ -14,7 +14,7 @@ from langgraph.graph import START, StateGraph
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from langgraph_reflect.models.wrappers import unstreamed
+from langgraph_reflect.models.wrappers import unstreamed, without_stream
 
 Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
 AsyncHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
@@ -97,7 +97,8 @@ async def aheld_call(handler: AsyncHandler, request: ModelRequest[Any]) -> Model
 
 @contextmanager
 def _attempting(handler: Handler | AsyncHandler, request: ModelRequest[Any]) -> Iterator[_Attempt]:
-    attempt = _Attempt(lambda: handler(request.override(model=unstreamed(request.model))))
+    model, settings = unstreamed(request.model), without_stream(request.model_settings)
+    attempt = _Attempt(lambda: handler(request.override(model=model, model_settings=settings)))
     token = _attempt.set(attempt)
     try:
         yield attempt

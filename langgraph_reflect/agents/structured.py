@@ -7,7 +7,7 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from langgraph_reflect.agents.guard import COPIES_OF_CALLS
+from langgraph_reflect.agents.guard import rewritten
 from langgraph_reflect.checking.confine import agreed, draft_stands, with_answer
 from langgraph_reflect.checking.records import Record, is_object, plain
 from langgraph_reflect.checking.schema import Schema, patched
@@ -99,17 +99,16 @@ def corrected(
             )
         # A provider's own blocks hold the old arguments again, so only its reasoning is kept.
         blocks = message.content if answered and isinstance(message.content, list) else []
-        kept = [b for b in blocks if isinstance(b, dict) and b.get("type") in _REASONING]
+        kept = [b for b in blocks if isinstance(b, dict) and _is_reasoning_to_keep(b)]
         calls = [{**c, "args": record} if c["id"] in answered else c for c in message.tool_calls]
-        extras = {k: v for k, v in message.additional_kwargs.items() if k not in COPIES_OF_CALLS}
-        content = (kept or "") if answered else report["answer"]
-        return message.model_copy(
-            update={"content": content, "tool_calls": calls, "additional_kwargs": extras}
-        )
+        return rewritten(message, (kept or "") if answered else report["answer"], calls)
 
     return replace(
         response, result=[*map(updated, response.result)], structured_response=built
     ), report
 
 
-_REASONING = ("thinking", "redacted_thinking", "reasoning")
+def _is_reasoning_to_keep(block: dict[str, Any]) -> bool:
+    """Anthropic wants its own back. OpenAI refuses its own without the item that followed it."""
+    is_reasoning = block.get("type") in ("thinking", "redacted_thinking", "reasoning")
+    return is_reasoning and not str(block.get("id")).startswith("rs_")

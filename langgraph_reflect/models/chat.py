@@ -25,13 +25,13 @@ from langgraph_reflect.models.fitting import fitted, limit_named_in
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.named import ChatModel, ModelLike, as_chat_model
-from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.models.replies import Reply, cut_off_in
 from langgraph_reflect.models.structured import structured_options
 from langgraph_reflect.models.wrappers import (
-    UNSTREAMED,
     configured,
     innermost,
     model_name,
+    scoring,
     unstreamed,
 )
 from langgraph_reflect.workers.threads import waited
@@ -39,7 +39,6 @@ from langgraph_reflect.workers.threads import waited
 A = TypeVar("A")
 T = TypeVar("T")
 
-_TOP_LOGPROBS = 5  # some servers allow no more
 _TOO_MANY_REQUESTS, _PAUSE = 429, 0.5
 
 
@@ -103,10 +102,7 @@ class Chat:
         self._model: ChatModel = unstreamed(model)
         self._formats: dict[type[BaseModel], dict[str, Any]] = {}
         self._most_pictures = None if self.is_local else MAX_IMAGES
-        self._scoring = None
-        if "logprobs" in getattr(type(self.base), "model_fields", ()):
-            wanted = {**UNSTREAMED, "logprobs": True, "top_logprobs": _TOP_LOGPROBS}
-            self._scoring = configured(model, wanted)
+        self._scoring: ChatModel = scoring(self._model)
 
     def ask(self, purpose: str, *parts: str | Picture, max_tokens: int | None = None) -> Reply:
         """A single question, scored."""
@@ -194,14 +190,7 @@ class Chat:
 
     def send(self, messages: Sequence[BaseMessage], *, scored: bool, **options: Any) -> BaseMessage:
         """Messages as they are, unmetered."""
-        if scored and (scoring := self._scoring):
-            try:
-                return self._invoke(scoring, messages, options)
-            except Exception as error:
-                if "logprob" not in str(error).lower():
-                    raise
-                self._scoring = None  # reasoning models and the Responses API refuse the option
-        return self._invoke(self._model, messages, options)
+        return self._invoke(self._scoring if scored else self._model, messages, options)
 
     def _send_for(
         self, schema: type[BaseModel], messages: Sequence[BaseMessage]
@@ -214,6 +203,8 @@ class Chat:
         try:
             message = self._invoke(self._model, messages, options)
         except Exception as error:
+            if cut_off := cut_off_in(error):
+                return cut_off
             if status_of(error) not in (400, 422) or limit_named_in(error):
                 raise
             self._formats[schema] = {}

@@ -9,7 +9,7 @@ from langgraph_reflect.images.picture import Picture, shrink
 from langgraph_reflect.images.turns import Turn
 
 _MOST_BYTES = 14_000_000  # in base64 that is under Gemini's 20 MB for a request
-_NAMES_A_LIMIT = re.compile(r"at most (\d+) image", re.IGNORECASE)
+_NAMES_A_LIMIT = re.compile(r"(?:at most|only supports) (\d+|one) image", re.IGNORECASE)
 _NUMBERED = "(Each picture is a tile of the collage, under its number.)"
 
 
@@ -31,9 +31,9 @@ def fitted(turns: Sequence[Turn], most: int | None) -> list[Turn]:
 
 
 def limit_named_in(error: Exception) -> int | None:
-    """vLLM says how many pictures it would have taken."""
+    """vLLM and Ollama say how many pictures they would have taken."""
     found = _NAMES_A_LIMIT.search(str(error))
-    return (int(found[1]) or None) if found else None
+    return (int(found[1].lower().replace("one", "1")) or None) if found else None
 
 
 def _sized(turns: Sequence[Turn]) -> list[Turn]:

@@ -6,13 +6,35 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 _ENDINGS = "finish_reason", "stop_reason", "stopReason", "done_reason", "status"
 _CUT_OFF = frozenset(
     "length max_tokens incomplete model_context_window_exceeded content_filter content_filtered "
-    "guardrail_intervened refusal safety recitation".split()
+    "guardrail_intervened refusal pause_turn schema_enforcement_failed "
+    # Gemini's
+    "safety recitation language other blocklist prohibited_content spii escalation continuation "
+    "model_armor malformed_response malformed_function_call unexpected_tool_call "
+    "too_many_tool_calls pup_limited_disabled".split()
 )
+
+
+def cut_off_in(error: Exception) -> AIMessage | None:
+    """Under a schema, OpenAI's client raises for a reply that was cut off, and attaches it."""
+    completion: Any = getattr(error, "completion", None)
+    if not getattr(completion, "choices", None):
+        return None
+    choice, usage = completion.choices[0], completion.usage
+    read, written = (usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0)
+    return AIMessage(
+        choice.message.content or "",
+        response_metadata={"finish_reason": choice.finish_reason},
+        usage_metadata={
+            "input_tokens": read,
+            "output_tokens": written,
+            "total_tokens": read + written,
+        },
+    )
 
 
 def without_thought(text: str) -> str:
