@@ -1,13 +1,11 @@
 """The providers' real clients, against mock servers."""
 
 import json
-import math
 import time
 from types import SimpleNamespace
 
 import pytest
 from langchain.agents import create_agent
-from langchain.chat_models import init_chat_model
 from langchain_core.messages import AIMessage
 from langchain_openai import ChatOpenAI
 
@@ -15,10 +13,11 @@ from langgraph_reflect import ReflectMiddleware, check, create_reflect
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 from tests.support.agents import ANSWER, DRAFT, REVISING, question
-from tests.support.fakes import scene
+from tests.support.fakes import pictures_in, scene
+from tests.support.providers import APIS, TOP, providers
 from tests.support.server import completion, scripted, serving
 
-TOP = [{"token": "Yes", "logprob": math.log(0.6)}, {"token": " no", "logprob": math.log(0.2)}]
+pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
 
 @pytest.mark.parametrize(
@@ -59,57 +58,20 @@ def test_a_server_may_give_ignore_or_refuse_log_probabilities(server, asked, yes
     assert [(reply.text, reply.yes) for reply in replies] == [("Yes", pytest.approx(yes))] * 2
 
 
-def anthropic(text):
-    usage = {"input_tokens": 1, "output_tokens": 1}
-    content = [{"type": "text", "text": text}]
-    return 200, {
-        "id": "m",
-        "type": "message",
-        "role": "assistant",
-        "content": content,
-        "usage": usage,
-    }
+@pytest.fixture(scope="module")
+def mock():
+    with providers() as running:
+        yield running
 
 
-def gemini(text):
-    content = {"role": "model", "parts": [{"text": text}]}
-    return 200, {"candidates": [{"content": content, "finishReason": "STOP"}]}
-
-
-def ollama(text):
-    return 200, {
-        "message": {"role": "assistant", "content": text},
-        "done": True,
-        "done_reason": "stop",
-    }
-
-
-def responses(text):
-    content = [{"type": "output_text", "text": text, "annotations": []}]
-    message = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
-    return 200, {"id": "resp_1", "object": "response", "status": "completed", "output": [message]}
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "wrap"),
-    [
-        ("openai:m", {"api_key": "none"}, completion),
-        ("openai:m", {"api_key": "none", "use_responses_api": True}, responses),
-        ("anthropic:m", {"api_key": "none"}, anthropic),
-        ("google_genai:m", {"api_key": "none", "vertexai": False}, gemini),
-        ("ollama:m", {}, ollama),
-    ],
-    ids=["openai", "responses", "anthropic", "gemini", "ollama"],
-)
-def test_each_providers_client_is_checked_with_no_arguments(name, options, wrap):
-    tiles = ["no", "no", "no", "yes"]
-    respond, bodies = scripted([DRAFT, REVISING[0], *tiles, *REVISING[1:]], wrap)
-    with serving(respond) as url:
-        model = init_chat_model(name, base_url=url, **options)
-        agent = create_agent(model, system_prompt="Be kind.", middleware=[ReflectMiddleware()])
-        out = agent.invoke(question())
+@pytest.mark.parametrize("api", APIS)
+def test_each_providers_client_is_checked_with_no_arguments(mock, api):
+    mock.play([DRAFT, REVISING[0], "no", "no", "no", "yes", *REVISING[1:]])
+    checking = [ReflectMiddleware()]
+    agent = create_agent(mock.client(api), system_prompt="Be kind.", middleware=checking)
+    out = agent.invoke(question())
     assert (out["reflection"]["status"], out["messages"][-1].text) == ("revised", ANSWER)
-    assert all("iVBORw0KGgo" in json.dumps(body) for body in bodies)  # a PNG, in base64
+    assert all(pictures_in(each.messages) for each in mock.requests)
 
 
 PLAN = {
@@ -126,33 +88,14 @@ PLAN = {
 READ = {"answers": [{"number": 1, "answer": "no"}]}
 
 
-def anthropic_tool(text):
-    status, body = anthropic(text)
-    if text.startswith("{"):
-        body["content"] = [{"type": "tool_use", "id": "t", "name": "x", "input": json.loads(text)}]
-    return status, body
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "wrap"),
-    [
-        ("openai:m", {"api_key": "none"}, completion),
-        ("anthropic:m", {"api_key": "none"}, anthropic_tool),
-        ("google_genai:m", {"api_key": "none", "vertexai": False}, gemini),
-        ("ollama:m", {}, ollama),
-    ],
-    ids=["openai", "anthropic", "gemini", "ollama"],
-)
+@pytest.mark.parametrize("api", APIS)
 @pytest.mark.parametrize("able", [True, False])
-def test_structured_output_is_used_where_the_model_has_it(drive, name, options, wrap, able):
-    respond, bodies = scripted(
-        ["No.", PLAN, READ], wrap if able or wrap != anthropic_tool else anthropic
-    )
-    with serving(respond) as url:
-        model = init_chat_model(name, base_url=url, profile={"structured_output": able}, **options)
-        report = drive.invoke(create_reflect(model).compile(), question())["reflection"]
+def test_structured_output_is_used_where_the_model_has_it(drive, mock, api, able):
+    mock.play(["No.", PLAN, READ])
+    model = mock.client(api, profile={"structured_output": able})
+    report = drive.invoke(create_reflect(model).compile(), question())["reflection"]
     assert report["status"] == "confirmed", report["reason"]
-    assert ['"required"' in json.dumps(body) for body in bodies] == [False, able, able]
+    assert ['"required"' in json.dumps(each.body) for each in mock.requests] == [False, able, able]
 
 
 def test_a_model_is_taken_by_name_and_a_server_may_refuse_a_schema(monkeypatch):
