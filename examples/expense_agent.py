@@ -3,7 +3,7 @@
     pip install ".[ocr,openai]" langgraph-checkpoint-sqlite
     python examples/expense_agent.py openai:gpt-4.1 receipt.pdf             # a doubt stops the call
     python examples/expense_agent.py openai:gpt-4.1 receipt.pdf --review    # a doubt asks you
-    python examples/expense_agent.py openai:gpt-4.1 receipt.pdf --review --total 9.95
+    python examples/expense_agent.py openai:gpt-4.1 receipt.pdf --total 9.95
 
 A paused run is kept in expenses.db, so the last command can come days later.
 """
@@ -47,6 +47,16 @@ def expense_agent(model: Any, *, review: bool, checkpointer: Any = None) -> Any:
     return create_agent(model, [book_expense], middleware=[checking], checkpointer=checkpointer)
 
 
+def show(out: dict[str, Any]) -> None:
+    for report in out.get("reflection_calls", []):
+        print("stopped" if report["call"]["blocked"] else "booked", report["record"])
+    for pause in out.get("__interrupt__", []):
+        for claim in pause.value["claims"]:
+            print("paused on", claim["id"], [each["value"] for each in claim["candidates"]])
+    if "__interrupt__" not in out:
+        print(out["messages"][-1].text)
+
+
 def main() -> None:
     from langgraph.checkpoint.sqlite import SqliteSaver
 
@@ -58,18 +68,15 @@ def main() -> None:
     args = parser.parse_args()
     thread = {"configurable": {"thread_id": args.receipt}}
     with SqliteSaver.from_conn_string(DATABASE) as saver:
-        agent = expense_agent(args.model, review=args.review, checkpointer=saver)
+        # An agent that does not review would never read the total that it is resumed with.
+        review = args.review or args.total is not None
+        agent = expense_agent(args.model, review=review, checkpointer=saver)
         if args.total is None:
-            out = agent.invoke({"messages": [image_message(args.receipt, "Book this.")]}, thread)
+            show(agent.invoke({"messages": [image_message(args.receipt, "Book this.")]}, thread))
+        elif agent.get_state(thread).tasks:
+            show(agent.invoke(Command(resume={"values": {"/total": args.total}}), thread))
         else:
-            out = agent.invoke(Command(resume={"values": {"/total": args.total}}), thread)
-    for report in out.get("reflection_calls", []):
-        print("stopped" if report["call"]["blocked"] else "booked", report["record"])
-    for pause in out.get("__interrupt__", []):
-        for claim in pause.value["claims"]:
-            print("paused on", claim["id"], [each["value"] for each in claim["candidates"]])
-    if "__interrupt__" not in out:
-        print(out["messages"][-1].text)
+            raise SystemExit(f"{args.receipt} is not waiting for a total")
 
 
 if __name__ == "__main__":

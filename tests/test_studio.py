@@ -6,10 +6,11 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
@@ -18,6 +19,8 @@ from langgraph_sdk import get_sync_client
 
 from langgraph_reflect import KnowledgeBase
 from tests.support.knowledge import GROUP, write_articles
+from tests.support.pages import RECEIPT, pdf
+from tests.support.providers import clerk, providers
 
 pytestmark = pytest.mark.weights
 
@@ -43,8 +46,19 @@ OFFLINE = {
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory, photos):
-    folder = tmp_path_factory.mktemp("studio")  # the server keeps its threads beside the config
+def mock():
+    with providers() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The server keeps its threads beside the config."""
+    return tmp_path_factory.mktemp("studio")
+
+
+@pytest.fixture(scope="module")
+def client(folder, photos, mock):
     shutil.copy(ROOT / "langgraph.json", folder)
     for name in ("graphs", "examples"):
         shutil.copytree(ROOT / name, folder / name)
@@ -54,11 +68,12 @@ def client(tmp_path_factory, photos):
         port = free.getsockname()[1]
     url, log = f"http://127.0.0.1:{port}", folder / "log"
     command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--no-reload"]
+    settings = {"LANGGRAPH_REFLECT_KB": "kb", "LANGGRAPH_REFLECT_CLERK": "openai:m"}
     with log.open("w") as output:
         server = subprocess.Popen(
             [*command, "--host", "127.0.0.1", "--port", str(port)],
             cwd=folder,
-            env=os.environ | OFFLINE | {"LANGGRAPH_REFLECT_KB": "kb"},
+            env=os.environ | OFFLINE | settings | mock.environment,
             stdout=output,
             stderr=output,
             start_new_session=True,
@@ -148,6 +163,21 @@ def test_an_upload_is_answered_with_its_marked_picture(client, graph, photos):
     text, picture = out["messages"][-1]["content"]
     assert text["text"] == "1"
     assert picture["image_url"]["url"].startswith("data:image/jpeg;base64,")
+
+
+def test_an_expense_waits_for_a_person(client, mock, folder):
+    mock.play(clerk(7.9))
+    data, thread = base64.b64encode(pdf(RECEIPT)).decode(), client.threads.create()["thread_id"]
+    file = {"type": "file", "mimeType": "application/pdf", "data": data}
+    content = [{"type": "text", "text": "Book this."}, {**file, "metadata": {"filename": "a.pdf"}}]
+    inputs = {"messages": [{"type": "human", "content": content}]}
+    [pause] = client.runs.wait(thread, "expenses", input=inputs)["__interrupt__"]
+    [doubt] = pause["value"]["claims"]
+    assert [each["value"] for each in doubt["candidates"]] == [7.9, 9.9]
+    out = client.runs.wait(thread, "expenses", command={"resume": {"values": {"/total": 9.95}}})
+    assert (out["messages"][-1]["content"], mock.refused) == ("Done.", [])
+    with closing(sqlite3.connect(folder / "expenses.db")) as books:
+        assert books.execute("select total from expense").fetchall() == [(9.95,)]
 
 
 def test_settings_can_be_edited(client, photos):
