@@ -219,7 +219,9 @@ def test_review_pauses_and_resuming_repeats_nothing(
         [ConnectionError(), DRAFT, *REVISING],
         checkpointer=saver,
         reflect=options,
-        before=[ModelRetryMiddleware(initial_delay=0, retry_on=(ConnectionError,))],
+        before=[
+            ModelRetryMiddleware(initial_delay=0, retry_on=(ConnectionError,), on_failure="error")
+        ],
     )
     out = drive.invoke(agent, question())
     for decision in decisions:

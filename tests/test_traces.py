@@ -8,6 +8,7 @@ import pytest
 from langgraph_reflect import InputError, TraceStore
 from langgraph_reflect.images.regions import Box
 from langgraph_reflect.testing import ScriptedModel
+from langgraph_reflect.traces.stats import run_of
 from tests.support.fakes import FixedGrounder, pictures_in, reflect
 
 
@@ -96,3 +97,16 @@ def test_a_version_1_trace_opens_whole():
         "read_crop",
     ]
     assert store.images.get(trace.report["regions"][0]["image"]).size == (400, 300)
+
+
+def test_version_2_opens_whole():
+    """A guarded call on a PDF that a person corrected, and the turn's unchecked reply."""
+    store = TraceStore(Path(__file__).parent / "formats/traces-2")
+    call, reply = store
+    [label], [region] = call.of_type("claim_label"), call.report["regions"]
+    assert (label["claim"], label["value"], call.report["doubts"]) == ("/total", 9.95, ["/total"])
+    assert "Total 9.90" in store.images.get(region["image"]).text and region["page"] == 1
+    assert [(run["tool"], run["status"]) for run in map(run_of, (call, reply))] == [
+        ("book", "revised"),
+        (None, "skipped"),
+    ]
