@@ -74,7 +74,7 @@ def run_check(
     """
     with _attempt(draft, redact) as outcome:
         inputs = {"messages": _messages(messages, draft, by), **(more or {})}
-        outcome.update(waited(partial(graph.invoke, inputs), partial(graph.ainvoke, inputs)))
+        outcome.update(waited(lambda: graph.invoke(inputs), lambda: graph.ainvoke(inputs)))
     report: Report = outcome["reflection"]
     return report
 

@@ -132,7 +132,7 @@ def with_arguments(message: AIMessage, arguments: Mapping[str, dict[str, Any]]) 
     """By each call's id. Providers keep copies of a call, which their clients send back."""
 
     def updated(block: Any) -> Any:
-        ids = (block.get(key) for key in ("call_id", "id")) if isinstance(block, dict) else ()
+        ids = (block.get(key, "") for key in ("call_id", "id")) if isinstance(block, dict) else ()
         if (new := next((arguments[each] for each in ids if each in arguments), None)) is None:
             return block
         forms = {"input": new, "args": new, "arguments": json.dumps(new, ensure_ascii=False)}

@@ -128,7 +128,7 @@ class Chat:
         options = {"max_tokens": max_tokens} if max_tokens and self.is_local else {}
 
         def attempt() -> tuple[list[Turn], BaseMessage]:
-            limits = self._most_pictures, meter and meter.most_pictures
+            limits = self._most_pictures, meter.most_pictures if meter else None
             sent = fitted(turns, min(filter(None, limits), default=None))
             messages = [turn.message() for turn in sent]
             held = self._send_for(schema, messages) if schema else None
