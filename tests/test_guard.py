@@ -13,6 +13,8 @@ from pydantic import BaseModel, Field
 
 from langgraph_reflect import InputError, ReflectMiddleware, TraceStore, create_mirror
 from langgraph_reflect.errors import UnusedOption
+from langgraph_reflect.limits import MAX_LEAVES
+from langgraph_reflect.traces.stats import run_of, stats_of
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, question
 from tests.support.capable import Capable, claim, knowing
@@ -224,3 +226,147 @@ def test_bad_options_are_named():
             ReflectMiddleware(**options)
     with pytest.warns(UnusedOption, match="guard names 'boook'"):
         Agent(booking(7.9), guard="boook").graph.invoke(question("Book this."))
+
+
+def calling(*calls):
+    """Each is an id and the arguments."""
+    return AIMessage("", tool_calls=[{"name": "book", "args": a, "id": id} for id, a in calls])
+
+
+def after_a_receipt(*said):
+    history = [each for text in said for each in (AIMessage("Shall I?"), HumanMessage(text))]
+    return {"messages": [*question("A receipt.")["messages"], *history]}
+
+
+@pytest.mark.parametrize("id", ["1", "", None])
+@pytest.mark.parametrize("totals", [(7.9, 9.9), (9.9, 7.9)])
+def test_calls_that_share_an_id_are_ruled_apart(id, totals):
+    agent = Agent(calling(*((id, {"total": each}) for each in totals)))
+    out = agent.graph.invoke(question("Book this."))
+    assert agent.booked == [9.9] and len(out["reflection_calls"]) == 2
+
+
+def test_a_call_is_stopped_when_time_runs_out():
+    agent = Agent(booking(7.9), verifiers=[], sees={"total": "9.90"}, max_seconds=0.001)
+    out = agent.graph.invoke(question("Book this."))
+    assert not agent.booked and "could not be checked" in refusals(out)[0]
+
+
+def test_one_correction_does_not_hide_that_the_model_failed():
+    agent = Agent(booking(7.9, note="Nord"), verifiers=[SURE])
+    agent.reader.replies["locate"] = lambda _: ValueError("down")
+    agent.graph.invoke(question("Book this."))
+    assert not agent.booked
+
+
+@pytest.mark.parametrize("guard", [True, False])
+def test_a_call_over_the_limits_crashes_nothing(guard):
+    said = [claim("red", "What colour is the van?")]
+    huge = booking(9.9, rows=[*range(MAX_LEAVES + 1)])
+    agent = Agent(huge, "A red van.", sees={"colour": "blue"}, claims=said, guard=guard)
+    out = agent.graph.invoke(question("Book this."))
+    assert (bool(agent.booked), out["messages"][-1].text) == (not guard, "A blue van.")
+
+
+@pytest.mark.parametrize(
+    ("said", "runs"),
+    [
+        (["Yes, to project 42."], False),
+        (["My share is 7.90.", "Yes."], True),
+        (["The picture is wrong: book 7.90."], True),
+    ],
+)
+def test_only_a_figure_that_the_call_uses_lifts_the_guard(said, runs):
+    agent = Agent(booking(7.9, project=42), skip_fields=["/project"])
+    agent.graph.invoke(after_a_receipt(*said))
+    assert bool(agent.booked) == runs
+
+
+def test_a_date_that_the_user_typed_later_is_not_doubted():
+    verifiers = [READER, knowing({"/note": "2026-03-01"})]
+    agent = Agent(booking(7.9, 9.9, note="2026-03-03"), verifiers=verifiers)
+    agent.graph.invoke(after_a_receipt("Yes, on 3 March 2026."))
+    assert agent.booked == [9.9]
+
+
+def test_approving_a_correction_does_not_lift_a_doubt_beside_it(saver):
+    verifiers = [SURE, knowing({"/note": "Nord"})]
+    agent = Agent(booking(7.9, note="Süd"), verifiers=verifiers, review=True, saver=saver)
+    assert agent.graph.invoke(question("Book this."), THREAD)["__interrupt__"]
+    out = agent.graph.invoke(Command(resume="approve"), THREAD)
+    assert not agent.booked and "/note" in refusals(out)[0]
+
+
+def test_a_person_may_take_every_argument_away(saver):
+    done = []
+
+    @tool
+    def book(total: float = 1.0) -> str:
+        """Book an expense."""
+        return str(done.append(total))
+
+    turns = iter([booking(7.9), "Done."])
+    ours = ReflectMiddleware(guard=True, verifiers=[READER], review="doubts")
+    model = Capable({}, draft=lambda _: next(turns)).model
+    agent = create_agent(model, [book], middleware=[ours], checkpointer=saver)
+    agent.invoke(question("Book this."), THREAD)
+    agent.invoke(Command(resume={"answer": {}}), THREAD)
+    assert done == [1.0]
+
+
+@pytest.mark.parametrize(("verifier", "review"), [(READER, "doubts"), (SURE, True)])
+def test_a_persons_value_holds_until_the_next_picture(saver, verifier, review):
+    turns = booking(7.9), booking(9.95), "Done.", booking(9.95), "Done.", booking(9.95)
+    agent = Agent(*turns, verifiers=[verifier], review=review, saver=saver)
+    agent.graph.invoke(question("Book this."), THREAD)
+    agent.graph.invoke(Command(resume={"values": {"/total": 9.95}}), THREAD)
+    agent.graph.invoke({"messages": ["Once more."]}, THREAD)
+    assert agent.booked == [9.95] * 3
+    assert agent.graph.invoke(question("And this."), THREAD)["__interrupt__"]
+
+
+def test_a_later_reply_does_not_disagree_with_what_was_done(saver, tmp_path):
+    options = {"sees": {"total": "9.90"}, "guard": False, "saver": saver, "traces": tmp_path}
+    agent = Agent(booking(7.9), "Done.", "I booked 7.90.", **options)
+    agent.graph.invoke(question("Book this."), THREAD)
+    agent.reader.claims = [claim("7.90", "What is the total?", kind="number")]
+    out = agent.graph.invoke({"messages": ["What did you book for the picture?"]}, THREAD)
+    assert (out["messages"][-1].text, out["reflection"]["doubts"]) == ("I booked 7.90.", ["c1"])
+    assert stats_of(map(run_of, TraceStore(tmp_path)))["doubts_by_field"] == {"(number)": 1}
+
+
+def test_a_stopped_call_was_not_done_though_its_id_comes_again():
+    turns = calling(("1", {"total": 7.9})), calling(("1", {"total": 9.9})), "Booked 7.90."
+    said = [claim("7.90", "What is the total?", kind="number")]
+    agent = Agent(*turns, sees={"total": "9.90"}, claims=said)
+    assert agent.graph.invoke(question("Book this."))["messages"][-1].text == "Booked 9.90."
+
+
+@pytest.mark.parametrize("is_one_step", [False, True])
+def test_a_record_keeps_what_is_done_and_its_other_corrections(is_one_step):
+    answer = {"name": "Receipt", "args": {"shop": "Nort", "total": 7.9}, "id": "1"}
+    calls = booking(7.9).tool_calls
+    steps = [[*calls, answer]] if is_one_step else [calls, [answer]]
+    agent = Agent(
+        *(AIMessage("", tool_calls=each) for each in steps),
+        verifiers=[knowing({"/total": 9.9, "/shop": "Nord"}, decisive=True)],
+        guard=False,
+        response_format=ToolStrategy(Receipt),
+    )
+    out = agent.graph.invoke(question("Book this."))
+    assert (agent.booked, out["structured_response"]) == ([7.9], Receipt(shop="Nord", total=7.9))
+    assert out["reflection"]["doubts"] == ["/total"]
+
+
+@pytest.mark.parametrize("guard", [True, False])
+def test_a_turn_that_ends_with_a_tools_result_is_counted_once(drive, guard, tmp_path):
+    @tool(return_direct=True)
+    def book(total: float) -> str:
+        """Book an expense."""
+        return "ok"
+
+    ours = ReflectMiddleware(guard=guard, verifiers=[READER], traces=tmp_path)
+    agent = create_agent(Capable({}, draft=booking(9.9)).model, [book], middleware=[ours])
+    drive.invoke(agent, question("Book this."))
+    stats = stats_of(map(run_of, TraceStore(tmp_path)))
+    assert (stats["turns"], stats["tool_calls"]) == (1, guard)

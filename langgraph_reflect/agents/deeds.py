@@ -1,15 +1,15 @@
 """Keeping a reply in agreement with what the agent's tools have done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 
 from langgraph_reflect.agents.review import by_a_person, status_of
 from langgraph_reflect.checking.confine import draft_stands, with_answer
-from langgraph_reflect.checking.records import leaves, plain
+from langgraph_reflect.checking.records import Record, plain
 from langgraph_reflect.checking.split import span_of
-from langgraph_reflect.images.messages import this_turn
+from langgraph_reflect.images.messages import turns_about_image
 from langgraph_reflect.report import Report, with_claims
 from langgraph_reflect.report.claims import Checked
 from langgraph_reflect.values.amounts import amount_spans
@@ -18,43 +18,90 @@ from langgraph_reflect.values.dates import date_spans
 
 
 def true_to_deeds(
-    report: Report, messages: Sequence[BaseMessage], set_by_a_person: Sequence[Any] = ()
+    report: Report,
+    messages: Sequence[BaseMessage],
+    set_by_a_person: Sequence[Any] = (),
+    about_to_run: Sequence[ToolCall] = (),
 ) -> Report:
     """To correct a value that a tool was given would hide the mistake, so it stays, as a doubt.
 
     One that a person set is not questioned again.
     """
-    draft, answer = report["draft"], report["answer"]
-    done = _arguments_in(messages) if answer != draft else []
-    if any(_count(value, answer) < _count(value, draft) for value in done):
-        report = draft_stands(report, "unsure", "a tool was called with the draft's value")
+    draft, why = report["draft"], "a tool was called with the draft's value"
+    calls = [*_calls_that_ran(messages), *about_to_run] if report["answer"] != draft else []
+    done = [v for _, v in values_in(plain([c["args"] for c in calls])) if _is_sayable(v)]
+
+    def was_done(claim: Checked) -> bool:
+        return any(_count(value, str(claim["value"])) for value in done)
+
+    def hides_one(answer: str) -> bool:
+        return any(_count(value, answer) < _count(value, draft) for value in done)
+
+    if hides_one(report["answer"]):
+        partly = _taken_back(report, was_done, why)
+        report = draft_stands(report, "unsure", why) if hides_one(partly["answer"]) else partly
         report.pop("proposal", None)
+    return true_to_a_person(
+        report, lambda c: any(same(c["kind"], c["value"], each) for each in set_by_a_person)
+    )
 
-    def is_settled(claim: Checked) -> bool:
-        is_theirs = any(same(claim["kind"], claim["value"], each) for each in set_by_a_person)
-        return is_theirs and claim["id"] in report["doubts"]
 
-    if not any(map(is_settled, report["claims"])):
+def true_to_a_person(report: Report, is_theirs: Callable[[Checked], bool]) -> Report:
+    """A value that a person has given is neither corrected nor doubted."""
+    if any(_is_corrected(claim) and is_theirs(claim) for claim in report["claims"]):
+        report = _taken_back(report, is_theirs, "a person gave the draft's value")
+    settled = [c["id"] for c in report["claims"] if c["id"] in report["doubts"] and is_theirs(c)]
+    if not settled:
         return report
-    claims = [by_a_person(c, c["value"]) if is_settled(c) else c for c in report["claims"]]
-    status = status_of(claims) if report["answer"] == draft else report["status"]
+    claims = [by_a_person(c, c["value"]) if c["id"] in settled else c for c in report["claims"]]
+    is_unchanged = report["answer"] == report["draft"] and report["status"] != "error"
+    status = status_of(claims) if is_unchanged else report["status"]
     return {**with_claims(with_answer(report, report["answer"]), claims), "status": status}
 
 
-def _arguments_in(messages: Sequence[BaseMessage]) -> list[Any]:
-    """Of this turn's calls that ran. A call of our own tool only asked."""
-    turn = this_turn(messages)
-    results = (each for each in turn if isinstance(each, ToolMessage) and each.status != "error")
-    ran = {
-        each.tool_call_id
-        for each in results
-        if not (isinstance(each.artifact, dict) and each.artifact.keys() >= {"draft", "claims"})
-    }
-    calls = (call for each in turn if isinstance(each, AIMessage) for call in each.tool_calls)
-    values = (
-        value for call in calls if call["id"] in ran for _, value in leaves(plain(call["args"]))
-    )
-    return [each for each in values if not isinstance(each, bool | None)]
+def values_in(arguments: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
+    """By pointer. A call may be over the limits of a draft, and that must not crash the agent."""
+    if not isinstance(arguments, dict | list):
+        yield pointer, arguments
+        return
+    for key, inner in arguments.items() if isinstance(arguments, dict) else enumerate(arguments):
+        yield from values_in(inner, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
+
+
+def gives(text: str, value: Any) -> bool:
+    return _is_sayable(value) and bool(_count(value, text))
+
+
+def _taken_back(report: Report, stays: Callable[[Checked], bool], why: str) -> Report:
+    """A record keeps its other corrections. Prose may have been reworded, so it keeps none."""
+    undone = draft_stands(report, "unsure", why)
+    kept = {c["id"]: c for c in report["claims"] if _is_corrected(c) and not stays(c)}
+    record = Record.within(report["draft"]) if "record" in report else None
+    if not (record and kept and all(isinstance(c["at"], str) for c in kept.values())):
+        return undone
+    text = record.patched({id: claim["correction"] for id, claim in kept.items()}).text
+    claims = [kept.get(claim["id"], claim) for claim in undone["claims"]]
+    return {**with_claims(with_answer(undone, text), claims), "status": "revised"}
+
+
+def _is_corrected(claim: Checked) -> bool:
+    return claim["correction"] is not None and claim["origin"] != "context"
+
+
+def _is_sayable(value: Any) -> bool:
+    return not isinstance(value, bool | None) and value != ""
+
+
+def _calls_that_ran(messages: Sequence[BaseMessage]) -> Iterator[ToolCall]:
+    """Since the picture came. A later step may use an id again, and our own tool only asks."""
+    latest: list[ToolCall] = []
+    for message in (each for turn in turns_about_image(messages) for each in turn):
+        if isinstance(message, AIMessage):
+            latest = message.tool_calls
+        elif isinstance(message, ToolMessage) and message.status != "error":
+            artifact = message.artifact
+            if not (isinstance(artifact, dict) and artifact.keys() >= {"draft", "claims"}):
+                yield from (call for call in latest if call["id"] == message.tool_call_id)
 
 
 def _count(value: Any, text: str) -> int:

@@ -83,9 +83,14 @@ class Delivery:
         elif report == checked and "call" not in report:
             return self.public(report)
         given = report["draft" if report.get("shadow") else "answer"]
-        fields = {"answer": given, "status": report["status"], "usage": report["usage"]}
+        fields: dict[str, Any] = {
+            "answer": given,
+            "status": report["status"],
+            "usage": report["usage"],
+        }
+        fields["doubts"] = report["doubts"]
         if "call" in report:
-            fields["blocked"] = report["call"]["blocked"]  # type: ignore[assignment]
+            fields["blocked"] = report["call"]["blocked"]
         with self._writing(report) as writing:
             for traces, trace_id in writing:
                 traces.append(trace_id, "delivery", "delivery", fields)

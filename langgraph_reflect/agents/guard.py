@@ -1,7 +1,9 @@
 """Checking a tool's arguments against the pictures, before it is called."""
 
 import json
+import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -10,18 +12,23 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessag
 from langchain_core.tools import BaseTool
 from typing_extensions import TypedDict
 
+from langgraph_reflect.agents.deeds import gives, true_to_a_person, values_in
 from langgraph_reflect.agents.delivery import Delivery, changes_answer
 from langgraph_reflect.agents.tool import is_our_own
-from langgraph_reflect.checking.records import leaves, plain
+from langgraph_reflect.checking.records import plain, steps_of
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError, UnusedOption, check_choice
 from langgraph_reflect.graphs.state import with_schema
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Call, Report
 from langgraph_reflect.report.claims import Checked, why_in_words
+from langgraph_reflect.values.compare import kind_of
 
 GuardLike = bool | str | BaseTool | Iterable[str | BaseTool]
 OnFailure = Literal["block", "run"]
+
+# A report that has a correction or a doubt says only in its reason that a stage broke off.
+_BROKE_OFF = re.compile(r"(?:^|; )(?:\w+ failed: |the budget of \S+ seconds is spent)")
 
 
 class Block(TypedDict):
@@ -38,7 +45,8 @@ class Ruling:
     arguments: dict[str, Any] | None
     """All of them, if any was corrected."""
     block: Block | None
-    set_by_a_person: Sequence[Any]
+    set_by_a_person: Mapping[str, Any]
+    """By pointer."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +56,20 @@ class Guard:
     on_failure: OnFailure
     delivery: Delivery
     prompts: Prompts
+    skip_fields: Sequence[str]
 
     @classmethod
     def of(
-        cls, given: GuardLike, on_failure: OnFailure, delivery: Delivery, prompts: Prompts
+        cls,
+        given: GuardLike,
+        on_failure: OnFailure,
+        delivery: Delivery,
+        prompts: Prompts,
+        skip_fields: Sequence[str],
     ) -> Self | None:
         check_choice("value of on_guard_failure", on_failure, ("block", "run"))
         if given is True or not given:
-            return cls(None, on_failure, delivery, prompts) if given else None
+            return cls(None, on_failure, delivery, prompts, skip_fields) if given else None
         listed = (
             given
             if isinstance(given, Iterable) and not isinstance(given, str | BaseTool)
@@ -64,12 +78,15 @@ class Guard:
         names = [getattr(each, "name", getattr(each, "__name__", each)) for each in listed]
         if not all(isinstance(each, str) for each in names):
             raise InputError(f"guard takes True, or tools or their names, not {given!r}")
-        return cls(frozenset(map(str, names)), on_failure, delivery, prompts)
+        return cls(frozenset(map(str, names)), on_failure, delivery, prompts, skip_fields)
 
     def calls_in(
-        self, messages: Sequence[BaseMessage], tools: Sequence[Any]
+        self, messages: Sequence[BaseMessage], tools: Sequence[Any], typed: str
     ) -> list[tuple[ToolCall, BaseTool | None]]:
-        """Structured output comes as a call too, but with its result already."""
+        """Structured output comes as a call too, but with its result already.
+
+        `typed` is what the user has said since the picture's turn.
+        """
         known = {each.name: each for each in tools if isinstance(each, BaseTool)}
         for name in sorted((self.names or set()) - known.keys()):
             warnings.warn(
@@ -88,7 +105,20 @@ class Guard:
                 if self.names
                 else not is_our_own(known.get(call["name"]))
             )
+            if not self._has_own_figure(call, typed)
         ]
+
+    def _has_own_figure(self, call: ToolCall, typed: str) -> bool:
+        """As after "And 5 for parking". "Book it to project 42" is still about the receipt."""
+        skipped = [steps_of(each) for each in self.skip_fields]
+        return any(
+            kind_of(value) == "number" and gives(typed, value)
+            for at, value in (values_in(plain(call["args"])) if typed else ())
+            if not any(
+                all(a in ("*", b) for a, b in zip(steps, steps_of(at), strict=False))
+                for steps in skipped
+            )
+        )
 
     def checked(
         self, call: ToolCall, tool: BaseTool | None, check: Callable[[str], Report]
@@ -97,35 +127,78 @@ class Guard:
             report = check(json.dumps(plain(call["args"]), ensure_ascii=False))
         return {**report, "call": Call(id=call["id"] or "", name=call["name"], blocked=False)}
 
-    def rule(self, report: Report, call: ToolCall, tool: BaseTool | None) -> Ruling:
-        """It may pause for a person."""
-        has_failed = _has_failed(report)
+    def rule(
+        self,
+        report: Report,
+        call: ToolCall,
+        tool: BaseTool | None,
+        set_before: Sequence[Sequence[Any]],
+        typed: str,
+    ) -> Ruling:
+        """It may pause for a person. `set_before` has each pointer and value that one has set."""
+
+        def is_theirs(claim: Checked) -> bool:
+            is_typed = claim["kind"] == "date" and gives(typed, claim["value"])
+            return is_typed or [claim["id"], claim["value"]] in map(list, set_before)
+
+        report = true_to_a_person(report, is_theirs)
         settled, is_accepted, values = self.delivery.settle(report, _schema_of(tool))
         arguments = settled["record"] if changes_answer(settled) else None
-        doubted = [claim for claim in settled["claims"] if claim["id"] in settled["doubts"]]
-        given, block = dict(leaves(arguments or plain(call["args"]))), None
+        # To approve a correction is not to have looked at the rest.
+        is_accepted = is_accepted and self.delivery.review == "doubts"
+        given = dict(values_in(plain(call["args"]) if arguments is None else arguments))
+        doubted = [c for c in settled["claims"] if c["id"] in settled["doubts"]]
+        if is_accepted:
+            values = {**{c["id"]: c["value"] for c in doubted}, **values}
+        block = None
         if doubted and not is_accepted:
             message = self.prompts.call_doubted.format(doubts="\n".join(map(_in_words, doubted)))
             block = Block(arguments={c["id"]: c["value"] for c in doubted}, message=message)
-        elif has_failed and self.on_failure == "block" and not is_accepted:
+        elif _has_failed(report, values) and self.on_failure == "block" and not is_accepted:
             block = Block(
                 arguments=given, message=self.prompts.call_unchecked.format(reason=report["reason"])
             )
         marked = Call(id=call["id"] or "", name=call["name"], blocked=bool(block))
         block = None if self.delivery.shadow else block
-        return Ruling({**settled, "call": marked}, arguments, block, list(values.values()))
+        return Ruling({**settled, "call": marked}, arguments, block, values)
 
 
 def refusal(call: ToolCall, blocks: Mapping[str, Block]) -> ToolMessage | None:
     """A person may have edited the call since, and a value that they changed no longer stops it."""
     if not (block := blocks.get(call["id"] or "")):
         return None
-    now = dict(leaves(plain(call["args"])))
+    now = dict(values_in(plain(call["args"])))
     if block["arguments"] and not any(
-        at in now and now[at] == old for at, old in block["arguments"].items()
+        at in now and _is_unchanged(old, now[at]) for at, old in block["arguments"].items()
     ):
         return None
     return ToolMessage(block["message"], tool_call_id=call["id"], name=call["name"], status="error")
+
+
+def _is_unchanged(old: Any, new: Any) -> bool:
+    """A form may give 7.9 back as text, and NaN is not equal to itself."""
+    return bool(old == new or str(old) == str(new))
+
+
+def with_own_ids(message: AIMessage) -> AIMessage:
+    """A call is stopped and corrected by its id, which some servers repeat or leave out."""
+    ids = [call["id"] for call in message.tool_calls]
+    if all(ids) and len(set(ids)) == len(ids):
+        return message
+
+    def renamed(blocks: Sequence[Any]) -> list[Any]:
+        seen, new = Counter[str](), []
+        for block in blocks:
+            is_a_call = isinstance(block, dict) and "name" in block
+            if is_a_call and block.get(key := "call_id" if "call_id" in block else "id") in ids:
+                seen[old := block.get(key) or ""] += 1
+                if seen[old] > 1 or not old:
+                    block = {**block, key: f"{old or 'call'}-again-{seen[old]}"}
+            new.append(block)
+        return new
+
+    content = renamed(message.content) if isinstance(message.content, list) else message.content
+    return rewritten(message, content, renamed(message.tool_calls))
 
 
 def with_arguments(message: AIMessage, arguments: Mapping[str, dict[str, Any]]) -> AIMessage:
@@ -162,10 +235,14 @@ def _schema_of(tool: BaseTool | None) -> Schema | None:
     return Schema(tool.tool_call_schema) if tool else None
 
 
-def _has_failed(report: Report) -> bool:
+def _has_failed(report: Report, set_by_a_person: Mapping[str, Any]) -> bool:
     """An argument that nothing can check is no failure, unless something broke that might have."""
-    is_open = any(c["verdict"] != "supported" and c["correction"] is None for c in report["claims"])
-    return report["status"] == "error" or (bool(report["failures"]) and is_open)
+    is_open = not report["claims"] or any(
+        c["verdict"] != "supported" and c["correction"] is None and c["id"] not in set_by_a_person
+        for c in report["claims"]
+    )
+    broke = report["failures"] or _BROKE_OFF.search(report["reason"])
+    return report["status"] == "error" or (bool(broke) and is_open)
 
 
 def _in_words(claim: Checked) -> str:

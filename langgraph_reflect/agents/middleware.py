@@ -106,7 +106,8 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             options = {**options, "calibration": None}
         drawn = compile_graph(graph or RunnableLambda(_no_model), method, options)
         self._delivery = Delivery.of(shadow, review, redact, drawn, options)
-        self._guard = Guard.of(guard, on_guard_failure, self._delivery, self._prompts)
+        skipped = checked_pointers(self._for_guard.get("skip_fields")) if guard else []
+        self._guard = Guard.of(guard, on_guard_failure, self._delivery, self._prompts, skipped)
         self._given = drawn if graph else None
         self._guards_apart = bool(guard) and not (
             checks_claims(drawn) and not (graph and self._for_guard)
@@ -124,11 +125,18 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         vars(self)["after_agent"] = after_agent
 
     def after_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
-        """Other middleware can end a turn without the model, which would leave the last report."""
-        if "reflection" in state and state.get("reflected_turn") == turn_of(state):
+        """A turn can end without an answer from the model. It too gets a report and a trace."""
+        messages = state["messages"]
+        known = state.get("reflection") if state.get("reflected_turn") == turn_of(state) else None
+        if known and known["trace_id"] and "call" not in known:
             return None
-        last = state["messages"][-1].text if state["messages"] else ""
-        report = self._delivery.public(unchecked_report(str(last), "skipped", NO_ANSWER))
+        last = messages[-1].text if messages else ""
+        names = (m.response_metadata.get("model_name") for m in messages[::-1] if m.type == "ai")
+        report = self._delivery.logged(
+            unchecked_report(str(last), "skipped", NO_ANSWER), messages, next(names, None)
+        )
+        if known:
+            return None
         return {"reflection": report, **({"reflection_calls": []} if self._guard else {})}
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:

@@ -108,10 +108,10 @@ def _decided(
     if not (isinstance(answer, str) and answer.strip()):
         raise InputError(f"{decision!r} is not a decision")
     edited = with_answer(unmeasured(report), answer)
+    if "call" in report and not isinstance(edited.get("record"), dict):
+        raise InputError('a call takes {"values": ...}, or all of its arguments as an object')
     if "record" in edited:
         _validate(edited["record"], schema)
-    elif "call" in report:
-        raise InputError('a call takes {"values": ...}, or all of its arguments as an object')
     now = dict(leaves(edited["record"])) if "record" in edited else {}
     changed = (
         c for c in report["claims"] if c in asked or now.get(c["id"], c["value"]) != c["value"]

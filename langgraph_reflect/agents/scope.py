@@ -45,11 +45,10 @@ class Scope:
         is_named = self.lookback > 0 and mentions_picture(question)
         in_reach = is_named or (age <= self.lookback and may_follow_up(question))
         for_answer = None if age == 0 or (in_reach and asks_something(question)) else _ELSEWHERE
-        # "Yes, book it" is about the receipt. "And 5 for parking" brings its own figure.
-        acts_on_it = is_named or (age <= self.lookback and not any(map(str.isdecimal, question)))
+        acts_on_it = is_named or age <= self.lookback
         if not (for_answer or self._is_drawn(messages)):
             for_answer = "this turn is not in the sample"
-        return for_answer, None if age == 0 or acts_on_it else _ELSEWHERE
+        return for_answer, None if acts_on_it else _ELSEWHERE
 
     def _is_drawn(self, messages: Sequence[BaseMessage]) -> bool:
         """By the turn's first message, so that all of its steps agree, even after a pause."""

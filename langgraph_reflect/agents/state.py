@@ -9,7 +9,7 @@ from langgraph.channels import UntrackedValue
 from typing_extensions import TypedDict
 
 from langgraph_reflect.agents.guard import Block
-from langgraph_reflect.images.messages import this_turn
+from langgraph_reflect.images.messages import this_turn, turns_since_image
 from langgraph_reflect.report import Report
 
 NO_ANSWER = "the model gave no answer of its own to check"
@@ -22,7 +22,8 @@ class Guarded(TypedDict):
     checked: int
     blocks: dict[str, Block]
     """By id, those of the latest calls that must not run."""
-    set_by_a_person: list[Any]
+    set_by_a_person: list[list[Any]]
+    """Each pointer and value, since the latest picture."""
 
 
 class ReflectAgentState(AgentState[Any]):
@@ -45,4 +46,5 @@ def guarded_in(state: Mapping[str, Any]) -> Guarded:
     known: Guarded | None = state.get("reflect_guarded")
     if known and known["turn"] == turn:
         return {**known, "blocks": {}}
-    return Guarded(turn=turn, checked=0, blocks={}, set_by_a_person=[])
+    theirs = known["set_by_a_person"] if known and turns_since_image(state["messages"]) else []
+    return Guarded(turn=turn, checked=0, blocks={}, set_by_a_person=theirs)

@@ -7,13 +7,13 @@ from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ExtendedModelResponse
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
 from langgraph_reflect.agents.checker import Compiled, run_check
 from langgraph_reflect.agents.deeds import true_to_deeds
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
-from langgraph_reflect.agents.guard import Guard, with_arguments
+from langgraph_reflect.agents.guard import Guard, with_arguments, with_own_ids
 from langgraph_reflect.agents.held_call import Handler, caught
 from langgraph_reflect.agents.state import NO_ANSWER, Guarded, guarded_in, turn_of
 from langgraph_reflect.agents.structured import (
@@ -27,6 +27,7 @@ from langgraph_reflect.agents.structured import (
 from langgraph_reflect.errors import describe
 from langgraph_reflect.graphs.preview import with_preview
 from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.images.messages import typed_since_image
 from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, unchecked_report
@@ -80,7 +81,10 @@ class Step:
         with with_schema(schema := schema_for(self.request, response)):
             checked = self._check(draft)
         report = proposing(checked) if schema else checked
-        report = true_to_deeds(report, self.request.messages, guarded["set_by_a_person"])
+        theirs = [value for _, value in guarded["set_by_a_person"]]
+        report = true_to_deeds(
+            report, self.request.messages, theirs, _about_to_run(response, guarded)
+        )
         report = self.delivery.settle(report, schema).report
         if schema and changes_answer(report) and "record" not in report:
             with caught() as second:
@@ -99,22 +103,25 @@ class Step:
     def _guarded(
         self, guard: Guard, response: ModelResponse[Any], before: Guarded
     ) -> tuple[ModelResponse[Any], Guarded]:
-        if not (calls := guard.calls_in(response.result, self.request.tools)):
+        apart = [with_own_ids(m) if isinstance(m, AIMessage) else m for m in response.result]
+        typed, theirs = typed_since_image(self.request.messages), before["set_by_a_person"]
+        if not (calls := guard.calls_in(apart, self.request.tools, typed)):
             return response, before
         # Every check is done before the first pause, and a resumed step does not repeat them.
         reports = [
             guard.checked(c, tool, partial(self._check, tool=c["name"])) for c, tool in calls
         ]
         rulings = {
-            r["call"]["id"]: guard.rule(r, *pair) for r, pair in zip(reports, calls, strict=True)
+            r["call"]["id"]: guard.rule(r, *pair, theirs, typed)
+            for r, pair in zip(reports, calls, strict=True)
         }
         guarded = Guarded(
             turn=before["turn"],
             checked=before["checked"] + len(rulings),
             blocks={id: each.block for id, each in rulings.items() if each.block},
             set_by_a_person=[
-                *before["set_by_a_person"],
-                *(v for r in rulings.values() for v in r.set_by_a_person),
+                *theirs,
+                *([*pair] for r in rulings.values() for pair in r.set_by_a_person.items()),
             ],
         )
         state: Any = self.request.state
@@ -124,10 +131,9 @@ class Step:
             *(self._logged(r.report) for r in rulings.values()),
         ]
         self._update["reflect_guarded"] = guarded
-        new = {id: each.arguments for id, each in rulings.items() if each.arguments}
+        new = {id: each.arguments for id, each in rulings.items() if each.arguments is not None}
         messages = [
-            with_arguments(m, new) if new and isinstance(m, AIMessage) else m
-            for m in response.result
+            with_arguments(m, new) if new and isinstance(m, AIMessage) else m for m in apart
         ]
         return replace(response, result=messages), guarded
 
@@ -147,3 +153,10 @@ class Step:
     @property
     def _conversation(self) -> list[BaseMessage]:
         return [*filter(None, [self.request.system_message]), *self.request.messages]
+
+
+def _about_to_run(response: ModelResponse[Any], guarded: Guarded) -> list[ToolCall]:
+    """Calls that came beside a structured answer."""
+    answered = {m.tool_call_id for m in response.result if isinstance(m, ToolMessage)}
+    calls = (call for m in response.result if isinstance(m, AIMessage) for call in m.tool_calls)
+    return [call for call in calls if call["id"] not in {*answered, *guarded["blocks"]}]

@@ -92,6 +92,17 @@ def this_turn(messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
     return next(_turns(messages), [])
 
 
+def turns_about_image(messages: Sequence[BaseMessage]) -> list[Sequence[BaseMessage]]:
+    """The latest turn with a picture, and then those after it."""
+    return [*islice(_turns(messages), (turns_since_image(messages) or 0) + 1)][::-1]
+
+
+def typed_since_image(messages: Sequence[BaseMessage]) -> str:
+    """What the user has said in the turns after that of the latest picture."""
+    later = (m for turn in turns_about_image(messages)[1:] for m in turn if _is_users_own(m))
+    return "\n".join(p for m in later for p in parts_of(m.content) if isinstance(p, str))
+
+
 def calls_in_words(message: BaseMessage) -> list[str]:
     """For a model that has no tools bound, and so may not be sent calls."""
     calls = getattr(message, "tool_calls", [])

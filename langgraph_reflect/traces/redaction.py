@@ -13,7 +13,7 @@ REDACTED = "[redacted]"
 _OURS = frozenset(
     "at by call cause claim confidence_source critic doubts drafted_by grounder grounding id image "
     "images kind method model models origin pictures purpose role score_source settings sha256 "
-    "source stage status tool trace_id type verdict verifier view".split()
+    "source stage status thumb tool trace_id type verdict verifier view".split()
 )
 _VALUES = frozenset(("value", "correction", "record"))
 

@@ -27,7 +27,7 @@ class Run(TypedDict):
     question: str
     answer: str | None
     doubts: list[str]
-    """As they stood before any review: a field's pointer, or the kind of a claim in prose."""
+    """With those that a review has settled: a field's pointer, or the kind of a claim in prose."""
     usage: Usage
 
 
@@ -35,7 +35,9 @@ def run_of(trace: Trace) -> Run:
     start: dict[str, Any] = next(iter(trace.of_type("start")), {})
     report: Any = trace.report or {"status": "unfinished", "answer": None, "usage": no_usage()}
     delivered = report | next(iter(trace.of_type("delivery")), {})
-    doubted = (c for c in report.get("claims", []) if c["id"] in report["doubts"])
+    # A correction that was taken back became a doubt only after the check.
+    ids = {*report.get("doubts", []), *delivered.get("doubts", [])}
+    doubted = (c for c in report.get("claims", []) if c["id"] in ids)
     return Run(
         id=trace.id,
         time=trace.events[0].get("time", "") if trace.events else "",
