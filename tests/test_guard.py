@@ -1,6 +1,7 @@
 """Tool calls that are checked before they run, and doubts that go to a person."""
 
 import json
+from decimal import Decimal
 
 import pytest
 from langchain.agents import create_agent
@@ -370,3 +371,28 @@ def test_a_turn_that_ends_with_a_tools_result_is_counted_once(drive, guard, tmp_
     drive.invoke(agent, question("Book this."))
     stats = stats_of(map(run_of, TraceStore(tmp_path)))
     assert (stats["turns"], stats["tool_calls"]) == (1, guard)
+
+
+def test_a_nan_does_not_take_a_call_past_the_guard():
+    agent = Agent(booking(7.9, tip=float("nan")))
+    out = agent.graph.invoke(question("Book this."))
+    assert not agent.booked and "/tip" in refusals(out)[0]
+
+
+def test_a_person_may_give_a_decimal(saver):
+    agent = Agent(booking(7.9), review="doubts", saver=saver)
+    agent.graph.invoke(question("Book this."), THREAD)
+    agent.graph.invoke(Command(resume={"values": {"/total": Decimal("9.95")}}), THREAD)
+    assert agent.booked == [9.95]
+
+
+@pytest.mark.parametrize("guard", [True, False])
+def test_a_reply_agrees_with_a_call_as_a_person_edited_it(saver, guard):
+    said = [claim("9.95", "What is the total?", kind="number")]
+    options = {"sees": {"total": "9.90"}, "claims": said, "guard": guard, "saver": saver}
+    approval = [HumanInTheLoopMiddleware({"book": True})]
+    agent = Agent(booking(7.9), "Booked 9.95.", before=approval, **options)
+    agent.graph.invoke(question("Book this."), THREAD)
+    edit = {"type": "edit", "edited_action": {"name": "book", "args": {"total": 9.95}}}
+    out = agent.graph.invoke(Command(resume={"decisions": [edit]}), THREAD)
+    assert (agent.booked, out["messages"][-1].text) == ([9.95], "Booked 9.95.")

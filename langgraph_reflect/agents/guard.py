@@ -15,12 +15,12 @@ from typing_extensions import TypedDict
 from langgraph_reflect.agents.deeds import gives, true_to_a_person, values_in
 from langgraph_reflect.agents.delivery import Delivery, changes_answer
 from langgraph_reflect.agents.tool import is_our_own
-from langgraph_reflect.checking.records import plain, steps_of
+from langgraph_reflect.checking.records import draft_text, plain, steps_of
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError, UnusedOption, check_choice
 from langgraph_reflect.graphs.state import with_schema
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Call, Report
+from langgraph_reflect.report import Call, Report, unchecked_report
 from langgraph_reflect.report.claims import Checked, why_in_words
 from langgraph_reflect.values.compare import kind_of
 
@@ -123,8 +123,13 @@ class Guard:
     def checked(
         self, call: ToolCall, tool: BaseTool | None, check: Callable[[str], Report]
     ) -> Report:
-        with with_schema(_schema_of(tool)):
-            report = check(json.dumps(plain(call["args"]), ensure_ascii=False))
+        try:
+            draft = draft_text(plain(call["args"]))
+        except InputError as error:  # with a NaN in it, the call would be taken for prose
+            report = unchecked_report(str(call["args"]), "error", str(error))
+        else:
+            with with_schema(_schema_of(tool)):
+                report = check(draft)
         return {**report, "call": Call(id=call["id"] or "", name=call["name"], blocked=False)}
 
     def rule(

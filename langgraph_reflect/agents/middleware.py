@@ -139,6 +139,11 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             return None
         return {"reflection": report, **({"reflection_calls": []} if self._guard else {})}
 
+    async def aafter_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
+        if self._delivery.traces:
+            return await off_loop(self.after_agent, state, runtime)
+        return self.after_agent(state, runtime)
+
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
         step = self._step(request)
         return step.run(partial(held_call, handler) if self._holds_back(step) else handler)

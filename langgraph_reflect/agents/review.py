@@ -3,13 +3,15 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import date
+from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from langgraph.config import get_config
 from langgraph.types import interrupt
 
 from langgraph_reflect.checking.confine import draft_stands, unmeasured, with_answer
-from langgraph_reflect.checking.records import Record, draft_text, leaves
+from langgraph_reflect.checking.records import Record, draft_text, leaves, plain
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.errors import InputError, describe
@@ -142,7 +144,8 @@ def _as_values(report: Report, given: Mapping[str, Any], asked: list[Checked]) -
 
 
 def _with_values(report: Report, values: Mapping[str, Any], schema: Schema | None) -> Reviewed:
-    draft_text(dict(values))
+    values = {at: plain(v) if isinstance(v, date | Decimal) else v for at, v in values.items()}
+    draft_text(values)
     if record := Record.within(report["answer"]):
         _require_known(values, [pointer for pointer, _ in leaves(record.value)])
         _validate((record := record.patched(values)).value, schema)

@@ -5,10 +5,13 @@ from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentState
 from langchain.agents.middleware.types import OmitFromInput, OmitFromOutput, PrivateStateAttr
+from langchain_core.messages import AIMessage
 from langgraph.channels import UntrackedValue
 from typing_extensions import TypedDict
 
+from langgraph_reflect.agents.deeds import values_in
 from langgraph_reflect.agents.guard import Block
+from langgraph_reflect.checking.records import plain
 from langgraph_reflect.images.messages import this_turn, turns_since_image
 from langgraph_reflect.report import Report
 
@@ -45,6 +48,21 @@ def guarded_in(state: Mapping[str, Any]) -> Guarded:
     turn = next((each.id for each in this_turn(state["messages"])), None)
     known: Guarded | None = state.get("reflect_guarded")
     if known and known["turn"] == turn:
-        return {**known, "blocks": {}}
+        theirs = known["set_by_a_person"]
+        return {**known, "blocks": {}, "set_by_a_person": [*theirs, *_edits_in(state)]}
     theirs = known["set_by_a_person"] if known and turns_since_image(state["messages"]) else []
-    return Guarded(turn=turn, checked=0, blocks={}, set_by_a_person=theirs)
+    return Guarded(turn=turn, checked=0, blocks={}, set_by_a_person=[*theirs, *_edits_in(state)])
+
+
+def _edits_in(state: Mapping[str, Any]) -> list[list[Any]]:
+    """`HumanInTheLoopMiddleware` may leave the model's arguments in the history, and run these."""
+    if not (edited := state.get("hitl_edited_tool_calls")):
+        return []
+    turn = this_turn(state["messages"])
+    steps = (each.tool_calls for each in reversed(turn) if isinstance(each, AIMessage))
+    changed: list[list[Any]] = []
+    for call in (each for each in next(steps, []) if each["id"] in edited):
+        old = dict(values_in(plain(call["args"])))
+        new = values_in(plain(edited[call["id"]]["args"]))
+        changed += [[at, value] for at, value in new if old.get(at) != value]
+    return changed

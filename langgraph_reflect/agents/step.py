@@ -57,7 +57,7 @@ class Step:
         """`call` is needed only where there is something to check."""
         state: Any = self.request.state
         guarded = guarded_in(state)
-        if state.get("reflect_guarded", guarded) != guarded:
+        if state.get("reflect_guarded", {**guarded, "set_by_a_person": []}) != guarded:
             self._update["reflect_guarded"] = guarded
         if state.get("reflection_calls") and not guarded["checked"]:  # left from an earlier turn
             self._update["reflection_calls"] = []
