@@ -19,6 +19,10 @@ class BudgetSpent(Exception):
     """A run has used up its model calls or its seconds."""
 
 
+class OutOfTime(BudgetSpent):
+    """It is the seconds."""
+
+
 class UnusedOption(UserWarning):
     """An option was given that the chosen method has no use for."""
 

@@ -68,6 +68,12 @@ def test_a_wrong_call_does_not_run_and_the_model_calls_again(drive):
     assert first["doubts"] == ["/total"] and first["claims"][0]["origin"] == "tool_call"
 
 
+def test_an_attachment_that_cannot_be_opened_does_not_switch_the_guard_off():
+    agent, asked = Agent(booking(7.9)), question("Book this.")
+    asked["messages"][0].content.append({"type": "file", "base64": "YSxi", "mime_type": "text/csv"})
+    assert refusals(agent.graph.invoke(asked)) and not agent.booked
+
+
 def test_of_parallel_calls_only_the_doubted_one_is_stopped(drive):
     agent = Agent(booking(7.9, 9.9), guard=True)
     out = drive.invoke(agent.graph, question("Book this."))

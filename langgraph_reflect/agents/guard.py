@@ -1,7 +1,6 @@
 """Checking a tool's arguments against the pictures, before it is called."""
 
 import json
-import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,9 +25,6 @@ from langgraph_reflect.values.compare import kind_of
 
 GuardLike = bool | str | BaseTool | Iterable[str | BaseTool]
 OnFailure = Literal["block", "run"]
-
-# A report that has a correction or a doubt says only in its reason that a stage broke off.
-_BROKE_OFF = re.compile(r"(?:^|; )(?:\w+ failed: |the budget of \S+ seconds is spent)")
 
 
 class Block(TypedDict):
@@ -246,7 +242,7 @@ def _has_failed(report: Report, set_by_a_person: Mapping[str, Any]) -> bool:
         c["verdict"] != "supported" and c["correction"] is None and c["id"] not in set_by_a_person
         for c in report["claims"]
     )
-    broke = report["failures"] or _BROKE_OFF.search(report["reason"])
+    broke = report["failures"] or report["cause"] in ("error", "time")
     return report["status"] == "error" or (bool(broke) and is_open)
 
 

@@ -65,7 +65,7 @@ def _alternating(
     def said(message: BaseMessage) -> Iterator[str | Picture]:
         for part in parts_of(message.content):
             if not isinstance(part, str):
-                yield from pictures.get(part, [LEFT_OUT])
+                yield from pictures.get(part, [LEFT_OUT] * (part.form != "other"))
             elif part.strip():
                 yield part
         yield from calls_in_words(message)

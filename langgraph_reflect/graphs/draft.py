@@ -32,6 +32,7 @@ from langgraph_reflect.images.sources import (
     FETCH_URLS,
     FetchUrls,
     OutOfReach,
+    can_open,
 )
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import MAX_IMAGES, check_question
@@ -73,6 +74,8 @@ def draft_node(
         case["settings"] = asdict(settings_for(get_runtime().context, settings))
         given, context = case["draft"], _given_context(state)
         _, sources = current_question(messages)
+        if case["tool"]:  # a spreadsheet beside the receipt must not switch the guard off
+            sources = [each for each in sources if can_open(each, fetch_urls)] or sources
         messages = _with_context(messages, context)
         meter, stop = Meter(method, "draft", traces, case, no_usage()), None
         try:

@@ -14,7 +14,7 @@ from langgraph.config import get_stream_writer
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import StreamWriter
 
-from langgraph_reflect.errors import BudgetSpent, UnreadableReply, describe, logger
+from langgraph_reflect.errors import BudgetSpent, OutOfTime, UnreadableReply, describe, logger
 from langgraph_reflect.graphs.nodes import Node, Update, may_pass, task_id
 from langgraph_reflect.graphs.settings import Settings
 from langgraph_reflect.graphs.state import Case, Stop
@@ -93,7 +93,7 @@ class Meter:
     def check_time(self) -> None:
         limit = self.settings.max_seconds
         if limit is not None and self._stage != "draft" and self.clock() >= limit:
-            raise BudgetSpent(f"the budget of {limit:g} seconds is spent")
+            raise OutOfTime(f"the budget of {limit:g} seconds is spent")
 
     def will_retry(self, error: Exception) -> bool:
         return self.is_retried and self.first_error is None and may_pass(error)
@@ -196,7 +196,7 @@ def stage(
 
 def stop_for(name: str, error: Exception) -> Stop:
     if isinstance(error, BudgetSpent):
-        return Stop(kind="budget", reason=str(error))
+        return Stop(kind="budget", reason=str(error), late=isinstance(error, OutOfTime))
     if isinstance(error, UnreadableReply):
         return Stop(kind="unreadable", reason=f"{UNREADABLE}: {error}")
     logger.debug("%s failed", name, exc_info=error)

@@ -64,6 +64,8 @@ class Stop(TypedDict):
 
     kind: Literal["done", "budget", "unreadable", "error"]
     reason: str
+    late: NotRequired[bool]
+    """Whether the budget was that of seconds."""
 
 
 class ContextClaim(TypedDict):

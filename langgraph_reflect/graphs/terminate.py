@@ -92,8 +92,8 @@ def loop_report(
 
 
 def cause_of(stop: Stop | None) -> Cause | None:
-    if stop and (stop["kind"] == "budget" or stop["kind"] == "unreadable"):
-        return stop["kind"]
+    if stop and stop["kind"] != "done":
+        return "time" if stop.get("late") else stop["kind"]
     return "no_image" if stop and stop["reason"] == NO_IMAGE else None
 
 

@@ -31,6 +31,10 @@ class OutOfReach(InputError):
     """The message only points to a picture, which a hosted model may still be able to see."""
 
 
+def can_open(source: ImageSource, fetch_urls: FetchUrls) -> bool:
+    return source.form in ("base64", "sha256") or (source.form == "url" and fetch_urls != "never")
+
+
 def open_source(source: ImageSource, store: ImageStore, fetch_urls: FetchUrls) -> Attached:
     """Text from a message is never opened as a local path."""
     if source.form == "sha256":

@@ -19,7 +19,7 @@ ConfidenceSource = Literal[ScoreSource, "calibration"]
 
 
 FeedbackSource = Literal["observation", "consistency"]
-Cause = Literal["no_image", "unreadable", "budget"]
+Cause = Literal["no_image", "unreadable", "budget", "time", "error"]
 
 NO_IMAGE = "there is no image to check against"
 UNREADABLE = "the model's reply could not be read"
@@ -191,7 +191,7 @@ def unchecked_report(draft: str, status: Status, reason: str) -> Report:
         claims=[],
         doubts=[],
         failures=[],
-        cause="no_image" if reason == NO_IMAGE else None,
+        cause="error" if status == "error" else "no_image" if reason == NO_IMAGE else None,
         regions=[],
         passages=[],
         usage=no_usage(),
@@ -213,7 +213,12 @@ def upgraded(stored: Any) -> Report:
     if stored.get("version") != 1 or "doubts" in stored:
         return stored  # type: ignore[no-any-return]
     reason = stored["reason"]
-    said = {"no_image": NO_IMAGE, "unreadable": UNREADABLE, "budget": "the budget of"}
+    said = {
+        "no_image": NO_IMAGE,
+        "unreadable": UNREADABLE,
+        "time": "seconds is spent",
+        "budget": "the budget of",
+    }
     claims = [
         answering(n, each["question"], each["answer"], each["verdict"], each.get("text"))
         for n, each in enumerate(stored["claims"], 1)
@@ -222,4 +227,5 @@ def upgraded(stored: Any) -> Report:
         for claim in (each for each in claims if each["verdict"] == "rejected"):
             claim["correction"] = stored["answer"] if claim["origin"] == "draft" else None
     cause = next((name for name, words in said.items() if words in reason), None)
+    cause = "error" if stored["status"] == "error" else cause
     return with_claims(stored | {"failures": [], "cause": cause}, claims)
