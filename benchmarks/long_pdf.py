@@ -38,7 +38,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LANGGRAPH_REFLECT_IMAGES"] = folder
         # The first and last pages of a scan are read first, so the last but one is the worst.
-        for seed, page in enumerate(dict.fromkeys((1, count // 10 or 1, count // 2, count - 1)), 1):
+        for seed, page in enumerate(dict.fromkeys((1, count // 10 or 1, count - 1)), 1):
             born, scan = Path(folder, f"{seed}.pdf"), Path(folder, f"{seed}-scan.pdf")
             born.write_bytes(pdf_of(*(text_of(rows_of(n + 1, seed)) for n in range(count))))
             for number, each in enumerate(pictures_in([load_attached(born)])):

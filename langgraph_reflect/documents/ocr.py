@@ -42,13 +42,17 @@ class Ocr:
     def __init__(self, recogniser: str | None = None) -> None:
         self._recogniser, self._lock = recogniser, threading.RLock()
 
-    def read(self, pixels: Image.Image, window: Box) -> list[Line]:
-        """The lines in a part of a picture, whichever way up it is."""
+    def read(self, pixels: Image.Image, window: Box, most_pixels: float = math.inf) -> list[Line]:
+        """The lines in a part of a picture, whichever way up it is.
+
+        They are found in at most `most_pixels`, at 250 MB a million, and read at full size.
+        """
+        zoom = min(math.sqrt(most_pixels / window.area) / _scale(window), 1)
         with self._lock:
-            lines = self._lines(pixels, window, 1)
+            lines = self._lines(pixels, window, zoom)
             # Large dotted print falls apart into single characters, and joins up from farther off.
             if sum(len(each.text) == 1 for each in lines) > _IN_PIECES * len(lines):
-                farther = self._lines(pixels, window, _FARTHER)
+                farther = self._lines(pixels, window, zoom * _FARTHER)
                 return max(lines, farther, key=lambda way: sum(len(each.text) for each in way))
             return lines
 
@@ -103,8 +107,7 @@ class Ocr:
         return [line for line in lines if line.confidence >= _LEAST_CONFIDENCE]
 
     def _detect(self, pixels: Image.Image, window: Box, zoom: float) -> list[Corners]:
-        short, long = sorted((window.width, window.height))
-        scale = zoom * min(LONGEST_SIDE / long, max(_SHORT_SIDE / short, 1), _MOST_ZOOM)
+        scale = zoom * _scale(window)
         size = [max(round(side * scale / 32), 1) * 32 for side in (window.width, window.height)]
         scaled = pixels.resize((size[0], size[1]), Image.Resampling.BILINEAR, window)
         boxes = self._models[0](np.asarray(scaled)[..., ::-1]).boxes
@@ -153,6 +156,11 @@ class Ocr:
         text = "".join(alphabet[best[n]][0] for n in written)
         confidence = float(tops[inked].mean()) if inked else 0
         return Line(text, corners, frames, written, places, confidence)
+
+
+def _scale(window: Box) -> float:
+    short, long = sorted((window.width, window.height))
+    return min(LONGEST_SIDE / long, max(_SHORT_SIDE / short, 1), _MOST_ZOOM)
 
 
 def _sides(box: Corners) -> list[complex]:

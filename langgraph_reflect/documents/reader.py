@@ -1,5 +1,6 @@
 """Reading pictures and pages in turn, the cheapest and likeliest first, and each only once."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region
 from langgraph_reflect.workers.threads import waited
 
+_FOR_A_PAGE = 1_400_000  # pixels: 120 dots an inch on A4
 _READ_ANYWAY = 2
 _BYTES_FOR_A_FRAME = 500
 
@@ -99,7 +101,9 @@ class Reader:
 
     def _band(self, picture: Picture, window: Box) -> Contents:
         def read() -> Contents:
-            lines = self.ocr.read(picture.pixels, window)
+            lines = self.ocr.read(
+                picture.pixels, window, _FOR_A_PAGE if isinstance(picture, Page) else math.inf
+            )
             return Contents(Sheet([each for each in lines if not _is_cut(each, window, picture)]))
 
         if known := self._read.find((picture.hash, window)):
