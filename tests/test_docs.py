@@ -10,11 +10,13 @@ from langchain_core.messages import AIMessage
 from langgraph.graph import MessagesState, StateGraph
 
 import langgraph_reflect
+from examples.expense_agent import book_expense
 from langgraph_reflect import KnowledgeBase, LocalVLM, image_message
 from langgraph_reflect.cli.main import _parser
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import scene
+from tests.support.pages import RECEIPT, RECORD, pdf
 from tests.support.tiny import lora
 
 ROOT = Path(__file__).parents[1]
@@ -39,6 +41,7 @@ def test_the_python_runs(page, here, tiny):
     code = "\n".join(blocks(page, "python"))
     for name in re.findall(r'"(\w+\.jpg)"', code):
         scene().save(name)
+    Path("invoice.pdf").write_bytes(pdf(RECEIPT))
     if '"kb"' in code:
         Path("articles").mkdir()
         scene().save("articles/otter.jpg")
@@ -55,6 +58,8 @@ def test_the_python_runs(page, here, tiny):
         "builder": StateGraph(MessagesState),
         "my_detector": lambda *_: [((1, 2, 30, 40), 0.9)],
         "inputs": asked,
+        "record": RECORD,
+        "book_expense": book_expense,
     }
     exec(code, names)
     if "MyGrounder" in names:

@@ -149,7 +149,9 @@ def test_the_adapter_drafts_in_every_graph_and_keeps_out_of_other_calls(tiny, ca
         assert report["status"] != "error"
         if name != "direct":
             checked = plain.invoke({**inputs, "draft": "Yes."})["reflection"]
-            assert report["steps"] == checked["steps"], name
+            # Under `auto` an adapter gets its paper's loop, whose looks name no claim.
+            looks = [{k: v for k, v in step.items() if k != "claim"} for step in checked["steps"]]
+            assert report["steps"] == looks, name
     picture(0).save("a.png")
     write_rows(row("dog", answers=["yes"]))
     command = ["eval", "q.jsonl", "--out", "out", "--adapter", "adapter", "--method", "direct"]

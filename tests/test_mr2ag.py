@@ -233,7 +233,7 @@ def test_a_tuned_model_sees_a_passage_beside_all_that_it_was_given(looked_up):
     out = graph.invoke({"messages": messages, "draft": "Puppies.", "context": "It is spring."})
     assert out["reflection"]["answer"] == "kits"
     judged = model.calls[1]
-    assert [message.type for message in judged] == ["human"] * (1 + looked_up)
+    assert [message.type for message in judged] == ["human", *["ai", "human"] * looked_up]
     assert len(pictures_in(judged)) == 1 and "It is spring." in judged[0].text
     last = judged[-1].text
     assert "They are kits." in last and ("In a den." in last) == looked_up

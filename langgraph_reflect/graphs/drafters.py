@@ -35,7 +35,9 @@ def drafter(chat: Chat, prompts: Prompts, own: str, critic: CriticName = "auto")
         return Written(answer, thought=thought)
 
     def critiquing(meter: Meter) -> Written:
-        turn = chat.converse("draft", opening(meter.conversation(), prompts)).text
+        turn = chat.converse(
+            "draft", opening(meter.conversation(), prompts), with_thought=True
+        ).text
         return Written(read_answer(turn) or turn, turn)
 
     def plainly(speaker: Chat) -> Drafter:

@@ -18,7 +18,7 @@ from langgraph_reflect.images.regions import Box, Region, Size
 from langgraph_reflect.limits import MAX_IMAGE_BYTES, check_image_bytes
 
 # What every hosted model accepts, also among many pictures. 3.7 MB is under 5 MB in base64.
-_MODEL_SIDE = 2000
+MODEL_SIDE = 2000
 _MODEL_BYTES = 3_700_000
 _SENDABLE = 5 * 2**20
 _LOSSLESS_PIXELS = 1_200_000
@@ -89,7 +89,7 @@ class Picture:
         return reduced_for_model(self.pixels.crop(box))
 
     def for_model(self) -> "Picture":
-        fits = max(self.size) <= _MODEL_SIDE and len(self.data) <= _MODEL_BYTES
+        fits = max(self.size) <= MODEL_SIDE and len(self.data) <= _MODEL_BYTES
         return self if fits else self._reduced
 
     @cached_property
@@ -115,14 +115,14 @@ def read_image_file(path: str | os.PathLike[str]) -> bytes:
 
 
 def reduced_for_model(pixels: Image.Image) -> Picture:
-    return Picture.from_pixels(shrink(pixels, _MODEL_SIDE), _MODEL_BYTES)
+    return Picture.from_pixels(shrink(pixels, MODEL_SIDE), _MODEL_BYTES)
 
 
 def enlarged(picture: Picture, box: Box) -> Picture:
     """A crop that a model will give many tokens. JPEG is the quickest to write."""
     zoom = min(max(_CROP_SIDE / max(box.width, box.height), 1), _MOST_ZOOM)
     size = round(box.width * zoom), round(box.height * zoom)
-    pixels = shrink(picture.pixels.crop(box).resize(size, Image.Resampling.BILINEAR), _MODEL_SIDE)
+    pixels = shrink(picture.pixels.crop(box).resize(size, Image.Resampling.BILINEAR), MODEL_SIDE)
     pixels.save(file := io.BytesIO(), "JPEG", quality=92)
     return Picture(Image.open(file), file.getvalue(), "image/jpeg")  # decoded only if it is used
 

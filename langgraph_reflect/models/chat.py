@@ -144,7 +144,9 @@ class Chat:
             else:
                 raise
             sent, message = attempt()
-        reply = Reply.read(message, sum(len(turn.pictures) for turn in sent), with_thought)
+        reply = Reply.read(
+            message, sum(len(turn.pictures) for turn in sent), with_thought or bool(self.formats)
+        )
         if meter:
             meter.after_call(self.name, purpose, sent, reply)
         return reply

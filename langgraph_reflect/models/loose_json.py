@@ -9,7 +9,6 @@ import yaml
 from pydantic_core import from_json
 
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.models.replies import without_thought
 
 _LONGEST_LOOSE_JSON = 20_000
 
@@ -20,7 +19,7 @@ def read_json(text: str, *, cut_off: bool = False) -> Any:
     YAML's flow style also reads what models write in place of JSON: single quotes, `True` beside
     `true`, and a trailing comma. With `cut_off`, one that breaks off is read as far as it goes.
     """
-    text = without_thought(text)
+    text = text.rpartition("</think>")[2]
     if opening := re.search(r"\{|\[\s*[\[\]{\d]", text):
         rest = text[opening.start() :]
         with suppress(ValueError, RecursionError):

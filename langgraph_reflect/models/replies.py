@@ -39,9 +39,9 @@ def cut_off_in(error: Exception) -> AIMessage | None:
 
 def without_thought(text: str) -> str:
     """Some servers leave a model's thinking in its text, and its opening tag in the prompt."""
-    if "</think>" in text:
-        return text.rpartition("</think>")[2].lstrip()
-    return "" if text.lstrip().startswith("<think>") else text
+    thought, closed, rest = text.partition("</think>")
+    is_opened = thought.lstrip().startswith("<think>")
+    return rest.lstrip() if is_opened or (closed and "<think>" not in thought) else text
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 
 from langgraph_reflect.errors import InputError, UnreadableReply, check_choice
 from langgraph_reflect.images.grounding import Grounding
-from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.picture import MODEL_SIDE, Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.conventions import (
@@ -71,7 +71,9 @@ class PointingGrounder:
             getattr(self._chat.base, "max_visual_tokens", None) or _QWEN_TOKENS, _QWEN_TOKENS
         )
         scale = min(
-            1 / _QWEN_PATCH, math.sqrt(tokens / picture.bounds.area), 73 / max(picture.size)
+            1 / _QWEN_PATCH,
+            math.sqrt(tokens / picture.bounds.area),
+            MODEL_SIDE // _QWEN_PATCH / max(picture.size),
         )
         columns, rows = (max(2, int(side * scale)) for side in picture.size)
         columns, rows = min(columns, tokens // 2), min(rows, tokens // 2)

@@ -35,7 +35,9 @@ class TunedCritic:
         if inquiry.pending_turn is None:  # someone else's draft: the model goes on from it
             prefill = write_answer(inquiry.draft)
             turns = [*self._opening(inquiry), Turn("assistant", [prefill])]
-            inquiry.pending_turn = prefill + self.chat.converse("critique", turns).text
+            inquiry.pending_turn = (
+                prefill + self.chat.converse("critique", turns, with_thought=True).text
+            )
         turn = read_turn(inquiry.pending_turn)
         return Critique(NAME, turn.think, turn.request)
 
@@ -47,7 +49,7 @@ class TunedCritic:
             inquiry.meter.picture,
             self.prompts,
         )
-        inquiry.pending_turn = self.chat.converse("revise", turns).text
+        inquiry.pending_turn = self.chat.converse("revise", turns, with_thought=True).text
         revised = inquiry.step["answer"] = read_answer(inquiry.pending_turn)
         if revised is None:
             raise UnreadableReply(f"no <answer> in {inquiry.pending_turn[:80]!r}")
