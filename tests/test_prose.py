@@ -31,6 +31,7 @@ class Detector:
         ),
         ("A cup and a bowl sit on the table.", "cup", "A bowl sits on the table."),
         ("There are a dog and a cat on the sofa.", "dog", "There is a cat on the sofa."),
+        ("There is a dog and a few cats.", "dog", "There are a few cats."),
         ("There is a dog, a cat, and a bird.", "bird", "There is a dog and a cat."),
         (
             "The table holds plates, cups, forks, and knives.",

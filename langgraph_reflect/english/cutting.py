@@ -102,6 +102,8 @@ def _without_item(body: str, at: int) -> str | None:
     if re.match(r"(?:an?|one) (?!few|couple)|the \w+[^s]$", kept[0], re.IGNORECASE):
         before = re.sub(r"\b([Tt]here) are( also)? $", r"\1 is\2 ", before)
         after = agreeing_with_one(after)
+    elif is_plural(kept[0].rpartition(" ")[2]) and " of " not in kept[0]:
+        before = re.sub(r"\b([Tt]here) is( also)? $", r"\1 are\2 ", before)
     return before + kept[0] + after
 
 
