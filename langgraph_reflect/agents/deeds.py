@@ -7,11 +7,11 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessag
 
 from langgraph_reflect.agents.review import by_a_person, status_of
 from langgraph_reflect.checking.confine import draft_stands, with_answer
-from langgraph_reflect.checking.records import Record, plain
+from langgraph_reflect.checking.records import Record, plain, pointer_to
 from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.images.messages import turns_about_image
 from langgraph_reflect.report import Report, with_claims
-from langgraph_reflect.report.claims import Checked
+from langgraph_reflect.report.claims import Checked, is_corrected
 from langgraph_reflect.values.amounts import amount_spans
 from langgraph_reflect.values.compare import kind_of, same
 from langgraph_reflect.values.dates import date_spans
@@ -48,7 +48,7 @@ def true_to_deeds(
 
 def true_to_a_person(report: Report, is_theirs: Callable[[Checked], bool]) -> Report:
     """A value that a person has given is neither corrected nor doubted."""
-    if any(_is_corrected(claim) and is_theirs(claim) for claim in report["claims"]):
+    if any(is_corrected(claim) and is_theirs(claim) for claim in report["claims"]):
         report = _taken_back(report, is_theirs, "a person gave the draft's value")
     settled = [c["id"] for c in report["claims"] if c["id"] in report["doubts"] and is_theirs(c)]
     if not settled:
@@ -65,7 +65,7 @@ def values_in(arguments: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
         yield pointer, arguments
         return
     for key, inner in arguments.items() if isinstance(arguments, dict) else enumerate(arguments):
-        yield from values_in(inner, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
+        yield from values_in(inner, pointer_to(key, pointer))
 
 
 def gives(text: str, value: Any) -> bool:
@@ -75,17 +75,13 @@ def gives(text: str, value: Any) -> bool:
 def _taken_back(report: Report, stays: Callable[[Checked], bool], why: str) -> Report:
     """A record keeps its other corrections. Prose may have been reworded, so it keeps none."""
     undone = draft_stands(report, "unsure", why)
-    kept = {c["id"]: c for c in report["claims"] if _is_corrected(c) and not stays(c)}
+    kept = {c["id"]: c for c in report["claims"] if is_corrected(c) and not stays(c)}
     record = Record.within(report["draft"]) if "record" in report else None
     if not (record and kept and all(isinstance(c["at"], str) for c in kept.values())):
         return undone
     text = record.patched({id: claim["correction"] for id, claim in kept.items()}).text
     claims = [kept.get(claim["id"], claim) for claim in undone["claims"]]
     return {**with_claims(with_answer(undone, text), claims), "status": "revised"}
-
-
-def _is_corrected(claim: Checked) -> bool:
-    return claim["correction"] is not None and claim["origin"] != "context"
 
 
 def _is_sayable(value: Any) -> bool:

@@ -1,8 +1,7 @@
 """From a report to the message that the user gets, and the trace's record of that."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -57,13 +56,15 @@ class Delivery:
             return Reviewed(report, False)
         outcome = reviewed(report, self.review, schema)
         settled = outcome.report
-        with self._writing(report) as writing:
-            for traces, trace_id in writing:
-                traces.label_claims(trace_id, outcome.values)
-                # Turning down a revision does not say that the draft is right.
-                is_whole = self.review is True or not settled["doubts"]
-                if outcome.is_accepted and is_whole and "call" not in report:
-                    traces.label(trace_id, settled["answer"])
+
+        def label(traces: TraceStore, trace_id: str) -> None:
+            traces.label_claims(trace_id, outcome.values)
+            # Turning down a revision does not say that the draft is right.
+            is_whole = self.review is True or not settled["doubts"]
+            if outcome.is_accepted and is_whole and "call" not in report:
+                traces.label(trace_id, settled["answer"])
+
+        self._trace(report, label)
         return outcome
 
     def logged(
@@ -87,13 +88,11 @@ class Delivery:
             "answer": given,
             "status": report["status"],
             "usage": report["usage"],
+            "doubts": report["doubts"],
         }
-        fields["doubts"] = report["doubts"]
         if "call" in report:
             fields["blocked"] = report["call"]["blocked"]
-        with self._writing(report) as writing:
-            for traces, trace_id in writing:
-                traces.append(trace_id, "delivery", "delivery", fields)
+        self._trace(report, lambda traces, id: traces.append(id, "delivery", "delivery", fields))
         return self.public(report)
 
     def public(self, report: Report) -> Report:
@@ -104,17 +103,19 @@ class Delivery:
         start: dict[str, Any] = {key: [] for key in ("images", "conversation", "context")}
         start |= {"question": question, "entry": None, "given_draft": report["draft"]}
         start |= {"tool": report["call"]["name"] if "call" in report else None}
-        with self._writing(report) as writing:
-            for traces, trace_id in writing:
-                settings = {"method": None, "model": model}
-                traces.append(trace_id, "start", "start", {**start, "settings": settings})
-                traces.append(trace_id, "end", "end", {"report": report})
+        start |= {"settings": {"method": None, "model": model}}
 
-    @contextmanager
-    def _writing(self, report: Report) -> Iterator[list[tuple[TraceStore, str]]]:
-        """Gives the trace, if there is one. A full disk must not cost the user the answer."""
+        def write(traces: TraceStore, trace_id: str) -> None:
+            traces.append(trace_id, "start", "start", start)
+            traces.append(trace_id, "end", "end", {"report": report})
+
+        self._trace(report, write)
+
+    def _trace(self, report: Report, write: Callable[[TraceStore, str], None]) -> None:
+        """If it has one. A full disk must not cost the user the answer."""
         try:
-            yield [(self.traces, report["trace_id"])] if self.traces and report["trace_id"] else []
+            if self.traces and report["trace_id"]:
+                write(self.traces, report["trace_id"])
         except (OSError, InputError) as error:
             logger.warning("the trace is incomplete: %s", describe(error))
 

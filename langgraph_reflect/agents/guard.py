@@ -2,7 +2,6 @@
 
 import json
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -14,7 +13,7 @@ from typing_extensions import TypedDict
 from langgraph_reflect.agents.deeds import gives, true_to_a_person, values_in
 from langgraph_reflect.agents.delivery import Delivery, changes_answer
 from langgraph_reflect.agents.tool import is_our_own
-from langgraph_reflect.checking.records import draft_text, plain, steps_of
+from langgraph_reflect.checking.records import draft_text, is_under, plain
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError, UnusedOption, check_choice
 from langgraph_reflect.graphs.state import with_schema
@@ -106,14 +105,10 @@ class Guard:
 
     def _has_own_figure(self, call: ToolCall, typed: str) -> bool:
         """As after "And 5 for parking". "Book it to project 42" is still about the receipt."""
-        skipped = [steps_of(each) for each in self.skip_fields]
         return any(
             kind_of(value) == "number" and gives(typed, value)
             for at, value in (values_in(plain(call["args"])) if typed else ())
-            if not any(
-                all(a in ("*", b) for a, b in zip(steps, steps_of(at), strict=False))
-                for steps in skipped
-            )
+            if not any(is_under(at, each) for each in self.skip_fields)
         )
 
     def checked(
@@ -179,57 +174,6 @@ def refusal(call: ToolCall, blocks: Mapping[str, Block]) -> ToolMessage | None:
 def _is_unchanged(old: Any, new: Any) -> bool:
     """A form may give 7.9 back as text, and NaN is not equal to itself."""
     return bool(old == new or str(old) == str(new))
-
-
-def with_own_ids(message: AIMessage) -> AIMessage:
-    """A call is stopped and corrected by its id, which some servers repeat or leave out."""
-    ids = [call["id"] for call in message.tool_calls]
-    if all(ids) and len(set(ids)) == len(ids):
-        return message
-
-    def renamed(blocks: Sequence[Any]) -> list[Any]:
-        seen, new = Counter[str](), []
-        for block in blocks:
-            is_a_call = isinstance(block, dict) and "name" in block
-            if is_a_call and block.get(key := "call_id" if "call_id" in block else "id") in ids:
-                seen[old := block.get(key) or ""] += 1
-                if seen[old] > 1 or not old:
-                    block = {**block, key: f"{old or 'call'}-again-{seen[old]}"}
-            new.append(block)
-        return new
-
-    content = renamed(message.content) if isinstance(message.content, list) else message.content
-    return rewritten(message, content, renamed(message.tool_calls))
-
-
-def with_arguments(message: AIMessage, arguments: Mapping[str, dict[str, Any]]) -> AIMessage:
-    """By each call's id. Providers keep copies of a call, which their clients send back."""
-
-    def updated(block: Any) -> Any:
-        ids = (block.get(key, "") for key in ("call_id", "id")) if isinstance(block, dict) else ()
-        if (new := next((arguments[each] for each in ids if each in arguments), None)) is None:
-            return block
-        forms = {"input": new, "args": new, "arguments": json.dumps(new, ensure_ascii=False)}
-        return {key: forms.get(key, old) for key, old in block.items() if key != "partial_json"}
-
-    content = (
-        [*map(updated, message.content)] if isinstance(message.content, list) else message.content
-    )
-    return rewritten(message, content, [*map(updated, message.tool_calls)])
-
-
-def rewritten(message: AIMessage, content: Any, calls: list[Any]) -> AIMessage:
-    """Without what would bring the old words back in the next request."""
-    extras = {k: v for k, v in message.additional_kwargs.items() if k not in _COPIES_OF_CALLS}
-    metadata = dict(message.response_metadata)
-    # With `use_previous_response_id`, the client sends this id in place of the message.
-    if str(metadata.get("id")).startswith("resp_"):
-        del metadata["id"]
-    changes = {"additional_kwargs": extras, "response_metadata": metadata}
-    return message.model_copy(update={"content": content, "tool_calls": calls, **changes})
-
-
-_COPIES_OF_CALLS = ("tool_calls", "function_call", "parsed")
 
 
 def _schema_of(tool: BaseTool | None) -> Schema | None:

@@ -17,7 +17,7 @@ from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.graphs.preview import crop_url
 from langgraph_reflect.report import Report, Status, marked_pictures, with_claims
-from langgraph_reflect.report.claims import PERSON, Checked, found, why_in_words
+from langgraph_reflect.report.claims import PERSON, Checked, found, is_corrected, why_in_words
 from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.compare import same
 
@@ -49,9 +49,7 @@ def reviewed(report: Report, review: Review, schema: Schema | None) -> Reviewed:
         why = "review needs a checkpointer and a thread_id"
         return Reviewed(draft_stands(report, "error", why), False)
     shown = [c for c in report["claims"] if c["id"] in report["doubts"]]
-    shown += [
-        c for c in report["claims"] if c["correction"] is not None and c["origin"] != "context"
-    ]
+    shown += filter(is_corrected, report["claims"])
     request = {
         "type": "reflection_review",
         **{key: report.get(key) for key in ("draft", "answer", "reason", "regions", "doubts")},

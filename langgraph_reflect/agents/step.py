@@ -10,10 +10,11 @@ from langchain.agents.middleware.types import ExtendedModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
+from langgraph_reflect.agents.calls import with_arguments, with_own_ids
 from langgraph_reflect.agents.checker import Compiled, run_check
 from langgraph_reflect.agents.deeds import true_to_deeds
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
-from langgraph_reflect.agents.guard import Guard, with_arguments, with_own_ids
+from langgraph_reflect.agents.guard import Guard
 from langgraph_reflect.agents.held_call import Handler, caught
 from langgraph_reflect.agents.state import NO_ANSWER, Guarded, guarded_in, turn_of
 from langgraph_reflect.agents.structured import (

@@ -7,7 +7,7 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from langgraph_reflect.agents.guard import rewritten
+from langgraph_reflect.agents.calls import rewritten
 from langgraph_reflect.checking.confine import agreed, draft_stands, with_answer
 from langgraph_reflect.checking.records import Record, is_object, plain
 from langgraph_reflect.checking.schema import Schema, patched

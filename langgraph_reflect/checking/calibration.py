@@ -10,7 +10,7 @@ from langgraph_reflect.checking.stored import Certificate, Stored, StoredCalibra
 from langgraph_reflect.checking.v1.calibration import Calibration as FirstCalibration
 from langgraph_reflect.checking.weights import situation_of
 from langgraph_reflect.claims import Claim
-from langgraph_reflect.report.claims import Found
+from langgraph_reflect.report.claims import Found, is_disputed
 
 
 class Situation(Stored):
@@ -41,8 +41,7 @@ class Calibration(StoredCalibration):
     certificate: Certificate | None = None
 
     def covers(self, claim: Claim, evidence: Sequence[Found]) -> bool:
-        is_disputed = any(each["supports"] is False for each in evidence)
-        is_like_its_own = is_disputed or not self.disputed_only
+        is_like_its_own = is_disputed(evidence) or not self.disputed_only
         return is_like_its_own and situation_of(claim, evidence) in self.situations
 
     def is_for(self, drafter: str | None) -> bool:

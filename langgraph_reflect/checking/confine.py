@@ -13,7 +13,7 @@ from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.report import Report, Status, carried_out, with_claims
-from langgraph_reflect.report.claims import Checked, claim_of
+from langgraph_reflect.report.claims import Checked, claim_of, is_corrected
 from langgraph_reflect.values.amounts import DIGITS
 from langgraph_reflect.values.compare import kind_of, like, same
 
@@ -136,8 +136,7 @@ def draft_stands(report: Report, status: Status, why: str) -> Report:
     """With every correction taken back, which leaves those claims in doubt."""
 
     def uncorrected(claim: Checked) -> Checked:
-        is_undone = claim["origin"] != "context" and claim["correction"] is not None
-        return {**claim, "correction": None, "confidence": None} if is_undone else claim
+        return {**claim, "correction": None, "confidence": None} if is_corrected(claim) else claim
 
     kept = with_claims(unmeasured(report), [*map(uncorrected, report["claims"])])
     return {

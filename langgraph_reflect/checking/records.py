@@ -64,8 +64,11 @@ def _leaves(value: Any, pointer: str, level: int) -> Iterator[tuple[str, Any]]:
     if isinstance(value, Mapping) and (odd := [key for key in value if not isinstance(key, str)]):
         raise InputError(f"the draft is no JSON value: the key {odd[0]!r} is not text")
     for key, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
-        step = str(key).replace("~", "~0").replace("/", "~1")
-        yield from _leaves(inner, f"{pointer}/{step}", level + 1)
+        yield from _leaves(inner, pointer_to(key, pointer), level + 1)
+
+
+def pointer_to(key: str | int, within: str = "") -> str:
+    return f"{within}/{str(key).replace('~', '~0').replace('/', '~1')}"
 
 
 def steps_of(pointer: str) -> list[str]:
@@ -144,17 +147,19 @@ def fields_of(record: Any, skipped: Sequence[str]) -> list[tuple[str, Any]]:
     return [(pointer, leaf) for pointer, leaf in leaves(record) if pointer not in gone]
 
 
+def is_under(pointer: str, pattern: str) -> bool:
+    """Or at it. In `pattern`, `*` is any key or item."""
+    pairs = zip(steps_of(pattern), steps_of(pointer), strict=False)
+    return all(wanted in ("*", step) for wanted, step in pairs)
+
+
 def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:
-    """Of the leaves at or under `pattern`, in which `*` is any key or item."""
-    wanted, every = steps_of(pattern), [pointer for pointer, _ in leaves(record)]
-    if not (isinstance(pattern, IfThere) or _names(record, wanted)):
+    """Of the leaves at or under `pattern`."""
+    every = [pointer for pointer, _ in leaves(record)]
+    if not (isinstance(pattern, IfThere) or _names(record, steps_of(pattern))):
         some = ", ".join(every[:8]) + (", …" if every[8:] else "")
         raise InputError(f"{option}: {pattern} names nothing in the draft, which has {some}")
-    return [
-        pointer
-        for pointer in every
-        if all(each in ("*", step) for each, step in zip(wanted, steps_of(pointer), strict=False))
-    ]
+    return [pointer for pointer in every if is_under(pointer, pattern)]
 
 
 def _names(value: Any, pattern: Sequence[str]) -> bool:

@@ -80,7 +80,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     if not args.questions:
         if not args.traces:
             raise InputError("give files of labelled questions, or --traces with reviewed claims")
-        return _written(job.run_on_reviews(TraceStore(args.traces), args.model), args.out, console)
+        _show(job.run_on_reviews(TraceStore(args.traces), args.model), args.out, console)
+        return 0
     chosen, errors = Chosen(args), 0
 
     def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
@@ -93,13 +94,13 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
     with answering(args) as workers:
         calibration = job.run(models_for(chosen.model, chosen.graph_options), answer)
-    return _written(calibration, args.out, console) or int(bool(errors))
+    _show(calibration, args.out, console)
+    return 1 if errors else 0
 
 
-def _written(calibration: Calibration, out: Path, console: Console) -> int:
+def _show(calibration: Calibration, out: Path, console: Console) -> None:
     print(_in_words(calibration))
     console.print(printable(f"wrote {out}"), soft_wrap=True)
-    return 0
 
 
 def _in_words(calibration: Calibration) -> str:

@@ -97,7 +97,7 @@ def _row(claim: Checked) -> list[str]:
     return [
         claim["id"],
         value if len(value) <= _WIDEST_VALUE else f"{value[: _WIDEST_VALUE - 1]}…",
-        claim_in_words(claim) if claim["evidence"] else "unchecked",
+        claim_in_words(claim),
         "" if confidence is None else f"{confidence:.2f}",
         next(places, ""),
         "" if claim["verdict"] == "supported" else why_in_words(claim),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from langgraph_reflect.checking.records import draft_text
+from langgraph_reflect.checking.records import draft_text, pointer_to
 from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.named import picture_named
@@ -173,7 +173,7 @@ def _field_labels(given: Any) -> dict[str, tuple[Any, ...]]:
     if not isinstance(given, dict):
         raise InputError('"fields" must be a JSON object of names and their right values')
     return {
-        name if name.startswith("/") else "/" + name.replace("~", "~0").replace("/", "~1"): tuple(
+        name if name.startswith("/") else pointer_to(name): tuple(
             right if isinstance(right, list) else [right]
         )
         for name, right in given.items()

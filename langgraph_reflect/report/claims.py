@@ -1,5 +1,6 @@
 """A claim in a report, with its evidence and what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, Literal, NotRequired, cast
 
@@ -94,19 +95,31 @@ def answering(
     return {**unchecked(claim), "verdict": verdict}
 
 
+def is_corrected(claim: Checked) -> bool:
+    """In the answer. A context is only ever rejected."""
+    return claim["correction"] is not None and claim["origin"] != "context"
+
+
+def is_disputed(evidence: Sequence[Found]) -> bool:
+    return any(each["supports"] is False for each in evidence)
+
+
 def is_doubted(claim: Checked) -> bool:
     """Whether a person should see it. A false context is no fault of the answer's."""
     if claim["origin"] == "context" or claim["correction"] is not None:
         return False
     if any(each["verifier"] == PERSON for each in claim["evidence"]):
         return False
-    disputed = any(each["supports"] is False for each in claim["evidence"])
+    disputed = is_disputed(claim["evidence"])
     return claim["verdict"] == "rejected" or (claim["verdict"] == "unsure" and disputed)
 
 
 def claim_in_words(claim: Checked) -> str:
     """What came of it."""
-    if (correction := claim["correction"]) is not None and claim["origin"] != "context":
+    if not claim["evidence"]:
+        return "unchecked"
+    if is_corrected(claim):
+        correction = claim["correction"]
         return (
             "cut"
             if correction == CUT and claim["at"] != claim["id"]

@@ -10,7 +10,7 @@ from langgraph_reflect.claims import Claim
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.examples import Example
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.report.claims import CUT, claim_of
+from langgraph_reflect.report.claims import CUT, claim_of, is_disputed
 from langgraph_reflect.traces import Trace, TraceStore
 from langgraph_reflect.values.compare import same
 
@@ -41,7 +41,7 @@ def reviews_in(store: TraceStore, model: str | None = None) -> Reviews:
         )
     examples = [each for start, trace in runs for each in _examples(start, trace)]
     # A reviewer is shown what was disputed. Any other claim is there because they found it wrong.
-    disputed = [e for e in examples if any(each["supports"] is False for each in e.evidence)]
+    disputed = [each for each in examples if is_disputed(each.evidence)]
     drafters = {start["drafted_by"] for start, _ in runs}
     return Reviews(disputed, models[0], [] if None in drafters else sorted(drafters))
 

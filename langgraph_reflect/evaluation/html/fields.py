@@ -52,7 +52,7 @@ def worst_first(report: Report) -> list[Checked]:
 
 
 def _field(number: int, claim: Checked, store: ImageStore) -> Html:
-    verdict = claim_in_words(claim) if claim["evidence"] else "unchecked"
+    verdict = claim_in_words(claim)
     confidence = "" if claim["confidence"] is None else f", confidence {claim['confidence']:.2f}"
     region = next(iter(claim["regions"]), None)
     page = f", page {region['page']}" if region and "page" in region else ""
