@@ -7,9 +7,21 @@ from typing import Any, Literal
 from langgraph_reflect.images.regions import Region
 
 Origin = Literal["draft", "context", "tool_call"]
-Kind = Literal["presence", "yes_no", "count", "number", "date", "text", "mention", "statement"]
+Kind = Literal[
+    "presence",
+    "yes_no",
+    "position",
+    "count",
+    "choice",
+    "name",
+    "number",
+    "date",
+    "text",
+    "mention",
+    "statement",
+]
 
-POLAR: tuple[Kind, ...] = ("presence", "yes_no")
+POLAR: tuple[Kind, ...] = ("presence", "yes_no", "position")
 """The kinds whose value is True or False."""
 
 
@@ -24,7 +36,11 @@ class Claim:
     """A record's JSON Pointer, or a text's `[start, end]` span. None if not in the draft."""
     statement: str
     kind: Kind
-    """A `mention` is a thing that prose names, and a `statement` a sentence that was not split."""
+    """A `mention` is a thing that prose names, and a `statement` a sentence that was not split.
+
+    A `choice` is a colour or one of a question's options, and a `name` any other short answer
+    that is seen rather than read.
+    """
     value: Any
     """A field's own value. In prose, a bool, a number or the words themselves, by `kind`."""
     question: str = ""

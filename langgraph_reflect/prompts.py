@@ -30,6 +30,7 @@ class Prompts:
     read: str = "{question}\nGive a very brief answer."
     count: str = "How many {phrase} are there?"
     visible: str = "Can you see any {phrase} in this image?\nAnswer briefly."
+    shows: str = 'Does this image show "{statement}"?\nAnswer yes or no.'
 
     # The claim graph, for a capable model. What comes from the draft or a reading arrives as JSON.
     plan: str = (

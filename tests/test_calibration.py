@@ -1,6 +1,7 @@
 import json
 import random
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -378,6 +379,54 @@ def test_any_verifier_is_calibrated_on_one_models_drafts_and_used_for_no_others(
     assert checked(5, "big", lambda claims, _: [Finding("/n", True)])["doubts"] == ["/n"]
     other = checked(5, "big-mini")
     assert other["doubts"] == ["/n"] and "it is for drafts by big" in other["reason"]
+
+
+def two_fields(claims, scene):
+    """It reads the number rightly and half of the names wrongly, and is as sure of both."""
+    number = scene.pictures[0].pixels.getpixel((0, 0))[2]
+    for claim in claims:
+        read = number if claim.id == "/n" else "other" if number % 2 else "name"
+        yield Finding(claim.id, claim.value == read, read, 0.7 + number % 29 / 100)
+
+
+def fitted_on_two_fields(**options):
+    rows = []
+    for number in range(200):
+        Image.new("RGB", (8, 8), (0, 0, number)).save(f"{number}.png")
+        draft = {"n": number + 500 * (number % 3 == 0), "name": "name" if number % 5 else "odd"}
+        rows.append(
+            {"image": f"{number}.png", "draft": draft, "fields": {"n": number, "name": "name"}}
+        )
+    write_rows(*rows)
+    calibrate(None, "q.jsonl", out="c.json", max_break_rate=0.5, verifiers=[two_fields], **options)
+    return partial(check, calibration="c.json", verifiers=[two_fields])
+
+
+def test_a_kind_that_the_evidence_does_not_help_is_doubted_and_never_replaced(here):
+    report = fitted_on_two_fields()("57.png", {"n": 999, "name": "odd"})
+    assert (report["record"], report["doubts"]) == ({"n": 57, "name": "odd"}, ["/name"])
+    situations = load_calibration("c.json").situations
+    assert situations["text/two_fields"].least_margin is None
+
+
+def test_doubts_are_held_to_a_share_of_the_right_claims(here):
+    def doubted(**options):
+        checked = fitted_on_two_fields(**options)
+        return sum(bool(checked(f"{n}.png", {"name": "name"})["doubts"]) for n in range(60))
+
+    assert doubted(max_doubt_rate=0.1) <= 8 < doubted()
+
+
+def test_only_a_claim_that_is_all_of_a_draft_says_what_the_odds_are():
+    draft = "A dog sleeps on a sofa."
+    report = check(scene(), draft, grounder=FixedGrounder((1, 1, 9, 9)))
+
+    def labelled(is_true):
+        examples = examples_in(Row(1, "", (), draft=draft, draft_true=is_true), report, "auto")
+        return [(each.claim.kind, each.draft_right, each.is_sampled) for each in examples]
+
+    assert labelled(True) == [*[("mention", True, False)] * 2, ("statement", True, True)]
+    assert labelled(False) == [("statement", False, True)]
 
 
 def test_version_1_opens_and_decides_as_it_did():

@@ -5,12 +5,15 @@ from pathlib import Path
 import pytest
 
 from langgraph_reflect import LocalVLM, TraceStore
+from langgraph_reflect.checking.looks import answer_claim
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.controls import Controls
+from langgraph_reflect.evaluation.html.overview import overview_page
 from langgraph_reflect.evaluation.metrics import is_right
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.evaluation.summary import summarize
+from langgraph_reflect.evaluation.summary import Scored, accuracy_within, summarize
 from langgraph_reflect.report import unchecked_report
+from langgraph_reflect.report.claims import unchecked
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.agents import DOG
 from tests.support.command import row, write_rows
@@ -223,3 +226,29 @@ def test_ask_and_traces_write_pages(labelled, server, capsys):
     assert capsys.readouterr().out.splitlines()[1].split()[:3] == [trace_id, "unfinished", "Is"]
     assert main(["traces", "show", trace_id, "--traces", "t", "--html", "b.html"]) == 0
     assert "Round 1" in assert_inert_and_whole("b.html").text
+
+
+def test_a_control_is_held_to_as_few_breaks_by_its_surest_changes():
+    def changed(confidence, change):
+        return Scored(None, {"confidence": confidence}, change < 0, change > 0)
+
+    scored = [changed(0.9, 1), changed(0.8, -1), changed(0.7, 1), changed(0.6, 1), changed(0.5, -1)]
+    assert [accuracy_within(scored, most) for most in (0, 1, 2)] == [0.6, 0.8, 0.8]
+    unscored = [changed(None, each) for each in (1, 1, 1, 1, -1, -1)]
+    assert accuracy_within(unscored, 1) == 0.5
+
+
+def test_the_calibration_error_is_of_what_was_delivered_and_is_plotted(here):
+    rows, reports = [], {}
+    # Four kept at 0.95, of which two are right, and four corrected at 0.75, of which three are.
+    for n, label in enumerate(["no", "no", "yes", "yes", "yes", "yes", "yes", "no"]):
+        rows.append(Row(n, "Is there a dog?", (Path(f"{n}.png"),), answers=(label,)))
+        claim = unchecked(answer_claim("c1", rows[-1].question, "No.", [0, 3]))
+        claim |= {"confidence": 0.95} if n < 4 else {"confidence": 0.75, "correction": True}
+        report = unchecked_report("No.", "confirmed" if n < 4 else "revised", "")
+        reports[str(n)] = {**report, "claims": [claim], "answer": "No." if n < 4 else "Yes."}
+    summary = {**summarize(rows, reports, {}, "auto"), "settings": {}}
+    assert summary["reliability"]["error"] == pytest.approx((0.45 + 0) / 2)
+    Path("r.html").write_bytes(overview_page("", summary, [], None))
+    text = Page("r.html").text
+    assert "4 claims at 0.95: 50% right" in text and "2 of 4 (50.0 %) confirmed" in text

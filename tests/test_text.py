@@ -266,6 +266,15 @@ def test_a_model_reads_only_the_disputed_field_and_both_must_agree(seen, deliver
         ("What is the total?", "9.90\n\nThe total is", "9.90", "Total 9.90"),
         ("When was this due?", "21/02/17.", "21/02/17", "Due date: 21/02/17"),
         ("Which shop is this?", "King's", "KING'S CONFECTIONERY", "KING'S CONFECTIONERY"),
+        ("How much did I pay altogether?", "9.90", "9.90", "Total 9.90"),
+        ("When was this bought?", "07/02/17", "07/02/17", "Date: 07/02/17"),
+        ("Where did I shop?", "King's", "KING'S CONFECTIONERY", "KING'S CONFECTIONERY"),
+        (
+            "What is the name of the store?",
+            "King's",
+            "KING'S CONFECTIONERY",
+            "KING'S CONFECTIONERY",
+        ),
         ("What is the order number?", "PO-77120", "PO-77120", "Order no: PO-77120"),
     ],
 )

@@ -248,7 +248,7 @@ def nested(levels):
         (
             {"total": 1},
             {"verifiers": ["ocr"]},
-            "unknown verifier 'ocr': choose from arithmetic, objects, text",
+            "unknown verifier 'ocr': choose from arithmetic, geometry, objects",
         ),
         ({"total": 1}, {"verifiers": [lambda claims: []]}, "is no verifier"),
         ({"total": 1}, {"verifiers": []}, "nothing to check with"),

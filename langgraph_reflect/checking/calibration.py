@@ -23,6 +23,10 @@ class Situation(Stored):
     """The log-odds that a correction by the plain rule fixes a claim rather than breaks one."""
     enough: float | None = None
     """The probability that the draft is right, from which another look is not worth its cost."""
+    least_margin: float | None = Field(default=0, ge=0)
+    """Where it is wider than the calibration's margin. None doubts, but never corrects."""
+    doubt_below: float | None = None
+    """The probability under which the draft is doubted. With None, any dispute is a doubt."""
 
 
 class Calibration(StoredCalibration):
@@ -43,6 +47,11 @@ class Calibration(StoredCalibration):
     def covers(self, claim: Claim, evidence: Sequence[Found]) -> bool:
         is_like_its_own = is_disputed(evidence) or not self.disputed_only
         return is_like_its_own and situation_of(claim, evidence) in self.situations
+
+    def margin_for(self, kind: str, situation: Situation) -> float | None:
+        if self.margin is None or situation.least_margin is None or kind in self.doubt_only:
+            return None
+        return max(self.margin, situation.least_margin)
 
     def is_for(self, drafter: str | None) -> bool:
         return not self.drafted_by or any(same_model(each, drafter) for each in self.drafted_by)

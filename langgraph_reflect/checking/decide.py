@@ -17,7 +17,7 @@ from langgraph_reflect.claims import Claim
 from langgraph_reflect.report.claims import MODEL, TEXT, Found, Verdict
 from langgraph_reflect.values.compare import same
 
-_SUPPORTED_FROM = 0.7
+SUPPORTED_FROM = 0.8
 _SURE, _SUSPECTED = 0.9, 0.3
 _UNSEEN = Situation(claims=0)
 
@@ -35,6 +35,8 @@ class Decision:
     calibrated: bool = False
     enough: bool = False
     """Whether the calibration finds the draft likely enough to spare even one more look."""
+    doubted: bool | None = None
+    """Whether it is under the calibration's threshold for a doubt, if there is one."""
 
 
 def decide(
@@ -55,8 +57,9 @@ def decide(
     findings = weighable(evidence)
     known = {name.partition(".votes")[0].partition(".odds")[0] for name in situation.weights}
     if findings and known.issuperset(map(source_of, findings)):
-        margin = None if claim.kind in calibration.doubt_only else calibration.margin
-        weighed = _weighed(claim, findings, situation, margin)
+        weighed = _weighed(
+            claim, findings, situation, calibration.margin_for(claim.kind, situation)
+        )
         # It takes no look that the plain rule would not, so that rule's record can be replayed.
         return replace(weighed, settled=weighed.enough or plainly.settled)
     margin = calibration.margin
@@ -194,11 +197,12 @@ def _weighed(
         return Decision("rejected", reason, value, confidence=confidence, calibrated=True)
     chance = chances[0]
     kept = Decision("unsure", f"the draft has {chance:.2f}, and no clearly better rival")
-    if draft.findings and chance >= _SUPPORTED_FROM:
+    if draft.findings and chance >= SUPPORTED_FROM:
         kept = Decision("supported", f"the draft is right with a probability of {chance:.2f}")
     # Only keeping the draft can be decided early: a correction waits for every look.
     enough = situation.enough is not None and chance >= situation.enough
-    return replace(kept, confidence=chance, calibrated=True, enough=enough)
+    doubted = None if situation.doubt_below is None else chance < situation.doubt_below
+    return replace(kept, confidence=chance, calibrated=True, enough=enough, doubted=doubted)
 
 
 def _judge(evidence: Sequence[Found]) -> Found | None:

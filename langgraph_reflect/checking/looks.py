@@ -18,6 +18,8 @@ from langgraph_reflect.report.evidence import Evidence
 OBJECTS = "objects"
 """A grounder's name as a verifier."""
 
+_SURE = 0.9
+
 STATUSES: dict[Verdict, Status] = {
     "supported": "confirmed",
     "rejected": "revised",
@@ -101,13 +103,18 @@ class ByClaim:
     calibration: Calibration | None
     earlier: Sequence[Found] = ()
     """What verifiers found before the looks."""
+    sparing: bool = False
+    """Whether to take no crop once a sure detector and the whole picture say the same."""
 
     def __call__(self, steps: Sequence[Step]) -> Outcome:
         return weighed(steps, self.weigh)
 
     def has_enough(self, steps: Sequence[Step]) -> bool:
         own = [step for step in looks(steps) if step["check"] == steps[-1]["check"]]
-        return decide(claim_in(own), self._evidence(own), self.calibration).enough
+        evidence = self._evidence(own)
+        if self.sparing and _is_plain(evidence):
+            return True
+        return decide(claim_in(own), evidence, self.calibration).enough
 
     def skips(self, question: Question) -> bool:
         return bool(self.calibration and kind_asked(question) in self.calibration.skipped_kinds)
@@ -126,6 +133,13 @@ class ByClaim:
 
     def _evidence(self, steps: Sequence[Step]) -> list[Found]:
         return [*self.earlier, *findings_in(steps)]
+
+
+def _is_plain(evidence: Sequence[Found]) -> bool:
+    detected = [
+        e["value"] for e in evidence if e["verifier"] == OBJECTS and (e["score"] or 0) > _SURE
+    ]
+    return any(each["view"] == "whole" and each["value"] in detected for each in evidence)
 
 
 def _typed(kind: Kind, key: str | None) -> object:

@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--draft", metavar="TEXT", help="check this text or JSON, not the model's own"
     )
+    parser.add_argument("--drafted-by", metavar="MODEL", help="who wrote it, for the calibration")
     parser.add_argument("--context", metavar="TEXT", help="a caption or other claims to check")
     parser.add_argument("--entry", metavar="ID", help="the knowledge base's entry, if you know it")
     parser.add_argument("--marked", type=Path, metavar="FILE", help="write the marked picture")
@@ -49,6 +50,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     inputs = {
         "messages": [message],
         "draft": args.draft,
+        "drafted_by": args.drafted_by,
         "context": args.context,
         "entry": args.entry,
     }

@@ -55,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--least-margin", type=float, default=0, metavar="M", help="in log-odds (%(default)s)")
     add("--doubt-only", nargs="+", default=[], metavar="KIND", help="claims never to replace")
+    add("--max-doubt-rate", type=float, metavar="R", help="of right claims, in each situation")
     add("--results", type=Path, metavar="DIR", help="keeps the runs (default: FILE.results)")
     add("--images", type=Path, metavar="DIR", help="if not beside QUESTIONS")
     add_metric_option(parser)
@@ -76,6 +77,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         args.images,
         args.least_margin,
         args.doubt_only,
+        args.max_doubt_rate,
     )
     if not args.questions:
         if not args.traces:
@@ -103,6 +105,11 @@ def _show(calibration: Calibration, out: Path, console: Console) -> None:
     console.print(printable(f"wrote {out}"), soft_wrap=True)
 
 
+def _margin_in_words(calibration: Calibration, name: str) -> str:
+    margin = calibration.margin_for(name.partition("/")[0], calibration.situations[name])
+    return "only doubts" if margin is None else f"{margin:g}"
+
+
 def _in_words(calibration: Calibration) -> str:
     held, margin = calibration.certificate, calibration.margin
     assert held is not None
@@ -111,19 +118,20 @@ def _in_words(calibration: Calibration) -> str:
             name,
             str(each.claims),
             "weights" if each.weights else "the plain rule",
+            _margin_in_words(calibration, name),
             "never" if each.enough is None else f"{each.enough:g}",
         ]
         for name, each in calibration.situations.items()
     ]
     return "\n".join(
         [
-            columns([["situation", "claims", "decides by", "stops from"], *table])
+            columns([["situation", "claims", "decides by", "margin", "stops from"], *table])
             if table
             else "No situation had enough claims to fit on, so the plain rule decides.",
             *(f"No look is worth its cost for {k} claims." for k in calibration.skipped_kinds),
             "No margin keeps to the limit, so no answer will be revised."
             if margin is None
-            else f"Margin {margin:g}.",
+            else f"The least margin is {margin:g}.",
             f"It is for drafts by {', '.join(calibration.drafted_by) or 'any model'}.",
             f"Held out: {held.broken} of {held.right_drafts} right claims broken, "
             f"on {held.pictures} pictures.",

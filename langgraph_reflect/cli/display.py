@@ -9,7 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words
-from langgraph_reflect.report.claims import claim_in_words
+from langgraph_reflect.report.claims import claim_in_words, finding_in_words
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_REGIONS = 8
@@ -94,10 +94,12 @@ def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         lines = [f"{p['title']}: {p['answer']}{_score(p['relevance'])}" for p in answered]
         yield "passages", "\n".join(lines) or "none"
     elif report := event.get("report"):
+        ours = [each for each in report["claims"] if each["origin"] == "draft"]
+        if len(ours) == 1 and ours[0]["evidence"] and not (report["steps"] or report["passages"]):
+            yield "evidence", "\n".join(map(finding_in_words, ours[0]["evidence"]))
         yield report["status"], report["reason"]
         for claim in (each for each in report["claims"] if "text" in each):
             yield "context", f"{claim['verdict']}: {claim['text']}"
-        ours = [each for each in report["claims"] if each["origin"] == "draft"]
         for claim in (each for each in ours if ours[1:] and each["verdict"] != "supported"):
             if claim["evidence"]:
                 yield "claim", f"{claim_in_words(claim)}: {claim['statement']}"

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
+from langgraph_reflect.english.editing import is_english
+from langgraph_reflect.english.tagging import tagged
+
 # In order: what one pattern has matched, a later one does not see.
 _ROLES = {
     "carried": r"(?:carried|brought) (?:forward|over)|ubertrag|a reporter|suma y sigue",
@@ -53,6 +56,9 @@ _TURNED_ASIDE = re.compile(r"(?<=total)\W+\w+\W+in[ck]l\w*\W*$")
 _THE_PAGE = re.compile(r"\b(?:on|in|of|from) (?:this|that|the) \w+(?=\W*$)", re.IGNORECASE)
 _WHEN = re.compile(r"\bwhen\b|\bwh(?:at|ich) day\b", re.IGNORECASE)
 _COST = re.compile(r"\b(?:spen[dt]|owed?|cost|charged|(?<=\bI )pay|(?<=\bwe )pay)\b", re.IGNORECASE)
+_BUYS = re.compile(
+    r"\b(?:buy|bought|purchased?|(?:(?<=\bI )|(?<=\bwe ))shop(?:ped)?)\b", re.IGNORECASE
+)
 _GENERAL = frozenset(
     "grand final overall gross price cost sum invoice receipt bill document transaction purchase "
     "sale issue issued usd eur gbp chf cm mm km kg lb".split()
@@ -110,7 +116,15 @@ class Wanted:
     @classmethod
     def asked(cls, question: str) -> "Wanted":
         """Only a label with all of a question's words answers it: some totals are not printed."""
-        return cls(_THE_PAGE.sub("", _COST.sub("total", _WHEN.sub("date", question))))
+        if not is_english(question):  # in most languages, the words that only ask are short
+            return cls(re.sub(r"\b\w{1,4}\b", lambda it: it[0] * bool(roles_in(it[0])), question))
+        if _BUYS.search(question):
+            question = _BUYS.sub("", re.sub(r"(?i)\bwhere\b", "store", question))
+        for word in reversed(tagged(question)):  # "altogether" and "exactly" are on no label
+            if word.tag == "AV0" and not roles_in(word.text):
+                question = question[: word.start] + question[word.end :]
+        question = _THE_PAGE.sub(lambda it: it[0] * bool(terms(it[0]) & ISSUER), question)
+        return cls(_COST.sub("total", _WHEN.sub("date", question)))
 
     @property
     def has_role(self) -> bool:

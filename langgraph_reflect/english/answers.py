@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from langgraph_reflect.english.phrases import head, singulars
+from langgraph_reflect.english.things import other_names
 from langgraph_reflect.values.words import spelled_number
 
 NUMBER_WORDS = {
@@ -26,7 +27,7 @@ _SPELLED_TENS = re.compile(
 _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,/:-]\d+)*|\b[a-z][+-](?!\w)|[^\W\d_]+(?:'[^\W\d_]+)?")
 _TRAILING_ZEROS = re.compile(r"(?<!\S)-?\d+\.\d*0(?!\S)")
 _OUTRIGHT = re.compile(
-    r"\W*(?:(?:the )?answer(?: is)?\W+)?(yes|yeah|yep|no|nope)"
+    r"\W*(?:(?:the )?answer(?: is)?\W+)?(yes|yeah|yep|no|nope|true(?! or)|false)"
     r"(?: *$| *[^\w ]| (?:it|there|they|i|the|this|that|he|she)\b)"
 )
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
@@ -77,7 +78,7 @@ def read_yes_no(text: str) -> bool | None:
     match = _OUTRIGHT.match(text.strip().lower())
     if not match or declines(text) or re.match(r"[^.!\n]*\?", text.strip()):
         return None
-    return match[1][0] == "y"
+    return match[1][0] in "yt"
 
 
 def read_presence(text: str, subject: str = "") -> bool | None:
@@ -126,7 +127,8 @@ def read_count(text: str, subject: str = "") -> int | None:
 def _names(subject: str) -> str:
     """A pattern for the subject's main noun, singular or plural."""
     words = normalize(head(subject)).split()
-    return "|".join(map(re.escape, singulars(words[-1]))) if words else "(?!)"
+    names = [*singulars(words[-1]), *other_names(" ".join(words))] if words else []
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def read_text(text: str) -> str | None:

@@ -6,22 +6,29 @@ from decimal import Decimal
 from langgraph_reflect.english.answers import NUMBER_WORDS, normalize
 from langgraph_reflect.english.cutting import agreeing_with_one
 from langgraph_reflect.english.phrases import singular
+from langgraph_reflect.english.tagging import is_common
 from langgraph_reflect.english.things import is_thing
 from langgraph_reflect.english.words import DETERMINERS, WORD, is_small_word, verb_stem
 from langgraph_reflect.values.amounts import amounts, written_like
 
-_ONLY_ENGLISH = {"the", "is", "are", "and", "with", "there", "this", "it"}
+_ONLY_ENGLISH = {"the", "is", "are", "and", "with", "there", "this", "it", "what", "which", "how"}
 
 
 def is_english(text: str) -> bool:
     """A few plain words may be in any language, and are taken for English."""
     words = set(WORD.findall(text.lower()))
+    if 2 * sum(word[0] > "\u024f" for word in words) > len(words):  # not the Latin script
+        return False
     known = {
         word
         for word in words
         if is_small_word(word) or word in DETERMINERS or is_thing(word) or verb_stem(word)
     }
-    return len(words) < 3 or bool(words & _ONLY_ENGLISH) or len(known) >= 0.4 * len(words)
+    if len(words) < 3 or words & _ONLY_ENGLISH or len(known) >= 0.4 * len(words):
+        return True
+    # Short words, such as "die" and "en", are in English books too.
+    known |= {word for word in words if len(word) > 3 and is_common(word)}
+    return len(known) >= 0.6 * sum(map(str.isalpha, words))
 
 
 def replaced(before: str, old: str, new: str, after: str) -> str:

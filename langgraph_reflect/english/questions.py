@@ -26,23 +26,30 @@ _TAIL = re.compile(
     r"|altogether|in all|please|or not|yes or no|is|are|appears?|to be|can be"
     rf"|(?:can|do) you {_SEE}|you (?:can )?{_SEE}|does {_PICTURE} {_SHOW}))+$"
 )
+_PLACED = re.compile(
+    rf" (?:are|is|(?:can|do) you {_SEE})(?: there| {_SEEN})?"
+    r"(?= (?:in|on|at|inside|under|above|behind|near|next|around|to the) )"
+)
 _COUNT = re.compile(
     r"(?:how many|count(?: how many| the number of| all)?|(?:what is|what's|give me|give)"
-    r" the (?:total )?(?:number|count) of(?! (?:the|this|that|my) )) (?P<it>.+)"
+    r" the (?:total )?(?:number|count) of(?! (?:the|this|that|my) )"
+    r"|number of(?! (?:the|this|that|my) )) (?P<it>.+)"
 )
 _PRESENCE = [
     re.compile(pattern)
     for pattern in (
         r"(?:is|are) there (?P<it>.+)",
         r"(?:if|whether) there(?:'s| is| are) (?P<it>.+)",
-        rf"(?:do|can|could) you {_SEE} (?!(?:the|its|his|her|their|my) )(?P<it>.+)",
+        rf"(?:do|can|could) you {_SEE} (?!(?:the(?! word)|its|his|her|their|my) )(?P<it>.+)",
         rf"does {_PICTURE} {_SHOW} (?P<it>.+)",
         rf"(?:is|are) (?P<it>(?:an?|any|some) .+ (?:{_SEEN}|in {_PICTURE}|here))",
         rf"(?:does|do|can) (?P<it>(?:an?|any) .+?) (?:appear|be seen)(?: in {_PICTURE}| here)?",
         r"any (?!idea|clue|chance|thought|tip|advice|suggestion)(?P<it>.+)",
     )
 ]
-_AUXILIARY = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|will|would|should)\b")
+_AUXILIARY = re.compile(
+    r"(?:(?:is|are|was|were|do|does|did|has|have)(?:n't)?|can|could|will|would|should)\b"
+)
 _WANTS_PROSE = re.compile(
     r"\b(?:describe|explain|summari[sz]e|caption|transcribe|translate|compare|list|write|why)\b"
     rf"|^(?:can|could|would) you\b(?! {_SEE}| read)"
@@ -54,13 +61,30 @@ _ASKS_FOR_BREVITY = re.compile(
     r"thank|please\W*$|.*\b(?:brief\w*|short\w*|succinct\w*|concise\w*|yes or no|yes/no|only|just"
     r"|(?:one|single|a) (?:word|number|digit))\b"
 )
+_ASKS_IF_TRUE = re.compile(
+    r"(?:true or false|(?<=\. )yes or no(?=\?$)|(?:is|would you say) (?:it|this|that|the following)"
+    r"(?: statement| sentence| claim| caption| description)?(?: is)? "
+    r"(?:true|correct|right|accurate)"
+    rf"(?: or false)?(?: (?:of|for|about|in) {_PICTURE})?)(?=\W*$|[?:,]| that )",
+    re.IGNORECASE,
+)
+_IS_A_REQUEST = re.compile(r"(?:please |just )?(?:answer|reply|respond|say|yes or no)\b")
+_WRAPS_A_STATEMENT = re.compile(
+    r"is the \w+ [\"'](?P<quoted>.+)[\"'] (?:true|correct|right|accurate)"
+    r"|(?:do you think(?: that)?|(?:can|could) you (?:tell(?: me)?|check|see) (?:if|whether))"
+    r" (?P<bare>(?!.* or (?!not)).+)",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(r"^\s*(?:statement|claim|caption):", re.IGNORECASE)
+_TAG = re.compile(r", (?:right|correct|(?:is|are|does|do)n't (?:it|he|she|they|there))\?$")
 _QUESTION_MARK = re.compile("[?\uff1f\u061f]")
 _OPENS_A_QUESTION = re.compile(
     r"(?:what|which|who|where|when|how|is|are|do|does|count|read|describe|list|name|tell)\b"
 )
 _POINTS_BACK = re.compile(
     r"\b(?:the|this|that|these|those|it|its|they|them|he|she|his|her|there|any|see|visible"
-    r"|how many|colou?r|what about)\b|[^\x00-\u2000\u2019]"  # nothing is known of other scripts
+    r"|how many|colou?r|(?:what|how) about|^and an?)\b"
+    r"|[^\x00-\u2000\u2019]"  # nothing is known of other scripts
 )
 _NEGATED = re.compile(r"\b(?:no|not|nobody|nothing|neither|never|what|which|where|who|how)\b")
 _QUANTITY = re.compile(
@@ -110,6 +134,11 @@ class Question:
 
 
 def parse_question(text: str) -> Question:
+    if statement := (put_to_the_test(text) or "").lower().strip("."):
+        there = re.fullmatch(r"there(?:'s| is| are) (.+)", statement)
+        if there and not _NEGATED.search(there[1]):
+            return _presence(_TAIL.sub("", there[1]))
+        return Question("yes_no", _subject(statement))
     sentences = re.split(r"(?<=[.?!])\s+|\n+", text.strip().lower().replace("\u2019", "'"))
     asked = [sentence for sentence in sentences if sentence.rstrip().endswith("?")]
     commands = [each for each in sentences if _COUNT.match(_LEAD_IN.sub("", each))]
@@ -124,15 +153,40 @@ def parse_question(text: str) -> Question:
     if not all(_ASKS_FOR_BREVITY.match(other) for other in after):  # options, or a second request
         return Question("free")
     if match := _COUNT.fullmatch(sentence):
-        return Question("count", bare(_TAIL.sub("", match["it"])))
+        return Question("count", bare(_PLACED.sub("", _TAIL.sub("", match["it"]))))
     for pattern in _PRESENCE:
         if (match := pattern.fullmatch(sentence)) and not _NEGATED.search(match["it"]):
             return _presence(_TAIL.sub("", match["it"]))
     polar = _AUXILIARY.match(sentence) and " or " not in sentence.removesuffix(" or not")
     if polar and not re.match(r"(?:can|could|do) you\b", sentence):
         return Question("yes_no", _subject(sentence))
-    is_short = asked or re.match(r"(?:what|which|who|when|how|name|read)\b", sentence)
-    return Question("short", _subject(sentence)) if is_short else Question("free")
+    is_short = asked or re.match(r"(?:what|which|who|when|where|how|name|read)\b", sentence)
+    offers = _AUXILIARY.match(sentence) and " or " in sentence
+    return Question("short", _subject(sentence)) if is_short or offers else Question("free")
+
+
+def put_to_the_test(text: str) -> str | None:
+    """The statement of "Is this true? The cat is asleep." and of "The cat is asleep, right?"."""
+    text = text.strip()
+    if len(text) > 400:
+        return None
+    if asking := _ASKS_IF_TRUE.search(text):
+        text = f"{text[: asking.start()]} {text[asking.end() :].removeprefix(' that')}"
+    elif wrapped := _WRAPS_A_STATEMENT.match(text):
+        text = wrapped["quoted"] or wrapped["bare"]
+    elif tag := _TAG.search(text):
+        text = text[: tag.start()]
+    else:
+        return None
+    parts = (_LABEL.sub("", each).strip(" ?:,\"'") for each in re.split(r"(?<=[.?!])\s+|\n+", text))
+    stated = [each for each in parts if " " in each and not _IS_A_REQUEST.match(each.lower())]
+    return stated[0] if len(stated) == 1 else None
+
+
+def core_of(text: str) -> str:
+    """What a short question asks about, without its instructions on how to answer."""
+    asked = (each for each in re.split(r"(?<=[.?!])\s+|\n+", text[:2000]) if each.endswith("?"))
+    return put_to_the_test(text) or next(asked, text)
 
 
 def asks_something(text: str) -> bool:
@@ -154,7 +208,7 @@ def mentions_picture(text: str) -> bool:
 def _presence(phrase: str) -> Question:
     if " or " in phrase:  # "a cat or a dog" may want a name rather than a yes
         return Question("short", head(phrase))
-    match = _QUANTITY.fullmatch(phrase)
+    match = _QUANTITY.fullmatch(phrase.removeprefix("a total of "))
     if not match:
         return Question("presence", bare(phrase))
     n, many = int(answers.normalize(match["number"])), 10**7
@@ -170,6 +224,8 @@ def _presence(phrase: str) -> Question:
 
 def _subject(sentence: str) -> str:
     """The first thing that the sentence names."""
+    if re.match(r"(?:\w+ ){0,3}?(?:he|she)\b", sentence) and " the " not in sentence[:12]:
+        return "person"
     for rest in [*_SUBJECT.findall(sentence), *_ASKS_FOR.findall(sentence)]:
         noun = head(rest)
         if not _NOT_A_THING.fullmatch(noun):

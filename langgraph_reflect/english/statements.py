@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from langgraph_reflect.english.answers import denies, normalize
 from langgraph_reflect.english.phrases import COLOURS, head, singulars
-from langgraph_reflect.english.questions import asks_something, parse_question
+from langgraph_reflect.english.questions import asks_something, parse_question, put_to_the_test
 
 LONGEST_STATEMENT = 400
 
@@ -63,7 +63,7 @@ class Check(NamedTuple):
 def divide(message: str) -> tuple[str, list[str]]:
     """What it asks, and the sentences that it states besides. Commands and options are asked."""
     found = sentences(message)
-    if not any(map(asks_something, found)) or _OPTION.search(message):
+    if not any(map(asks_something, found)) or _OPTION.search(message) or put_to_the_test(message):
         return message, []
     stated = [
         s for s in found if not (asks_something(s) or about_the_reply(s) or _COMMAND.match(s))

@@ -75,3 +75,9 @@ def is_thing(noun: str) -> bool:
 def lies_within_a_class(noun: str) -> bool:
     """Whether there can be none where its class is absent: with no person, there is no boy."""
     return is_thing(bare(noun)) and _LOOSE_KINDS.isdisjoint(singulars(bare(noun)))
+
+
+def other_names(noun: str) -> list[str]:
+    """Such as "television" for "tv", and the other way round."""
+    groups = ([name, *others.split(", ")] for name, others in OTHER_NAMES.items())
+    return next((each for each in groups if not {*singulars(noun)}.isdisjoint(each)), [])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+from langgraph_reflect.claims import spoken
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.english.statements import divide
 from langgraph_reflect.errors import InputError
@@ -28,6 +29,7 @@ from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, Usage, unchecked_report, with_claims
 from langgraph_reflect.report.claims import Checked, Verdict, claim_of, found, unchecked
 from langgraph_reflect.report.evidence import Source
+from langgraph_reflect.verifiers.geometry import GEOMETRY
 from langgraph_reflect.verifiers.text import Text
 
 LOOK_CONTROLS = ("rephrased", "grounder", "random_region")
@@ -176,10 +178,18 @@ def _answering(measured: Report, answer: str | None) -> Report:
 
 
 def _recorded(measured: Report, source: Source) -> Report:
+    """With its score as the confidence, by which `eval` can hold it to fewer changes."""
     evidence = (each for step in measured["steps"] for each in step["evidence"])
-    return _answering(
-        measured, next((e["answer"] for e in evidence if e["source"] == source), None)
-    )
+    said = [(e["answer"], e["score"]) for e in evidence if e["source"] == source] or [
+        (spoken(each["value"]), each["score"])
+        for claim in measured["claims"]
+        if claim["origin"] == "draft" and claim["kind"] in ("position", "choice", "name")
+        for each in claim["evidence"]
+        if (each["view"] or each["verifier"]) == {"grounder": GEOMETRY}.get(source, source)
+        if each["value"] is not None
+    ]
+    answer, score = said[0] if said else (None, None)
+    return {**_answering(measured, answer), "confidence": score}
 
 
 def _one_call(model: ChatModel, turns: list[Turn], measured: Report) -> Report:

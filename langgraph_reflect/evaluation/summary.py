@@ -12,6 +12,7 @@ from langgraph_reflect.evaluation.findings import context_figures, retrieval_fig
 from langgraph_reflect.evaluation.labelled import claim_figures, items_of
 from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.reliability import reliability
 from langgraph_reflect.evaluation.tabletop import completion
 from langgraph_reflect.evaluation.traps import TRAPS, doubt_figures
 from langgraph_reflect.report import Report, no_usage
@@ -63,16 +64,26 @@ def summarize(
 ) -> dict[str, Any]:
     def table(results: Mapping[str, Report], by_claim: bool = True) -> dict[str, Any]:
         scored = score(rows, results, metric)
+
+        def figures(kind: str | None) -> dict[str, Any] | None:
+            own = [each for each in scored if kind in (None, each.row.kind)]
+            if (found := _figures(own)) and results is not reports:
+                ids = {each.row.id for each in own}
+                broken = sum(each.change < 0 for each in ours if each.row.id in ids)
+                found["at_equal_breaks"] = accuracy_within(own, broken)
+            return found
+
         kinds = sorted({each.row.kind for each in scored if each.row.kind})
         ran = [results[str(row.id)] for row in rows if str(row.id) in results]
         return {
             "errors": sum(report["status"] == "error" for report in ran),
             "completion": completion(rows, results),
-            "overall": _figures(scored),
+            "overall": figures(None),
             "claims": claim_figures(rows, results) if by_claim else {},
-            "kinds": {kind: _figures([s for s in scored if s.row.kind == kind]) for kind in kinds},
+            "kinds": {kind: figures(kind) for kind in kinds},
         }
 
+    ours = score(rows, reports, metric)
     measured = table(reports)
     return {
         "version": SUMMARY_VERSION,
@@ -81,6 +92,7 @@ def summarize(
         "unlabelled": sum(not row.is_labelled and not row.problem for row in rows),
         **measured,
         "failures": sum(bool(report["failures"]) for report in reports.values()),
+        "reliability": reliability(rows, reports, metric),
         "retrieval": retrieval_figures(rows, reports),
         "context": context_figures(rows, reports),
         "unreadable": sum(report["cause"] == "unreadable" for report in reports.values()),
@@ -113,9 +125,29 @@ def _figures(scored: Sequence[Scored]) -> dict[str, Any] | None:
         "broken": changes[-1],
         "break_rate": changes[-1] / drafts if drafts else None,
         "statuses": dict(Counter(each.report["status"] for each in scored)),
+        "confirmed_right": sum(s.answer_right for s in scored if s.report["status"] == "confirmed"),
         "cost": {key: sum(usage[key] for usage in usages) / n for key in no_usage()},
         "yes_no": {key: _pope(polar, key) for key in ("draft", "answer")} if polar else None,
     }
+
+
+def accuracy_within(scored: Sequence[Scored], most_broken: int) -> float:
+    """The best that a control reaches if it changes only the answers that it is surest of.
+
+    The threshold is chosen with the labels in view, which favours the control. Among changes that
+    are as sure as each other, it takes a share at random.
+    """
+    by_score: dict[float, Counter[int]] = defaultdict(Counter)
+    for each in scored:
+        by_score[each.report["confidence"] or 0][each.change] += 1
+    room, gain, best = float(most_broken), 0.0, 0.0
+    for _, changes in sorted(by_score.items(), reverse=True):
+        share = min(room / changes[-1], 1) if changes[-1] else 1
+        room, gain = room - share * changes[-1], gain + share * (changes[1] - changes[-1])
+        best = max(best, gain)
+        if share < 1:
+            break
+    return (sum(each.draft_right for each in scored) + best) / len(scored)
 
 
 def gain_interval(scored: Sequence[Scored]) -> list[float] | None:

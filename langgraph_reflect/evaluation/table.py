@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from langgraph_reflect.evaluation.traps import TRAPS
+
 HEADER = ("", "n", "draft %", "answer %", "gain (95 % interval)", "fixed", "broken", "encodes", "s")
 CLAIM_HEADER = ("", "n", "wrong and flagged", "right and flagged", "fixed", "broken", "with a box")
 
@@ -63,8 +65,26 @@ def left_out(summary: Mapping[str, Any]) -> list[str]:
     return [f"Not scored: {count} {why}." for why, count in counts.items() if count]
 
 
+def _at_equal_breaks(summary: Mapping[str, Any]) -> Iterator[str]:
+    for label, figures in lines(summary):
+        if not label.startswith(" "):
+            kind, ours = label, figures
+        elif figures["broken"] > ours["broken"] and label.strip() not in TRAPS:
+            yield (
+                f"Held to {ours['broken']} broken, {label.strip()} gets at best "
+                f"{100 * figures['at_equal_breaks']:.1f} % on {kind}."
+            )
+
+
 def findings(summary: Mapping[str, Any]) -> Iterator[str]:
     """The figures that do not fit the table."""
+    if found := summary["overall"]:
+        confirmed, skipped = (found["statuses"].get(key, 0) for key in ("confirmed", "skipped"))
+        right, unseen = _share(found["confirmed_right"], confirmed), _share(skipped, found["n"])
+        yield f"{right} confirmed answers are right, and {unseen} got no evidence."
+    if found := summary["reliability"]:
+        yield "The calibration error is {error:.3f}, over {n} claims.".format(**found)
+    yield from _at_equal_breaks(summary)
     for name, table in [("", summary), *summary["controls"].items()]:
         if found := table["claims"].get("fields"):
             sent = _share(found["n"] - found["undoubted"], found["n"])

@@ -11,6 +11,13 @@ from langgraph_reflect.images.regions import Box, Size, rescale, tiles
 _OVERLAP = 0.4
 _BAND_OVERLAP = 0.12
 _LONG = 4
+_FLAT = 0.4
+
+
+def is_a_page(image: Image.Image) -> bool:
+    """Whether much of it is one flat colour, as in a scan, a chart or a screenshot."""
+    sample = image.resize((64, 64), Image.Resampling.NEAREST).point(lambda level: level >> 4)
+    return max(count for count, _ in sample.getcolors(64 * 64) or ()) >= _FLAT * 64 * 64
 
 
 def content_box(image: Image.Image) -> Box:

@@ -1,7 +1,12 @@
 """Chat models, grounders and segmenters. Importing these loads no torch."""
 
 from langgraph_reflect.images.grounding import Grounding
-from langgraph_reflect.models.embedders import DinoEmbedder, Embedder, OpenClipEmbedder
+from langgraph_reflect.models.embedders import (
+    DinoEmbedder,
+    Embedder,
+    OpenClipEmbedder,
+    SiglipEmbedder,
+)
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,
     OpenVocabularyDetector,
@@ -28,5 +33,6 @@ __all__ = [
     "Sam2Segmenter",
     "Segmenter",
     "SentenceEmbedder",
+    "SiglipEmbedder",
     "TileGrounder",
 ]

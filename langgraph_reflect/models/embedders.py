@@ -1,4 +1,4 @@
-"""Models that place pictures, and perhaps titles, in one space, for finding entries."""
+"""Models that place pictures, and perhaps titles, in one space, to compare them."""
 
 import threading
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from langgraph_reflect.models.loading import Lazy, Pretrained, pick_device
 Vectors = Sequence[Sequence[float]]
 
 OPEN_CLIP = "open_clip:"
+SIGLIP = "google/siglip-base-patch16-224"
 _SIDE = 672
 _LONGEST_RATIO = 4
 
@@ -55,6 +56,35 @@ class DinoEmbedder:
 
     def embed_titles(self, titles: Sequence[str]) -> None:
         return None
+
+
+class SiglipEmbedder:
+    """SigLIP, or another transformers model that embeds both pictures and text."""
+
+    def __init__(
+        self, model: str = SIGLIP, *, min_score: float = 0, device: str | None = None
+    ) -> None:
+        self.name, self.min_score = str(model), min_score
+        self._weights = Pretrained("AutoModel", "AutoProcessor", model, device)
+        self._lock = threading.Lock()
+
+    def embed_pictures(self, images: Sequence[Image.Image]) -> Vectors:
+        return self._embed("get_image_features", images=list(map(reduced, images)))
+
+    def embed_titles(self, titles: Sequence[str]) -> Vectors:
+        # SigLIP reads a text off its last token, and has only ever seen that be padding.
+        options = {"padding": "max_length", "truncation": True}
+        return self._embed("get_text_features", text=list(titles), **options)
+
+    def _embed(self, method: str, **given: Any) -> Vectors:
+        import torch
+
+        model, processor = self._weights.get()
+        with self._lock:
+            inputs = processor(**given, return_tensors="pt").to(model.device)
+        with torch.no_grad():
+            vectors: Vectors = getattr(model, method)(**inputs).pooler_output.tolist()
+        return vectors
 
 
 class OpenClipEmbedder:
@@ -112,6 +142,6 @@ def reduced(image: Image.Image) -> Image.Image:
 @cache
 def named_embedder(name: str) -> Embedder:
     if not name.startswith(OPEN_CLIP):
-        return DinoEmbedder(name)
+        return SiglipEmbedder(name) if "siglip" in name.lower() else DinoEmbedder(name)
     architecture, _, pretrained = name.removeprefix(OPEN_CLIP).partition(":")
     return OpenClipEmbedder(architecture, pretrained)

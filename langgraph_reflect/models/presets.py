@@ -36,7 +36,7 @@ class Preset:
     backbone_grounds: bool = False
     """Whether a backbone that can point is used in the finder's place."""
     verifiers: tuple[str, ...] = ()
-    """Besides `objects`, which comes with any detector."""
+    """Besides `objects` and `geometry`, which come with any detector."""
 
     def grounder(self, prompts: Prompts) -> Grounder:
         if self.finder_kind != "served":
@@ -64,6 +64,14 @@ PRESETS = {
         "closed",
         "facebook/dinov2-small",
         verifiers=("text",),
+    ),
+    "base": Preset(
+        "HuggingFaceTB/SmolVLM-500M-Instruct",
+        "facebook/sam2.1-hiera-tiny",
+        "facebook/detr-resnet-50",
+        "closed",
+        "facebook/dinov2-small",
+        verifiers=("text", "similarity"),
     ),
     "gpu": Preset(
         "Qwen/Qwen3-VL-4B-Instruct",

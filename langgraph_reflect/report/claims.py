@@ -10,7 +10,7 @@ from langgraph_reflect.claims import Claim, Kind, Origin, spoken
 from langgraph_reflect.images.regions import Region
 
 Verdict = Literal["supported", "rejected", "unsure"]
-View = Literal["whole", "crop", "tiles", "marked", "rows", "judge"]
+View = Literal["whole", "crop", "tiles", "things", "marked", "rows", "judge"]
 
 MODEL = "model"
 """The chat model's name as a verifier."""
@@ -28,7 +28,8 @@ class Found(TypedDict):
     verifier: str
     """Findings under one name are not independent of each other."""
     view: View | None
-    """What the chat model was shown. As `judge` it was also told the claim."""
+    """What the chat model was shown. As `judge` it was also told the claim, and for `things` it was
+    asked about each thing that a sentence names."""
     wave: int
     """Findings that came together share one. Later ones have a higher number."""
     supports: bool | None
@@ -57,6 +58,8 @@ class Checked(TypedDict):
     """That the delivered value is right."""
     regions: list[Region]
     evidence: list[Found]
+    doubted: NotRequired[bool]
+    """Whether its confidence is low enough for a doubt, if a calibration has a threshold."""
     text: NotRequired[str]
     """The context's sentence, if it and not the draft made the claim."""
 
@@ -110,7 +113,7 @@ def is_doubted(claim: Checked) -> bool:
         return False
     if any(each["verifier"] == PERSON for each in claim["evidence"]):
         return False
-    disputed = is_disputed(claim["evidence"])
+    disputed = claim.get("doubted", is_disputed(claim["evidence"]))
     return claim["verdict"] == "rejected" or (claim["verdict"] == "unsure" and disputed)
 
 
@@ -139,7 +142,9 @@ def why_in_words(claim: Checked) -> str:
     """What was found against it, or else whatever was found."""
     against = [each for each in claim["evidence"] if each["supports"] is False]
     reasons = (
-        each["note"] if each["note"] and not each["view"] else finding_in_words(each)
+        each["note"]
+        if each["note"] and each["view"] in (None, "things")
+        else finding_in_words(each)
         for each in against or claim["evidence"]
     )
     return "; ".join(dict.fromkeys(reasons))

@@ -3,6 +3,7 @@
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.verifiers.arithmetic import Arithmetic
 from langgraph_reflect.verifiers.protocol import Scene, Verifier
+from langgraph_reflect.verifiers.similarity import Similarity
 from langgraph_reflect.verifiers.text import Text
 
-__all__ = ["Arithmetic", "Claim", "Finding", "Scene", "Text", "Verifier"]
+__all__ = ["Arithmetic", "Claim", "Finding", "Scene", "Similarity", "Text", "Verifier"]

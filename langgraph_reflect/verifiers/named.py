@@ -9,13 +9,17 @@ from langgraph_reflect.claims import Claim
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.report.claims import MODEL, PERSON
 from langgraph_reflect.verifiers.arithmetic import Arithmetic
+from langgraph_reflect.verifiers.geometry import Geometry
 from langgraph_reflect.verifiers.objects import objects
 from langgraph_reflect.verifiers.protocol import Findings, Scene, VerifierLike
+from langgraph_reflect.verifiers.similarity import Similarity
 from langgraph_reflect.verifiers.text import Text
 
 BUILT_IN: dict[str, Callable[[], VerifierLike]] = {
     "arithmetic": Arithmetic,
+    "geometry": Geometry,
     "objects": lambda: objects,
+    "similarity": Similarity,
     "text": Text,
 }
 
@@ -28,6 +32,9 @@ class Named:
     wave: int
     verify: Callable[[list[Claim], Scene], Findings]
     given: object
+
+    def wants(self, claim: Claim) -> bool:
+        return bool(getattr(self.given, "wants", bool)(claim))
 
 
 def listed_verifiers(given: Iterable[VerifierLike] | VerifierLike | None) -> list[VerifierLike]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from langgraph_reflect.claims import Claim, Finding
-from langgraph_reflect.english.phrases import same_noun
+from langgraph_reflect.english.phrases import head, same_noun
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.things import is_thing, lies_within_a_class
 from langgraph_reflect.images.grounding import Grounding
@@ -25,6 +25,10 @@ def objects(claims: list[Claim], scene: Scene) -> Iterator[Finding]:
             continue
         if claim.kind in ("mention", "presence"):
             yield _presence(claim, found)
+        # That a dog is there does not make it the answer, but one that is not there is none.
+        elif claim.kind == "name" and not any(each.regions or each.near_miss for each in found):
+            if found[0].exact:
+                yield Finding(claim.id, False, note=f"the detector found no {claim.subject}")
         # Several pictures may show the same things twice, so their counts do not add up.
         elif claim.kind == "count" and len(found) == 1 and found[0].exact:
             yield _count(claim, found[0], scene.question)
@@ -35,7 +39,7 @@ def _presence(claim: Claim, found: Sequence[Grounding]) -> Finding:
     is_there, region = best.status == "found", next(iter(best.regions), None)
     # A coffee table is no dining table, but a detector would at least have come near to it.
     is_nothing_like = claim.kind == "mention" and is_thing(claim.subject) and not best.near_miss
-    is_ruled_out = not is_there and (is_nothing_like or lies_within_a_class(claim.subject))
+    is_ruled_out = not is_there and (is_nothing_like or lies_within_a_class(head(claim.subject)))
     if not (best.exact or is_ruled_out):
         return Finding(claim.id, None, region=region, note="it searched for something broader")
     score = best.score if is_there or best.score is None else 1 - best.score

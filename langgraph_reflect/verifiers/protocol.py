@@ -9,6 +9,7 @@ from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.attached import to_show
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import ImageLike, Picture, load_picture
+from langgraph_reflect.images.regions import Region
 from langgraph_reflect.limits import MAX_IMAGES
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.protocol import Grounder, plain_grounding
@@ -32,6 +33,10 @@ class Scene:
             return Grounding("unsupported", "none")
         return plain_grounding(self._grounder, picture or self.pictures[0], phrase)
 
+    def find_first(self, phrases: Iterable[str]) -> Region | None:
+        """In the first picture, the best region for the first of these that is found."""
+        return next((found.regions[0] for found in map(self.find, phrases) if found.regions), None)
+
     def ask(self, question: str, *pictures: ImageLike) -> str:
         """The chat model's reply about these pictures or crops, or else about the scene's own."""
         if self._chat is None:
@@ -47,6 +52,7 @@ class Verifier(Protocol):
     """A source of evidence. A plain function can stand for one.
 
     One whose optional `wave` is "rule" goes first. The default, "tool", gets what those leave open.
+    One with a method `wants(claim)` is given only those claims, and does not run without any.
     """
 
     @property

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from langgraph_reflect.claims import Claim, Finding
+from langgraph_reflect.claims import POLAR, Claim, Finding
+from langgraph_reflect.english.asking import word_sought
 from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.report.claims import TEXT
 from langgraph_reflect.verifiers.protocol import Scene
@@ -36,7 +37,17 @@ class Text:
 
         return reader_for(os.fspath(self.recogniser) if self.recogniser else None)
 
+    def wants(self, claim: Claim) -> bool:
+        if claim.kind in POLAR:
+            return not isinstance(claim.at, str) and word_sought(claim.question) is not None
+        has_digits = claim.kind == "statement" and any(map(str.isdecimal, claim.value))
+        return has_digits or claim.kind in ("number", "date", "text")
+
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
         from langgraph_reflect.documents.fields import findings_in_print
+        from langgraph_reflect.documents.signs import findings_on_words
 
-        return findings_in_print(claims, scene.pictures, self.reader)
+        on_words = list(findings_on_words(claims, scene.pictures, self.reader))
+        done = {each.claim for each in on_words}
+        rest = [claim for claim in claims if claim.id not in done]
+        yield from [*on_words, *findings_in_print(rest, scene.pictures, self.reader)]

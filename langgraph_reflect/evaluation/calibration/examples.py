@@ -25,6 +25,8 @@ class Example:
     draft_right: bool
     is_right: Callable[[Any], bool]
     """Of the claim once it is rejected, with this value in its place or with none."""
+    is_sampled: bool = True
+    """False if it has a label only because it is right, and so says nothing of the odds."""
 
     def stages(self) -> list[list[Found]]:
         """The evidence as it stood at each point where the graph could have stopped."""
@@ -47,11 +49,20 @@ def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
         if len(own) == 1:
             yield Example(row, *own[0], right, partial(_answer_right, row, metric, right))
             return
-    elif (right := bool(row.draft_true)) is False:
+    elif row.draft_true is None:
         return
-    # Every claim of a right answer is right. Of a wrong one, the label does not say which is not.
-    for claim, evidence in (right and claims) or [(_UNCHECKED, [])]:
-        yield Example(row, claim, evidence, right, lambda _: False)
+    else:
+        right = row.draft_true
+    # Every claim of a right answer is right. Of a wrong one, the label does not say which is not,
+    # unless one claim is all of it.
+    for claim, evidence in claims or [(_UNCHECKED, [])]:
+        is_all = len(claims) < 2 or _is_all_of(claim, report["draft"])
+        if right or is_all:
+            yield Example(row, claim, evidence, right, lambda _: False, is_all)
+
+
+def _is_all_of(claim: Claim, draft: str) -> bool:
+    return claim.kind == "statement" and claim.value == draft.strip()
 
 
 def _field_right(labels: tuple[Any, ...], was_right: bool, value: Any) -> bool:

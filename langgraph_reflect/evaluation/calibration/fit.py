@@ -4,9 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from langgraph_reflect.checking.calibration import Calibration, Situation
-from langgraph_reflect.checking.decide import decide, weighable
+from langgraph_reflect.checking.decide import SUPPORTED_FROM, decide, weighable
 from langgraph_reflect.checking.stored import Certificate, Models
 from langgraph_reflect.checking.weights import candidates, situation_of
 from langgraph_reflect.evaluation.calibration.bound import break_bound
@@ -20,6 +21,10 @@ Weighted = Sequence[tuple[Example, float]]
 _FEWEST_CLAIMS = 20
 _FEWEST_RIGHT = 10
 _ENOUGH = (None, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7)
+_OWN_MARGINS = [quarters / 4 for quarters in range(16, -1, -1)]
+_BREAK_COST = 2
+"""How many fixes it takes to make up for a broken claim."""
+_TELLING = 0.05
 _MARGINS = [tenths / 10 for tenths in range(100, -1, -1)]
 
 
@@ -32,10 +37,15 @@ class Fitter:
     least_margin: float = 0
     doubt_only: Sequence[str] = ()
     disputed_only: bool = False
+    max_doubt_rate: float | None = None
+    """In each situation, the share of right claims that may be doubted."""
 
     def fit(self, examples: Sequence[Example], max_break_rate: float) -> Calibration:
         parts = split(examples, max_break_rate)
-        met = _by_situation(parts.fitted)
+        # What is never replaced cannot break, so none of it need be held out.
+        free = [(each, 1.0) for each in examples if each.claim.kind in self.doubt_only]
+        rest = [pair for pair in parts.fitted if pair[0].claim.kind not in self.doubt_only]
+        met = _by_situation([*rest, *free])
         situations = {name: _situation(*met[name]) for name in met}
         calibration = Calibration(
             made_for=self.models,
@@ -47,18 +57,34 @@ class Fitter:
         )
         for name, (fitted, _) in met.items():
             if situations[name].weights:
+                calibration = _with_own_margin(calibration, name, fitted)
                 calibration = self._with_stopping(calibration, name, fitted)
+                calibration = self._with_doubts(calibration, name, examples)
         # Without its looks a claim would never have been disputed, which these rows cannot show.
         skipped = [] if self.disputed_only else list(self._kinds_to_skip(calibration, parts.fitted))
         calibration = calibration.model_copy(update={"skipped_kinds": skipped})
         return _with_margin(calibration, parts.held_out, max_break_rate, self.least_margin)
 
     def _with_stopping(self, calibration: Calibration, name: str, fitted: Weighted) -> Calibration:
-        def stopping_from(enough: float | None) -> Calibration:
-            changed = {name: calibration.situations[name].model_copy(update={"enough": enough})}
-            return calibration.model_copy(update={"situations": calibration.situations | changed})
+        options = (_changed(calibration, name, enough=each) for each in _ENOUGH)
+        return max(options, key=lambda option: self._worth(option, fitted))
 
-        return max(map(stopping_from, _ENOUGH), key=lambda option: self._worth(option, fitted))
+    def _with_doubts(
+        self, calibration: Calibration, name: str, examples: Sequence[Example]
+    ) -> Calibration:
+        """A doubt breaks nothing, so the pictures that are held out for the bound count too."""
+        if self.max_doubt_rate is None:
+            return calibration
+        doubting = _changed(calibration, name, least_margin=None)
+        decisions = (
+            decide(each.claim, each.evidence, doubting)
+            for each in examples
+            if each.draft_right and situation_of(each.claim, each.evidence) == name
+        )
+        chances = sorted(each.confidence for each in decisions if each.confidence is not None)
+        threshold = chances[int(self.max_doubt_rate * len(chances))] if chances else 0
+        below = math.floor(1000 * min(threshold, SUPPORTED_FROM)) / 1000
+        return _changed(calibration, name, doubt_below=below)
 
     def _kinds_to_skip(self, calibration: Calibration, fitted: Weighted) -> Iterator[str]:
         kinds = defaultdict(list)
@@ -67,9 +93,8 @@ class Fitter:
                 kinds[example.claim.kind].append((example, weight))
         for kind, own in sorted(kinds.items()):
             without = calibration.model_copy(update={"skipped_kinds": [kind]})
-            if len(own) >= _FEWEST_CLAIMS and self._worth(calibration, own) < self._worth(
-                without, own
-            ):
+            costs_more = self._worth(calibration, own) < self._worth(without, own)
+            if len(own) >= _FEWEST_CLAIMS and costs_more and not _tells_apart(calibration, own):
                 yield kind
 
     def _worth(self, calibration: Calibration, fitted: Weighted) -> float:
@@ -95,11 +120,43 @@ def replay(calibration: Calibration | None, example: Example) -> tuple[bool, int
     return right, looks
 
 
+def _changed(calibration: Calibration, name: str, **update: float | None) -> Calibration:
+    changed = {name: calibration.situations[name].model_copy(update=update)}
+    return calibration.model_copy(update={"situations": calibration.situations | changed})
+
+
+def _with_own_margin(calibration: Calibration, name: str, fitted: Weighted) -> Calibration:
+    """The margin that fixes most beyond what it breaks. If none does so clearly, it only doubts."""
+    ending = [each for each, _ in fitted if situation_of(each.claim, each.evidence) == name]
+    weights = {id(each): weight for each, weight in fitted}
+
+    def gain(margin: float | None) -> float:
+        option = _changed(calibration, name, least_margin=margin)
+        changes = [(replay(option, e)[0] - e.draft_right, weights[id(e)]) for e in ending]
+        fixed, broken = (sum(change == wanted for change, _ in changes) for wanted in (1, -1))
+        is_chance = fixed - broken <= math.sqrt(fixed + broken)
+        return 0 if is_chance else sum(w * min(c, _BREAK_COST * c) for c, w in changes)
+
+    gains = {margin: gain(margin) for margin in _OWN_MARGINS}
+    best = max(gains, key=gains.__getitem__)
+    return _changed(calibration, name, least_margin=best if gains[best] > 0 else None)
+
+
+def _tells_apart(calibration: Calibration, fitted: Weighted) -> bool:
+    """Whether right drafts get more confidence than wrong ones, which is worth a look by itself."""
+    chances: dict[bool, list[float]] = {True: [], False: []}
+    doubting = calibration.model_copy(update={"margin": None})
+    for example, _ in fitted:
+        if (chance := decide(example.claim, example.evidence, doubting).confidence) is not None:
+            chances[example.draft_right].append(chance)
+    return all(chances.values()) and fmean(chances[True]) - fmean(chances[False]) > _TELLING
+
+
 def _by_situation(fitted: Weighted) -> dict[str, tuple[Weighted, list[Choice]]]:
     """Every stage of a claim is an example, since the weights also decide when to stop."""
     claims = defaultdict(list)
     choices: dict[str, list[Choice]] = defaultdict(list)
-    for example, weight in fitted:
+    for example, weight in (pair for pair in fitted if pair[0].is_sampled):
         met = defaultdict(list)
         for evidence in example.stages():
             if weighable(evidence) and not any(each["decisive"] for each in evidence):

@@ -46,6 +46,7 @@ def calibrate(
     look_cost: float = LOOK_COST,
     least_margin: float = 0,
     doubt_only: Sequence[str] = (),
+    max_doubt_rate: float | None = None,
     results: PathLike | None = None,
     **options: Any,
 ) -> dict[str, Any]:
@@ -58,6 +59,8 @@ def calibrate(
         look_cost: The share of answers that a look must fix to be worth taking.
         least_margin: In log-odds, for more caution than the rows are enough to show a need for.
         doubt_only: The kinds of claim that the weights may doubt but never replace.
+        max_doubt_rate: The share of right claims that may be doubted. With None, any that is
+            disputed and not found likely enough is.
         results: The folder that keeps the runs, so that a second call resumes or only refits.
             The default is `out` with `.results` added.
         options: Those of `create_reflect`.
@@ -73,6 +76,7 @@ def calibrate(
         None,
         least_margin,
         doubt_only,
+        max_doubt_rate,
     )
     models = models_for(model, options)
     ask = asking(create_reflect(model, calibration=None, **options).compile())
@@ -117,6 +121,7 @@ class Job:
     images: Path | None = None
     least_margin: float = 0
     doubt_only: Sequence[str] = ()
+    max_doubt_rate: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("metric", self.metric, METRICS)
@@ -126,6 +131,8 @@ class Job:
             raise InputError("the cost of a look must be a share from 0 up: write 0.01 for 1 %")
         if not self.least_margin >= 0:
             raise InputError("the least margin must be 0 or more")
+        if self.max_doubt_rate is not None and not 0 <= self.max_doubt_rate < 1:
+            raise InputError("the doubt rate must be a share from 0 up: write 0.05 for 5 %")
         for kind in self.doubt_only:
             check_choice("kind of claim", kind, get_args(Kind))
         if self.out.exists():
@@ -159,7 +166,7 @@ class Job:
         )
         drafters = {models.model if row.draft is None else row.drafted_by for row in labelled}
         named = [] if None in drafters else sorted(filter(None, drafters))
-        fitter = Fitter(models, named, self.look_cost, self.least_margin, self.doubt_only)
+        fitter = self._fitter(models, named, disputed_only=False)
         try:
             calibration = fitter.fit(examples, self.max_break_rate)
         except InputError as too_few:
@@ -172,7 +179,11 @@ class Job:
     def run_on_reviews(self, store: TraceStore, model: str | None) -> Calibration:
         examples, models, drafters = reviews_in(store, model)
         require_writable(self.out.parent)
-        fitter = Fitter(models, drafters, self.look_cost, self.least_margin, self.doubt_only, True)
+        fitter = self._fitter(models, drafters, disputed_only=True)
         calibration = fitter.fit(examples, self.max_break_rate)
         calibration.save(self.out)
         return calibration
+
+    def _fitter(self, models: Models, drafters: Sequence[str], disputed_only: bool) -> Fitter:
+        caution = self.least_margin, self.doubt_only, disputed_only, self.max_doubt_rate
+        return Fitter(models, drafters, self.look_cost, *caution)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from langgraph_reflect.checking.weights import BIASES, Features, probabilities
 
 # Few rows move a weight only a little from what it would be guessed to be.
-_RIDGE = 20.0
+_RIDGE = 4.0
 _GUESSES = {"draft": 0.5, "votes": 0.5, "odds": 0.3}
 _MOST_SWEEPS = 200
 _SETTLED = 1e-3

@@ -1,5 +1,6 @@
 """An evaluation: its figures, a plot of the gains, and the cases that were fixed and broken."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ from langgraph_reflect.evaluation.table import (
 from langgraph_reflect.images.store import ImageStore
 
 _MOST_CASES = 50
-_LABELS, _PLOT, _ROW = 170, 520, 24  # pixels
+_LABELS, _PLOT, _ROW, _SQUARE, _EDGE = 170, 520, 24, 280, 48  # pixels
 
 
 def overview_page(
@@ -35,6 +36,7 @@ def overview_page(
         *(tag("p", finding) for finding in findings(summary)),
         *(tag("p", note, class_="error") for note in left_out(summary)),
         *([tag("h2", "Gain over the draft, in points"), _gains(rows)] if rows else []),
+        _reliability(summary["reliability"]),
         _yes_no(summary["overall"]),
         _cases("Broken", [each for each in scored if each.change < 0], store),
         _cases("Fixed", [each for each in scored if each.change > 0], store),
@@ -81,6 +83,37 @@ def _gains(rows: Sequence[Line]) -> Html:
         ]
     width = _LABELS + _PLOT + 20
     return tag("svg", *marks, viewBox=f"0 0 {width} {height + 24}", width=width, role="img")
+
+
+def _reliability(figures: Mapping[str, Any] | None) -> Html | None:
+    """A dot for each tenth of the confidences, as large as it has claims."""
+    if not figures:
+        return None
+
+    def x(share: float) -> float:
+        return round(_EDGE + _SQUARE * share, 1)
+
+    def y(share: float) -> float:
+        return round(_ROW + _SQUARE * (1 - share), 1)
+
+    sides = ((0, 0, 1, 1), (0, 0, 1, 0), (0, 0, 0, 1))
+    marks = [tag("line", x1=x(a), y1=y(b), x2=x(c), y2=y(d), class_="axis") for a, b, c, d in sides]
+    for tick in (0, 0.5, 1):
+        marks.append(tag("text", f"{tick:g}", x=x(tick), y=y(0) + 18, text_anchor="middle"))
+        marks.append(tag("text", f"{tick:.0%}", x=x(0) - 8, y=y(tick) + 4, text_anchor="end"))
+    marks.append(tag("text", "confidence", x=x(0.5), y=y(0) + 38, text_anchor="middle"))
+    for each in figures["bins"]:
+        said = "{n} claims at {confidence:.2f}: {right:.0%} right".format(**each)
+        at = {"cx": x(each["confidence"]), "cy": y(each["right"])}
+        radius = round(2 + 12 * math.sqrt(each["n"] / figures["n"]), 1)
+        marks.append(tag("circle", tag("title", said), **at, r=radius, class_="up"))
+    side = _SQUARE + _EDGE + _ROW
+    return tag(
+        "div",
+        tag("h2", "Share of claims that are right, by confidence"),
+        tag("svg", *marks, viewBox=f"0 0 {side} {side}", width=side, role="img"),
+        tag("p", "A dot under the diagonal is overconfident.", class_="quiet"),
+    )
 
 
 def _yes_no(figures: Mapping[str, Any] | None) -> Html | None:

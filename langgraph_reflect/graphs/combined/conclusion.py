@@ -7,6 +7,7 @@ from langgraph_reflect.checking.confine import confined
 from langgraph_reflect.checking.records import Record, leaves
 from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.answers import normalize
+from langgraph_reflect.english.editing import is_english
 from langgraph_reflect.graphs.combined.deciding import PASSAGES, Decider
 from langgraph_reflect.graphs.combined.small import answers_a_question, doubt_about
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
@@ -19,6 +20,10 @@ from langgraph_reflect.report import Report, Status, carried_out, unchecked_repo
 from langgraph_reflect.report.claims import TEXT, Checked, is_doubted
 
 _NAMED = 5
+_ENGLISH_ONLY = (
+    "without a capable model only English is split into claims, so just its print, its numbers "
+    "and the answer as a whole could be checked"
+)
 
 
 def report_of(decider: Decider, state: ClaimState) -> Report:
@@ -94,12 +99,14 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
         report["passages"] = list(product(retrieval, draft).passages) if cited else []
     chances = [each["confidence"] for each in ours if each["confidence"] is not None]
     decisive = any(each["decisive"] for claim in ours for each in claim["evidence"])
+    # Beside a calibration's confidences, a mean of raw scores would pass for one.
+    fitted = decider.calibration_for(state)
     if ours and len(chances) == len(ours) and not decisive:
         report["confidence"], report["confidence_source"] = (
             round(math.prod(chances), 4),
             "calibration",
         )
-    elif len(ours) == 1 and status in ("confirmed", "revised"):
+    elif len(ours) == 1 and status in ("confirmed", "revised") and not fitted:
         says = normalize(spoken(ours[0]["value" if status == "confirmed" else "correction"]))
         views = [view for step in steps for view in step["evidence"] if view["says"] == says]
         report["confidence"], report["confidence_source"] = mean_score(views)
@@ -136,6 +143,9 @@ def _reasons(decider: Decider, state: ClaimState, ours: Sequence[Checked]) -> li
         corrected = [claim for claim in ours if claim["correction"] is not None]
         for verb, listed in ("changed", corrected), ("doubted", [*filter(is_doubted, ours)]):
             reasons += [f"{verb} {_names(listed)}"] if listed else []
+    is_prose = state["looker"] != "capable" and any(isinstance(c["at"], list) for c in ours)
+    if is_prose and not is_english(f"{state['asked']} {state['case']['draft']}"):
+        reasons.append(_ENGLISH_ONLY)
     fitted = decider.calibration
     if fitted and state["rounds"] + state["waves"] and not decider.calibration_for(state):
         reasons.append(
@@ -151,6 +161,8 @@ def _reason_for(decider: Decider, state: ClaimState, claim: Checked) -> str | No
         return ": ".join(filter(None, (reason, next(printed, None))))
     if (fitted := decider.calibration_for(state)) and claim["kind"] in fitted.skipped_kinds:
         return NOT_WORTH_IT
+    if decider.is_beyond_checker(state, claim):
+        return "a small model does not read a page again for another model"
     if (
         state["looker"] == "small"
         and answers_a_question(claim, state["asked"])
@@ -180,6 +192,6 @@ def _methods(state: ClaimState) -> list[str]:
         ),
         "mira": "context" in looked,
         "mr2ag": state["retrieval"],
-        "mirror": looked & {"draft", "tool_call"},
+        "mirror": looked & {"draft", "tool_call"} or state["views"],
     }
     return [name for name in ran if ran[name]]

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from langgraph_reflect.checking.looks import answer_claim
 from langgraph_reflect.checking.records import IfThere, Record
+from langgraph_reflect.checking.short_answers import as_seen
 from langgraph_reflect.checking.split import (
     around_record,
     numbered,
@@ -13,6 +15,7 @@ from langgraph_reflect.checking.split import (
     record_claims,
 )
 from langgraph_reflect.claims import Claim
+from langgraph_reflect.english.asking import standing_alone
 from langgraph_reflect.english.statements import LONGEST_STATEMENT, check_of
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.ability import is_small
@@ -22,8 +25,12 @@ from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mira.context_claims import statements_of
 from langgraph_reflect.graphs.mr2ag.graph import Reading
 from langgraph_reflect.graphs.nodes import Update
-from langgraph_reflect.graphs.state import schema_of
+from langgraph_reflect.graphs.state import Case, schema_of
+from langgraph_reflect.images.document import Page
+from langgraph_reflect.images.layout import is_a_page
 from langgraph_reflect.report.claims import unchecked
+
+_HISTORY = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Splitter:
         if case.get("tool") or not (bears and case["images"]):
             asked, statements = case["question"], []
         draft, record = case["draft"], Record.within(case["draft"])
+        if earlier := not record and looker != "papers" and _question_before(case):
+            asked = standing_alone(asked, earlier)
         ours = self._fields(record, state) if record else prose_claims(asked, draft)
         theirs = (
             _context_claims(statements, asked, draft)[: meter.settings.max_claims]
@@ -46,12 +55,12 @@ class Splitter:
             else []
         )
         update = meter.salvage = {"asked": asked, **_listing([*theirs, *ours])}
-        if looker == "papers" or not self.planner:
-            return update
-        if is_small(self.planner.chat):
+        if looker != "papers" and self.planner and is_small(self.planner.chat):
             update["looker"] = looker = "small"
-        if record:
+        if looker == "papers" or record:
             return update
+        if not self.planner:
+            return update | _by_grammar(theirs, ours, meter)
         if not statements and self._searches(update, meter):
             return update | _listing([_whole_answer(asked, draft)])
         if looker == "capable" and meter.settings.max_rounds and case["images"]:
@@ -67,8 +76,9 @@ class Splitter:
             except UnreadableReply:
                 update["looker"] = "small"
         if statements and self._searches(update, meter):
-            update |= _listing([*theirs, _whole_answer(asked, draft)])
-        return update
+            return update | _listing([*theirs, _whole_answer(asked, draft)])
+        is_by_grammar = update.get("looker") == "small"
+        return update | _by_grammar(theirs, ours, meter) if is_by_grammar else update
 
     def _fields(self, record: Record, state: ClaimState) -> list[Claim]:
         if not state["case"].get("tool"):
@@ -86,6 +96,21 @@ class Splitter:
 def _listing(claims: Sequence[Claim]) -> Update:
     listed = [unchecked(claim) for claim in numbered(claims)]
     return {"claims": listed, "open": [claim["id"] for claim in listed]}
+
+
+def _by_grammar(theirs: Sequence[Claim], ours: Sequence[Claim], meter: Meter) -> Update:
+    """An answer that a context may have led to keeps its kind, and shares that claim's looks."""
+    on_a_page = any(isinstance(p, Page) or is_a_page(p.pixels) for p in meter.pictures[:1])
+    shared = {claim.question for claim in theirs}
+    seen = [each if each.question in shared else as_seen(each, on_a_page) for each in ours]
+    return {"on_a_page": on_a_page, **_listing([*theirs, *seen])}
+
+
+def _question_before(case: Case) -> str:
+    """What the user asked before, with that in turn made to stand alone."""
+    turns = [turn for turn in case["conversation"] if turn["role"] == "user"][-_HISTORY:-1]
+    texts = (" ".join(part.get("text", "") for part in turn["content"]).strip() for turn in turns)
+    return reduce(lambda earlier, text: standing_alone(text, earlier), filter(None, texts), "")
 
 
 def _whole_answer(asked: str, draft: str) -> Claim:

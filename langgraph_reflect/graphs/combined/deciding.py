@@ -1,11 +1,12 @@
 """`decide`: gather each claim's evidence, and apply the rule."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from langgraph_reflect.checking.calibration import Calibration
+from langgraph_reflect.checking.calibration import Calibration, same_model
 from langgraph_reflect.checking.decide import Decision, decide, decide_on_print, for_an_argument
-from langgraph_reflect.checking.looks import findings_in
+from langgraph_reflect.checking.looks import OBJECTS, findings_in
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.graphs.combined.small import steps_for
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
@@ -14,8 +15,9 @@ from langgraph_reflect.graphs.mr2ag.product import product
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report import Step, Usage
-from langgraph_reflect.report.claims import TEXT, Checked, Found, claim_of, found
+from langgraph_reflect.report.claims import MODEL, TEXT, Checked, Found, claim_of, found
 from langgraph_reflect.values.compare import same
+from langgraph_reflect.verifiers.geometry import GEOMETRY
 
 PASSAGES = "passages"
 """The knowledge base's name as a verifier."""
@@ -27,12 +29,38 @@ class Decider:
     cut: bool
     for_fields: Calibration | None = None
     """Stands in for fields, where the other is not for this drafter or lacks their situation."""
+    for_others: Sequence[Calibration] = ()
+    """For prose that `calibration` is not for. The first that knows a claim's situation decides."""
+    checker: str | None = None
+    """The chat model's name."""
 
     def calibration_for(self, state: ClaimState, origin: str = "draft") -> Calibration | None:
         """A context is somebody else's word, whoever wrote the draft."""
+        if origin == "context":
+            return None
+        return self._own(state) or next(iter(self.for_others), None)
+
+    def is_by_checker(self, state: ClaimState) -> bool:
+        return bool(self.checker and same_model(self.checker, state["case"]["drafted_by"]))
+
+    def is_beyond_checker(self, state: ClaimState, claim: Checked) -> bool:
+        """Another model's claim on a page, or one that the detector has judged.
+
+        A small model's look at these costs encodes, and mostly raises false doubts.
+        """
+        told = (each for each in claim["evidence"] if each["supports"] is not None)
+        is_judged = any(each["verifier"] in (OBJECTS, GEOMETRY) for each in told)
+        is_beyond = state["on_a_page"] or is_judged
+        return claim["origin"] == "draft" and is_beyond and self.is_outranked(state)
+
+    def is_outranked(self, state: ClaimState) -> bool:
+        """Whether a small model checks the draft of one that is taken to be stronger."""
+        is_anothers = self.for_others and not (self._own(state) or self.is_by_checker(state))
+        return bool(is_anothers) and state["looker"] == "small"
+
+    def _own(self, state: ClaimState) -> Calibration | None:
         fitted = self.calibration
-        is_own = origin != "context" and fitted and fitted.is_for(state["case"]["drafted_by"])
-        return fitted if is_own else None
+        return fitted if fitted and fitted.is_for(state["case"]["drafted_by"]) else None
 
     def decide(self, state: ClaimState) -> Update:
         filed = defaultdict(list)
@@ -45,9 +73,11 @@ class Decider:
             evidence = [*filed[claim["id"]], *findings_in(steps), *passages]
             decision = self._decision(state, claim_of(claim), evidence)
             confidence = None if passages else decision.confidence
+            threshold = {} if decision.doubted is None else {"doubted": decision.doubted}
             claims.append(
                 {
-                    **claim,
+                    **{key: value for key, value in claim.items() if key != "doubted"},
+                    **threshold,
                     "verdict": decision.verdict,
                     "correction": decision.value,
                     "confidence": confidence and round(confidence, 4),
@@ -63,13 +93,27 @@ class Decider:
         return {**update, "usage": _with_spent(state["usage"], state["spent"]), "spent": None}
 
     def _decision(self, state: ClaimState, claim: Claim, evidence: list[Found]) -> Decision:
-        fitted = self.calibration_for(state, claim.origin)
+        fitted = None if claim.origin == "context" else self._own(state)
+        if not fitted and claim.origin == "draft" and not isinstance(claim.at, str):
+            return self._on_anothers(state, claim, evidence)
         is_known = fitted and fitted.covers(claim, evidence)
         if self.for_fields and isinstance(claim.at, str) and not is_known:
             decision = decide_on_print(claim, evidence, self.for_fields, fitted)
         else:
             decision = decide(claim, evidence, fitted, self.cut)
         return for_an_argument(decision, evidence) if claim.origin == "tool_call" else decision
+
+    def _on_anothers(self, state: ClaimState, claim: Claim, evidence: list[Found]) -> Decision:
+        """Unless a calibration has shown that it may, a small model doubts and never replaces."""
+        fitted = next((each for each in self.for_others if each.covers(claim, evidence)), None)
+        decision = decide(claim, evidence, fitted, self.cut)
+        if decision.verdict != "rejected" or decision.calibrated or not self.is_outranked(state):
+            return decision
+        by_tools = decide(claim, [e for e in evidence if e["verifier"] != MODEL], None, self.cut)
+        reason = f"{decision.reason}, but a small model does not overrule another's draft"
+        return (
+            by_tools if by_tools.verdict == "rejected" else Decision("unsure", reason, None, True)
+        )
 
 
 def _from_passages(claim: Checked, state: ClaimState) -> list[Found]:

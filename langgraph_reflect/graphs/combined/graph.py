@@ -18,8 +18,10 @@ from langgraph_reflect.graphs.calibrations import (
     choose_calibration,
     fields_calibration,
     models_of,
+    strong_calibrations,
 )
 from langgraph_reflect.graphs.cimr.graph import Acting, FeedbackName, cimr_loop
+from langgraph_reflect.graphs.combined.asking import Asker
 from langgraph_reflect.graphs.combined.capable import CapableLooks
 from langgraph_reflect.graphs.combined.critique import Splitter
 from langgraph_reflect.graphs.combined.deciding import Decider
@@ -58,10 +60,12 @@ from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.text import Reranker
 from langgraph_reflect.prompts import Prompts
+from langgraph_reflect.verifiers.geometry import GEOMETRY
 from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
 from langgraph_reflect.verifiers.protocol import VerifierLike
 from langgraph_reflect.verifiers.text import Text
 
+BY_DETECTOR = [OBJECTS, GEOMETRY]
 NEEDED_BY = {
     **dict.fromkeys(("reranker", "top_k", "shortlist"), "knowledge"),
     **dict.fromkeys(("feedback", "self_correction", "context_update"), "environment"),
@@ -146,14 +150,20 @@ def create_reflect(
     # A model that points for itself is no second opinion.
     detects = tool.grounder and not (chat and grounder_name(tool.grounder) == chat.name)
     named = as_verifiers(given)
-    presets = [*[OBJECTS] * bool(detects), *(get_preset(preset).verifiers if preset else ())]
+    presets = [*BY_DETECTOR * bool(detects), *(get_preset(preset).verifiers if preset else ())]
     every = as_verifiers([*(name for name in presets if name not in named), *given])
-    measurer = Measurer(every, tool.grounder, plain, store, named.keys() - {OBJECTS})
     text = next((each.given for each in every.values() if isinstance(each.given, Text)), None)
     for_fields = (
         fields_calibration() if calibration == "auto" and text and not text.recogniser else None
     )
-    decider = Decider(fitted if isinstance(fitted, Calibration) else None, cut, for_fields)
+    decider = Decider(
+        fitted if isinstance(fitted, Calibration) else None,
+        cut,
+        for_fields,
+        strong_calibrations(preset, models) if calibration == "auto" else (),
+        chat.name if chat else None,
+    )
+    measurer = Measurer(every, tool.grounder, plain, store, named.keys() - {OBJECTS}, decider)
 
     write, reading, papers, hands_over = None, None, {}, False
     if chat is None:
@@ -218,6 +228,7 @@ def create_reflect(
         )
         if plain
         else None,
+        Asker(plain, prompts, tool.grounder, decider) if plain else None,
         Reviser(plain, prompts),
         papers,
     )
@@ -232,8 +243,8 @@ def tool_for(
     prompts: Prompts,
     verifiers: Sequence[VerifierLike],
 ) -> VisualPromptGenerator:
-    """To name `objects` is to ask for a detector, which with no other is the `small` preset's."""
-    if grounder is None and preset is None and OBJECTS in verifiers:
+    """A verifier that needs a detector and is given none gets the `small` preset's."""
+    if grounder is None and preset is None and any(each in verifiers for each in BY_DETECTOR):
         grounder = get_preset("small").grounder(prompts)
     return VisualPromptGenerator.build(
         chat.model if chat else None, preset, grounder, segmenter, prompts

@@ -26,6 +26,7 @@ class Looks:
         skipped = fitted.skipped_kinds if fitted else []
         if state["looker"] == "small":
             claims = self.small.waiting(state, skipped)
+            claims = [each for each in claims if not self.decider.is_beyond_checker(state, each)]
             return [claim for claim in claims if len(steps_for(claim, state)) < rounds]
         if state["looker"] == "capable" and state["rounds"] < rounds:
             return self.capable.waiting(state, skipped)

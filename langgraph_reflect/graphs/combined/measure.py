@@ -11,6 +11,7 @@ from langgraph.types import Send
 from langgraph_reflect.checking.looks import OBJECTS
 from langgraph_reflect.checking.records import Record
 from langgraph_reflect.errors import describe, logger
+from langgraph_reflect.graphs.combined.deciding import Decider
 from langgraph_reflect.graphs.combined.small import answers_a_question
 from langgraph_reflect.graphs.combined.state import Assignment, ClaimState, Filed, open_claims
 from langgraph_reflect.graphs.meter import Meter, hold_for_retry, meter_of_task
@@ -18,7 +19,7 @@ from langgraph_reflect.graphs.nodes import Update, task_id
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.report import Failure
-from langgraph_reflect.report.claims import TEXT, Checked, claim_of
+from langgraph_reflect.report.claims import Checked, claim_of
 from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.verifiers.findings import findings_of
 from langgraph_reflect.verifiers.named import Named
@@ -34,6 +35,7 @@ class Measurer:
     traces: TraceStore | None
     beside_papers: Collection[str]
     """The user's own choices. The papers' loops take no preset's, and find objects themselves."""
+    decider: Decider
 
     def next_wave(self, state: ClaimState) -> list[Send]:
         """Time and calls are shared out first, so that one which hangs costs no other its turn."""
@@ -108,20 +110,14 @@ class Measurer:
         claims = open_claims(state)
         if state["looker"] == "papers" and name not in self.beside_papers:
             return []
-        if name == TEXT:
-            return [each for each in claims if _may_be_printed(each)]
         if name != OBJECTS:
-            return claims
+            return [each for each in claims if self.verifiers[name].wants(claim_of(each))]
         # The small model's look, like the papers' loops, begins with this very search.
-        searched = state["looker"] == "small" and state["case"]["settings"]["max_rounds"] > 0
-        return [
-            each
-            for each in claims
-            if each["subject"]
-            if not (searched and answers_a_question(each, state["asked"]))
-        ]
+        looks = state["looker"] == "small" and state["case"]["settings"]["max_rounds"] > 0
+        origins = ["context", *["draft"] * (not self.decider.is_outranked(state))] if looks else []
 
+        def is_left_to_it(claim: Checked) -> bool:
+            is_asked = claim["kind"] != "name" and answers_a_question(claim, state["asked"])
+            return is_asked and claim["origin"] in origins
 
-def _may_be_printed(claim: Checked) -> bool:
-    has_digits = claim["kind"] == "statement" and any(map(str.isdecimal, claim["value"]))
-    return has_digits or claim["kind"] in ("number", "date", "text")
+        return [each for each in claims if each["subject"] and not is_left_to_it(each)]

@@ -5,8 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from langgraph_reflect.checking.calibration import Calibration
-from langgraph_reflect.checking.looks import ByClaim
+from langgraph_reflect.checking.looks import OBJECTS, ByClaim
 from langgraph_reflect.claims import spoken
+from langgraph_reflect.english.asking import word_sought
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge, open_claims
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mirror.critics.protocol import Critique, step_for
@@ -16,7 +17,7 @@ from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.graphs.state import next_round
 from langgraph_reflect.report import Step, looks
-from langgraph_reflect.report.claims import Checked
+from langgraph_reflect.report.claims import TEXT, Checked
 from langgraph_reflect.report.looks import same_look
 
 
@@ -35,6 +36,17 @@ def steps_for(claim: Checked, state: ClaimState) -> list[Step]:
     return [step for step in state["steps"] if step["critic"] == NAME and step["claim"] in alike]
 
 
+def _is_located(claim: Checked, state: ClaimState) -> bool:
+    """Whether a tool has done the search, which tiles or strips would repeat at four encodes."""
+    if claim["origin"] == "context":
+        return False
+    if word_sought(claim["question"]) or (claim["kind"] == "text" and not state["on_a_page"]):
+        told = (each for each in claim["evidence"] if each["supports"] is not None)
+        return any(each["verifier"] == TEXT for each in told) and not state["steps"]
+    scored = (each for each in claim["evidence"] if each["score"] is not None)
+    return claim["kind"] == "presence" and any(each["verifier"] == OBJECTS for each in scored)
+
+
 def doubt_about(claim: Checked, steps: Sequence[Step]) -> Critique:
     return next_doubt(claim["question"], spoken(claim["value"]), steps)
 
@@ -48,6 +60,8 @@ class SmallLooks:
         def has_a_look(claim: Checked) -> bool:
             steps = steps_for(claim, state)
             if len(looks(steps)) < len(steps):  # nothing was able to look for it
+                return False
+            if claim["kind"] in ("position", "choice", "name") or _is_located(claim, state):
                 return False
             request = doubt_about(claim, steps).request
             taken = (step["request"] for step in steps if step["request"])
@@ -78,6 +92,6 @@ class SmallLooks:
         update = meter.salvage = {"steps": [*earlier, step]}
         measured = [each["finding"] for each in state["findings"] if each["claim"] == claim["id"]]
         steps, draft = [*steps_for(claim, state)[:-1], step], spoken(claim["value"])
-        rule = ByClaim(calibration, measured)
+        rule = ByClaim(calibration, measured, sparing=True)
         self.critic.revise(Inquiry(meter, claim["question"], draft, steps, rule))
         return update

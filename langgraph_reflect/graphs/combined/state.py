@@ -60,6 +60,10 @@ class ClaimState(ReflectState):
     waves: Annotated[int, latest]
     """The waves of verifiers before this number have had their turn."""
     rounds: int
+    on_a_page: bool
+    """Whether the picture is a scan, chart or screenshot. Only set for a small model, or none."""
+    views: dict[str, int]
+    """By id, on how many views `ask` has put a claim to a small model."""
     print_read: bool
     """Whether a small model has had its turn at the rows that OCR read."""
     unaffordable: bool
@@ -79,6 +83,8 @@ def fresh(looker: Looker) -> dict[str, Any]:
         "looker": looker,
         "waves": 0,
         "rounds": 0,
+        "on_a_page": False,
+        "views": {},
         "print_read": False,
         "unaffordable": False,
         **empty,

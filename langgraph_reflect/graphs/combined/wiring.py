@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 from langgraph.graph import END, START
 from langgraph.types import Send
 
+from langgraph_reflect.graphs.combined.asking import Asker
 from langgraph_reflect.graphs.combined.conclusion import report_of
 from langgraph_reflect.graphs.combined.critique import Splitter
 from langgraph_reflect.graphs.combined.deciding import Decider
@@ -33,6 +34,7 @@ class Parts(NamedTuple):
     decider: Decider
     rows: PrintReader | None
     looks: Looks | None
+    asker: Asker | None
     reviser: Reviser
     papers: Mapping[str, Loop]
 
@@ -40,7 +42,7 @@ class Parts(NamedTuple):
 def wired(
     graph: ReflectGraph, draft: Node, parts: Parts, traces: TraceStore | None
 ) -> ReflectGraph:
-    splitter, measurer, decider, rows, looks, reviser, papers = parts
+    splitter, measurer, decider, rows, looks, asker, reviser, papers = parts
 
     def decide(state: ClaimState) -> Update:
         update = decider.decide(state)
@@ -65,6 +67,8 @@ def wired(
         if not state["stop"]:
             if looks and looks.waiting(state):
                 return "ground_and_mark"
+            if asker and asker.waiting(state):
+                return "ask"
             if needs_knowledge(state) and any(c["origin"] == "draft" for c in open_claims(state)):
                 return "retrieve"
         return "revise" if rejected(state) else to_papers(state)
@@ -94,6 +98,10 @@ def wired(
         graph.add_edge("ground_and_mark", "look")
         graph.add_edge("look", "decide")
         evidence.append("ground_and_mark")
+    if asker:
+        graph.add_node("ask", retried(asker.ask), retry_policy=RETRY)
+        graph.add_edge("ask", "decide")
+        evidence.append("ask")
     if splitter.reading:
         add_search(graph, splitter.reading, traces, end="decide", retry=RETRY)
         evidence.append("retrieve")
