@@ -8,6 +8,9 @@ from langchain_core.messages import AIMessage, HumanMessage
 from PIL import ImageDraw, ImageFont
 
 from langgraph_reflect import check, create_reflect, image_message
+from langgraph_reflect.checking.calibration import load_calibration
+from langgraph_reflect.checking.stored import Models
+from langgraph_reflect.graphs.calibrations import shipped_path
 from langgraph_reflect.graphs.combined import asking, critique
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
@@ -104,11 +107,17 @@ def test_boxes_say_nothing_of_depth_or_of_what_they_do_not_hold(question):
     assert (report["claims"][0]["verdict"], report["doubts"]) == ("unsure", [])
 
 
-def test_boxes_and_the_model_together_turn_a_position_round():
-    model = answering("No, the cup is not left of the laptop.", "Yes.")
-    report = check(scene(), question="Is the cup left of the laptop?", model=model, grounder=Room())
-    assert (report["answer"], report["claims"][0]["kind"]) == ("Yes.", "position")
-    assert {picture.size for call in model.calls for picture in pictures_in(call)} == {(400, 300)}
+@pytest.mark.parametrize("preset", ["small", "base"])
+def test_under_a_presets_calibration_boxes_turn_its_backbones_position_round(preset, tmp_path):
+    shipped = load_calibration(shipped_path(preset, 2))
+    made_for = Models(model="scripted", grounder="room")
+    shipped.model_copy(update={"made_for": made_for, "drafted_by": []}).save(tmp_path / "c.json")
+    model = answering("No, the cup is not left of the laptop.", "No.")
+    options = {"model": model, "grounder": Room(), "calibration": tmp_path / "c.json"}
+    report = check(scene(), question="Is the cup left of the laptop?", **options)
+    assert (report["answer"], len(model.calls)) == ("Yes.", 1)
+    unseen = check(scene(), question="Is the cup behind the laptop?", **options)
+    assert unseen["status"] == "unsure" and 0.3 < unseen["confidence"] < 0.7
 
 
 def test_boxes_count_against_a_sentence_and_never_for_it():

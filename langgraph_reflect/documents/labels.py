@@ -7,7 +7,6 @@ from enum import IntEnum
 from functools import lru_cache
 
 from langgraph_reflect.english.editing import is_english
-from langgraph_reflect.english.tagging import tagged
 
 # In order: what one pattern has matched, a later one does not see.
 _ROLES = {
@@ -59,6 +58,7 @@ _COST = re.compile(r"\b(?:spen[dt]|owed?|cost|charged|(?<=\bI )pay|(?<=\bwe )pay
 _BUYS = re.compile(
     r"\b(?:buy|bought|purchased?|(?:(?<=\bI )|(?<=\bwe ))shop(?:ped)?)\b", re.IGNORECASE
 )
+_EMPHASIS = re.compile(r"\b(?:altogether|in all|exactly|actually|please|tell)\b", re.IGNORECASE)
 _GENERAL = frozenset(
     "grand final overall gross price cost sum invoice receipt bill document transaction purchase "
     "sale issue issued usd eur gbp chf cm mm km kg lb".split()
@@ -120,9 +120,7 @@ class Wanted:
             return cls(re.sub(r"\b\w{1,4}\b", lambda it: it[0] * bool(roles_in(it[0])), question))
         if _BUYS.search(question):
             question = _BUYS.sub("", re.sub(r"(?i)\bwhere\b", "store", question))
-        for word in reversed(tagged(question)):  # "altogether" and "exactly" are on no label
-            if word.tag == "AV0" and not roles_in(word.text):
-                question = question[: word.start] + question[word.end :]
+        question = _EMPHASIS.sub("", question)
         question = _THE_PAGE.sub(lambda it: it[0] * bool(terms(it[0]) & ISSUER), question)
         return cls(_COST.sub("total", _WHEN.sub("date", question)))
 

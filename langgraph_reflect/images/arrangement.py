@@ -39,9 +39,9 @@ def holds(relation: Name, a: Box, b: Box, size: Size) -> float:
             # It may as well be in front of the other.
             return min(2.5 * share - 1, 0.6)
         case "touching":
-            return -math.tanh(40 * gap)
+            return -0.7 * math.tanh(40 * gap)
         case "near" | "far":
-            return math.tanh(2 * (gap / _NEAR - 1)) * (0.7 if relation == "far" else -0.7)
+            return math.tanh(2 * (gap / _NEAR - 1)) * (0.5 if relation == "far" else -0.5)
     return 0
 
 

@@ -21,7 +21,7 @@ Weighted = Sequence[tuple[Example, float]]
 _FEWEST_CLAIMS = 20
 _FEWEST_RIGHT = 10
 _ENOUGH = (None, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7)
-_OWN_MARGINS = [quarters / 4 for quarters in range(16, -1, -1)]
+_OWN_MARGINS = [quarters / 4 for quarters in range(2, 17)]
 _BREAK_COST = 2
 """How many fixes it takes to make up for a broken claim."""
 _TELLING = 0.05
@@ -126,20 +126,20 @@ def _changed(calibration: Calibration, name: str, **update: float | None) -> Cal
 
 
 def _with_own_margin(calibration: Calibration, name: str, fitted: Weighted) -> Calibration:
-    """The margin that fixes most beyond what it breaks. If none does so clearly, it only doubts."""
-    ending = [each for each, _ in fitted if situation_of(each.claim, each.evidence) == name]
-    weights = {id(each): weight for each, weight in fitted}
+    """The narrowest that gains about as much as any. If none gains clearly, it only doubts."""
+    ending = [pair for pair in fitted if situation_of(pair[0].claim, pair[0].evidence) == name]
 
-    def gain(margin: float | None) -> float:
+    def gain(margin: float) -> tuple[float, float]:
+        """With its standard error."""
         option = _changed(calibration, name, least_margin=margin)
-        changes = [(replay(option, e)[0] - e.draft_right, weights[id(e)]) for e in ending]
-        fixed, broken = (sum(change == wanted for change, _ in changes) for wanted in (1, -1))
-        is_chance = fixed - broken <= math.sqrt(fixed + broken)
-        return 0 if is_chance else sum(w * min(c, _BREAK_COST * c) for c, w in changes)
+        changes = ((replay(option, each)[0] - each.draft_right, w) for each, w in ending)
+        worth = [weight * min(change, _BREAK_COST * change) for change, weight in changes]
+        return sum(worth), math.hypot(*worth)
 
     gains = {margin: gain(margin) for margin in _OWN_MARGINS}
-    best = max(gains, key=gains.__getitem__)
-    return _changed(calibration, name, least_margin=best if gains[best] > 0 else None)
+    best, error = max(gains.values())
+    near = (margin for margin, (each, _) in gains.items() if each >= best - error)
+    return _changed(calibration, name, least_margin=next(near) if best > error else None)
 
 
 def _tells_apart(calibration: Calibration, fitted: Weighted) -> bool:
@@ -213,5 +213,4 @@ def _with_margin(
 
 def _looks(evidence: Sequence[Found]) -> int:
     """The findings that cost a search or an encode. The whole picture was encoded for the draft."""
-    paid = sum(each["wave"] > 0 and each["view"] not in ("whole", "judge") for each in evidence)
-    return paid or any(each["wave"] for each in evidence)
+    return sum(each["wave"] > 0 and each["view"] not in ("whole", "judge") for each in evidence)

@@ -75,8 +75,10 @@ class Asker:
             return int(is_anothers and is_plain and not state["on_a_page"])
         if claim["question"] != state["asked"] or self.decider.is_beyond_checker(state, claim):
             return 0
-        if claim["kind"] in ("position", "choice", "name"):
-            return 1 if claim["kind"] == "position" else 2
+        if claim["kind"] == "position":  # it is little better than chance, so boxes go before it
+            return int(all(each["supports"] is None for each in claim["evidence"]))
+        if claim["kind"] in ("choice", "name"):
+            return 2
         was_seen = any(each["verifier"] == MODEL for each in claim["evidence"])
         return 0 if state["on_a_page"] or (was_seen and claim["id"] not in state["views"]) else 2
 
