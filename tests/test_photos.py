@@ -97,6 +97,9 @@ def test_boxes_settle_a_position_without_a_model(question, right, wrong):
     "question",
     [
         "Is the cup behind the laptop?",
+        "Is no cup left of the laptop?",
+        "Are all the people left of the laptop?",
+        "Is he holding no dog?",
         "Is the lamp left of the laptop?",
         "Is the dog left of the laptop?",
         "Is the cup left of the laptop with a sticker?",

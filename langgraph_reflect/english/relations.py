@@ -89,7 +89,8 @@ def having_in(question: str) -> Having | None:
     if not _HAS.search(text) or len(things := things_in(question)) != 2 or things[1].is_definite:
         return None
     verb = _HAS.fullmatch(text[things[0].end : things[1].start].strip())
-    return Having(things[0], verb[0], things[1]) if verb else None
+    is_denied = text.startswith("no ", things[1].start)
+    return Having(things[0], verb[0], things[1]) if verb and not is_denied else None
 
 
 def _names(link: str, other: Phrase | None) -> Iterator[Name]:

@@ -151,8 +151,10 @@ def _stating(question: str, option: str, other: str) -> str:
 
 
 def _all_of(sentence: str, scene: Scene) -> _Measured | None:
-    """Only if it says nothing of any third thing. "In the top left" is two relations."""
+    """Only if it is of one thing or two, and no more. "In the top left" is two relations."""
     relations = relations_in(sentence)
+    if re.search(r"(?i)\b(?:no|nobody|all|every|both|each)\b", sentence):
+        return None
     if not relations or len(things_in(sentence)) > 1 + bool(relations[0].other):
         return None
     found = [_measure(each, scene, not each.thing.is_definite) for each in relations]
