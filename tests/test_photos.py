@@ -97,6 +97,7 @@ def test_boxes_settle_a_position_without_a_model(question, right, wrong):
     "question",
     [
         "Is the cup behind the laptop?",
+        "Is the bench on top of the cup?",
         "Is no cup left of the laptop?",
         "Are all the people left of the laptop?",
         "Is he holding no dog?",

@@ -29,7 +29,7 @@ def test_things(sentence, things):
     ("sentence", "relations"),
     [
         ("Is the cup to the left of the laptop?", [("cup", "left", "laptop", False)]),
-        ("The cup isn't under the table.", [("cup", "below", "table", True)]),
+        ("The cup isn't under the table.", [("cup", "under", "table", True)]),
         ("The cup is right next to the laptop.", [("cup", "near", "laptop", False)]),
         ("Is the dog bigger than the cat?", [("dog", "larger", "cat", False)]),
         ("Is the cat in the sink?", [("cat", "inside", "sink", False)]),

@@ -5,12 +5,22 @@ import math
 from langgraph_reflect.english.relations import Name
 from langgraph_reflect.images.regions import Box, Size
 
-PLANAR: tuple[Name, ...] = ("left", "right", "above", "below", "larger", "smaller")
+PLANAR: tuple[Name, ...] = (
+    "left",
+    "right",
+    "above",
+    "below",
+    "on top",
+    "under",
+    "larger",
+    "smaller",
+)
 """Those that boxes can show to be false, whatever lies in front of what."""
 
 _CONVERSES: dict[Name, Name] = {
     "right": "left",
     "below": "above",
+    "under": "on top",
     "around": "inside",
     "smaller": "larger",
     "shorter": "taller",
@@ -29,6 +39,9 @@ def holds(relation: Name, a: Box, b: Box, size: Size) -> float:
             return _before(a.center[0], b.center[0], a.width + b.width)
         case "above":
             return _before(a.center[1], b.center[1], a.height + b.height)
+        case "on top":
+            # What stands behind a smaller thing is higher in the picture too, and is not on it.
+            return min(holds("above", a, b, size), 0 if a.area > b.area else 1)
         case "larger":
             return math.tanh(1.5 * math.log((a.area + 1) / (b.area + 1)))
         case "taller":
