@@ -31,7 +31,7 @@ from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import by_picture, split
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.summary import Scored, score
-from langgraph_reflect.graphs.calibrations import choose_calibration
+from langgraph_reflect.graphs.calibrations import choose_calibration, strong_calibrations
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.models.presets import PRESETS
 from langgraph_reflect.testing import ScriptedModel
@@ -176,8 +176,8 @@ def test_a_tighter_limit_widens_the_margin_and_refitting_asks_nothing(here):
 
 
 def test_with_few_right_drafts_the_plain_rule_decides_and_its_record_sets_its_lead(here):
-    world = World(draft=0.1, reading=1, grounder=1)
-    [situation] = world.calibrate(0.5, pictures=50).situations.values()
+    world = World(draft=0.082, reading=1, grounder=1)
+    [situation] = world.calibrate(0.8, pictures=50).situations.values()
     assert (situation.weights, situation.lead_of_rule > 4) == ({}, True)
     assert all(each.answer_right for each in world.run("c.json", pictures=3))
 
@@ -328,12 +328,24 @@ def test_the_command_refuses_before_it_asks(here, server, capsys, changed, cause
     assert not server.requests
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_the_small_preset_brings_its_own_unless_a_model_is_replaced(version):
+@pytest.mark.parametrize("preset", ["small", "base"])
+def test_a_strong_models_draft_has_a_calibration_wherever_its_tools_are_used(preset):
+    def situations(model, **changed):
+        shipped = strong_calibrations(preset, models_for(model, {"preset": preset, **changed}))
+        return {name for each in shipped for name in each.situations}
+
+    by_detector = {"mention/objects", "presence/objects"}
+    assert situations(LocalVLM(PRESETS[preset].backbone)) == {*by_detector, "statement/model"}
+    assert situations(ScriptedModel([])) == situations(None) == by_detector
+    assert not situations(None, grounder=FixedGrounder())
+
+
+@pytest.mark.parametrize(("preset", "version"), [("small", 1), ("small", 2), ("base", 2)])
+def test_a_preset_brings_its_own_unless_a_model_is_replaced(preset, version):
     def shipped(**changed):
-        model = LocalVLM(PRESETS["small"].backbone, **changed.pop("model", {}))
+        model = LocalVLM(PRESETS[preset].backbone, **changed.pop("model", {}))
         return choose_calibration(
-            "auto", "small", models_for(model, {"preset": "small", **changed}), version
+            "auto", preset, models_for(model, {"preset": preset, **changed}), version
         )
 
     certificate = shipped().certificate

@@ -1,15 +1,19 @@
 """Positions, choices, words and sentences about photos, and whose draft it is."""
 
+import json
 import math
+from pathlib import Path
 from typing import ClassVar
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
-from PIL import ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
+from benchmarks import position_questions
 from langgraph_reflect import check, create_reflect, image_message
 from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.checking.stored import Models
+from langgraph_reflect.evaluation.questions import read_questions
 from langgraph_reflect.graphs.calibrations import shipped_path
 from langgraph_reflect.graphs.combined import asking, critique
 from langgraph_reflect.models import Grounding
@@ -315,3 +319,28 @@ def test_a_strong_models_draft_gets_a_confidence_from_the_detector_alone():
     )
     assert (right["status"], right["confidence_source"]) == ("confirmed", "calibration")
     assert right["confidence"] > 0.9 and wrong["status"] != "confirmed"
+
+
+def test_questions_made_from_boxes_are_answered_by_those_boxes(here, monkeypatch):
+    scene().save("room.png")
+    objects = [{"label": name, "box": Room.BOXES[name][0]} for name in ("cup", "laptop", "clock")]
+    Path("b.jsonl").write_text(f"{json.dumps({'image': 'room.png', 'objects': objects})}\n" * 15)
+    monkeypatch.setattr("sys.argv", ["", "b.jsonl", "fit.jsonl", "measure.jsonl"])
+    position_questions.main()
+    rows = read_questions(Path("fit.jsonl"))
+    assert len(rows) == 18 and {row.answers for row in rows} == {("yes",), ("no",)}
+    for row in rows:
+        report = check(row.images[0], row.answers[0], question=row.question, grounder=Room())
+        assert report["status"] == "confirmed", row.question
+
+
+@pytest.mark.weights
+@pytest.mark.slow
+def test_siglip_tells_a_cat_from_a_dog():
+    from skimage.data import chelsea
+
+    def status(draft):
+        photo, question = Image.fromarray(chelsea()), "Is this a cat or a dog?"
+        return check(photo, draft, question=question, verifiers=["similarity"])["status"]
+
+    assert (status("A cat."), status("A dog.")) == ("confirmed", "unsure")

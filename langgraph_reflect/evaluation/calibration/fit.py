@@ -19,7 +19,7 @@ from langgraph_reflect.report.claims import Found
 Weighted = Sequence[tuple[Example, float]]
 
 _FEWEST_CLAIMS = 20
-_FEWEST_RIGHT = 10
+_FEWEST_RIGHT = 3
 _ENOUGH = (None, 0.99, 0.98, 0.95, 0.9, 0.8, 0.7)
 _OWN_MARGINS = [quarters / 4 for quarters in range(2, 17)]
 _BREAK_COST = 2
