@@ -176,7 +176,7 @@ def test_a_tighter_limit_widens_the_margin_and_refitting_asks_nothing(here):
 
 
 def test_with_few_right_drafts_the_plain_rule_decides_and_its_record_sets_its_lead(here):
-    world = World(draft=0.082, reading=1, grounder=1)
+    world = World(draft=0.017, reading=1, grounder=1)
     [situation] = world.calibrate(0.8, pictures=50).situations.values()
     assert (situation.weights, situation.lead_of_rule > 4) == ({}, True)
     assert all(each.answer_right for each in world.run("c.json", pictures=3))
