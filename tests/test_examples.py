@@ -131,7 +131,7 @@ def test_the_readmes_agent_runs_on_the_base_install(serve, picture):
         for module, owners in metadata.packages_distributions().items()
         if base.isdisjoint(map(canonicalize_name, owners))
     ]
-    assert {"torch", "transformers", "numpy"} <= set(hidden)
+    assert {"torch", "transformers", "onnxruntime"} <= set(hidden)
     code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     serve("Two.", doubt("dented cans"), *TILES, seen(3, "Three."), "3")
     hide = f"import sys; sys.modules.update(dict.fromkeys({hidden}))\n"

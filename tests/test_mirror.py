@@ -424,7 +424,7 @@ class TestFailures:
         ("options", "message"),
         [
             ({"rule": "best"}, "weighed, last"),
-            ({"preset": "huge"}, "small, gpu, paper"),
+            ({"preset": "huge"}, "small, base, gpu, paper"),
             ({"critic": "harsh"}, "auto, capable, small, tuned"),
             ({"mark": "star"}, "point, circle"),
             ({"color": "reddish"}, "CSS name"),

@@ -92,6 +92,8 @@ class Asker:
         prompt = template.format(question=claim["question"])
         reply = self.chat.ask(f"read_{view}", *shown, prompt, max_tokens=_MOST_TOKENS)
         supports, value, score = _read(claim, reply)
+        if supports is None and claim["kind"] in (*POLAR, "count"):
+            return  # no yes, no or number: the reply could not be read, and is no evidence
         yield found(MODEL, wave, supports, view=view, value=value, score=score, region=region)
 
     def _on_a_sentence(self, sentence: str, detected: set[str], meter: Meter) -> Iterator[Found]:
