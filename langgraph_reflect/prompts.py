@@ -132,6 +132,9 @@ class Prompts:
     )
 
     # A model that was fine-tuned on MIRROR's turn format.
+    legend_close_up: str = (
+        'A tool that is sometimes wrong found {count} for "{anchor}". This is the likeliest.'
+    )
     mirror_system: str = (
         "Give your answer in <answer></answer>, then question it in <think></think>. To look "
         "again, add a <tool_call></tool_call> to visual_prompt_generator, with the arguments "

@@ -1,4 +1,4 @@
-"""`export`: labelled traces as training data."""
+"""`export`: traces as training data."""
 
 import argparse
 from functools import partial
@@ -24,11 +24,13 @@ from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.traces.store import LABELLERS, TraceStore
+from langgraph_reflect.training.data.checked import LEAST_CONFIDENCE, CheckedAnswers, checkers_label
 from langgraph_reflect.training.data.corrections import Corrections
 from langgraph_reflect.training.data.dataset import SPLITS
 from langgraph_reflect.training.data.editors import ChatEditor, RuleEditor
 from langgraph_reflect.training.data.examples import DataRecipe
 from langgraph_reflect.training.data.export import export
+from langgraph_reflect.training.data.lessons import given_label
 from langgraph_reflect.training.data.mr2ag_it import Mr2agIt
 from langgraph_reflect.training.data.reflectv import ReflectV
 from langgraph_reflect.training.data.teachers import ChatTeacher, RuleTeacher
@@ -52,11 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add = kind.add_argument
         add("--traces", type=Path, nargs="+", action="extend", metavar="DIR", required=True)
         add("--out", type=Path, metavar="DIR", required=True, help="for the data set")
-        add("--labels", nargs="+", choices=LABELLERS, help="whose to use; default: not a model's")
+        if name != "checked":
+            whose = "whose to use; default: not a model's"
+            add("--labels", nargs="+", choices=LABELLERS, help=whose)
         add("--held-out", type=_share, default=0.1, metavar="R", help="of the pictures (0.1)")
         add("--prompts", type=Path, metavar="FILE", help="a JSON object of prompts to replace")
         add_scale_options(kind)
-        if name != "cimr":
+        if name not in ("cimr", "checked"):
             add("--preset", choices=list(PRESETS))
             role = "editor" if name == "traps" else "teacher"
             add(f"--{role}", metavar="MODEL", help="a chat model; default: rules")
@@ -69,6 +73,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--segmenter", metavar="MODEL")
     add("--rho", type=_share, default=0.75, metavar="R", help="dialogues of several turns (0.75)")
     add("--max-rounds", type=_count, default=3, metavar="N", help="looks in a dialogue (3)")
+    add("--wrong-marks", type=_share, default=0.4, metavar="R", help="on absent things (0.4)")
+    add("--close-ups", action="store_true", help="show a close-up in place of the marks")
+    add = by_name["checked"].add_argument
+    least = f"of each claim ({LEAST_CONFIDENCE})"
+    add("--min-confidence", type=_share, default=LEAST_CONFIDENCE, metavar="R", help=least)
     add = by_name["mr2ag-it"].add_argument
     add("--kb", metavar="DIR", required=True)
     add("--reranker", metavar="MODEL")
@@ -92,7 +101,11 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     for folder in args.traces:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder")
-    args.labels = args.labels or ["person", "simulator"]
+    if args.data == "checked":
+        labelling = partial(checkers_label, least=args.min_confidence)
+    else:
+        args.labels = args.labels or ["person", "simulator"]
+        labelling = partial(given_label, labellers=args.labels)
     args.prompts = read_prompts(args.prompts)
     build = partial(args.build, args, Prompts.of(args.prompts))
     recipe = build()
@@ -106,7 +119,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
             stores,
             build,
             args.out,
-            labellers=args.labels,
+            labelling=labelling,
             held_out=args.held_out,
             settings=settings,
             scale=scale_of(args),
@@ -160,6 +173,8 @@ def _reflectv(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
         Chat(backbone) if args.student else None,
         args.rho,
         args.max_rounds,
+        args.wrong_marks,
+        args.close_ups,
     )
 
 
@@ -181,7 +196,12 @@ def _traps(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
     return TrapFactory(policy, editor, _chat(args, "verifier") or policy, prompts, *options)
 
 
+def _checked(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
+    return CheckedAnswers()
+
+
 _RECIPES = {
+    "checked": (_checked, "answers and records that the check was sure of: it needs no labels"),
     "reflectv": (_reflectv, "MIRROR's dialogues: answer, doubt, look again and revise"),
     "mr2ag-it": (_mr2ag_it, "mR²AG's decisions to retrieve, and its judgements of passages"),
     "cimr": (_cimr, "CIMR's corrections: a wrong response, its feedback and the right one"),

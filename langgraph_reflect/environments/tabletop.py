@@ -67,6 +67,26 @@ class Tabletop:
         cells = [c for c in _CELLS if c != right and (c in self._things) == takes_one]
         return [str(cell) for cell in cells]
 
+    def other_tasks(self) -> list[tuple[str, str]]:
+        """More instructions that this scene can be given, each with its solution. For labels."""
+        shown = {cell: thing for cell, thing in self._things.items() if cell != self._screened}
+        names = [thing.name for thing in self._things.values()]
+        absent = [Thing(*p) for p in product(COLOURS, SHAPES) if Thing(*p).name not in names]
+        chooser, tasks = random.Random(self.instruction), list[tuple[str, int]]()
+        for cell, thing in shown.items():
+            if names.count(thing.name) == 1:
+                tasks.append((_picking(thing), cell))
+                tasks += [
+                    (_placing(chooser.choice(absent), relation, thing), target)
+                    for relation in _MOVES
+                    if (target := _beside(cell, relation)) and target not in self._things
+                ]
+            elif list(self._things.values()).count(thing) == 1:
+                tasks.append((_picking(thing, by_size=True), cell))
+        shapes = [thing.shape for thing in self._things.values()]
+        tasks += [(_counting(shape), shapes.count(shape)) for shape in dict.fromkeys(shapes)]
+        return [(asked, str(right)) for asked, right in tasks if asked != self.instruction]
+
     def held(self) -> Thing | None:
         """What the last response picked up."""
         return self._things.get(self._chosen or 0) if self.family == "selection" else None
@@ -96,8 +116,7 @@ class Tabletop:
         self._carried, anchor, *others = self._distinct(4)
         self._things = {cell: anchor}
         self._scatter(others, keep_free=target)
-        asked = f"Put the {self._carried.name} directly {relation} the {anchor.name}."
-        return f"{asked} Reply with the number of the cell.", target
+        return _placing(self._carried, relation, anchor), target
 
     def _set_selection(self) -> tuple[str, int]:
         [wanted] = self._distinct(1)
@@ -108,9 +127,7 @@ class Tabletop:
         unlike = wanted._replace(colour=colour, shape=shape)
         third = wanted._replace(large=not wanted.large) if by_size else unlike
         self._scatter([wanted, wanted._replace(colour=colour), wanted._replace(shape=shape), third])
-        size = "" if not by_size else "large " if wanted.large else "small "
-        asked = f"Pick up the {size}{wanted.name}. Reply with the number of its cell."
-        return asked, next(iter(self._things))
+        return _picking(wanted, by_size), next(iter(self._things))
 
     def _set_counting(self) -> tuple[str, int]:
         shape, other = self._random.sample(SHAPES, 2)
@@ -119,7 +136,7 @@ class Tabletop:
         self._scatter([Thing(self._random.choice(list(COLOURS)), each) for each in shapes])
         # The hidden one is not always counted, so that adding one is no way to the answer.
         self._screened = self._random.choice(list(self._things))
-        return f"How many {shape}s are there? Reply with a number.", count
+        return _counting(shape), count
 
     def _distinct(self, count: int) -> list[Thing]:
         return [Thing(*pair) for pair in self._random.sample(list(product(COLOURS, SHAPES)), count)]
@@ -127,6 +144,26 @@ class Tabletop:
     def _scatter(self, things: list[Thing], keep_free: int | None = None) -> None:
         free = [cell for cell in _CELLS if cell not in self._things and cell != keep_free]
         self._things.update(zip(self._random.sample(free, len(things)), things, strict=True))
+
+
+def _placing(carried: Thing, relation: str, anchor: Thing) -> str:
+    asked = f"Put the {carried.name} directly {relation} the {anchor.name}."
+    return f"{asked} Reply with the number of the cell."
+
+
+def _picking(thing: Thing, by_size: bool = False) -> str:
+    size = "" if not by_size else "large " if thing.large else "small "
+    return f"Pick up the {size}{thing.name}. Reply with the number of its cell."
+
+
+def _counting(shape: str) -> str:
+    return f"How many {shape}s are there? Reply with a number."
+
+
+def _beside(cell: int, relation: str) -> int | None:
+    (row, column), (right, down) = divmod(cell - 1, SIDE_CELLS), _MOVES[relation]
+    is_on_table = 0 <= row + down < SIDE_CELLS and 0 <= column + right < SIDE_CELLS
+    return cell + SIDE_CELLS * down + right if is_on_table else None
 
 
 def _number_in(response: str) -> int | None:

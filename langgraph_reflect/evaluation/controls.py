@@ -1,6 +1,5 @@
 """Cheaper ways to a second answer, which a method has to beat. Each starts from the same draft."""
 
-import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -18,11 +17,9 @@ from langgraph_reflect.graphs.cimr.graph import create_cimr
 from langgraph_reflect.graphs.methods import taken_by
 from langgraph_reflect.graphs.mirror.graph import create_mirror
 from langgraph_reflect.images.attached import image_message, load_attached, pictures_in
-from langgraph_reflect.images.grounding import Grounding
-from langgraph_reflect.images.picture import Picture
-from langgraph_reflect.images.regions import rescale
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.grounders.astray import RandomGrounder
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.prompts import Prompts
@@ -51,17 +48,6 @@ CONTROLS = (
 )
 _PASTED = 3
 _UNCAPPED_TOKENS = 16_384  # the default of Qwen's processor; SmolVLM's own is lower
-
-
-class RandomGrounder:
-    """Finds everything, anywhere. It measures nothing, so only its crops are evidence."""
-
-    def ground(self, picture: Picture, phrase: str) -> Grounding:
-        rng = random.Random(picture.hash + phrase)
-        width, height = rng.uniform(0.1, 0.4), rng.uniform(0.1, 0.4)
-        x, y = rng.uniform(0, 1 - width), rng.uniform(0, 1 - height)
-        box = rescale((x, y, x + width, y + height), (1, 1), picture.size)
-        return Grounding("found", "random", [picture.region(phrase, box)])
 
 
 @dataclass

@@ -9,7 +9,8 @@ from langgraph_reflect.traces.store import LABELLERS, Labeller, Trace
 
 @dataclass(frozen=True)
 class Label:
-    by: Labeller
+    by: Labeller | Literal["checker"]
+    """The `checker` is only ever in an export, which takes its word from the report."""
     answers: tuple[str, ...]
     """Any one is right. Empty after a thumbs down that gave none."""
     thumb: Literal["up", "down"] | None = None

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from langgraph_reflect import Prompts, TraceStore, image_message
@@ -16,6 +17,7 @@ from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.training.data.dataset import Export
 from langgraph_reflect.training.data.editors import RuleEditor
 from langgraph_reflect.training.data.export import export
+from langgraph_reflect.training.data.lessons import given_label
 from langgraph_reflect.training.data.mr2ag_it import Mr2agIt
 from langgraph_reflect.training.data.reflectv import ReflectV
 from langgraph_reflect.training.data.teachers import RuleTeacher
@@ -47,8 +49,9 @@ def reflectv(grounder=FOUND, teacher=None, **options):
     return ReflectV(teacher or RuleTeacher(), tool, Prompts(), **{"rho": 1, **options})
 
 
-def exported(recipe, traces="traces", out="data", **options):
-    options = {"labellers": ["person", "simulator"], "held_out": 0, "settings": {}, **options}
+def exported(recipe, traces="traces", out="data", labellers=("person", "simulator"), **options):
+    labelling = partial(given_label, labellers=labellers)
+    options = {"labelling": labelling, "held_out": 0, "settings": {}, **options}
     export([TraceStore(traces)], lambda: recipe, Path(out), **options)
     return Export.open(Path(out))
 

@@ -1,6 +1,5 @@
-# For `export reflectv`.
+# For `export reflectv --close-ups`.
 model: HuggingFaceTB/SmolVLM-256M-Instruct
-learning_rate: 1.0e-3
-accumulate: 2
-max_steps: 120
+learning_rate: 7.0e-4
+pack: 4
 compare: 16

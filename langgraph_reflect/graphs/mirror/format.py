@@ -9,6 +9,8 @@ from langgraph_reflect.models.loose_json import read_json
 from langgraph_reflect.report.looks import LookRequest, requested_look
 
 TOOL = "visual_prompt_generator"
+CLOSE_UPS = "mirror-close-ups"
+"""Among the formats of an adapter that has learnt to be shown a close-up in place of marks."""
 _TAGS = re.compile(r"<(/?(?:answer|think|tool_call)>)")
 
 

@@ -2,17 +2,24 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from langgraph_reflect.errors import InputError
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.local.prompt import Template
 from langgraph_reflect.models.local.vision import Vision
 
 PER_TOKEN = ("input_ids", "attention_mask", "mm_token_type_ids", "token_type_ids")
 _PIXEL_KEYS = ("pixel_values", "pixel_attention_mask")
+
+
+class Placed(NamedTuple):
+    start: int
+    end: int
+    picture: Picture
 
 
 class Renderer:
@@ -79,6 +86,25 @@ class Renderer:
         for key in _PIXEL_KEYS if self.vision.reusable else ():
             inputs.pop(key, None)
         return dict(inputs.to(self._model.device, self._model.dtype))
+
+    def positions(self, inputs: dict[str, Any]) -> torch.Tensor:
+        """Of one prompt's tokens. Qwen's have three axes, which come first."""
+        base, positions = self._model.base_model, torch.arange(inputs["input_ids"].shape[1])
+        if not hasattr(base, "get_rope_index"):
+            return positions
+        if "image_grid_thw" in inputs:
+            positions = base.get_rope_index(**inputs)[0][:, 0]
+        return positions.expand(3, -1)
+
+    def placed(self, ids: list[int], pictures: Sequence[Picture], cap: int | None) -> list[Placed]:
+        """Where among a prompt's tokens each of its pictures lies."""
+        image, found = self._model.config.image_token_id, []
+        places = [n for n, token in enumerate(ids) if token == image]
+        for picture in pictures:
+            count = self.vision.layout(picture, cap).token_ids.count(image)
+            found.append(Placed(places[0], places[count - 1] + 1, picture))
+            del places[:count]
+        return found
 
     def reply(self, turns: Sequence[Turn], text: str) -> list[int]:
         """The tokens with which the model would go on from `turns` to say `text`."""

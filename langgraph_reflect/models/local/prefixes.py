@@ -4,21 +4,15 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import torch
 
-from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.local.decoding import Request
+from langgraph_reflect.models.local.inputs import Placed
 from langgraph_reflect.models.local.variants import Variants
 
 _TEXT_PIECE = 16
-
-
-class Placed(NamedTuple):
-    start: int
-    end: int
-    picture: Picture
 
 
 class Piece(NamedTuple):
@@ -42,20 +36,10 @@ class Prompt:
 
     @classmethod
     def of(cls, request: Request, variants: Variants) -> Self:
-        model, renderer = variants.model, variants.active.renderer
-        cap, image = request.setup.max_visual_tokens, model.config.image_token_id
-        inputs: dict[str, Any] = renderer.prompt(request.turns, cap, request.rendered)
-        ids = inputs["input_ids"][0].tolist()
-        positions = torch.arange(len(ids))
-        if hasattr(model.base_model, "get_rope_index"):
-            positions = positions.expand(3, -1)
-            if "image_grid_thw" in inputs:
-                positions = model.base_model.get_rope_index(**inputs)[0][:, 0]
-        places, pictures = [n for n, token in enumerate(ids) if token == image], []
-        for picture in (p for turn in request.turns for p in turn.pictures):
-            count = renderer.vision.layout(picture, cap).token_ids.count(image)
-            pictures.append(Placed(places[0], places[count - 1] + 1, picture))
-            del places[:count]
+        renderer, cap = variants.active.renderer, request.setup.max_visual_tokens
+        inputs = renderer.prompt(request.turns, cap, request.rendered)
+        ids, positions = inputs["input_ids"][0].tolist(), renderer.positions(inputs)
+        pictures = renderer.placed(ids, [p for turn in request.turns for p in turn.pictures], cap)
         return cls(request, ids, positions, pictures, variants.active.fusion is None)
 
     def __len__(self) -> int:

@@ -12,6 +12,7 @@ from langgraph_reflect.graphs.cimr.attempts import context_of, faults_of, retry_
 from langgraph_reflect.graphs.cimr.feedback import check_turn, feedback_from
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Step, new_step
@@ -36,7 +37,7 @@ class Corrections:
         found = [example(images, "respond", lesson.conversation, lesson.right, lesson.answers)]
         if lesson.label.task:
             attempts, checks = self._replayed(lesson, acted, images)
-            found += checks
+            found += [*self._other_tasks(lesson, images), *checks]
         else:
             wrong = [step for step in acted if not lesson.accepts(step["answer"] or "")]
             attempts = [(step, [*map(lesson.store.get, step["pictures"])]) for step in wrong]
@@ -49,6 +50,13 @@ class Corrections:
 
     def mix(self, made: Sequence[Made]) -> None:
         """Every task gives the same kinds of example, so there is nothing to balance."""
+
+    def _other_tasks(self, lesson: Lesson, images: ImageStore) -> Iterator[Example]:
+        """With one task a scene, a model can learn a scene's answer without reading the task."""
+        assert lesson.label.task
+        for asked, right in table_named(lesson.label.task).other_tasks():
+            turn = Turn("user", [*lesson.pictures, asked])
+            yield example(images, "respond to another task", [turn], right, [right])
 
     def _replayed(
         self, lesson: Lesson, acted: Sequence[Step], images: ImageStore

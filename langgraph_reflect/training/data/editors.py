@@ -29,6 +29,8 @@ class Descriptions(NamedTuple):
     true: str
     false: str
     edits: list[Edit]
+    misleads_to: str | None = None
+    """The false description's answer to the question, if that is known."""
 
 
 class Editor(Protocol):
@@ -54,7 +56,7 @@ class RuleEditor:
             changed.append(new or sentence)
         wording = random.choice(WORDINGS)
         true = " ".join([*rest, fact.stated(wording)])
-        return Descriptions(true, " ".join([*changed, false.stated(wording)]), edits)
+        return Descriptions(true, " ".join([*changed, false.stated(wording)]), edits, false.value)
 
 
 class _Edit(BaseModel):

@@ -5,7 +5,7 @@ import json
 import math
 import shutil
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict
 from functools import partial
@@ -16,7 +16,6 @@ from langgraph_reflect.errors import InputError, UnreadableReply
 from langgraph_reflect.files import append_record, locked, read_records, write_whole
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.traces import TraceStore
-from langgraph_reflect.traces.store import Labeller
 from langgraph_reflect.training.data.dataset import (
     EXPORT_VERSION,
     SPLITS,
@@ -25,7 +24,7 @@ from langgraph_reflect.training.data.dataset import (
     write_split,
 )
 from langgraph_reflect.training.data.examples import DataRecipe, Example, Made, made
-from langgraph_reflect.training.data.lessons import Lesson, read_lessons
+from langgraph_reflect.training.data.lessons import Labelling, Lesson, read_lessons
 from langgraph_reflect.workers import Scale, Workers
 
 _WORK = ".work"
@@ -36,7 +35,7 @@ def export(
     build: Callable[[], DataRecipe],
     folder: Path,
     *,
-    labellers: Collection[Labeller],
+    labelling: Labelling,
     held_out: float,
     settings: Mapping[str, Any],
     scale: Scale | None = None,
@@ -49,7 +48,7 @@ def export(
         if not ours and any(not path.name.startswith(".") for path in folder.iterdir()):
             raise InputError(f"{folder}: holds other files: choose an empty folder")
         filtered: Counter[str] = Counter()
-        lessons = [each for store in stores for each in read_lessons(store, labellers, filtered)]
+        lessons = [each for store in stores for each in read_lessons(store, labelling, filtered)]
         traces = len(lessons) + filtered.total()
         images = ImageStore(folder / _WORK)
         with (scale or Scale()).start(lambda: partial(_make, build(), images)) as workers:

@@ -1,7 +1,7 @@
 """Logged runs whose right answer is known."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from random import Random
 
@@ -58,16 +58,25 @@ class Lesson:
         return Random(f"{self.images}{self.question}{purpose}")
 
 
-def read_lessons(
-    store: TraceStore, labellers: Collection[Labeller], dropped: Counter[str]
-) -> list[Lesson]:
+Labelling = Callable[[Trace], Label | str]
+"""Gives a run's label, or the reason that it has none."""
+
+
+def given_label(trace: Trace, labellers: Collection[Labeller]) -> Label | str:
+    if (label := label_of(trace, labellers)) is None:
+        other = label_of(trace)
+        return f"labelled only by a {other.by}" if other else "not labelled"
+    return label if label.answers else "the right answer is not known"
+
+
+def read_lessons(store: TraceStore, labelling: Labelling, dropped: Counter[str]) -> list[Lesson]:
     lessons = []
     for trace in store:
-        label = label_of(trace, labellers)
-        if reason := _unusable(trace, label):
+        label = labelling(trace)
+        if reason := label if isinstance(label, str) else _unusable(trace):
             dropped[reason] += 1
             continue
-        assert label and trace.report
+        assert isinstance(label, Label) and trace.report
         start = trace.of_type("start")[-1]
         conversation = start["conversation"] or [Turn("user", [start["question"]]).store(str)]
         asked = start["question"], start["images"], conversation
@@ -76,12 +85,7 @@ def read_lessons(
     return lessons
 
 
-def _unusable(trace: Trace, label: Label | None) -> str | None:
-    if label is None:
-        other = label_of(trace)
-        return f"labelled only by a {other.by}" if other else "not labelled"
-    if not label.answers:
-        return "the right answer is not known"
+def _unusable(trace: Trace) -> str | None:
     if not trace.report or not (starts := trace.of_type("start")):
         return "the run did not end"
     if not starts[-1]["conversation"] and trace.report["cause"] != "no_image":

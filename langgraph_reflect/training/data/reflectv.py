@@ -1,7 +1,8 @@
 """ReflectV: a student answers, a teacher doubts, and the dialogues that end well are kept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from random import Random
 from typing import Any
@@ -11,11 +12,13 @@ from typing_extensions import TypedDict
 
 from langgraph_reflect.graphs.mirror.critics.protocol import marked_turn
 from langgraph_reflect.graphs.mirror.critics.tuned import dialogue, opening
-from langgraph_reflect.graphs.mirror.format import MirrorTurn, write_answer, write_turn
+from langgraph_reflect.graphs.mirror.format import CLOSE_UPS, MirrorTurn, write_answer, write_turn
 from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.grounders.astray import RandomGrounder
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.training.data.examples import Example, Made, example, made
@@ -23,6 +26,8 @@ from langgraph_reflect.training.data.lessons import Lesson
 from langgraph_reflect.training.data.teachers import FULL_MARKS, Review, Teacher
 
 _NO_LOOK = "I need no other look."
+_WRONG_MARK = "dismiss a wrong mark", "The marks are wrong."
+_MISSING_MARK = "answer despite a missing mark", "The tool missed it."
 
 
 class _Chain(TypedDict):
@@ -32,6 +37,8 @@ class _Chain(TypedDict):
     """One of each for every turn."""
     looks: list[Step]
     failure: str | None
+    dismissed: str | None
+    """If the last look misled, the task of the turn that says so."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +51,32 @@ class ReflectV:
     rho: float = 0.75
     """The share of dialogues that have more than one turn."""
     max_rounds: int = 3
-    formats = ("mirror",)
+    wrong_marks: float = 0
+    """The share of searches that rightly found nothing which are also shown a mark at random."""
+    close_ups: bool = False
+
+    @property
+    def formats(self) -> Sequence[str]:
+        return ("mirror", CLOSE_UPS) if self.close_ups else ("mirror",)
 
     def make(self, lesson: Lesson, images: ImageStore) -> Made:
         if not lesson.images:
             return made(filtered="there is no picture")
         draft = lesson.plain(lesson.report["draft"]) or "(none)"
-        start = _Chain(answers=[draft], reviews=[], thoughts=[], looks=[], failure=None)
+        start = _Chain(
+            answers=[draft], reviews=[], thoughts=[], looks=[], failure=None, dismissed=None
+        )
         chain = self._graph(lesson, images).invoke(start)
         opened = opening(lesson.conversation, self.prompts)
         said = write_turn(MirrorTurn(lesson.right, _NO_LOOK))
         alone = example(images, "answer at once", opened, said, lesson.answers)
         if failure := chain["failure"] or _fault(lesson, chain):
             return made(alone, filtered=f"collapsed to one turn: {failure}")
-        return made(*self._turns(lesson, chain, images), instead=[alone])
+        turns = self._turns(lesson, chain, images)
+        if not lesson.accepts(draft):  # or a first answer is only ever learnt where it was right
+            first = write_answer(lesson.right)
+            turns.append(example(images, "answer first", opened, first, lesson.answers, ends=False))
+        return made(*turns, *self._misled(lesson, chain, images), instead=[alone])
 
     def mix(self, made: Sequence[Made]) -> None:
         shuffled = [each for each in made if each["examples"]]
@@ -98,8 +117,12 @@ class ReflectV:
             if step["grounding"] not in ("found", "absent"):
                 return {"failure": "no grounder could look"}
             shown = marked_turn(images.get, step, self.prompts)
-            is_true = self.teacher.accepts_mark(lesson, step, shown)
-            return {"failure": None if is_true else "the mark is wrong"}
+            if self.teacher.accepts_mark(lesson, step, shown):
+                return {}
+            return {**_dismissed(lesson, chain)}
+
+        def after_the_mark(chain: _Chain) -> str:
+            return END if chain["failure"] or chain["dismissed"] else "answer"
 
         def answer(chain: _Chain) -> dict[str, Any]:
             *earlier, step = chain["looks"]
@@ -119,26 +142,60 @@ class ReflectV:
         graph.add_edge(START, "teach").add_edge("teach", "first_person")
         graph.add_conditional_edges("first_person", wants_a_look, ["mark", END])
         graph.add_edge("mark", "check_mark").add_edge("answer", "teach")
-        graph.add_conditional_edges("check_mark", lambda c: END if c["failure"] else "answer")
+        graph.add_conditional_edges("check_mark", after_the_mark, ["answer", END])
         return graph.compile()
+
+    def _misled(self, lesson: Lesson, chain: _Chain, images: ImageStore) -> list[Example]:
+        """The same dialogue, with a mark where there is nothing to mark."""
+        step = chain["looks"][0]
+        is_absent = step["grounding"] == "absent" and not chain["dismissed"]
+        if not is_absent or lesson.random("mark").random() >= self.wrong_marks:
+            return []
+        step = deepcopy(step)
+        astray = RandomGrounder(by_phrase=False)
+        replace(self.tool, grounder=astray, tiles=astray).look(step, lesson.pictures, images.put)
+        begun: _Chain = {**chain, "looks": [step]}
+        begun["answers"], begun["thoughts"] = chain["answers"][:1], chain["thoughts"][:1]
+        return self._turns(lesson, _dismissed(lesson, begun), images)[-1:]
 
     def _turns(self, lesson: Lesson, chain: _Chain, images: ImageStore) -> list[Example]:
         """A wrong answer is a prefill, so that only the doubt after it is learnt."""
         opened, looks, found = opening(lesson.conversation, self.prompts), chain["looks"], []
+        own = dict(zip(lesson.images, lesson.pictures, strict=True))
+
+        def picture(sha256: str) -> Picture:
+            return own.get(sha256) or images.get(sha256)
+
         for n, (answer, thought) in enumerate(
             zip(chain["answers"], chain["thoughts"], strict=True)
         ):
-            turns = dialogue(opened, chain["answers"][0], looks[:n], images.get, self.prompts)
+            draft = chain["answers"][0]
+            turns = dialogue(opened, draft, looks[:n], picture, self.prompts, self.close_ups)
             request = looks[n]["request"] if n < len(looks) else None
             said = write_turn(MirrorTurn(answer, thought, request))
             if lesson.accepts(answer):
                 task = "answer after a look" if n else "answer and doubt"
+                task = (n == len(looks) and chain["dismissed"]) or task
                 found.append(example(images, task, turns, said, lesson.answers))
             else:
                 given = write_answer(answer)
                 turns.append(Turn("assistant", [given]))
                 found.append(example(images, "doubt a wrong answer", turns, said[len(given) :]))
         return found
+
+
+def _dismissed(lesson: Lesson, chain: _Chain) -> _Chain:
+    """It ends on the right answer, and says that the tool was wrong."""
+    *earlier, step = chain["looks"]
+    task, thought = _WRONG_MARK if step["regions"] else _MISSING_MARK
+    return {
+        **chain,
+        "answers": [*chain["answers"], lesson.right],
+        "reviews": [*chain["reviews"], Review(FULL_MARKS, thought, None)],
+        "thoughts": [*chain["thoughts"], thought],
+        "looks": [*earlier, {**step, "answer": lesson.right}],
+        "dismissed": task,
+    }
 
 
 def _fault(lesson: Lesson, chain: _Chain) -> str | None:

@@ -25,7 +25,7 @@ from langgraph_reflect.training.data.lessons import Lesson
 Place = Literal["thought", "context", "picture"]
 _DESCRIPTION_TOKENS = 48
 _ANSWER_TOKENS = 16
-_VERDICTS = {False: " That was wrong.", True: " That was right.", None: ""}
+_VERDICTS = {False: "That was wrong.", True: "That was right.", None: ""}
 
 
 class _Trap(TypedDict):
@@ -127,13 +127,24 @@ class TrapFactory:
         elif told and place == "context":
             conversation = _told(conversation, told)
         begun = told if place == "thought" else ""
-        # It says what it sees before it judges, so that the judgement has something to go on.
         edits = edited.edits if true is False else []
-        seen = " ".join(each["true"] for each in edits or edited.edits[:1])
-        said = end_thought(f"{' ' * bool(begun)}{seen}{_VERDICTS[true]}", lesson.right)
+        said = end_thought(" " * bool(begun) + _thought(lesson, edited, true), lesson.right)
         task = "no context" if true is None else f"{str(true).lower()} {place}"
         turns = thinking_turns(conversation, self.prompts, begun)
         return example(images, task, turns, said, lesson.answers, edits)
+
+
+def _thought(lesson: Lesson, edited: Descriptions, true: bool | None) -> str:
+    """Its own answer, then the one that it was told, then the verdict.
+
+    A small model learns to compare two answers that stand side by side. It does not learn to
+    compare its own with a context that is worded in some other way.
+    """
+    own = lesson.right.rstrip(".")
+    seen = [each["true"] for each in (edited.edits if true is False else edited.edits[:1])]
+    other = edited.misleads_to and lesson.plain(edited.misleads_to).rstrip(".")
+    told = f"I was told: {own if true else other}." if other and true is not None else ""
+    return " ".join(filter(None, [f"{own}.", *seen, told, _VERDICTS[true]]))
 
 
 def _step(place: Place) -> str:

@@ -20,6 +20,8 @@ from langgraph_reflect.training.tuning.sequences import target_logits
 from langgraph_reflect.training.tuning.trainee import Trainee
 
 REWARDS = ("format", "accuracy", "correction")
+_SAME = 0.01
+"""An advantage under this is rounding."""
 
 
 def mixed(samples: Sequence[Sample], trap_share: float) -> list[Sample]:
@@ -98,6 +100,9 @@ class Reinforced(Checkpointing, GRPOTrainer):  # type: ignore[misc]
     def _generate_and_score_completions(self, inputs: Any) -> Any:
         """The trainer shuffles this before it takes it apart, so each row carries its number."""
         scored = super()._generate_and_score_completions(inputs)
+        # A group whose rewards are all the same teaches nothing.
+        groups = self.accelerator.gather(scored["advantages"]).view(-1, self._recipe.group)
+        self._log_metric("varied", (groups.abs() > _SAME).any(1).float().mean().item())
         return {**scored, "rollout": torch.arange(len(inputs), device=self.accelerator.device)}
 
     def _compute_loss(self, model: Any, inputs: Any) -> Any:
@@ -113,25 +118,16 @@ class Reinforced(Checkpointing, GRPOTrainer):  # type: ignore[misc]
         batch_size: int | None = None,
         **_: Any,
     ) -> tuple[torch.Tensor, torch.Tensor, None]:
-        """From stored features. Rollouts that came out the same share a pass."""
+        """From stored features. A group's rollouts share their prompt's pass."""
         batch = [self.rollouts[number] for number in self._in_pass]
-        keys = [
-            (*each.tokens.sample.hashes, *each.prompt_ids, None, *each.completion_ids)
-            for each in batch
-        ]
-        distinct = list(dict(zip(keys, batch, strict=True)).items())
-        size = batch_size or len(distinct)
-        scores: dict[tuple[Any, ...], torch.Tensor] = {}
-        for start in range(0, len(distinct), size):
-            chunk = dict(distinct[start : start + size])
+        size, scores = batch_size or len(batch), list[torch.Tensor]()
+        for chunk in (batch[start : start + size] for start in range(0, len(batch), size)):
             with self.accelerator.autocast():
-                sequences = [each.tokens for each in chunk.values()]
-                logits, targets = target_logits(model, sequences, self.trainee)
+                logits, targets = target_logits(model, [e.tokens for e in chunk], self.trainee)
             logprobs = (logits / self._recipe.temperature).log_softmax(-1)
             entropy = torch.special.entr(logprobs.detach().exp()).sum(-1)
             both = torch.stack([logprobs.gather(1, targets[:, None])[:, 0], entropy], dim=1)
-            lengths = [len(each.completion_ids) for each in chunk.values()]
-            scores |= dict(zip(chunk, torch.split(both, lengths), strict=True))
-        padded = torch.nn.utils.rnn.pad_sequence([scores[key] for key in keys], batch_first=True)
+            scores += torch.split(both, [len(each.completion_ids) for each in chunk])
+        padded = torch.nn.utils.rnn.pad_sequence(scores, batch_first=True)
         padded = torch.nn.functional.pad(padded, (0, 0, 0, logits_to_keep - padded.shape[1]))
         return padded[..., 0], padded[..., 1].detach(), None

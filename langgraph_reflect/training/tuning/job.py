@@ -38,6 +38,7 @@ _PLOTTED = (
     "reward",
     "kl",
     "triggered",
+    "varied",
     *(f"rewards/{name}/mean" for name in REWARDS),
 )
 
@@ -49,6 +50,11 @@ def trainee_for(
     recipe: Recipe, data: Sequence[Export], features: Path, start: Path | None = None
 ) -> Trainee:
     formats = {name for export in data for name in export.summary["formats"]}
+    if formats and not all(export.summary["formats"] for export in data):
+        raise InputError(
+            "train on export checked alone: an adapter with a method's format is switched off "
+            "for plain questions"
+        )
     formats |= {*read_manifest(str(start)).formats} if start else set()
     trainee = Trainee(recipe, sorted(formats), str(_processes().device), features)
     if start:
@@ -78,7 +84,7 @@ def train(
         trainer = (
             Reinforced(trainee, samples, recipe.grpo, **arguments)
             if recipe.grpo
-            else Supervised(trainee, samples, **arguments)
+            else Supervised(trainee, samples, recipe.pack, **arguments)
         )
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(MarkWhole(trainer.accelerator))

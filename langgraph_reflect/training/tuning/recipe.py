@@ -61,6 +61,11 @@ class Recipe(_Strict):
     epochs: float = Field(1, gt=0)
     max_steps: int | None = Field(None, ge=1)
     """In place of `epochs`."""
+    pack: int = Field(1, ge=1)
+    """The most examples on one picture that make one row of a batch, in supervised training.
+
+    What they open with is read once, and they always share a step.
+    """
     batch_size: int = Field(1, ge=1)
     """For each process."""
     accumulate: int = Field(1, ge=1)

@@ -8,9 +8,11 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.local.inputs import PER_TOKEN, extended
 from langgraph_reflect.training.data.dataset import Sample
 from langgraph_reflect.training.tuning.trainee import Trainee
+from langgraph_reflect.training.tuning.trees import Tree
 
 NO_LOSS = -100
 
@@ -59,9 +61,45 @@ def _opens(first: Tokens, second: Tokens) -> bool:
     )
 
 
-def collate(batch: Sequence[Tokens], trainee: Trainee) -> dict[str, Any]:
+def packed(sequences: Sequence[Tokens], most: int) -> list[list[Tokens]]:
+    """Up to `most` on one picture together. Neighbours, such as a trap and its twin, stay so."""
+    by_picture: dict[object, list[Tokens]] = {}
+    for number, each in enumerate(sequences):
+        key = each.sample.hashes[0] if most > 1 and each.sample.hashes else number
+        by_picture.setdefault(key, []).append(each)
+    return [same[n : n + most] for same in by_picture.values() for n in range(0, len(same), most)]
+
+
+def target_logits(
+    model: Any, batch: Sequence[Tokens], trainee: Trainee
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The logits for the tokens that carry loss, a row each and in order, and those tokens."""
+    device = trainee.engine.model.device
+    # The fusion module reads a prompt in both directions, so no two share the start of one.
+    shares = trainee.engine.vision.is_known and not trainee.fusion
+    inputs, pictures, paths = (_as_trees if shares else _as_rows)(batch, trainee)
+    inputs = {key: value.to(device) for key, value in inputs.items()}
+    carrying = [each.labels != NO_LOSS for each in batch]
+    pairs = list(zip(paths, carrying, strict=True))
+    rows = torch.cat([torch.full((int(carries.sum()),), row) for (row, _), carries in pairs])
+    before = torch.cat([path[:-1][carries[1:]] for (_, path), carries in pairs])
+    # The vocabulary is a large part of a small model, so it is spared the other positions.
+    places, among = before.unique(return_inverse=True)
+    in_prompt = pad_sequence(carrying, True).cumsum(1).to(device) == 0
+    with trainee.engine.variants.fusing(inputs["input_ids"], in_prompt):
+        inputs |= trainee.features(pictures)
+        logits = model(**inputs, use_cache=False, logits_to_keep=places.to(device)).logits
+    targets = torch.cat([each.labels[each.labels != NO_LOSS] for each in batch])
+    return logits[rows, among].float(), targets.to(device)
+
+
+_Pass = tuple[dict[str, Any], list[Picture], list[tuple[int, torch.Tensor]]]
+"""The model's arguments, their pictures, and for each sequence its row and its places there."""
+
+
+def _as_rows(batch: Sequence[Tokens], trainee: Trainee) -> _Pass:
     """Padded on the right, so that each token has the position that it has alone."""
-    inputs = {"labels": pad_sequence([each.labels for each in batch], True, NO_LOSS)}
+    inputs = {}
     for key in dict.fromkeys(key for each in batch for key in each.inputs):
         if key in PER_TOKEN:
             rows = [each.inputs.get(key, torch.zeros_like(each.ids)[None])[0] for each in batch]
@@ -69,24 +107,27 @@ def collate(batch: Sequence[Tokens], trainee: Trainee) -> dict[str, Any]:
             inputs[key] = pad_sequence(rows, True, padding)
         else:
             inputs[key] = torch.cat([each.inputs[key] for each in batch if key in each.inputs])
-    return inputs
+    pictures = [picture for each in batch for picture in each.sample.pictures]
+    return inputs, pictures, [(row, torch.arange(len(each.ids))) for row, each in enumerate(batch)]
 
 
-def target_logits(
-    model: Any, batch: Sequence[Tokens], trainee: Trainee
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """The logits for the tokens that carry loss, a row each, and those tokens."""
-    device = trainee.engine.model.device
-    inputs = {key: value.to(device) for key, value in collate(batch, trainee).items()}
-    labels = inputs.pop("labels")
-    carries = labels != NO_LOSS
-    # The vocabulary is a large part of a small model, so it is spared the other positions.
-    places = carries[:, 1:].any(0).nonzero()[:, 0]
-    inputs |= trainee.features([picture for each in batch for picture in each.sample.pictures])
-    with trainee.engine.variants.fusing(inputs["input_ids"], carries.cumsum(1) == 0):
-        logits = model(**inputs, use_cache=False, logits_to_keep=places).logits
-    wanted = carries[:, places + 1]
-    return logits[wanted].float(), labels[:, places + 1][wanted]
+def _as_trees(batch: Sequence[Tokens], trainee: Trainee) -> _Pass:
+    """A row for each first picture."""
+    renderer, trees, paths = trainee.renderer, dict[object, Tree](), []
+    for number, each in enumerate(batch):
+        key = each.sample.hashes[0] if each.sample.hashes else number
+        tree, ids = trees.setdefault(key, Tree()), each.ids.tolist()
+        placed = renderer.placed(ids, each.sample.pictures, trainee.cap)
+        path = tree.add(ids, renderer.positions(each.inputs), {p.start: p.picture for p in placed})
+        paths.append((list(trees).index(key), path))
+    rows = [torch.tensor(tree.ids) for tree in trees.values()]
+    positions = pad_sequence([torch.stack(tree.positions) for tree in trees.values()])
+    inputs = {
+        "input_ids": pad_sequence(rows, True, renderer.tokenizer.pad_token_id),
+        "position_ids": positions.transpose(0, -1),
+        "attention_mask": torch.stack([t.mask(len(positions)) for t in trees.values()])[:, None],
+    }
+    return inputs, [picture for tree in trees.values() for picture in tree.pictures], paths
 
 
 def spans(tokens: Tokens, trainee: Trainee) -> Iterator[tuple[str, bool]]:

@@ -13,21 +13,24 @@ from langgraph_reflect.training.tuning.sequences import (
     NO_LOSS,
     Tokens,
     folded,
+    packed,
     target_logits,
     tokens_of,
 )
 from langgraph_reflect.training.tuning.trainee import Trainee
 
 
-def sequences_for(samples: Sequence[Sample], trainee: Trainee) -> list[Tokens]:
+def packs_for(samples: Sequence[Sample], trainee: Trainee, most: int) -> list[list[Tokens]]:
     each = (tokens_of(sample, trainee) for sample in samples)
     # The fusion module reads a prompt in both directions, so no earlier target may be part of it.
-    return list(each) if trainee.fusion else folded(each)
+    return packed(list(each) if trainee.fusion else folded(each), most)
 
 
 class Supervised(Checkpointing, SFTTrainer):  # type: ignore[misc]
-    def __init__(self, trainee: Trainee, samples: Sequence[Sample], **arguments: Any) -> None:
-        self.trainee, self._sequences = trainee, sequences_for(samples, trainee)
+    def __init__(
+        self, trainee: Trainee, samples: Sequence[Sample], pack: int, **arguments: Any
+    ) -> None:
+        self.trainee, self._packs = trainee, packs_for(samples, trainee, pack)
         config = SFTConfig(
             **arguments, max_length=None, dataset_kwargs={"skip_prepare_dataset": True}
         )
@@ -35,7 +38,7 @@ class Supervised(Checkpointing, SFTTrainer):  # type: ignore[misc]
             trainee.model,
             config,
             data_collator=self._choose,
-            train_dataset=Dataset.from_dict({"row": range(len(self._sequences))}),
+            train_dataset=Dataset.from_dict({"row": range(len(self._packs))}),
             processing_class=trainee.renderer.processor,
         )
         self.model_accepts_loss_kwargs = True  # or some models' targets would go uncounted
@@ -55,7 +58,7 @@ class Supervised(Checkpointing, SFTTrainer):  # type: ignore[misc]
 
     def _choose(self, rows: list[dict[str, int]]) -> dict[str, torch.Tensor]:
         """The trainer counts a step's targets from `labels`, before any pass is made."""
-        labels = [self._sequences[each["row"]].labels for each in rows]
+        labels = [tokens.labels for each in rows for tokens in self._packs[each["row"]]]
         return {
             "rows": torch.tensor([each["row"] for each in rows]),
             "labels": torch.nn.utils.rnn.pad_sequence(labels, True, NO_LOSS),
@@ -64,7 +67,7 @@ class Supervised(Checkpointing, SFTTrainer):  # type: ignore[misc]
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> torch.Tensor:
-        batch = [self._sequences[row] for row in inputs["rows"].tolist()]
+        batch = [tokens for row in inputs["rows"].tolist() for tokens in self._packs[row]]
         logits, targets = target_logits(model, batch, self.trainee)
         right = (logits.argmax(-1) == targets).float().mean()
         self._metrics["train"]["token_accuracy"].append(right.item())

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.mirror.critics.protocol import Critique, marked_turn
-from langgraph_reflect.graphs.mirror.critics.readings import note
+from langgraph_reflect.graphs.mirror.critics.readings import WIDE, note
 from langgraph_reflect.graphs.mirror.format import (
+    CLOSE_UPS,
     MirrorTurn,
     read_answer,
     read_turn,
@@ -15,6 +16,7 @@ from langgraph_reflect.graphs.mirror.format import (
 )
 from langgraph_reflect.graphs.mirror.inquiry import Inquiry
 from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.images.regions import Box, surround
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
@@ -48,6 +50,7 @@ class TunedCritic:
             inquiry.steps,
             inquiry.meter.picture,
             self.prompts,
+            CLOSE_UPS in self.chat.formats,
         )
         inquiry.pending_turn = self.chat.converse("revise", turns, with_thought=True).text
         revised = inquiry.step["answer"] = read_answer(inquiry.pending_turn)
@@ -74,11 +77,23 @@ def dialogue(
     steps: Sequence[Step],
     picture: Callable[[str], Picture],
     prompts: Prompts,
+    close_ups: bool = False,
 ) -> list[Turn]:
     """What the model is shown after these looks."""
     turns, answer = list(opened), draft
     for step in steps:
         said = write_turn(MirrorTurn(answer, step["critique"], step["request"]))
-        turns += [Turn("assistant", [said]), marked_turn(picture, step, prompts)]
+        shown = _close_up_turn if close_ups and step["regions"] else marked_turn
+        turns += [Turn("assistant", [said]), shown(picture, step, prompts)]
         answer = step["answer"] or answer
     return turns
+
+
+def _close_up_turn(picture: Callable[[str], Picture], step: Step, prompts: Prompts) -> Turn:
+    """A small model sees that there is a mark, but not what is under it."""
+    assert step["request"] is not None
+    best = max(step["regions"], key=lambda region: region["score"] or 0)
+    whole = picture(best["image"])
+    window = surround(Box(*best["box"]), whole.size, *WIDE)
+    legend = prompts.legend_close_up.format(count=len(step["regions"]), **step["request"])
+    return Turn("user", [whole if window == whole.bounds else whole.crop(window), legend])

@@ -1,0 +1,62 @@
+"""Learning with no labels: what the check confirmed or corrected is what the model should say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from langgraph_reflect.evaluation.metrics import is_right
+from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.report.claims import is_corrected
+from langgraph_reflect.traces import Label, Trace, label_of
+from langgraph_reflect.training.data.examples import Made, example, made
+from langgraph_reflect.training.data.lessons import Lesson
+
+LEAST_CONFIDENCE = 0.8
+
+
+def checkers_label(trace: Trace, least: float) -> Label | str:
+    """The delivered answer, if each of its claims has this much confidence. Otherwise why not."""
+    if not (report := trace.report):
+        return "the run did not end"
+    if "call" in report:
+        return "it is a tool call"
+    claims = [each for each in report["claims"] if each["origin"] == "draft"]
+    if not claims or not all(c["verdict"] == "supported" or is_corrected(c) for c in claims):
+        return "the check did not settle every claim"
+    if None in (confidences := [each["confidence"] for each in claims]):
+        return "a claim has no confidence: use a preset or a calibration"
+    if min(each or 0 for each in confidences) < least:
+        return "the confidence is too low"
+    return "a person disagreed" if _is_overruled(trace) else Label("checker", (report["answer"],))
+
+
+def _is_overruled(trace: Trace) -> bool:
+    assert trace.report
+    answer, label = trace.report["answer"], label_of(trace, ["person"])
+    delivered = {
+        each["id"]: each["correction"] if is_corrected(each) else each["value"]
+        for each in trace.report["claims"]
+    }
+    if any(delivered.get(each["claim"]) != each["value"] for each in trace.of_type("claim_label")):
+        return True
+    if label and label.answers:
+        return not is_right(trace.of_type("start")[-1]["question"], answer, label.answers)
+    return bool(label and label.thumb == "down")
+
+
+@dataclass(frozen=True)
+class CheckedAnswers:
+    """Its examples are the conversation as the model first saw it, with no format of ours."""
+
+    formats = ()
+
+    def make(self, lesson: Lesson, images: ImageStore) -> Made:
+        if not lesson.question.strip():
+            return made(filtered="nothing was asked")
+        is_record = "record" in lesson.report
+        how = "corrected" if lesson.report["status"] == "revised" else "confirmed"
+        said = lesson.report["answer"] if is_record else lesson.right
+        task = f"{how} {'record' if is_record else 'answer'}"
+        return made(example(images, task, lesson.conversation, said, [] if is_record else [said]))
+
+    def mix(self, made: Sequence[Made]) -> None:
+        """Confirmed answers all stay: from corrections alone it would learn to be contrary."""
