@@ -15,7 +15,7 @@ from langgraph_reflect.training.data.mr2ag_it import Mr2agIt
 from langgraph_reflect.training.data.teachers import ChatTeacher
 from tests.support.fakes import FixedGrounder
 from tests.support.knowledge import filled
-from tests.support.training import exported, log, mirror_data, mr2ag_data, picture, reflectv
+from tests.support.training import FOUND, exported, log, mirror_data, mr2ag_data, picture, reflectv
 
 pytestmark = pytest.mark.usefixtures("here")
 DOG = "Is there a dog?"
@@ -26,7 +26,8 @@ def rows(export, split="train"):
 
 
 def test_a_wrong_draft_is_only_ever_context():
-    doubt, revised = mirror_data().samples("train")
+    doubt, revised, first = mirror_data().samples("train")
+    assert (first.completion, first.fields["ends"]) == ("<answer>Yes.</answer>", False)
     assert doubt.turns[-1] == ("assistant", ["<answer>No.</answer>"])
     turn = read_turn(doubt.turns[-1].parts[0] + doubt.completion)
     assert turn.think == 'I may have missed "dog". I should search for it.'
@@ -38,9 +39,7 @@ def test_a_wrong_draft_is_only_ever_context():
 @pytest.mark.parametrize(
     ("question", "right", "grounder", "reason"),
     [
-        (DOG, "yes", FixedGrounder(), "the mark is wrong"),
         (DOG, "yes", FixedGrounder(status="unsupported"), "no grounder could look"),
-        ("How many dogs are there?", "2", None, "the mark is wrong"),
         ("What is the total?", "4.50", None, "no look was asked for"),
     ],
 )
@@ -50,6 +49,44 @@ def test_a_failed_chain_collapses_to_the_right_answer(question, right, grounder,
     [(_, said)] = rows(export)
     assert read_turn(said).answer.lower().strip(".") == right and not read_turn(said).request
     assert export.summary["filtered"] == {f"collapsed to one turn: {reason}": 1}
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "grounder", "task", "said"),
+    [
+        (
+            DOG,
+            "yes",
+            FixedGrounder(),
+            "answer despite a missing mark",
+            ("Yes.", "The tool missed it."),
+        ),
+        (DOG, "no", FOUND, "dismiss a wrong mark", ("No.", "The marks are wrong.")),
+        (
+            "How many dogs are there?",
+            "2",
+            FOUND,
+            "dismiss a wrong mark",
+            ("2", "The marks are wrong."),
+        ),
+    ],
+)
+def test_the_turn_after_a_misleading_look_says_so(question, right, grounder, task, said):
+    log("traces", question, right, right)
+    _, last = rows(exported(reflectv(grounder)))
+    assert (last[0], read_turn(last[1])) == (task, (*said, None))
+
+
+@pytest.mark.parametrize("close_ups", [False, True])
+def test_an_absent_thing_is_also_shown_a_wrong_mark(close_ups):
+    log("traces", DOG, "No.", "no")
+    export = exported(reflectv(FixedGrounder(), wrong_marks=1, close_ups=close_ups))
+    _, plain, misled = export.samples("train")
+    assert plain.turns[:-1] == misled.turns[:-1] and not plain.turns[-1].pictures
+    [shown] = misled.turns[-1].pictures
+    assert (shown.size != picture(0).size) == close_ups
+    assert ("mirror-close-ups" in export.summary["formats"]) == close_ups
+    assert read_turn(misled.completion) == ("No.", "The marks are wrong.", None)
 
 
 def review(score, anchor=None):
@@ -63,7 +100,6 @@ def review(score, anchor=None):
         ([*review(3, "dog"), "yes", *review(3, "tail"), "yes", *review(10)], ["No", "Yes"], "rise"),
         ([*review(3, "dog"), "yes", *review(9)], ["Yes"], "rise"),
         ([*review(3, "dog"), "yes", *review(10)], ["No"], "last answer is wrong"),
-        ([*review(3, "dog"), "no"], [], "the mark is wrong"),
     ],
 )
 def test_a_chat_teachers_dialogue_is_filtered(script, student, reason):
@@ -74,7 +110,7 @@ def test_a_chat_teachers_dialogue_is_filtered(script, student, reason):
         assert reason in next(iter(export.summary["filtered"])) and len(rows(export)) == 1
     else:
         tasks = [task for task, _ in rows(export)]
-        assert tasks == ["doubt a wrong answer"] * 2 + ["answer after a look"]
+        assert tasks == ["doubt a wrong answer"] * 2 + ["answer after a look", "answer first"]
         assert "You missed" not in Path("data/train/metadata.jsonl").read_text()
 
 
@@ -107,15 +143,15 @@ def test_a_models_labels_are_kept_apart_and_every_drop_is_counted():
     lost = TraceStore("traces").read(log("traces", DOG, "No.", "yes", 4))
     TraceStore("traces").images.delete(lost.of_type("start")[0]["images"][0])
     summary = exported(reflectv()).summary
-    assert summary["labelled_by"] == {"person": 2}
+    assert summary["labelled_by"] == {"person": 3}
     assert summary["filtered"] == {
-        "an example repeats another": 2,
+        "an example repeats another": 3,
         "labelled only by a model": 1,
         "not labelled": 1,
         "the right answer is not known": 1,
         "a picture is missing from the traces": 1,
     }
-    assert exported(reflectv(), labellers=["model"]).summary["labelled_by"] == {"model": 2}
+    assert exported(reflectv(), labellers=["model"]).summary["labelled_by"] == {"model": 3}
 
 
 def test_an_export_resumes_without_asking_the_teacher_again():
@@ -146,7 +182,7 @@ def test_datasets_and_trl_read_an_export(tiny):
 
     mirror_data(4, held_out=0.25)
     loaded = datasets.load_dataset("data", cache_dir="cache")
-    assert loaded.num_rows == {"train": 6, "validation": 2}
+    assert loaded.num_rows == {"train": 9, "validation": 3}
     row = loaded["train"][1]
     processor = AutoProcessor.from_pretrained(tiny("Qwen2.5-VL"))
     labels = DataCollatorForVisionLanguageModeling(processor, completion_only_loss=True)([row])
@@ -206,6 +242,25 @@ def test_cimrs_examples_are_the_calls_that_the_graph_would_make(server, family):
     report = graph.invoke({"messages": [asked], "draft": refine.turns[1].parts[0]})["reflection"]
     assert report["reason"] == "response 2 meets every constraint"
     assert (report["status"], report["rounds"], table.succeeded) == ("revised", 2, True)
+
+
+@pytest.mark.parametrize("family", ["placement", "selection", "counting"])
+def test_a_scenes_other_tasks_are_solved_by_what_is_on_the_table(family):
+    for seed in range(20):
+        table = Tabletop(family, seed)
+        things, tasks = table._things, table.other_tasks()
+        assert tasks and table.instruction not in dict(tasks) and len(dict(tasks)) == len(tasks)
+        for asked, right in ((asked, int(right)) for asked, right in tasks):
+            if asked.startswith("Pick"):
+                assert things[right].name in asked
+            elif asked.startswith("How"):
+                assert right == sum(thing.shape in asked for thing in things.values())
+            else:
+                offsets = {"left of": 1, "right of": -1, "above": 3, "below": -3}
+                [(relation, offset)] = [pair for pair in offsets.items() if pair[0] in asked]
+                assert (
+                    right not in things and f"{relation} the {things[right + offset].name}" in asked
+                )
 
 
 def test_cimr_learns_from_any_environments_logged_feedback():

@@ -61,6 +61,11 @@ def test_forced_tokens_have_a_gradient_of_exactly_zero(tiny, name, any_reward):
     assert scored["advantages"].any()
 
 
+def test_groups_whose_rewards_are_all_the_same_are_counted(tiny):
+    [step] = train(tiny("Idefics3"), trap_data(1), **SHORT, max_steps=1)["history"]
+    assert step["varied"] == 0
+
+
 def test_groups_that_are_split_over_two_processes(tiny):
     """Each process has 12 rollouts, so the second of three groups is half in each."""
     trap_data()
@@ -99,6 +104,7 @@ def test_grpo_goes_on_from_a_warm_up_and_resumes(tiny, any_reward, monkeypatch):
     history = train(model, data, out="straight", **options)["history"]
     assert len(encoded) == 2
     assert history[0]["kl"] == 0 < history[-1]["kl"] and "rewards/accuracy/mean" in history[0]
+    assert history[0]["varied"] == 1
 
     def stop(step, *_):
         if step == 3:
@@ -145,7 +151,7 @@ def test_the_adapter_drafts_in_every_graph_and_keeps_out_of_other_calls(tiny, ca
             for m in (base.with_adapter("adapter"), base)
         )
         report = tuned.invoke(inputs)["reflection"]
-        assert (report["draft"], report["thought"]) == ("Yes.", "I see a dog."), name
+        assert (report["draft"], report["thought"]) == ("Yes.", "Yes. I see a dog."), name
         assert report["status"] != "error"
         if name != "direct":
             checked = plain.invoke({**inputs, "draft": "Yes."})["reflection"]

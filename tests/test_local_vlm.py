@@ -200,10 +200,11 @@ def test_a_path_in_a_message_is_not_opened(qwen, tmp_path):
             qwen.invoke([HumanMessage([{"type": "image", "url": url}])])
 
 
-@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float16)])
-def test_a_card_gets_the_half_precision_that_it_has(monkeypatch, native, dtype):
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: native)
-    assert pick_dtype(torch.device("cuda")) == dtype
+@pytest.mark.parametrize(("able", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_no_device_gets_float16_unasked(monkeypatch, able, dtype):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda: able)
+    monkeypatch.setattr(torch.backends.mps, "is_macos_or_newer", lambda *_: able)
+    assert pick_dtype(torch.device("cuda")) == pick_dtype(torch.device("mps")) == dtype
     assert pick_dtype(torch.device("cpu")) == torch.float32
 
 

@@ -1,29 +1,36 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from langgraph_reflect import LocalVLM, create_mirror, create_mr2ag, image_message
 from langgraph_reflect.cli.main import main
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.models.local.fusion import Fusion, parts_of
 from langgraph_reflect.models.local.prefill import Prefill
 from langgraph_reflect.models.local.vision import Vision
 from langgraph_reflect.training.tuning import job
 from langgraph_reflect.training.tuning.recipe import Recipe, read_recipe
-from langgraph_reflect.training.tuning.sequences import folded, target_logits, tokens_of
+from langgraph_reflect.training.tuning.sequences import folded, packed, target_logits, tokens_of
+from tests.support.fakes import FixedGrounder
 from tests.support.knowledge import base_at, plain
 from tests.support.tiny import lora
 from tests.support.training import (
-    FOUND,
     RECIPES,
+    exported,
+    log,
     mirror_data,
     mr2ag_data,
     on_two_processes,
     picture,
     recipe_file,
+    reflectv,
     train,
+    trap_data,
 )
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -35,10 +42,11 @@ def trainee_of(model, *data, **fields):
     return job.trainee_for(Recipe(model=model, max_visual_tokens=8, **fields), data, Path("f"))
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
-def test_training_and_inference_render_the_same_tokens(tiny, name, monkeypatch):
+@pytest.mark.parametrize(("name", "close_ups"), [("Idefics3", True), ("Qwen2.5-VL", False)])
+def test_training_and_inference_render_the_same_tokens(tiny, name, close_ups, monkeypatch):
     """A model that has learnt one dialogue by heart goes through it in the graph."""
-    data = mirror_data()
+    log("traces", "Is there a dog?", "No.", "yes", 2)
+    data = exported(reflectv(FixedGrounder(Box(10, 10, 20, 20)), close_ups=close_ups))
     train(tiny(name), data, **BY_HEART)
     vlm, prompts = LocalVLM(tiny(name), adapter="adapter", max_visual_tokens=8), []
     read = Prefill.read
@@ -47,11 +55,11 @@ def test_training_and_inference_render_the_same_tokens(tiny, name, monkeypatch):
         "read",
         lambda s, given: prompts.extend(p.token_ids for p in given) or read(s, given),
     )
-    graph = create_mirror(vlm, grounder=FOUND, rule="last").compile()
-    inputs = {"messages": [image_message(picture(0), "Is there a dog?")], "draft": "No."}
+    graph = create_mirror(vlm, grounder=FixedGrounder(Box(10, 10, 20, 20)), rule="last").compile()
+    inputs = {"messages": [image_message(picture(2), "Is there a dog?")], "draft": "No."}
     report = graph.invoke(inputs)["reflection"]
     trainee = trainee_of(tiny(name), data)
-    trained = [tokens_of(sample, trainee) for sample in data.samples("train")]
+    trained = [tokens_of(sample, trainee) for sample in data.samples("train")[:2]]
     assert prompts == [each.ids[each.labels < 0].tolist() for each in trained]
     assert (report["status"], report["answer"]) == ("revised", "Yes.")
 
@@ -65,16 +73,63 @@ def test_the_viewer_shows_what_carries_loss(tiny, capsys):
 
 
 @pytest.mark.parametrize("name", [*ARCHITECTURES, "Qwen3-VL"])
-def test_folding_and_padding_change_no_logit(tiny, name):
+def test_folding_sharing_and_padding_change_no_logit(tiny, name):
     data, other = mirror_data(2), mr2ag_data()
     trainee = trainee_of(tiny(name), data, other)
     apart = [tokens_of(s, trainee) for s in [*data.samples("train"), *other.samples("train")]]
     together = folded(apart)
     assert len(together) == len(apart) - 2  # one for each MIRROR dialogue
-    logits, targets = zip(*(target_logits(trainee.model, [t], trainee) for t in apart), strict=True)
+    with pytest.MonkeyPatch.context() as patch:  # the model's own positions and mask
+        patch.setattr(trainee, "fusion", True)
+        alone = [target_logits(trainee.model, [each], trainee) for each in apart]
+    logits, targets = zip(*alone, strict=True)
     at_once = target_logits(trainee.model, together, trainee)
     assert torch.equal(torch.cat(targets), at_once[1])
     torch.testing.assert_close(torch.cat(logits), at_once[0], atol=1e-3, rtol=1e-3)
+
+
+def test_a_trap_and_its_twin_share_a_step_and_their_pictures_pass(tiny):
+    data = trap_data(2)
+    trainee, widths = trainee_of(tiny("Idefics3"), data), []
+    packs = packed([tokens_of(sample, trainee) for sample in data.samples("train")], 3)
+    assert [[each.sample.task.split()[0] for each in pack] for pack in packs] == [
+        ["false", "true", "no"]
+    ] * 2
+    with trainee.engine.model.get_decoder().norm.register_forward_hook(
+        lambda *hooked: widths.append(hooked[2].shape[:2])
+    ):
+        target_logits(trainee.model, packs[0], trainee)
+    [(rows, width)] = widths
+    assert rows == 1 and width < 0.8 * sum(len(each.ids) for each in packs[0])
+    assert len(train(tiny("Idefics3"), data, pack=3, max_steps=None)["history"]) == 2
+
+
+@pytest.mark.parametrize(("given", "used"), [({}, "2"), ({"LOCAL_RANK": "0"}, "2,3")])
+def test_without_a_launcher_one_card_is_used(given, used, monkeypatch):
+    for name, value in {"CUDA_VISIBLE_DEVICES": "2,3", **given}.items():
+        monkeypatch.setenv(name, value)
+    seen = []
+    monkeypatch.setattr(job, "train", lambda *_: seen.append(os.environ["CUDA_VISIBLE_DEVICES"]))
+    mirror_data()
+    assert main(["train", recipe_file("m"), "--data", "data", "--out", "out"]) == 0
+    assert seen == [used]
+
+
+def test_an_adapters_new_tokens_can_be_recorded(tiny):
+    """A CUDA graph cannot hold a tensor that is made from a Python list."""
+    Path("adapter").mkdir()
+    trainee_of(tiny("Qwen2.5-VL"), mr2ag_data()).save(Path("adapter"))
+    vlm, recorded = LocalVLM(tiny("Qwen2.5-VL"), adapter="adapter", max_tokens=3), []
+
+    def record(step, given):
+        step(given)
+        recorded.append(make_fx(lambda values: step(values))(given))
+        return recorded[-1]
+
+    vlm._engine.get()._batch._slots._recorder = record
+    vlm.invoke("Say [Relevant].")
+    [graph] = recorded
+    assert "lift_fresh_copy" not in graph.code and "index_copy" not in graph.code
 
 
 def test_each_picture_is_encoded_once_and_only_the_text_side_learns(tiny, monkeypatch, capsys):

@@ -34,9 +34,18 @@ from langgraph_reflect.verifiers.named import BUILT_IN
 from langgraph_reflect.workers import Scale
 
 _FOR_GRAPH = (
-    *("preset", "grounder", "segmenter", "reranker", "critic", "rule", "top_k", "shortlist"),
-    *("max_claims", "max_rounds", "max_calls", "max_seconds", "max_pictures", "mark", "color"),
-    *("feedback", "self_correction", "context_update", "verifiers", "skip_fields", "cut"),
+    *("preset", "grounder", "segmenter", "reranker", "extractor", "critic", "rule", "top_k"),
+    *("shortlist", "max_claims", "max_rounds", "max_calls", "max_seconds", "max_pictures"),
+    *(
+        "mark",
+        "color",
+        "feedback",
+        "self_correction",
+        "context_update",
+        "verifiers",
+        "skip_fields",
+        "cut",
+    ),
 )
 _FOR_MODEL = ("model", "adapter", "dtype", "max_tokens", "max_visual_tokens")
 
@@ -109,6 +118,7 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add = parser.add_argument_group("knowledge").add_argument
     add("--kb", metavar="DIR", help="a knowledge base: a folder, or a Chroma server's address")
     add("--reranker", metavar="MODEL", help="a cross-encoder that shortlists passages")
+    add("--extractor", metavar="MODEL", help="a SQuAD model that reads them for a small backbone")
     add("--top-k", type=int, metavar="N", help=f"entries to read (default: {Settings.top_k})")
     add("--shortlist", type=int, metavar="N", help="passages to judge; 0 judges them all")
     add = parser.add_argument_group("acting").add_argument

@@ -37,6 +37,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     overrides = {key: value or None for key, value in (pair.split("=", 1) for pair in args.set)}
     recipe = read_recipe(args.recipe, overrides | ({"model": args.model} if args.model else {}))
     data = [Export.open(folder) for folder in args.data]
+    if "LOCAL_RANK" not in os.environ:  # without a launcher, one process can use only one card
+        first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
+        os.environ["CUDA_VISIBLE_DEVICES"] = first
     require_extra("train", "torch", "trl")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # TRL would report each run
     if args.show is not None:

@@ -60,10 +60,15 @@ def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", Sighting]]:
     found = ((each, each.search.best()) for each in fields if not each.item)
     astray = [(each, best) for each, best in found if best and best.fit < Fit.FULLY]
     for (one, here), (other, there) in permutations(astray, 2):
-        fits = one.search.wanted.fit(there.label), other.search.wanted.fit(here.label)
-        is_apart = here.label != there.label and here.text != there.text
-        if min(fits) == Fit.FULLY and is_apart and one.search.kind == other.search.kind:
+        is_apart = here.spans[0].row != there.spans[0].row or here.label != there.label
+        if is_apart and here.text != there.text and _labels(one, there) and _labels(other, here):
             yield one, there
+
+
+def _labels(field: "_Field", printed: Sighting) -> bool:
+    """Whether that print is under the field's label, or has it to its left."""
+    before = printed.part.sheet.text_at([printed.part.contents.label_of(printed.spans[0])])
+    return Fit.FULLY in map(field.search.wanted.fit, (printed.label, before))
 
 
 def _search_for(claim: Claim) -> Search | None:

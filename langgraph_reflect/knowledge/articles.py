@@ -1,4 +1,4 @@
-"""Entries from a folder of Markdown or text files, with their pictures."""
+"""Entries from a folder of Markdown, text or PDF files, with their pictures."""
 
 import base64
 import os
@@ -15,26 +15,39 @@ from langgraph_reflect.images.picture import ImageLike
 from langgraph_reflect.knowledge.embedding import is_url
 from langgraph_reflect.knowledge.entries import Entry, Problem
 from langgraph_reflect.knowledge.markdown import Article, read_markdown
+from langgraph_reflect.knowledge.pdfs import read_pdf
 from langgraph_reflect.tables import open_text
 
-ARTICLE_SUFFIXES = (".md", ".markdown", ".txt")
+_TEXT_SUFFIXES, _PDF = (".md", ".markdown", ".txt"), ".pdf"
+ARTICLE_SUFFIXES = (*_TEXT_SUFFIXES, _PDF)
 
 _NUMBERED = re.compile(r"[-_ ]*\(?\d+\)?$")
 
 
 def read_articles(source: Path) -> Iterator[Entry | Problem]:
-    """An entry's id is its file's path within the folder, without the ending."""
+    """An entry's id is its file's path within the folder, without the ending of a text.
+
+    A PDF keeps its ending, since it is often a copy of the text beside it.
+    """
     if not source.is_dir():
         beside = _pictures_by_article(source.parent, [source], alone_takes_all=False)
         yield _article(source, source.parent, beside[source])
         return
     unlisted: list[OSError] = []
-    for folder, subfolders, names in os.walk(source, onerror=unlisted.append):
+    read = set()
+    for folder, subfolders, names in os.walk(source, onerror=unlisted.append, followlinks=True):
+        real = Path(folder).resolve()
+        is_alias = real != source.resolve() / Path(folder).relative_to(source)
+        # What a link leads to within the source is read under its own name.
+        if real in read or (is_alias and real.is_relative_to(source.resolve())):
+            subfolders.clear()
+            continue
+        read.add(real)
         subfolders[:] = sorted(name for name in subfolders if _is_visible(name))
-        articles = _files(Path(folder), names, ARTICLE_SUFFIXES)
-        pictures = _pictures_by_article(Path(folder), articles, alone_takes_all=True)
-        for path in articles:
-            yield _article(path, source, pictures[path])
+        texts, pdfs = (_files(Path(folder), names, each) for each in (_TEXT_SUFFIXES, (_PDF,)))
+        for articles, takes_all in (texts, True), (pdfs, not texts):
+            pictures = _pictures_by_article(Path(folder), articles, alone_takes_all=takes_all)
+            yield from (_article(path, source, pictures[path]) for path in articles)
     for error in unlisted:
         yield Problem(f"{error.filename}: {error.strerror}")
 
@@ -68,6 +81,9 @@ def _pictures_by_article(
 
 def _article(path: Path, root: Path, beside: list[Path]) -> Entry | Problem:
     try:
+        if path.suffix.lower() == _PDF:
+            name = path.relative_to(root).as_posix()
+            return Entry(name, path.stem.replace("_", " "), read_pdf(path), beside)
         with open_text(path) as file:
             text = file.read()
     except InputError as error:

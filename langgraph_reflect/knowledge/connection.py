@@ -1,5 +1,6 @@
 """Reaching Chroma safely: in a folder that processes take turns at, or on a server."""
 
+import base64
 import hashlib
 import re
 import shutil
@@ -132,11 +133,21 @@ class Server:
 
         # Chroma's client waits for ever, and has no setting for that.
         url, secure = self._url, self._url.scheme == "https"
-        httpx.get(url.copy_with(path="/api/v2/heartbeat"), timeout=_WAIT_SECONDS).raise_for_status()
+        headers = _credentials(url)
+        heartbeat = url.copy_with(path="/api/v2/heartbeat", userinfo=b"")
+        httpx.get(heartbeat, headers=headers, timeout=_WAIT_SECONDS).raise_for_status()
         port = url.port or (443 if secure else 80)
-        client: Any = chromadb.HttpClient(url.host, port, secure, settings=_settings())
+        client: Any = chromadb.HttpClient(url.host, port, secure, headers, settings=_settings())
         client._server._session.timeout = _SERVER_SECONDS
         return client
+
+
+def _credentials(url: httpx.URL) -> dict[str, str]:
+    """`user:password@` is HTTP's basic scheme, and `token@` alone a bearer token."""
+    if url.password:
+        pair = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
+        return {"Authorization": f"Basic {pair}"}
+    return {"Authorization": f"Bearer {url.username}"} if url.username else {}
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from langgraph_reflect.images.picture import ImageLike
+from langgraph_reflect.knowledge.rows import table_in
 
 PASSAGE_CHARACTERS = 500
 _SHORTEST = 80
@@ -30,13 +31,20 @@ class Problem:
 
 
 def passages_of(text: str) -> list[str]:
-    """Paragraphs, with a long one cut between sentences and a heading joined to what follows."""
+    """Paragraphs, with a long one cut between sentences and a heading joined to what follows.
+
+    Each row of a table is a passage, however long, with the heading and its columns' names.
+    """
     passages: list[str] = []
     carried = ""
     for paragraph in re.split(r"\n\s*\n", text):
-        carried = f"{carried} {' '.join(paragraph.split())}".strip()
+        prose, rows = table_in(paragraph)
+        carried = f"{carried} {' '.join(prose.split())}".strip()
         if len(carried) >= _SHORTEST or carried.endswith((".", "!", "?")):
             passages += _packed(carried)
+            carried = ""
+        if rows:
+            passages += [f"{carried} {row}".strip() for row in rows]
             carried = ""
     return [*passages, carried] if carried else passages
 

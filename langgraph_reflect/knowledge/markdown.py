@@ -10,11 +10,15 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from langgraph_reflect.knowledge.rows import as_table
 from langgraph_reflect.tables import listed
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _HTML_PICTURE = re.compile(r"<img\b[^<>]*?\bsrc=[\"']([^\"'<>]+)", re.IGNORECASE)
 _HTML_TAG = re.compile(r"<[^<>]*>")
+_HTML_TABLE = re.compile(r"<table\b.*?(?:</table>|\Z)", re.IGNORECASE | re.DOTALL)
+_HTML_ROW = re.compile(r"<tr\b[^<>]*>", re.IGNORECASE)
+_HTML_CELL = re.compile(r"<t[dh]\b[^<>]*>", re.IGNORECASE)
 _WIKI_PICTURE = re.compile(r"!\[\[([^\[\]|\n]+)(?:\|[^\[\]\n]*)?\]\]")
 
 
@@ -30,9 +34,17 @@ def read_markdown(text: str) -> Article:
     front, text = _front_matter(text)
     linked = listed(front.get("images") or front.get("image"))
     article = Article(str(front.get("title") or "") or None, pictures=list(map(str, linked)))
-    tokens = MarkdownIt().parse(text)
+    tokens = MarkdownIt().enable("table").parse(text)
+    rows: list[list[str]] = []
     for index, token in enumerate(tokens):
         plain = "".join(_plain(token, article.pictures)).strip()
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "table_close":
+            plain, rows = as_table(rows), []
+        elif rows and token.type == "inline":
+            rows[-1].append(plain)
+            continue
         heading = tokens[index - 1].tag if tokens[index - 1].type == "heading_open" else None
         if heading == "h1" and not article.paragraphs and article.title in (None, plain):
             article.title = plain
@@ -47,7 +59,7 @@ def _plain(token: Token, pictures: list[str]) -> Iterator[str]:
         pictures.append(str(token.attrs["src"]))
     elif token.type.startswith("html_"):
         pictures += _HTML_PICTURE.findall(token.content)
-        yield unescape(_HTML_TAG.sub(" ", token.content))
+        yield _without_tags(_HTML_TABLE.sub(_html_table, token.content))
     elif token.type == "text":
         pictures += _WIKI_PICTURE.findall(token.content)
         yield _WIKI_PICTURE.sub("", token.content)
@@ -56,6 +68,15 @@ def _plain(token: Token, pictures: list[str]) -> Iterator[str]:
             yield from _plain(child, pictures)
     else:
         yield " " if token.type.endswith("break") else token.content
+
+
+def _without_tags(html: str) -> str:
+    return unescape(_HTML_TAG.sub(" ", html))
+
+
+def _html_table(table: re.Match[str]) -> str:
+    rows = [_HTML_CELL.split(row)[1:] for row in _HTML_ROW.split(table[0])[1:]]
+    return f"\n\n{as_table(rows)}\n\n" if len(rows) > 1 else table[0]
 
 
 def _front_matter(text: str) -> tuple[dict[str, Any], str]:

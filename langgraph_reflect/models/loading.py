@@ -42,16 +42,20 @@ def pick_device(device: str | None) -> "torch.device":
 
 
 def pick_dtype(device: "torch.device", named: Dtype | None = None) -> "torch.dtype":
-    """Checkpoints ask for bfloat16, which most CPUs emulate at a fraction of float32's speed."""
+    """Checkpoints ask for bfloat16, which most CPUs emulate at a fraction of float32's speed.
+
+    It is never float16 unasked: models that were trained in bfloat16 overflow in it.
+    """
     import torch
 
     if named:
         dtype: torch.dtype = getattr(torch, named)
         return dtype
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if native else torch.float16
-    return torch.float16 if device.type == "mps" else torch.float32
+    if device.type == "cuda" and torch.cuda.is_bf16_supported():
+        return torch.bfloat16
+    if device.type == "mps" and torch.backends.mps.is_macos_or_newer(14, 0):
+        return torch.bfloat16
+    return torch.float32
 
 
 def load_pretrained(

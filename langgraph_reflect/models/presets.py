@@ -18,6 +18,7 @@ from langgraph_reflect.models.served import served_model
 from langgraph_reflect.prompts import Prompts
 
 MOLMO_URL_VARIABLE = "LANGGRAPH_REFLECT_MOLMO_URL"
+_SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
 _GPU_PRESET_BYTES = 12 * 2**30  # 4.4 billion weights in half precision, SAM 2, and room to work
 
 
@@ -37,6 +38,8 @@ class Preset:
     """Whether a backbone that can point is used in the finder's place."""
     verifiers: tuple[str, ...] = ()
     """Besides `objects` and `geometry`, which come with any detector."""
+    extractor: str | None = None
+    """Marks the answer in a passage, where the backbone is too small to read it well."""
 
     def grounder(self, prompts: Prompts) -> Grounder:
         if self.finder_kind != "served":
@@ -63,6 +66,7 @@ PRESETS = {
         "facebook/detr-resnet-50",
         "closed",
         "facebook/dinov2-small",
+        extractor=_SQUAD,
         verifiers=("text",),
     ),
     "base": Preset(
@@ -71,6 +75,7 @@ PRESETS = {
         "facebook/detr-resnet-50",
         "closed",
         "facebook/dinov2-small",
+        extractor=_SQUAD,
         verifiers=("text", "similarity"),
     ),
     "gpu": Preset(

@@ -1,9 +1,9 @@
-"""Small text models, for finding and shortlisting passages."""
+"""Small text models, for finding, shortlisting and reading passages."""
 
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from langchain_core.embeddings import Embeddings
 
@@ -11,12 +11,25 @@ from langgraph_reflect.models.loading import Pretrained
 
 _BATCH = 32
 _MOST_TOKENS = 256
+_LONGEST_ANSWER = 20  # tokens
 
 
 @runtime_checkable
 class Reranker(Protocol):
     def rank(self, question: str, passages: Sequence[str]) -> Sequence[float]:
         """For each passage, the probability that it answers the question."""
+
+
+class Extracted(NamedTuple):
+    start: int
+    end: int
+    score: float
+
+
+@runtime_checkable
+class Extractor(Protocol):
+    def extract(self, question: str, passage: str) -> Extracted:
+        """The characters of `passage` that are likeliest to answer, and how likely."""
 
 
 class _Encoder:
@@ -75,14 +88,47 @@ class CrossEncoder(_Encoder):
 
     def rank(self, question: str, passages: Sequence[str]) -> list[float]:
         def chance(output: Any, _: Any) -> Any:
-            return output.logits[:, -1].double().sigmoid()
+            return output.logits[:, -1].cpu().double().sigmoid()  # Apple's GPUs have no float64
 
         return self._run(chance, [question] * len(passages), passages)
+
+
+class SpanExtractor(_Encoder):
+    """A model that was trained on SQuAD to mark an answer in a passage."""
+
+    def __init__(
+        self,
+        model: str = "distilbert/distilbert-base-cased-distilled-squad",
+        *,
+        device: str | None = None,
+    ) -> None:
+        super().__init__("AutoModelForQuestionAnswering", model, device)
+
+    def extract(self, question: str, passage: str) -> Extracted:
+        import torch
+
+        model, tokenizer = self._weights.get()
+        with self._lock, torch.no_grad():
+            options = {"truncation": True, "max_length": 2 * _MOST_TOKENS, "return_tensors": "pt"}
+            inputs = tokenizer(question, passage, **options)
+            output = model(**inputs.to(model.device))
+        inside = [n for n, part in enumerate(inputs.sequence_ids()) if part == 1]
+        if not inside:
+            return Extracted(0, 0, 0)
+        starts, ends = (each[0, inside].softmax(0) for each in output[:2])
+        chances = torch.outer(starts, ends).triu().tril(_LONGEST_ANSWER)
+        first, last = (inside[n] for n in divmod(int(chances.argmax()), len(inside)))
+        # A token may be a part of a word.
+        start, end = (
+            inputs.word_to_chars(inputs.token_to_word(n), sequence_index=1) for n in (first, last)
+        )
+        return Extracted(start.start, end.end, float(chances.max()))
 
 
 # A graph may be built for each request, and must not load the weights each time.
 named_text_embedder = cache(SentenceEmbedder)
 named_reranker = cache(CrossEncoder)
+named_extractor = cache(SpanExtractor)
 
 
 def text_embedder_name(embeddings: Embeddings) -> str:

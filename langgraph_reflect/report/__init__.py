@@ -10,6 +10,7 @@ from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report.claims import Checked, answering, is_doubted
 from langgraph_reflect.report.evidence import Evidence, ScoreSource
 from langgraph_reflect.report.looks import LookRequest
+from langgraph_reflect.report.retrieval import Passage as Passage
 from langgraph_reflect.report.retrieval import Retrieval
 
 REPORT_VERSION = 2
@@ -77,13 +78,6 @@ class Call(TypedDict):
     name: str
     blocked: bool
     """In shadow mode, whether it would have been."""
-
-
-class Passage(TypedDict):
-    entry: str
-    title: str
-    text: str
-    score: float | None
 
 
 class Usage(TypedDict):

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from langgraph_reflect.claims import Claim, Kind, Origin, spoken
 from langgraph_reflect.images.regions import Region
+from langgraph_reflect.report.retrieval import Passage
 
 Verdict = Literal["supported", "rejected", "unsure"]
 View = Literal["whole", "crop", "tiles", "things", "marked", "rows", "judge"]
@@ -16,6 +17,8 @@ MODEL = "model"
 """The chat model's name as a verifier."""
 TEXT = "text"
 """The name of the verifier that reads print."""
+PASSAGES = "passages"
+"""The knowledge base's name as a verifier."""
 PERSON = "person"
 """A reviewer's name as a verifier."""
 CUT = ""
@@ -38,6 +41,8 @@ class Found(TypedDict):
     region: Region | None
     note: str | None
     decisive: bool
+    passage: NotRequired[Passage]
+    """The knowledge base's passage that says so."""
 
 
 class Checked(TypedDict):

@@ -13,6 +13,13 @@ class Match(TypedDict):
     has_picture: bool
 
 
+class Passage(TypedDict):
+    entry: str
+    title: str
+    text: str
+    score: float | None
+
+
 class Judged(TypedDict):
     """A passage, with mR²AG's three scores as they become known."""
 

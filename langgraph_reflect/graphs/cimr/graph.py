@@ -1,6 +1,6 @@
 """CIMR: respond, act, observe, update the context, and refine."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from typing import Literal, NamedTuple, get_args
 
@@ -20,6 +20,7 @@ from langgraph_reflect.graphs.cimr.attempts import (
     verdict_of,
 )
 from langgraph_reflect.graphs.cimr.feedback import FeedbackParser
+from langgraph_reflect.graphs.cimr.verified import verified
 from langgraph_reflect.graphs.draft import draft_node
 from langgraph_reflect.graphs.drafters import drafter
 from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
@@ -41,6 +42,8 @@ from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import FeedbackSource, Report, new_step
 from langgraph_reflect.traces import TraceStore
+from langgraph_reflect.verifiers.named import Named, as_verifiers, listed_verifiers
+from langgraph_reflect.verifiers.protocol import VerifierLike
 
 FeedbackName = Literal["auto", "observation", "consistency", "both", "none"]
 _OBSERVATION_CHARACTERS = 2000
@@ -50,6 +53,7 @@ def create_cimr(
     model: ModelLike,
     *,
     environment: Environment | BaseTool | None = None,
+    verifiers: Iterable[VerifierLike] = (),
     feedback: FeedbackName = "auto",
     self_correction: bool = True,
     context_update: bool = True,
@@ -66,6 +70,7 @@ def create_cimr(
     Args:
         model: Any LangChain chat model that takes pictures, or its name.
         environment: What carries out each response: an `Environment` or a LangChain tool.
+        verifiers: They check the task's values against each observation, before the model is asked.
         feedback: `auto` is `observation` with an environment, and `consistency` without.
             `none` retries without any until the rounds are used up.
         self_correction: Without it, the first response is carried out and stands.
@@ -77,9 +82,11 @@ def create_cimr(
     chat, prompts = Chat(model), Prompts.of(prompts)
     settings = Settings(max_rounds=max_rounds, max_calls=max_calls, max_seconds=max_seconds)
     store = as_traces(traces)
-    acting = Acting(
-        chat, prompts, critic, environment, feedback, self_correction, context_update, fetch_urls
-    )
+    named = as_verifiers(listed_verifiers(verifiers))
+    if named and environment is None:
+        raise InputError("verifiers need an environment, whose observations they check")
+    switches = feedback, self_correction, context_update
+    acting = Acting(chat, prompts, critic, environment, *switches, fetch_urls, named)
     write = drafter(chat, prompts, "cimr", critic)
 
     graph = new_graph(settings, "max_rounds")
@@ -101,6 +108,7 @@ class Acting(NamedTuple):
     self_correction: bool
     context_update: bool
     fetch_urls: FetchUrls
+    verifiers: Mapping[str, Named]
 
 
 def cimr_loop(acting: Acting, traces: TraceStore | None) -> Loop:
@@ -144,7 +152,9 @@ def _add_attempts(
         steps = meter.salvage["steps"] = deepcopy(state["steps"])
         step = steps[-1]
         for source in sources:
-            step["feedback"] += parser.parse(meter, steps, source)
+            measures = acting.verifiers and source == "observation"
+            found = verified(acting.verifiers, chat.speaking(None), meter, step) if measures else []
+            step["feedback"] += found or parser.parse(meter, steps, source)
         step["critique"] = faults_of(step) if sources else ""
         if sources and verdict_of(step) is not False:
             return {

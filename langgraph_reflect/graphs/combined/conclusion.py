@@ -8,7 +8,7 @@ from langgraph_reflect.checking.records import Record, leaves
 from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.answers import normalize
 from langgraph_reflect.english.editing import is_english
-from langgraph_reflect.graphs.combined.deciding import PASSAGES, Decider
+from langgraph_reflect.graphs.combined.deciding import Decider
 from langgraph_reflect.graphs.combined.small import answers_a_question, doubt_about
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
 from langgraph_reflect.graphs.mirror.parts import NOT_WORTH_IT
@@ -17,7 +17,7 @@ from langgraph_reflect.graphs.state import schema_of
 from langgraph_reflect.graphs.subgraphs import merged
 from langgraph_reflect.graphs.terminate import cause_of, mean_score
 from langgraph_reflect.report import Report, Status, carried_out, unchecked_report, with_claims
-from langgraph_reflect.report.claims import TEXT, Checked, is_doubted
+from langgraph_reflect.report.claims import PASSAGES, TEXT, Checked, is_doubted
 
 _NAMED = 5
 _ENGLISH_ONLY = (
@@ -96,7 +96,9 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
     report["regions"] = list(regions.values())
     if retrieval := state["retrieval"]:
         report["retrieval"] = retrieval
-        report["passages"] = list(product(retrieval, draft).passages) if cited else []
+        by_fact = (e["passage"] for c in ours for e in c["evidence"] if "passage" in e)
+        used = by_fact if state["by_fact"] or not cited else product(retrieval, draft).passages
+        report["passages"] = list({(p["entry"], p["text"]): p for p in used}.values())
     chances = [each["confidence"] for each in ours if each["confidence"] is not None]
     decisive = any(each["decisive"] for claim in ours for each in claim["evidence"])
     # Beside a calibration's confidences, a mean of raw scores would pass for one.

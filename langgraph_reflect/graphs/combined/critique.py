@@ -19,6 +19,7 @@ from langgraph_reflect.english.asking import standing_alone
 from langgraph_reflect.english.statements import LONGEST_STATEMENT, check_of
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.ability import is_small
+from langgraph_reflect.graphs.combined.facts import FactChecker
 from langgraph_reflect.graphs.combined.planning import Planner, ReleasedForm
 from langgraph_reflect.graphs.combined.state import ClaimState
 from langgraph_reflect.graphs.meter import Meter
@@ -38,6 +39,7 @@ class Splitter:
     planner: Planner | None
     reading: Reading | None
     skip_fields: Sequence[str]
+    facts: FactChecker | None
 
     def critique(self, state: ClaimState, meter: Meter) -> Update:
         """Grammar's claims come first, so that the verifiers still get some if the model fails."""
@@ -62,7 +64,7 @@ class Splitter:
         if not self.planner:
             return update | _by_grammar(theirs, ours, meter)
         if not statements and self._searches(update, meter):
-            return update | _listing([_whole_answer(asked, draft)])
+            return update | self._to_look_up([], asked, update, meter)
         if looker == "capable" and meter.settings.max_rounds and case["images"]:
             try:
                 planned = self.planner.split(meter, asked, statements)
@@ -76,7 +78,7 @@ class Splitter:
             except UnreadableReply:
                 update["looker"] = "small"
         if statements and self._searches(update, meter):
-            return update | _listing([*theirs, _whole_answer(asked, draft)])
+            return update | self._to_look_up(theirs, asked, update, meter)
         is_by_grammar = update.get("looker") == "small"
         return update | _by_grammar(theirs, ours, meter) if is_by_grammar else update
 
@@ -86,6 +88,15 @@ class Splitter:
             return [*fields, *around_record(record)]
         fields = record_claims(record.value, [*map(IfThere, self.skip_fields)], schema_of(state))
         return [replace(each, origin="tool_call") for each in fields if each.value is not None]
+
+    def _to_look_up(
+        self, theirs: Sequence[Claim], asked: str, update: Update, meter: Meter
+    ) -> Update:
+        """A paragraph's facts, or else the answer as a whole."""
+        assert self.facts
+        facts = self.facts.listed(meter, asked, update["retrieval"]["critic"])
+        ours = facts or [_whole_answer(asked, meter.case["draft"])]
+        return {"by_fact": bool(facts), **_listing([*theirs, *ours])}
 
     def _searches(self, update: Update, meter: Meter) -> bool:
         if self.reading:

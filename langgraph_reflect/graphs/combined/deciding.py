@@ -15,12 +15,9 @@ from langgraph_reflect.graphs.mr2ag.product import product
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report import Step, Usage
-from langgraph_reflect.report.claims import MODEL, TEXT, Checked, Found, claim_of, found
+from langgraph_reflect.report.claims import MODEL, PASSAGES, TEXT, Checked, Found, claim_of, found
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.verifiers.geometry import GEOMETRY
-
-PASSAGES = "passages"
-"""The knowledge base's name as a verifier."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,8 @@ class Decider:
             passages = _from_passages(claim, state)
             evidence = [*filed[claim["id"]], *findings_in(steps), *passages]
             decision = self._decision(state, claim_of(claim), evidence)
-            confidence = None if passages else decision.confidence
+            is_cited = any(each["verifier"] == PASSAGES for each in evidence)
+            confidence = None if is_cited else decision.confidence
             threshold = {} if decision.doubted is None else {"doubted": decision.doubted}
             claims.append(
                 {
@@ -121,11 +119,14 @@ def _from_passages(claim: Checked, state: ClaimState) -> list[Found]:
     retrieval, stop = state["retrieval"], state["stop"]
     if not (retrieval and needs_knowledge(state) and stop) or claim["origin"] != "draft":
         return []
+    if state["by_fact"]:
+        return []
     outcome = product(retrieval, claim["value"])
     if stop["kind"] == "error" or not outcome.passages:
         return []
     supports, note = outcome.status == "confirmed", outcome.reason
-    return [found(PASSAGES, 1, supports, value=outcome.answer, note=note, decisive=True)]
+    cited = {"note": note, "passage": outcome.passages[0]}
+    return [found(PASSAGES, 1, supports, value=outcome.answer, decisive=True, **cited)]
 
 
 def _regions(

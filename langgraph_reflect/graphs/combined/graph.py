@@ -25,6 +25,7 @@ from langgraph_reflect.graphs.combined.asking import Asker
 from langgraph_reflect.graphs.combined.capable import CapableLooks
 from langgraph_reflect.graphs.combined.critique import Splitter
 from langgraph_reflect.graphs.combined.deciding import Decider
+from langgraph_reflect.graphs.combined.facts import FactChecker
 from langgraph_reflect.graphs.combined.looking import Looks
 from langgraph_reflect.graphs.combined.measure import Measurer
 from langgraph_reflect.graphs.combined.papers import asks_for_a_paper
@@ -46,6 +47,7 @@ from langgraph_reflect.graphs.mr2ag.graph import (
     Knowledge,
     Reading,
     calls_for,
+    extractor_for,
     mr2ag_loop,
     shortlist_for,
 )
@@ -58,7 +60,7 @@ from langgraph_reflect.models.grounders.named import GrounderLike
 from langgraph_reflect.models.grounders.protocol import grounder_name
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.models.presets import get_preset
-from langgraph_reflect.models.text import Reranker
+from langgraph_reflect.models.text import Extractor, Reranker
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.verifiers.geometry import GEOMETRY
 from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
@@ -67,7 +69,7 @@ from langgraph_reflect.verifiers.text import Text
 
 BY_DETECTOR = [OBJECTS, GEOMETRY]
 NEEDED_BY = {
-    **dict.fromkeys(("reranker", "top_k", "shortlist"), "knowledge"),
+    **dict.fromkeys(("reranker", "extractor", "top_k", "shortlist"), "knowledge"),
     **dict.fromkeys(("feedback", "self_correction", "context_update"), "environment"),
 }
 """The options that do nothing without another."""
@@ -85,6 +87,7 @@ def create_reflect(
     grounder: GrounderLike | None = None,
     segmenter: Any = None,
     reranker: Reranker | str | None = None,
+    extractor: Extractor | str | None = None,
     critic: CriticName = "auto",
     rule: RuleName = "weighed",
     calibration: CalibrationLike = "auto",
@@ -163,7 +166,9 @@ def create_reflect(
         strong_calibrations(preset, models) if calibration == "auto" else (),
         chat.name if chat else None,
     )
-    measurer = Measurer(every, tool.grounder, plain, store, named.keys() - {OBJECTS}, decider)
+    # With an environment they check what it shows, and not the picture from before the action.
+    beside_papers = named.keys() - {OBJECTS} if environment is None else ()
+    measurer = Measurer(every, tool.grounder, plain, store, beside_papers, decider)
 
     write, reading, papers, hands_over = None, None, {}, False
     if chat is None:
@@ -181,14 +186,15 @@ def create_reflect(
         )
         papers["mira"] = mira_loop(mirror, chat, prompts, critic, store)
         if knowledge is not None:
-            reading = Reading.build(chat, prompts, critic, knowledge, reranker)
+            extractor = extractor_for(preset, extractor)
+            reading = Reading.build(chat, prompts, critic, knowledge, reranker, extractor)
             papers["mr2ag"] = mr2ag_loop(reading, store)
         if environment is None:
             papers["mirror"] = mirror_loop(mirror, store)
         else:
             switches = feedback, self_correction, context_update
             papers["cimr"] = cimr_loop(
-                Acting(chat, prompts, critic, environment, *switches, fetch_urls), store
+                Acting(chat, prompts, critic, environment, *switches, fetch_urls, named), store
             )
         fitted = mirror.calibration if hands_over else fitted
 
@@ -216,8 +222,9 @@ def create_reflect(
     )
     changeable = ["rule", "max_claims", "max_rounds", "mark", "color", "show_marks"]
     changeable += ["top_k", "shortlist"] if reading else []
+    facts = FactChecker(plain, prompts, reading) if plain and reading else None
     parts = Parts(
-        Splitter(Planner(plain, prompts) if plain else None, reading, skipped),
+        Splitter(Planner(plain, prompts) if plain else None, reading, skipped, facts),
         measurer,
         decider,
         PrintReader(plain, prompts, text) if plain and text else None,

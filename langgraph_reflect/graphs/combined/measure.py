@@ -22,7 +22,7 @@ from langgraph_reflect.report import Failure
 from langgraph_reflect.report.claims import Checked, claim_of
 from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.verifiers.findings import findings_of
-from langgraph_reflect.verifiers.named import Named
+from langgraph_reflect.verifiers.named import BUILT_IN, Named
 from langgraph_reflect.verifiers.protocol import Scene
 from langgraph_reflect.workers.threads import within
 
@@ -110,6 +110,8 @@ class Measurer:
         claims = open_claims(state)
         if state["looker"] == "papers" and name not in self.beside_papers:
             return []
+        if state["by_fact"] and name in BUILT_IN:  # they know only the picture
+            claims = [each for each in claims if each["origin"] == "context"]
         if name != OBJECTS:
             return [each for each in claims if self.verifiers[name].wants(claim_of(each))]
         # The small model's look, like the papers' loops, begins with this very search.

@@ -66,6 +66,8 @@ class ClaimState(ReflectState):
     """By id, on how many views `ask` has put a claim to a small model."""
     print_read: bool
     """Whether a small model has had its turn at the rows that OCR read."""
+    by_fact: bool
+    """Whether the draft's facts are looked up one by one, in place of the question."""
     unaffordable: bool
     """Whether fields went unread, since the calls would not reach to them."""
     findings: Annotated[list[Filed], gathered]
@@ -86,6 +88,7 @@ def fresh(looker: Looker) -> dict[str, Any]:
         "on_a_page": False,
         "views": {},
         "print_read": False,
+        "by_fact": False,
         "unaffordable": False,
         **empty,
         **emptied,

@@ -70,7 +70,7 @@ def wired(
             if asker and asker.waiting(state):
                 return "ask"
             if needs_knowledge(state) and any(c["origin"] == "draft" for c in open_claims(state)):
-                return "retrieve"
+                return "check_facts" if state["by_fact"] else "retrieve"
         return "revise" if rejected(state) else to_papers(state)
 
     def to_papers(state: ClaimState, first: int = 0) -> str:
@@ -105,6 +105,10 @@ def wired(
     if splitter.reading:
         add_search(graph, splitter.reading, traces, end="decide", retry=RETRY)
         evidence.append("retrieve")
+    if splitter.facts:
+        graph.add_node("check_facts", retried(splitter.facts.check_facts), retry_policy=RETRY)
+        graph.add_edge("check_facts", "decide")
+        evidence.append("check_facts")
     for following, (name, loop) in enumerate(papers.items(), 1):
         onwards = instant(partial(to_papers, first=following))
         graph.add_node(name, subgraph_node(name, loop))

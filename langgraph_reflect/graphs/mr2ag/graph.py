@@ -34,12 +34,12 @@ from langgraph_reflect.graphs.state import (
 from langgraph_reflect.graphs.subgraphs import Loop, conclude_node
 from langgraph_reflect.graphs.terminate import loop_report, terminate_node
 from langgraph_reflect.images.sources import FetchUrls
-from langgraph_reflect.knowledge.retrieval import Library, Query, as_library
+from langgraph_reflect.knowledge.retrieval import Found, Library, Query, as_library
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.loading import Lazy
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.models.presets import get_preset
-from langgraph_reflect.models.text import Reranker, named_reranker
+from langgraph_reflect.models.text import Extractor, Reranker, named_extractor, named_reranker
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report
 from langgraph_reflect.report.retrieval import Retrieval
@@ -57,6 +57,7 @@ def create_mr2ag(
     knowledge: Knowledge,
     preset: str | None = None,
     reranker: Reranker | str | None = None,
+    extractor: Extractor | str | None = None,
     critic: CriticName = "auto",
     rule: Literal["product"] = "product",
     top_k: int = 5,
@@ -72,8 +73,9 @@ def create_mr2ag(
     Args:
         model: Any LangChain chat model that takes pictures, or its name.
         knowledge: A `KnowledgeBase`, its folder or address, or any LangChain retriever.
-        preset: Supplies the reranker. The embedders are the knowledge base's own.
+        preset: Supplies the reranker and the extractor. The embedders are the knowledge base's own.
         reranker: A `Reranker`, or a cross-encoder's name. It orders the shortlist.
+        extractor: An `Extractor`, or a SQuAD model's name. It reads passages for a small model.
         critic: `auto` chooses by the model's size, its adapter and whether it follows a prompt.
         top_k: The most entries to read.
         shortlist: The most passages to judge. None judges them all, as the `paper` preset does.
@@ -89,7 +91,8 @@ def create_mr2ag(
     calls = calls_for(size) if max_calls is None else max_calls
     settings = Settings(top_k=top_k, shortlist=size, max_calls=calls, max_seconds=max_seconds)
     store = as_traces(traces)
-    reading = Reading.build(chat, prompts, critic, knowledge, reranker)
+    extractor = extractor_for(preset, extractor)
+    reading = Reading.build(chat, prompts, critic, knowledge, reranker, extractor)
     write = drafter(chat, prompts, "mr2ag", critic)
     draft = draft_node("mr2ag", chat, write, settings, store, fetch_urls, needs_picture=False)
 
@@ -116,6 +119,11 @@ def shortlist_for(
     return size, named_reranker(reranker) if isinstance(reranker, str) else reranker
 
 
+def extractor_for(preset: str | None, extractor: Extractor | str | None) -> Extractor | None:
+    extractor = extractor or (None if preset is None else get_preset(preset).extractor)
+    return named_extractor(extractor) if isinstance(extractor, str) else extractor
+
+
 def calls_for(shortlist: int | None) -> int:
     if not isinstance(shortlist, int):
         return _CALLS_FOR_EVERY_PASSAGE
@@ -130,6 +138,7 @@ class Reading:
     library: Library
     readers: Readers
     reranker: Reranker | None
+    extractor: Extractor | None
 
     @classmethod
     def build(
@@ -139,10 +148,17 @@ class Reading:
         critic: CriticName,
         knowledge: Knowledge,
         reranker: Reranker | None,
+        extractor: Extractor | None,
     ) -> "Reading":
         library = as_library(knowledge)
-        readers = Readers.build(critic, chat, prompts, Lazy(lambda: Router(library.embeddings())))
-        return cls(chat, library, readers, reranker)
+        router = Lazy(lambda: Router(library.embeddings()))
+        readers = Readers.build(critic, chat, prompts, router, extractor)
+        return cls(chat, library, readers, reranker, extractor)
+
+    def find(self, meter: Meter) -> Found:
+        case = meter.case
+        query = Query(case["question"], case["draft"], meter.pictures, case["entry"])
+        return self.library.find(query, meter.settings.top_k)
 
     def decide(self, meter: Meter) -> Retrieval:
         reader, needed = self.readers.decide(meter)
@@ -183,8 +199,7 @@ def add_search(
     @searching
     def retrieve(state: Progress, meter: Meter) -> Update:
         case, (retrieval, reader) = state["case"], so_far(state, meter)
-        query = Query(case["question"], case["draft"], meter.pictures, case["entry"])
-        found = reading.library.find(query, meter.settings.top_k)
+        found = reading.find(meter)
         retrieval["entries"] = found.entries
         entries, size = reader.entries_to_read(found.matching), meter.settings.shortlist
         retrieval["passages"] = shortlisted(

@@ -10,7 +10,8 @@ from langgraph_reflect.report.retrieval import Judged, Retrieval
 def product(retrieval: Retrieval, draft: str) -> Outcome:
     if not retrieval["needed"]:
         return Outcome("skipped", "")
-    answered = sorted((p for p in retrieval["passages"] if p["answer"]), key=_score, reverse=True)
+    rank = _by_odds if retrieval["critic"] == "small" else _score
+    answered = sorted((p for p in retrieval["passages"] if p["answer"]), key=rank, reverse=True)
     if not answered:
         return Outcome("unsure", "")
     parts = _parts(answered[0])
@@ -34,6 +35,11 @@ def _says(draft: str, answer: str) -> bool:
 
 def _parts(passage: Judged) -> list[str]:
     return [part.strip() for part in (passage["answer"] or "").split("&&") if part.strip()]
+
+
+def _by_odds(passage: Judged) -> float:
+    """A reranker gives 0.99 to any passage on the topic, and 0.9999 to the one that answers."""
+    return _score(passage) / max(1 - (passage["relevance"] or 0), 1e-6)
 
 
 def _score(passage: Judged) -> float:

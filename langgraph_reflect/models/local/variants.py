@@ -1,8 +1,10 @@
 """One set of weights under any of several adapters."""
 
 import logging
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +99,7 @@ class Variants:
         finally:
             self._mask_added_rows()
         model.eval()
+        _merge_tokens_once(model)
         text_side = {id(weight) for weight in model.get_decoder().parameters()}
         changes_vision = any(
             name in key.split(".") and id(weight) not in text_side and "lm_head" not in key
@@ -113,3 +116,18 @@ class Variants:
         if self._masking:
             self._masking.remove()
         self._masking = self.model.get_output_embeddings().register_forward_hook(mask)
+
+
+def _merge_tokens_once(model: Any) -> None:
+    """peft puts an adapter's new tokens into a fresh copy of the embeddings at every pass.
+
+    That sends their ids to the card, which a CUDA graph cannot record.
+    """
+
+    def by_adapters(merge: Callable[[Any], torch.Tensor]) -> Callable[[Any], torch.Tensor]:
+        merged = cache(merge)
+        return lambda adapters: merged(tuple(adapters))
+
+    for layer in model.modules():
+        if merge := getattr(type(layer), "get_merged_weights", None):
+            layer.get_merged_weights = by_adapters(partial(merge, layer))

@@ -11,6 +11,7 @@ from langgraph_reflect.graphs.mr2ag.readers.small import SmallReader
 from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.loading import Lazy
+from langgraph_reflect.models.text import Extractor
 from langgraph_reflect.prompts import Prompts
 
 
@@ -22,12 +23,17 @@ class Readers:
 
     @classmethod
     def build(
-        cls, wanted: CriticName, chat: Chat, prompts: Prompts, router: Lazy[Router]
+        cls,
+        wanted: CriticName,
+        chat: Chat,
+        prompts: Prompts,
+        router: Lazy[Router],
+        extractor: Extractor | None,
     ) -> "Readers":
         chat = speaker_for("mr2ag", wanted, chat)
         readers: list[Reader] = [
             CapableReader(chat, prompts),
-            SmallReader(chat, prompts, router),
+            SmallReader(chat, prompts, router, extractor),
             TunedReader(chat, prompts),
         ]
         wanted = "tuned" if "mr2ag" in chat.formats else wanted

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from langgraph_reflect.english.phrases import naming
+from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.loading import Lazy
 from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.models.text import Extractor
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report.retrieval import Judged, Match
 
@@ -22,6 +24,7 @@ class SmallReader:
     chat: Chat
     prompts: Prompts
     router: Lazy[Router]
+    extractor: Extractor | None
     name = "small"
 
     def needs_retrieval(self, meter: Meter) -> bool:
@@ -43,6 +46,10 @@ class SmallReader:
         passage["relevant"] = (passage["relevance"] or 0) > 0.5
 
     def answer(self, meter: Meter, passage: Judged) -> Reply:
+        question = naming(meter.case["question"], passage["title"])
+        if self.extractor and parse_question(question).kind not in ("yes_no", "presence"):
+            start, end, score = self.extractor.extract(question, passage["text"])
+            return Reply(passage["text"][start:end], score)
         return self._ask("read_passage", self.prompts.read_passage, meter, passage, _ANSWER_TOKENS)
 
     def _ask(self, purpose: str, template: str, meter: Meter, passage: Judged, most: int) -> Reply:
