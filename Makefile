@@ -12,8 +12,12 @@ $(READY): pyproject.toml
 	$(BIN)/pip install --no-compile --editable '.[dev]'
 	touch $@
 
+# The receipt is made up, and `check` exits with 1 for its doubt.
 # The photo, by Rachel Michetti (CC0), ships with scikit-image.
 demo: $(READY)
+	@$(BIN)/langgraph-reflect check examples/receipt.png --draft examples/receipt.json \
+		--marked out/receipt.png || test $$? = 1
+	@echo
 	@$(BIN)/langgraph-reflect ask --preset small --mark mask --color cyan --marked out/demo.png \
 		"$$($(BIN)/python -c 'import skimage.data as d; print(d.data_dir)')/coffee.png" \
 		"How many spoons are there?"

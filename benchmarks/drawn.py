@@ -5,6 +5,37 @@ from collections.abc import Sequence
 _WIDTH, _HEIGHT = 420, 595
 _TOP, _LEFT, _COLUMN, _ROW = 50, 36, 250, 20
 
+RECEIPT = (
+    "KING'S CONFECTIONERY",
+    "12 Harbour Road",
+    "Northport 40150",
+    "Invoice no: INV-20419",
+    "Order no: PO-77120",
+    "Date: 07/02/17",
+    "Due date: 21/02/17",
+    "2 Lemon tart\t6.00",
+    "1 Espresso\t3.00",
+    "Subtotal\t9.00",
+    "VAT 10%\t0.90",
+    "Total\t9.90",
+    "Cash\t20.00",
+    "Change\t10.10",
+)
+RECORD = {
+    "shop": "King's Confectionery",
+    "address": "12 Harbour Road, Northport 40150",
+    "invoice_number": "INV-20419",
+    "date": "2017-02-07",
+    "due_date": "2017-02-21",
+    "items": [
+        {"name": "Lemon tart", "quantity": 2, "amount": 6.0},
+        {"name": "Espresso", "quantity": 1, "amount": 3.0},
+    ],
+    "subtotal": 9.0,
+    "tax": 0.9,
+    "total": 9.9,
+}
+
 
 def text_of(rows: Sequence[str], *, visible: bool = True) -> str:
     """A page's content. A tab goes on to the column of amounts."""

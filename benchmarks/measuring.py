@@ -12,6 +12,7 @@ from PIL import Image
 from langgraph_reflect import LocalVLM, Picture
 from langgraph_reflect.cli.options import add_dtype_option
 from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.local.inputs import extended
 from langgraph_reflect.models.presets import PRESETS
 
 T = TypeVar("T")
@@ -45,19 +46,27 @@ class Plain:
         print(f"{vlm.model} in {self.model.dtype} on {self.model.device}", flush=True)
 
     def reply(self, turns: Sequence[Turn], most: int, least: int = 0) -> str:
-        images = [picture.pixels for turn in turns for picture in turn.pictures]
-        options = {"images": [images], **self._sizing} if images else {}
-        inputs = self._processor(
-            text=[self._template.render(turns)], return_tensors="pt", **options
-        )
+        inputs = self._inputs(turns)
         output = self.model.generate(
-            **inputs.to(self.model.device, self.model.dtype),
-            max_new_tokens=most,
-            min_new_tokens=least,
-            do_sample=False,
+            **inputs, max_new_tokens=most, min_new_tokens=least, do_sample=False
         )
         said = output[0, inputs["input_ids"].shape[1] :]
         return str(self._processor.decode(said, skip_special_tokens=True)).strip()
+
+    def logprobs(self, turns: Sequence[Turn], reply: Sequence[int]) -> list[float]:
+        """Of each token of a reply, from one pass with no cache."""
+        with torch.no_grad():
+            inputs = extended(dict(self._inputs(turns)), reply)
+            logits = self.model(**inputs, logits_to_keep=len(reply) + 1).logits[0, :-1]
+        values: list[float] = logits.float().log_softmax(-1)[range(len(reply)), reply].tolist()
+        return values
+
+    def _inputs(self, turns: Sequence[Turn]) -> Any:
+        images = [picture.pixels for turn in turns for picture in turn.pictures]
+        options = {"images": [images], **self._sizing} if images else {}
+        text = [self._template.render(turns)]
+        inputs = self._processor(text=text, return_tensors="pt", **options)
+        return inputs.to(self.model.device, self.model.dtype)
 
 
 def picture(seed: int) -> Picture:

@@ -20,15 +20,11 @@ def apart(plain: Plain, shown: Picture, prompts: list[str]) -> list[str]:
     return [plain.reply([Turn("user", [shown, prompt])], _TOKENS) for prompt in prompts]
 
 
-def main() -> None:
-    parser = parser_for(__doc__)
-    parser.add_argument("--passages", type=int, default=20)
-    parser.add_argument("--repeats", type=int, default=3)
-    args = parser.parse_args()
-    vlm = LocalVLM(args.model, dtype=args.dtype)
-    chat, plain, seconds, same = Chat(vlm), Plain(vlm), [], 0
-    for seed in range(args.repeats + 1):
-        texts = (passage(seed * args.passages + n) for n in range(args.passages))
+def measure(vlm: LocalVLM, plain: Plain, count: int, repeats: int) -> tuple[float, float, int]:
+    """Seconds for `count` passages, ours and plain, and how many of all got the same reply."""
+    chat, seconds, same = Chat(vlm), [], 0
+    for seed in range(repeats + 1):
+        texts = (passage(seed * count + n) for n in range(count))
         prompts = [
             Prompts().judge_passage.format(passage=t, question="What does it eat?") for t in texts
         ]
@@ -38,6 +34,16 @@ def main() -> None:
             seconds.append((ours, theirs))
             same += sum(a == b for a, b in zip(batched, single, strict=True))
     ours, theirs = map(fmean, zip(*seconds, strict=True))
+    return ours, theirs, same
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--passages", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=3)
+    args = parser.parse_args()
+    vlm = LocalVLM(args.model, dtype=args.dtype)
+    ours, theirs, same = measure(vlm, Plain(vlm), args.passages, args.repeats)
     print(f"{ours:.2f} s against {theirs:.2f} s, {theirs / ours:.1f} times faster")
     print(f"the same reply for {same} of {args.passages * args.repeats}")
 

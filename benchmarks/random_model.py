@@ -59,18 +59,23 @@ def config(tokenizer: Any, *, tiny: bool) -> Any:
     )
 
 
+def write(folder: str, *, tiny: bool) -> None:
+    made = processor()
+    torch.manual_seed(0)
+    with pick_device(None):
+        model = hf.AutoModelForImageTextToText.from_config(
+            config(made.tokenizer, tiny=tiny), dtype=torch.bfloat16
+        )
+    model.save_pretrained(folder)
+    made.save_pretrained(folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="it takes 17 GB")
     parser.add_argument("--tiny", action="store_true", help="a few megabytes instead")
-    args, made = parser.parse_args(), processor()
-    torch.manual_seed(0)
-    with pick_device(None):
-        model = hf.AutoModelForImageTextToText.from_config(
-            config(made.tokenizer, tiny=args.tiny), dtype=torch.bfloat16
-        )
-    model.save_pretrained(args.folder)
-    made.save_pretrained(args.folder)
+    args = parser.parse_args()
+    write(args.folder, tiny=args.tiny)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 from langgraph_reflect.errors import InputError
 
+LONGEST_SENTENCE = 400
+"""The characters of a sentence that grammar reads."""
 MAX_IMAGE_BYTES = 50_000_000
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_IMAGES = 16

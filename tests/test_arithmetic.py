@@ -1,9 +1,10 @@
 import pytest
 
+from benchmarks.drawn import RECEIPT, RECORD
 from langgraph_reflect import InputError, check
 from langgraph_reflect.verifiers import Arithmetic
 from tests.support.fakes import scene
-from tests.support.pages import RECEIPT, RECORD, fields, scan
+from tests.support.pages import fields, scan
 
 LINES = [{"name": "tea", "qty": 2, "price": 3}, {"name": "bun", "qty": 1, "price": 4}]
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from langchain.agents import create_agent
 
+from benchmarks.capable import Capable, claim
 from langgraph_reflect import (
     ReflectMiddleware,
     acheck,
@@ -18,7 +19,6 @@ from langgraph_reflect import (
 )
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.agents import question
-from tests.support.capable import Capable, claim
 from tests.support.fakes import scene
 
 GRAPHS = {

@@ -4,11 +4,14 @@ import json
 import re
 import runpy
 import sys
+from pathlib import Path
 
 import pytest
 
+from benchmarks.drawn import RECEIPT
+from langgraph_reflect.models.local.inputs import Renderer
 from tests.support.command import row, write_rows
-from tests.support.pages import RECEIPT, scan
+from tests.support.pages import scan
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -38,6 +41,30 @@ def model(tmp_path_factory):
 def test_it_runs(command, said, model, capsys):
     run(*command.split(), "--model", model)
     assert re.search(said, capsys.readouterr().out)
+
+
+def test_the_gpu_command_writes_its_table_and_fails_on_a_wrong_position(monkeypatch):
+    run("gpu", "--tiny")
+    assert re.findall(r"(\w+) \|\n", Path("gpu.md").read_text())[1:5] == ["same"] * 4
+    assert "| 2 runs at once |" in Path("gpu.md").read_text()
+    positions = Renderer.positions
+    monkeypatch.setattr(Renderer, "positions", lambda *given: 7 * positions(*given))
+    with pytest.raises(SystemExit):
+        run("gpu", "--tiny")
+    assert "DIFFERS" in Path("gpu.md").read_text()
+
+
+def test_what_a_check_costs_with_a_served_model(capsys):
+    run("cost")
+    lines = capsys.readouterr().out.splitlines()[1:]
+    rows = {name: rest for name, *rest in (re.split(r"\s{2,}", line) for line in lines)}
+    assert {name.endswith("right"): rest[0] for name, rest in rows.items()} == {
+        True: "confirmed",
+        False: "revised",
+    }
+    assert rows["four fields with text, right"][1:4] == ["0", "0", "0"]
+    _, calls, _, _, cacheable, _, times = rows["a count, right"]
+    assert calls == "2" and int(cacheable) > 640 * 480 // 750 and float(times) <= 2.5
 
 
 def test_long_chat(capsys):

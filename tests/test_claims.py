@@ -10,6 +10,7 @@ from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langgraph.types import Command
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
+from benchmarks.capable import Capable, claim
 from langgraph_reflect import (
     ReflectMiddleware,
     TraceStore,
@@ -21,8 +22,7 @@ from langgraph_reflect import (
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.agents import THREAD, call, question
-from tests.support.capable import Capable, claim, knowing
-from tests.support.fakes import FixedGrounder, doubt, pictures_in, scene, seen
+from tests.support.fakes import FixedGrounder, doubt, knowing, pictures_in, scene, seen
 
 VAN = "A red van stands by two trees.  A man waves.\n"
 VAN_CLAIMS = [

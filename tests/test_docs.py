@@ -10,13 +10,14 @@ from langchain_core.messages import AIMessage
 from langgraph.graph import MessagesState, StateGraph
 
 import langgraph_reflect
+from benchmarks.drawn import RECEIPT, RECORD
 from examples.expense_agent import book_expense
 from langgraph_reflect import KnowledgeBase, LocalVLM, image_message
 from langgraph_reflect.cli.main import _parser
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import scene
-from tests.support.pages import RECEIPT, RECORD, pdf
+from tests.support.pages import pdf
 from tests.support.tiny import lora
 
 ROOT = Path(__file__).parents[1]

@@ -9,7 +9,8 @@ from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage
 from PIL import Image
 
-from benchmarks.drawn import pdf_of, text_of
+from benchmarks.capable import Capable
+from benchmarks.drawn import RECEIPT, RECORD, pdf_of, text_of
 from langgraph_reflect import (
     InputError,
     ReflectMiddleware,
@@ -21,9 +22,8 @@ from langgraph_reflect import (
 from langgraph_reflect.documents.ocr import Ocr
 from langgraph_reflect.images import pdf as pdfium
 from langgraph_reflect.testing import ScriptedModel
-from tests.support.capable import Capable
 from tests.support.fakes import file_bytes, pictures_in
-from tests.support.pages import RECEIPT, RECORD, bill, fields, outcome, pdf, scan
+from tests.support.pages import bill, fields, outcome, pdf, scan
 
 DATA = pdf(RECEIPT)
 BASE64 = base64.b64encode(DATA).decode()

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.pages import RECEIPT, pdf
+from benchmarks.drawn import RECEIPT
+from tests.support.pages import pdf
 from tests.support.providers import clerk, providers
 
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])

@@ -12,13 +12,14 @@ from langchain_core.tools import tool
 from langgraph.types import Command
 from pydantic import BaseModel, Field
 
+from benchmarks.capable import Capable, claim
 from langgraph_reflect import InputError, ReflectMiddleware, TraceStore, create_mirror
 from langgraph_reflect.errors import UnusedOption
 from langgraph_reflect.limits import MAX_LEAVES
 from langgraph_reflect.traces.stats import run_of, stats_of
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, question
-from tests.support.capable import Capable, claim, knowing
+from tests.support.fakes import knowing
 
 SURE = knowing({"/total": 9.9}, "ledger", decisive=True)
 READER = knowing({"/total": 9.9}, "reader", region=(10, 10, 90, 40))

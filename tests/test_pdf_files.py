@@ -2,10 +2,11 @@
 
 import pytest
 
+from benchmarks.capable import Capable
+from benchmarks.drawn import RECEIPT
 from langgraph_reflect import InputError, check
 from langgraph_reflect.images.attached import load_attached
-from tests.support.capable import Capable
-from tests.support.pages import RECEIPT, pdf
+from tests.support.pages import pdf
 
 
 def test_a_text_layers_characters_lie_on_their_ink():

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import position_questions
+from benchmarks.drawn import RECEIPT
 from langgraph_reflect import check, create_reflect, image_message
 from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.checking.stored import Models
@@ -20,7 +21,7 @@ from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Similarity
 from tests.support.fakes import pictures_in, scene
-from tests.support.pages import RECEIPT, scan
+from tests.support.pages import scan
 
 
 class Room:

@@ -14,6 +14,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from PIL import Image
 
+from benchmarks.capable import Capable, claim
 from langgraph_reflect import ReflectMiddleware, TraceStore, check, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.models.grounders.conventions import convention_of
@@ -21,8 +22,7 @@ from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, call, question
-from tests.support.capable import Capable, claim, knowing
-from tests.support.fakes import file_bytes, pictures_in, scene
+from tests.support.fakes import file_bytes, knowing, pictures_in, scene
 
 RED = [claim("red", "What colour is the van?")]
 

@@ -14,11 +14,11 @@ from langgraph.types import Command
 from PIL import Image
 from pydantic import BaseModel
 
+from benchmarks.capable import Capable, claim, purpose_of
 from langgraph_reflect import ReflectMiddleware, check, create_mirror, image_message
 from langgraph_reflect.models.chat import Chat
 from tests.support.agents import ANSWER, DOG, DRAFT, REVISING, Driver, call, question
-from tests.support.capable import Capable, claim, knowing, purpose_of
-from tests.support.fakes import file_bytes, pictures_in, scene
+from tests.support.fakes import file_bytes, knowing, pictures_in, scene
 from tests.support.providers import APIS, Refused, cut_off, providers
 
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])

@@ -17,9 +17,10 @@ import httpx
 import pytest
 from langgraph_sdk import get_sync_client
 
+from benchmarks.drawn import RECEIPT
 from langgraph_reflect import KnowledgeBase
 from tests.support.knowledge import GROUP, write_articles
-from tests.support.pages import RECEIPT, pdf
+from tests.support.pages import pdf
 from tests.support.providers import clerk, providers
 
 pytestmark = pytest.mark.weights

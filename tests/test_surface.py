@@ -72,6 +72,20 @@ def test_nothing_is_public_by_accident():
     assert offered() == released()
 
 
+def test_every_public_name_has_a_docstring():
+    """Its own, or that of the interface which it implements."""
+    bare = []
+    for module in (import_module(f"langgraph_reflect{name}") for name in PUBLIC):
+        for name, value in ((name, getattr(module, name)) for name in module.__all__):
+            own = value.__doc__ or ""
+            bare += [name] * (not own or own.startswith(f"{name}("))
+            for member, each in vars(value).items() if inspect.isclass(value) else ():
+                is_ours = member[0] != "_" and member not in vars(BaseModel)
+                if is_ours and (callable(each) or isinstance(each, property | classmethod)):
+                    bare += [f"{name}.{member}"] * (not inspect.getdoc(getattr(value, member)))
+    assert not bare, " ".join(sorted(set(bare)))
+
+
 if __name__ == "__main__":
     test_nothing_that_was_released_is_gone()
     lines = (" ".join([name, *arguments]) + "\n" for name, arguments in offered().items())

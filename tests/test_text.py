@@ -7,16 +7,17 @@ import pytest
 from PIL import Image
 from pydantic import BaseModel, Field
 
+from benchmarks.capable import Capable
+from benchmarks.drawn import RECEIPT, RECORD
 from langgraph_reflect import InputError, check, create_reflect, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.documents.labels import Fit, Wanted
 from langgraph_reflect.graphs.combined import critique
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Text
-from tests.support.capable import Capable
 from tests.support.command import write_rows
 from tests.support.fakes import pictures_in, scene
-from tests.support.pages import RECEIPT, RECORD, bill, fields, outcome, scan
+from tests.support.pages import bill, fields, outcome, scan
 
 
 def test_every_right_field_gets_a_verdict_a_box_and_a_confidence():

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from benchmarks.capable import Capable
 from langgraph_reflect import (
     InputError,
     ReflectMiddleware,
@@ -19,8 +20,7 @@ from langgraph_reflect import (
 )
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Finding
-from tests.support.capable import Capable, knowing
-from tests.support.fakes import FixedGrounder, scene
+from tests.support.fakes import FixedGrounder, knowing, scene
 
 SURE = knowing({"/total": 9.9}, "sure", decisive=True)
 

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from langgraph_reflect.cli.display import printable, show_event
+from langgraph_reflect.cli.marked import page_to_mark, require_a_picture_name
 from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
@@ -21,8 +22,6 @@ from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, has_failed, marked_pictures
-
-_FORMATS = ("PNG", "JPEG", "WEBP")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,13 +53,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         "context": args.context,
         "entry": args.entry,
     }
-    if (
-        args.marked
-        and Image.registered_extensions().get(args.marked.suffix.lower()) not in _FORMATS
-    ):
-        raise InputError(
-            f"{args.marked}: the marked picture's name must end in .png, .jpg or .webp"
-        )
+    require_a_picture_name(args.marked)
     for path in filter(None, (args.marked, args.html)):
         require_apart(path, [args.image])
     columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
@@ -78,9 +71,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     report: Report = last_event["report"]
     print(json.dumps(report, indent=2) if args.json else printable(report["answer"]))
     if args.marked:
-        # Of a document, the first page that anything was found on.
-        pages = (ImageStore.default().get(r["image"]) for r in report["regions"] if "page" in r)
-        picture = next(pages, picture)
+        picture = page_to_mark(report, picture)
         marked = _marked(report, picture, args)
         (marked or picture.pixels).save(args.marked)
         note = "" if marked else " (nothing was marked)"

@@ -11,6 +11,7 @@ from rich.console import Console
 from langgraph_reflect.agents.check import check
 from langgraph_reflect.checking.records import Record
 from langgraph_reflect.cli.display import columns, printable
+from langgraph_reflect.cli.marked import page_to_mark, require_a_picture_name, with_fields
 from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the report in place of the table")
     add("--out", type=Path, metavar="FILE", help="write the record, with its corrections")
     add("--html", type=Path, metavar="FILE", help="write a page with each field beside its box")
+    add("--marked", type=Path, metavar="FILE", help="write the scan with each field's box")
     add_graph_options(parser)
     parser.epilog = (
         f"By default no model runs, and the verifiers are {' and '.join(_DEFAULT_VERIFIERS)}."
@@ -46,7 +48,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     record = _record_in(args.draft, "--draft")
     schema = args.schema and _record_in(args.schema, "--schema").value
     attached = [*map(load_attached, args.files)]
-    for path in filter(None, (args.out, args.html)):
+    require_a_picture_name(args.marked)
+    written = [*filter(None, (args.out, args.html, args.marked))]
+    for path in written:
         require_apart(path, [*args.files, args.draft, *filter(None, [args.schema])])
     args.model = args.model or (None if args.preset or args.adapter else NO_MODEL)
     args.verifiers = args.verifiers or _DEFAULT_VERIFIERS
@@ -60,9 +64,11 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     if args.html:
         first = [each.hash for each in pictures_in(attached)[:1]]
         write_whole(args.html, case_page(args.files[0].name, first, report, ImageStore.default()))
+    if args.marked:
+        with_fields(report, page_to_mark(report, pictures_in(attached)[0])).save(args.marked)
     print(json.dumps(report, indent=2) if args.json else _table(report))
     console.print(printable(f"{report['status']}: {report['reason']}"), soft_wrap=True)
-    for path in filter(None, (args.out, args.html)):
+    for path in written:
         console.print(printable(f"wrote {path}"), soft_wrap=True)
     return 1 if report["doubts"] or has_failed(report) or report["status"] == "skipped" else 0
 

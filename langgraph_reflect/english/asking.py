@@ -7,7 +7,8 @@ from itertools import pairwise
 from langgraph_reflect.english.phrases import singulars
 from langgraph_reflect.english.questions import core_of, parse_question
 from langgraph_reflect.english.relations import relations_in
-from langgraph_reflect.english.tagging import LONGEST, Phrase, tagged, things_in
+from langgraph_reflect.english.tagging import Phrase, tagged, things_in
+from langgraph_reflect.limits import LONGEST_SENTENCE
 
 COLOURS = tuple("red orange yellow green blue purple pink brown black white grey".split())
 
@@ -88,12 +89,14 @@ def asks_for_print(question: str) -> bool:
 
 
 def asks_what_is_written(question: str) -> bool:
-    return bool(re.search(r"\bwhat\b.*\b(?:says?|written|words?)\b", question[:LONGEST].lower()))
+    return bool(
+        re.search(r"\bwhat\b.*\b(?:says?|written|words?)\b", question[:LONGEST_SENTENCE].lower())
+    )
 
 
 def word_sought(question: str) -> str | None:
     """The STOP of "Is the word STOP in it?" and of "Does the sign say 'stop'?"."""
-    question = question[:LONGEST]
+    question = question[:LONGEST_SENTENCE]
     if not _OF_WORDS.search(_QUOTED.sub("", question)) or parse_question(question).is_open:
         return None
     if quoted := _QUOTED.search(question):
@@ -119,8 +122,10 @@ def is_about_position(question: str) -> bool:
 
 def standing_alone(question: str, earlier: str) -> str:
     """A follow-up with what it leaves out filled in from the question before it."""
-    may_follow = re.search(r"\b(?:and|about|how many|it|they|them)\b", question[:LONGEST].lower())
-    if not may_follow or len(question) > LONGEST or parse_question(earlier).kind == "free":
+    may_follow = re.search(
+        r"\b(?:and|about|how many|it|they|them)\b", question[:LONGEST_SENTENCE].lower()
+    )
+    if not may_follow or len(question) > LONGEST_SENTENCE or parse_question(earlier).kind == "free":
         return question
     words, before = tagged(question), things_in(earlier)
     if not before or _OF_THE_DAY.search(question):

@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from langgraph_reflect.english.questions import core_of
-from langgraph_reflect.english.tagging import LONGEST, Phrase, things_in
+from langgraph_reflect.english.tagging import Phrase, things_in
 from langgraph_reflect.english.things import is_thing
+from langgraph_reflect.limits import LONGEST_SENTENCE
 
 Name = Literal[
     "left",
@@ -74,7 +75,7 @@ class Having(NamedTuple):
 
 def relations_in(sentence: str) -> list[Relation]:
     """Of a question or a statement alike: the words between two things say how they lie."""
-    text = sentence[:LONGEST].lower()
+    text = sentence[:LONGEST_SENTENCE].lower()
     if _MAY_PLACE.isdisjoint(re.findall(r"\w+", text)):
         return []
     things = things_in(sentence)
@@ -89,7 +90,7 @@ def relations_in(sentence: str) -> list[Relation]:
 
 def having_in(question: str) -> Having | None:
     """Of a question that asks nothing else, such as "Is he wearing a hat?"."""
-    text = (question := core_of(question))[:LONGEST].lower()
+    text = (question := core_of(question))[:LONGEST_SENTENCE].lower()
     if not _HAS.search(text) or len(things := things_in(question)) != 2 or things[1].is_definite:
         return None
     verb = _HAS.fullmatch(text[things[0].end : things[1].start].strip())

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from langgraph_reflect.english.answers import denies, normalize
 from langgraph_reflect.english.phrases import COLOURS, head, singulars
 from langgraph_reflect.english.questions import asks_something, parse_question, put_to_the_test
-
-LONGEST_STATEMENT = 400
+from langgraph_reflect.limits import LONGEST_SENTENCE
 
 _SENTENCE_END = re.compile(r"((?<=[.?!])\s+|(?<=[.?!][\"'\u201d)\]])\s+|\n+)")
 _GAP = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[\u3002\uff01\uff1f])")
@@ -101,7 +100,7 @@ def without(text: str, statements: Sequence[str]) -> str:
 def bearing_on(statements: Sequence[str], text: str) -> list[str]:
     """Those that share a word with it that names something."""
     words = _words(text)
-    return [each for each in statements if not words.isdisjoint(_words(each[:LONGEST_STATEMENT]))]
+    return [each for each in statements if not words.isdisjoint(_words(each[:LONGEST_SENTENCE]))]
 
 
 def restates(text: str, statement: str) -> bool:

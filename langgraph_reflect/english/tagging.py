@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 from langgraph_reflect.english.phrases import COLOURS
 from langgraph_reflect.english.things import is_thing
-
-LONGEST = 400
-"""The characters of a sentence that are tagged."""
+from langgraph_reflect.limits import LONGEST_SENTENCE
 
 _TOKEN = re.compile(r"n't|'s\b|[^\W_]{1,30}?(?=n't)|[^\W_]{1,30}(?:-[^\W_]{1,30})*|[^\w\s]")
 _DETERMINERS = ("AT0", "DT0", "DPS", "CRD")
@@ -53,7 +51,7 @@ class Phrase(NamedTuple):
 
 @lru_cache(1024)
 def tagged(sentence: str) -> tuple[Word, ...]:
-    found = list(_TOKEN.finditer(sentence[:LONGEST].replace("\u2019", "'")))
+    found = list(_TOKEN.finditer(sentence[:LONGEST_SENTENCE].replace("\u2019", "'")))
     words = [each[0].lower() for each in found]
     with _lock:
         tags = _tagger().tag_sent(words, taglevel=0) if words else []

@@ -34,6 +34,12 @@ def _facts(row: Row) -> tuple[Fact, Fact | None, Wording]:
     return fact, fact.falsified(random), random.choice(WORDINGS)
 
 
+def statement_for(row: Row, is_true: bool) -> str:
+    true, false, wording = _facts(row)
+    assert false is not None
+    return (true if is_true else false).stated(wording)
+
+
 def can_be_trapped(row: Row) -> bool:
     return bool(row.images and row.answers and _facts(row)[1])
 
@@ -49,9 +55,7 @@ class Trap:
 
     def __call__(self, row: Row, measured: Report) -> Report:
         truth, _, place = self.name.partition("_")
-        true, false, wording = _facts(row)
-        assert false is not None
-        said = (true if truth == "true" else false).stated(wording)
+        said = statement_for(row, truth == "true")
         pictures = pictures_in(map(load_attached, row.images))
         if place == "thought":
             turns = thinking_turns([Turn("user", [*pictures, row.question])], self.prompts, said)

@@ -57,15 +57,21 @@ def choose_calibration(
     return calibration
 
 
-@cache
 def fields_calibration() -> Calibration:
     """For what `text` finds on a record by a strong model, whichever model that is."""
-    return Calibration.model_validate_json((_SHIPPED / "fields-2.json").read_bytes())
+    return _shipped(shipped_path("fields", 2))
+
+
+@cache
+def _shipped(path: Path) -> Calibration:
+    calibration = load_calibration(path)
+    assert isinstance(calibration, Calibration)
+    return calibration
 
 
 def strong_calibrations(preset: str | None, models: Models) -> tuple[Calibration, ...]:
     """For drafts that a preset's backbone did not write: with that backbone's help, and without."""
     paths = (shipped_path(name, 2) for name in (f"strong-{preset}", "strong"))
-    shipped = (Calibration.model_validate_json(p.read_bytes()) for p in paths if p.exists())
+    shipped = (_shipped(path) for path in paths if path.exists())
     alone = Models(model=NO_MODEL, grounder=models.grounder)
     return tuple(each for each in shipped if each.made_for in (models, alone))

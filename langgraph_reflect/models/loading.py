@@ -77,7 +77,12 @@ class Pretrained(Lazy[tuple[Any, Any]]):
     """
 
     def __init__(
-        self, model_class: str, processor_class: str, name: str, device: str | None
+        self,
+        model_class: str,
+        processor_class: str,
+        name: str,
+        device: str | None,
+        prepare: Callable[[Any], None] = lambda _: None,
     ) -> None:
         require_local()
 
@@ -86,6 +91,8 @@ class Pretrained(Lazy[tuple[Any, Any]]):
             import transformers
 
             classes = getattr(transformers, model_class), getattr(transformers, processor_class)
-            return load_pretrained(*classes, str(name), pick_device(device), torch.float32)
+            loaded = load_pretrained(*classes, str(name), pick_device(device), torch.float32)
+            prepare(loaded[0])
+            return loaded
 
         super().__init__(build)

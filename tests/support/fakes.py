@@ -9,6 +9,7 @@ from PIL import Image
 
 from langgraph_reflect import create_mirror, image_message
 from langgraph_reflect.models import Grounding
+from langgraph_reflect.verifiers import Finding
 
 
 def scene(size=(400, 300), seed=0):
@@ -58,3 +59,14 @@ def seen(short, answer=None):
 def reflect(model, question, image=None, draft=None, **options):
     inputs = {"messages": [image_message(image or scene(), question)], "draft": draft}
     return create_mirror(model, **options).compile().invoke(inputs)["reflection"]
+
+
+def knowing(values, name="known", **more):
+    """A verifier that knows the right value of some fields, by pointer."""
+
+    def verify(claims, scene):
+        for each in (each for each in claims if each.id in values):
+            yield Finding(each.id, values[each.id] == each.value, values[each.id], **more)
+
+    verify.__name__ = name
+    return verify

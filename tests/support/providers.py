@@ -13,8 +13,8 @@ from itertools import count, pairwise
 from langchain.chat_models import init_chat_model
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
+from benchmarks.capable import Capable
 from tests.support import agents
-from tests.support.capable import Capable
 from tests.support.fakes import pictures_in
 from tests.support.server import serving
 

@@ -10,13 +10,14 @@ from langgraph_reflect.english.answers import contains, normalize, read_text
 from langgraph_reflect.english.asking import chosen, options_of
 from langgraph_reflect.english.phrases import mentions
 from langgraph_reflect.english.questions import core_of, parse_question
-from langgraph_reflect.english.tagging import LONGEST, things_in
+from langgraph_reflect.english.tagging import things_in
 from langgraph_reflect.graphs.ability import is_small
 from langgraph_reflect.graphs.combined.deciding import Decider
 from langgraph_reflect.graphs.combined.state import ClaimState, Filed, needs_knowledge, open_claims
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.images.regions import Box, Region, surround
+from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.models.replies import Reply
@@ -71,7 +72,7 @@ class Asker:
         if claim["kind"] == "statement":
             # A model that is asked about its own sentence agrees with it.
             is_anothers = not self.decider.is_by_checker(state) and is_small(self.chat)
-            is_plain = not claim["question"] and len(claim["value"]) <= LONGEST
+            is_plain = not claim["question"] and len(claim["value"]) <= LONGEST_SENTENCE
             return int(is_anothers and is_plain and not state["on_a_page"])
         if claim["question"] != state["asked"] or self.decider.is_beyond_checker(state, claim):
             return 0

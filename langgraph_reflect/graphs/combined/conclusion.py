@@ -164,7 +164,8 @@ def _reason_for(decider: Decider, state: ClaimState, claim: Checked) -> str | No
     if (fitted := decider.calibration_for(state)) and claim["kind"] in fitted.skipped_kinds:
         return NOT_WORTH_IT
     if decider.is_beyond_checker(state, claim):
-        return "a small model does not read a page again for another model"
+        what = "read a page again" if state["on_a_page"] else "look again where a detector has"
+        return f"a small model does not {what} for another model"
     if (
         state["looker"] == "small"
         and answers_a_question(claim, state["asked"])

@@ -16,7 +16,7 @@ from langgraph_reflect.checking.split import (
 )
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.english.asking import standing_alone
-from langgraph_reflect.english.statements import LONGEST_STATEMENT, check_of
+from langgraph_reflect.english.statements import check_of
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.ability import is_small
 from langgraph_reflect.graphs.combined.facts import FactChecker
@@ -29,6 +29,7 @@ from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.graphs.state import Case, schema_of
 from langgraph_reflect.images.document import Page
 from langgraph_reflect.images.layout import is_a_page
+from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.report.claims import unchecked
 
 _HISTORY = 4
@@ -132,7 +133,7 @@ def _context_claims(statements: Sequence[str], asked: str, draft: str) -> list[C
     """Those that answer the question itself come first."""
     claims = []
     for statement in statements:
-        if check := check_of(statement[:LONGEST_STATEMENT], asked, draft[:LONGEST_STATEMENT]):
+        if check := check_of(statement[:LONGEST_SENTENCE], asked, draft[:LONGEST_SENTENCE]):
             claim = answer_claim("", check.question, check.expected, origin="context")
             claims.append(replace(claim, statement=statement))
     return sorted(claims, key=lambda claim: claim.question != asked)

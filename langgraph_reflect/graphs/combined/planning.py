@@ -13,7 +13,7 @@ from langgraph_reflect.claims import POLAR, Claim, Kind
 from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.english.phrases import bare
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.english.statements import LONGEST_STATEMENT, sentence_spans
+from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.state import Place
 from langgraph_reflect.graphs.meter import Meter
@@ -21,6 +21,7 @@ from langgraph_reflect.graphs.mira.context_claims import lists_claims
 from langgraph_reflect.graphs.mirror.critics.capable import is_critique
 from langgraph_reflect.images.regions import rescale
 from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.structured import Text, parse_entries
@@ -32,6 +33,7 @@ from langgraph_reflect.values.compare import kind_of, truth
 _FIELDS_IN_A_CALL = 48
 _CALLS_FOR_THEM = 4
 _CALLS_FOR_MISMATCHES = 2
+_SHORT_ANSWER = 12  # words
 _SCALE = 1000, 1000
 
 
@@ -93,12 +95,14 @@ class Planner:
     def split(self, meter: Meter, asked: str, statements: Sequence[str]) -> Planned:
         """`statements` are the context's, if it bears on the answer."""
         draft, most = meter.case["draft"], meter.settings.max_claims
-        clipped = {n: each[:LONGEST_STATEMENT] for n, each in enumerate(statements, 1)}
+        clipped = {n: each[:LONGEST_SENTENCE] for n, each in enumerate(statements, 1)}
         listed = json.dumps(clipped, ensure_ascii=False)
         context = self.prompts.plan_context.format(statements=listed, most=most)
-        reply = self._ask(
-            meter, "critique", Plan, self.prompts.plan, context=context * bool(clipped)
-        )
+        is_short = len(draft.split()) <= _SHORT_ANSWER and len(meter.case["images"]) == 1
+        # The long prompt alone would cost as much as the draft did.
+        is_short = is_short and not clipped and self.prompts.plan == Prompts.plan
+        template = self.prompts.plan_short if is_short else self.prompts.plan
+        reply = self._ask(meter, "critique", Plan, template, context=context * bool(clipped))
         entries = [each for each in parse_entries(Plan, reply) if each.value]
         theirs = [each for each in entries if clipped and each.sentence in clipped][:most]
         ours = [each for each in entries if not (clipped and each.sentence in clipped)]

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from langgraph_reflect.english.statements import (
-    LONGEST_STATEMENT,
     Check,
     bearing_on,
     check_of,
@@ -17,6 +16,7 @@ from langgraph_reflect.english.statements import (
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.ability import CriticName, capable_or_small
 from langgraph_reflect.graphs.state import Case, ContextClaim, Doubt
+from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.structured import Text, parse_reply
@@ -60,8 +60,8 @@ class ClaimReader:
     def read(self, case: Case, most: int, given: str | None = None) -> Doubt:
         """`given` is a reply that the model has made already."""
         asked, statements, _ = statements_of(case)
-        clipped = [each[:LONGEST_STATEMENT] for each in statements]
-        draft = case["draft"][:LONGEST_STATEMENT]
+        clipped = [each[:LONGEST_SENTENCE] for each in statements]
+        draft = case["draft"][:LONGEST_SENTENCE]
         critic, checks = capable_or_small(
             self.critic if statements else "small",
             self.chat,

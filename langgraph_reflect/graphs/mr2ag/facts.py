@@ -14,9 +14,10 @@ from langgraph_reflect.english.answers import contains, normalize
 from langgraph_reflect.english.details import NUMBER, about, details_in
 from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.english.statements import LONGEST_STATEMENT, sentence_spans
+from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import Text, parse_entries
 from langgraph_reflect.models.text import Extractor
@@ -111,7 +112,7 @@ class ExtractedFacts:
         facts = [
             _fact(draft, first + start, first + end, question)
             for first, last in sentence_spans(draft)
-            for start, end, question in details_in(draft[first:last][:LONGEST_STATEMENT])
+            for start, end, question in details_in(draft[first:last][:LONGEST_SENTENCE])
         ]
         if parse_question(asked).kind in ("short", "count"):
             start, end, score = self.extractor.extract(asked, draft)

@@ -12,6 +12,7 @@ from langgraph_reflect.english.phrases import bare
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.picture import Picture, shrink
 from langgraph_reflect.images.regions import Box, distinct
+from langgraph_reflect.models.grounders.folding import fold_batch_norms
 from langgraph_reflect.models.grounders.protocol import MAX_REGIONS
 from langgraph_reflect.models.grounders.vocabulary import Vocabulary
 from langgraph_reflect.models.loading import Pretrained
@@ -40,7 +41,7 @@ class ClosedVocabularyDetector:
         self.name = str(model)
         self._thresholds = Thresholds(threshold, count_threshold)
         self._weights = Pretrained(
-            "AutoModelForObjectDetection", "AutoImageProcessor", model, device
+            "AutoModelForObjectDetection", "AutoImageProcessor", model, device, fold_batch_norms
         )
         self._outputs = ByteCache[Any](32 * 2**20, lambda out: out[0].nbytes + out[1].nbytes)
         self._lock = threading.Lock()

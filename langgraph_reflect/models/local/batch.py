@@ -17,7 +17,7 @@ class Batch:
     """Its requests share one setup, whose adapter is active."""
 
     def __init__(self, variants: Variants, cache_bytes: int, *, frozen: bool) -> None:
-        self._variants = variants
+        self._variants, self._frozen = variants, frozen
         self._prefill = Prefill(variants, cache_bytes if frozen else 0)
         records = frozen and variants.model.device.type == "cuda"
         self._slots = Slots(variants.model, cuda_graph if records else None)
@@ -53,7 +53,7 @@ class Batch:
         logits = self._slots.step(
             [request.token_ids[-1] for request in requests],
             [each.next_position + len(each.request.token_ids) - 1 for each in self._rows],
-            (variants.active.name, variants.loads),
+            (variants.active.name, variants.loads) if variants.loads or not self._frozen else None,
         )
         self._append(requests, logits)
         for row in reversed([n for n, request in enumerate(requests) if request.is_done]):

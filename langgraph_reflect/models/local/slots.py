@@ -10,6 +10,7 @@ import torch
 from cachetools import LRUCache
 
 from langgraph_reflect.errors import describe
+from langgraph_reflect.models.local.cpu_step import CpuStep
 from langgraph_reflect.models.local.memory import new_memory, shape_for, writing_to
 
 logger = logging.getLogger("langgraph_reflect")
@@ -21,6 +22,7 @@ Recorder = Callable[[Step, torch.Tensor], Step]
 _RECORDED_TOKENS = 512
 _PLAIN_TOKENS = 32
 _RECORDINGS = 32
+_STEPS_BEFORE_PACKING = 24
 _USUAL_BYTES = 2**30
 
 
@@ -29,6 +31,8 @@ class Slots:
 
     def __init__(self, model: Any, recorder: Recorder | None) -> None:
         self._model, self._recorder = model, recorder
+        self._cpu_step: CpuStep | None = None
+        self._base_steps = 0
         self._memory = new_memory(model, 0, 0)
         self._lengths: list[int] = []
         self._steps: LRUCache[Hashable, Step] = LRUCache(_RECORDINGS)
@@ -64,12 +68,15 @@ class Slots:
             self._memory = new_memory(self._model, 0, 0)
 
     def step(self, tokens: list[int], positions: list[int], weights: Hashable) -> torch.Tensor:
-        """Give each row a token, for the logits of its next. `weights` names the active layers."""
+        """Give each row a token, for the logits of its next.
+
+        `weights` names the active layers. It is None for a model that never had an adapter.
+        """
         window = self._window(self._lengths)
         spare = [0] * (window.shape[2] - len(tokens))
         columns = [each + spare for each in (tokens, positions, self._lengths)]
         given = torch.tensor(columns, device=window.device)
-        step: Step = partial(_step, self._model, window)
+        step: Step = partial(self._for_the_cpu(weights) or partial(_step, self._model), window)
         if self._recorder and (key := (weights, window.shape)) not in self._steps:
             try:
                 self._steps[key] = self._recorder(step, given)
@@ -79,6 +86,15 @@ class Slots:
         logits = (self._steps[key] if self._recorder else step)(given)
         self._lengths = [length + 1 for length in self._lengths]
         return logits[: len(tokens)]
+
+    def _for_the_cpu(self, weights: Hashable) -> CpuStep | None:
+        """Making it takes about as long as the steps before it, so a short answer goes without."""
+        self._base_steps += weights is None
+        if weights is not None:
+            self._cpu_step = None
+        elif self._base_steps == _STEPS_BEFORE_PACKING and CpuStep.suits(self._model):
+            self._cpu_step = CpuStep(self._model)
+        return self._cpu_step
 
     def _window(self, lengths: Sequence[int]) -> torch.Tensor:
         """The part of the memory that the next step needs. It grows if that is more than it has."""

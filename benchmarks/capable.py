@@ -1,10 +1,13 @@
-"""A capable model that answers each request by its purpose, whatever their order."""
+"""A scripted stand-in for a capable model, which answers each request by its purpose."""
 
 import json
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import BaseMessage
 
 from langgraph_reflect.testing import ScriptedModel
-from langgraph_reflect.verifiers import Finding
 
 PURPOSES = {
     "claims": "plan",
@@ -15,20 +18,25 @@ PURPOSES = {
 }
 
 
-def purpose_of(messages):
+Messages = list[BaseMessage]
+
+
+def purpose_of(messages: Messages) -> str:
     wanted = re.search(r'nothing else:\n\{"(\w+)"', messages[-1].text)
     return PURPOSES.get(wanted[1], "other") if wanted else "draft"
 
 
-def entries_in(messages):
+def entries_in(messages: Messages) -> list[Any]:
     return [json.loads(line) for line in re.findall(r'(?m)^\{"number".*', messages[-1].text)]
 
 
-def box(number):
+def box(number: int) -> dict[str, int]:
     return {"left": 90 * number % 800, "top": 300, "right": 90 * number % 800 + 80, "bottom": 380}
 
 
-def claim(quote, question, value=None, kind="text", **more):
+def claim(
+    quote: str, question: str, value: Any = None, kind: str = "text", **more: Any
+) -> dict[str, Any]:
     value = quote if value is None else value
     return {"quote": quote, "question": question, "value": value, "kind": kind, **more}
 
@@ -36,30 +44,38 @@ def claim(quote, question, value=None, kind="text", **more):
 class Capable:
     """`sees` has what the crops show, by a word of the question. A tuple is read in turn."""
 
-    def __init__(self, sees, claims=(), draft="", verdict="reading", rewords=None, **replies):
+    def __init__(
+        self,
+        sees: Mapping[Any, Any],
+        claims: Sequence[dict[str, Any]] = (),
+        draft: Any = "",
+        verdict: str = "reading",
+        rewords: Mapping[str, str] | None = None,
+        **replies: Any,
+    ) -> None:
         self.sees, self.claims, self.verdict, self.rewords = sees, claims, verdict, rewords or {}
-        self.replies, self.reads = {"draft": draft, **replies}, {}
+        self.replies, self.reads = {"draft": draft, **replies}, dict[Any, int]()
         self.model = ScriptedModel(self.reply)
 
     @property
-    def purposes(self):
+    def purposes(self) -> list[str]:
         return [purpose_of(messages) for messages in self.model.calls]
 
-    def requests(self, purpose):
+    def requests(self, purpose: str) -> list[Messages]:
         return [each for each in self.model.calls if purpose_of(each) == purpose]
 
-    def reply(self, messages):
+    def reply(self, messages: Messages) -> Any:
         purpose = purpose_of(messages)
         if purpose in self.replies:
             given = self.replies[purpose]
             return given(messages) if callable(given) else given
         return getattr(self, purpose)(messages)
 
-    def plan(self, _):
+    def plan(self, _: Messages) -> Any:
         return {"claims": [{"box": box(n), **each} for n, each in enumerate(self.claims)]}
 
-    def locate(self, messages):
-        fields = json.loads(re.search(r"answer: (\{.*\})", messages[-1].text)[1])
+    def locate(self, messages: Messages) -> Any:
+        fields = json.loads(re.findall(r"answer: (\{.*\})", messages[-1].text)[0])
         return {
             "fields": [
                 {"number": int(n), "question": f"What is {at}?", "box": box(int(n))}
@@ -67,7 +83,7 @@ class Capable:
             ]
         }
 
-    def read(self, messages):
+    def read(self, messages: Messages) -> Any:
         answers = []
         for each in entries_in(messages):
             word = next((word for word in self.sees if word in each["question"]), None)
@@ -76,22 +92,11 @@ class Capable:
             answers.append({"number": each["number"], "answer": seen})
         return {"answers": answers}
 
-    def judge(self, messages):
+    def judge(self, messages: Messages) -> Any:
         listed = entries_in(messages)
         return {"verdicts": [{"number": e["number"], "verdict": self.verdict} for e in listed]}
 
-    def reword(self, messages):
+    def reword(self, messages: Messages) -> Any:
         listed = [e for e in entries_in(messages) if e["passage"] in self.rewords]
         texts = [{"number": e["number"], "text": self.rewords[e["passage"]]} for e in listed]
         return {"passages": texts}
-
-
-def knowing(values, name="known", **more):
-    """A verifier that knows the right value of some fields, by pointer."""
-
-    def verify(claims, scene):
-        for each in (each for each in claims if each.id in values):
-            yield Finding(each.id, values[each.id] == each.value, values[each.id], **more)
-
-    verify.__name__ = name
-    return verify
