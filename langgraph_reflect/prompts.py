@@ -324,6 +324,7 @@ class Prompts:
 
     @classmethod
     def of(cls, overrides: "Prompts | Mapping[str, str] | None") -> "Prompts":
+        """The defaults, with these in their place. An unknown name raises `InputError`."""
         if isinstance(overrides, Prompts):
             return overrides
         for name in overrides or {}:

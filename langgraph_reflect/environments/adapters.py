@@ -19,6 +19,7 @@ class ToolEnvironment:
     tool: BaseTool
 
     def act(self, response: str) -> Any:
+        """Gives what the tool returns."""
         if isinstance(self.tool, StructuredTool | Tool) and self.tool.func is None:
             awaited = partial(self.tool.ainvoke, response)
             return waited(lambda: asyncio.run(awaited()), awaited)
@@ -29,6 +30,7 @@ class HumanEnvironment:
     """Pauses the graph until a person has carried out the response. It needs a checkpointer."""
 
     def act(self, response: str) -> Any:
+        """Gives whatever the run is resumed with."""
         help = "resume with what happened: text, or content blocks with a picture"
         return interrupt({"type": "reflection_action", "response": response, "help": help})
 

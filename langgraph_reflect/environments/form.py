@@ -65,6 +65,7 @@ class Form:
         return self._run({})[0]
 
     def act(self, response: str) -> Observation:
+        """Enter the values. The text names any field that is missing or refuses its value."""
         record = Record.within(response)
         if record is None or not isinstance(record.value, dict):
             return Observation(self.picture, "Nothing was entered: that is no JSON object.")

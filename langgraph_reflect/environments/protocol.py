@@ -15,12 +15,16 @@ from langgraph_reflect.images.store import ImageStore
 
 @dataclass(frozen=True)
 class Observation:
+    """What an environment shows and says after an action."""
+
     image: ImageLike | None = None
     text: str | None = None
 
 
 @runtime_checkable
 class Environment(Protocol):
+    """What carries out CIMR's responses."""
+
     def act(self, response: str) -> Any:
         """Carry out `response`, and give an `Observation`, a picture, or a message's content.
 

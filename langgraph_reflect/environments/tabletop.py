@@ -48,6 +48,7 @@ class Tabletop:
 
     @property
     def succeeded(self) -> bool:
+        """Whether the last response completed the task."""
         return bool(self._chosen == self._right)
 
     @property
@@ -56,6 +57,7 @@ class Tabletop:
         return str(self._right)
 
     def accepts(self, response: str) -> bool:
+        """Whether that response would complete the task."""
         return bool(_number_in(response) == self._right)
 
     def mistakes(self) -> list[str]:
@@ -92,6 +94,7 @@ class Tabletop:
         return self._things.get(self._chosen or 0) if self.family == "selection" else None
 
     def act(self, response: str) -> Observation:
+        """Carry out the one number in `response`."""
         self._chosen = _number_in(response)
         if self.family == "counting":
             turned = {len(_CELLS) + 1 - cell: thing for cell, thing in self._things.items()}

@@ -11,6 +11,8 @@ GroundingStatus = Literal["found", "absent", "unsupported", "unreadable"]
 
 @dataclass(frozen=True)
 class Grounding:
+    """What came of a grounder's search."""
+
     status: GroundingStatus
     """Only `absent` means "it is not there". `unsupported` is "cannot look for that", and
     `unreadable` is "could not read the reply"."""
@@ -29,8 +31,10 @@ class Grounding:
 
     @property
     def boxes(self) -> list[Box]:
+        """Those of `regions`."""
         return [Box(*region["box"]) for region in self.regions]
 
     @property
     def searched(self) -> bool:
+        """Whether the grounder was able to look, whatever it found."""
         return self.status in ("found", "absent")

@@ -60,6 +60,7 @@ class Picture:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Picture":
+        """From a file. Raises `InputError` if that is no picture."""
         return cls.from_bytes(read_image_file(path), str(path))
 
     @cached_property
@@ -68,17 +69,21 @@ class Picture:
 
     @property
     def size(self) -> Size:
+        """Width and height, once it is upright."""
         return self.pixels.size
 
     @property
     def bounds(self) -> Box:
+        """The box around all of it."""
         return Box(0, 0, *self.size)
 
     @property
     def nbytes(self) -> int:
+        """The memory that it holds."""
         return 4 * self.bounds.area + len(self.data)
 
     def region(self, label: str, box: Box, score: float | None = None) -> Region:
+        """A box on this picture, in the form that reports and findings hold."""
         score = None if score is None else round(score, 5)
         return Region(label=label, score=score, image=self.hash, box=list(box))
 
@@ -89,6 +94,7 @@ class Picture:
         return reduced_for_model(self.pixels.crop(box))
 
     def for_model(self) -> "Picture":
+        """Itself, or a smaller copy if it is more than a provider takes."""
         fits = max(self.size) <= MODEL_SIDE and len(self.data) <= _MODEL_BYTES
         return self if fits else self._reduced
 

@@ -56,10 +56,12 @@ class ImageStore:
         return attached.pages[0] if isinstance(attached, Document) else attached
 
     def attached(self, sha256: str) -> Attached:
+        """The picture or the whole document with this hash."""
         path = self.path(sha256)
         return _named(sha256, _decoded.get(path.stem, lambda: load_attached(path)))
 
     def path(self, sha256: str) -> Path:
+        """Its file. Raises `InputError` if the store lacks it."""
         if named := _NAME.fullmatch(sha256):
             for suffix in _SUFFIXES.values():
                 if (path := self.folder / (named[1] + suffix)).exists():
@@ -67,6 +69,7 @@ class ImageStore:
         raise InputError(f"no picture {sha256[:64]!r} in {self.folder}")
 
     def delete(self, sha256: str) -> None:
+        """Remove its file, if there is one."""
         with contextlib.suppress(InputError, FileNotFoundError):
             self.path(sha256).unlink()
 

@@ -101,6 +101,7 @@ class KnowledgeBase(BaseRetriever):
             return store.delete(ids)
 
     def count(self) -> int:
+        """The number of entries."""
         with self._open() as store:
             return int(store.entries.count())
 

@@ -15,6 +15,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?![a-z])|(?<=[\u3002\uf
 
 @dataclass(frozen=True)
 class Entry:
+    """One article of a knowledge base."""
+
     id: str
     title: str
     text: str

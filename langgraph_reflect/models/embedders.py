@@ -21,12 +21,15 @@ _LONGEST_RATIO = 4
 
 @runtime_checkable
 class Embedder(Protocol):
+    """Turns pictures into vectors, by which a knowledge base finds entries."""
+
     name: str
     """A knowledge base records it, and refuses any other."""
     min_score: float
     """Under this score a picture does not show the entry."""
 
-    def embed_pictures(self, images: Sequence[Image.Image]) -> Vectors: ...
+    def embed_pictures(self, images: Sequence[Image.Image]) -> Vectors:
+        """A vector for each. They are compared by their cosine."""
 
     def embed_titles(self, titles: Sequence[str]) -> Vectors | None:
         """None from a model that reads no text."""
@@ -46,6 +49,7 @@ class DinoEmbedder:
         self._weights = Pretrained("AutoModel", "AutoImageProcessor", model, device)
 
     def embed_pictures(self, images: Sequence[Image.Image]) -> Vectors:
+        """A vector for each."""
         import torch
 
         model, processor = self._weights.get()
@@ -55,7 +59,8 @@ class DinoEmbedder:
         return vectors
 
     def embed_titles(self, titles: Sequence[str]) -> None:
-        return None
+        """None, since it reads no text."""
+        return None  # noqa: RET501
 
 
 class SiglipEmbedder:
@@ -69,10 +74,12 @@ class SiglipEmbedder:
         self._lock = threading.Lock()
 
     def embed_pictures(self, images: Sequence[Image.Image]) -> Vectors:
+        """A vector for each."""
         return self._embed("get_image_features", images=list(map(reduced, images)))
 
     def embed_titles(self, titles: Sequence[str]) -> Vectors:
         # SigLIP reads a text off its last token, and has only ever seen that be padding.
+        """A vector for each, in the pictures' space."""
         options = {"padding": "max_length", "truncation": True}
         return self._embed("get_text_features", text=list(titles), **options)
 
@@ -114,6 +121,7 @@ class OpenClipEmbedder:
         self._parts = Lazy(build)
 
     def embed_pictures(self, images: Sequence[Image.Image]) -> Vectors:
+        """A vector for each."""
         import torch
 
         model, transform, _, place = self._parts.get()
@@ -123,6 +131,7 @@ class OpenClipEmbedder:
         return vectors
 
     def embed_titles(self, titles: Sequence[str]) -> Vectors:
+        """A vector for each, in the pictures' space."""
         import torch
 
         model, _, tokenizer, place = self._parts.get()

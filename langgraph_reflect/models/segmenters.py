@@ -17,6 +17,8 @@ _FRAME: Size = (1024, 1024)  # SAM 2 stretches every picture to this
 
 @runtime_checkable
 class Segmenter(Protocol):
+    """Finds the outline of what lies in a box."""
+
     def segment(self, picture: Picture, boxes: Sequence[Box]) -> list[Image.Image]:
         """For each box or point, a mode "L" mask of the whole picture, at any resolution."""
 
@@ -33,6 +35,7 @@ class Sam2Segmenter:
         self._lock = threading.Lock()
 
     def segment(self, picture: Picture, boxes: Sequence[Box]) -> list[Image.Image]:
+        """A mask for each box or point."""
         import torch
 
         model, processor = self._weights.get()

@@ -16,6 +16,8 @@ _LONGEST_ANSWER = 20  # tokens
 
 @runtime_checkable
 class Reranker(Protocol):
+    """Orders passages by how well they answer a question."""
+
     def rank(self, question: str, passages: Sequence[str]) -> Sequence[float]:
         """For each passage, the probability that it answers the question."""
 
@@ -81,12 +83,16 @@ class SentenceEmbedder(_Encoder, Embeddings):
 
 
 class CrossEncoder(_Encoder):
+    """A model that reads a question and a passage together, as a `Reranker`."""
+
     def __init__(
         self, model: str = "cross-encoder/ms-marco-MiniLM-L6-v2", *, device: str | None = None
     ) -> None:
         super().__init__("AutoModelForSequenceClassification", model, device)
 
     def rank(self, question: str, passages: Sequence[str]) -> list[float]:
+        """For each passage, the probability that it answers the question."""
+
         def chance(output: Any, _: Any) -> Any:
             return output.logits[:, -1].cpu().double().sigmoid()  # Apple's GPUs have no float64
 

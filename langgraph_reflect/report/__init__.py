@@ -89,6 +89,8 @@ class Usage(TypedDict):
 
 
 class Report(TypedDict):
+    """What a check found and delivered. docs/formats.md explains each key."""
+
     version: int
     answer: str
     draft: str

@@ -9,6 +9,8 @@ from langgraph_reflect.traces.store import LABELLERS, Labeller, Trace
 
 @dataclass(frozen=True)
 class Label:
+    """One labeller's word on a run."""
+
     by: Labeller | Literal["checker"]
     """The `checker` is only ever in an export, which takes its word from the report."""
     answers: tuple[str, ...]

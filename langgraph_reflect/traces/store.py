@@ -30,10 +30,13 @@ def new_trace_id() -> str:
 
 @dataclass(frozen=True)
 class Trace:
+    """One logged run."""
+
     id: str
     events: list[dict[str, Any]]
 
     def of_type(self, event_type: str) -> list[dict[str, Any]]:
+        """Its events of that type, in order."""
         return [event for event in self.events if event["type"] == event_type]
 
     @property

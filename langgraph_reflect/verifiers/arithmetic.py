@@ -44,6 +44,7 @@ class Arithmetic:
         checked_pointers(list(self._told.values()), "Arithmetic")
 
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
+        """Findings on the record's sums and check digits."""
         by_pointer = {claim.at: claim for claim in claims if isinstance(claim.at, str)}
         for bill in Bill.all_in(scene.record, self._told) if by_pointer else ():
             for holds, pointers, weight, note in sums_of(bill):

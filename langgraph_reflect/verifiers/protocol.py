@@ -56,7 +56,8 @@ class Verifier(Protocol):
     """
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What the report calls it."""
 
     def verify(self, claims: list[Claim], scene: Scene) -> Findings:
         """Findings on as many of the claims as it can judge. It may be called from many threads."""

@@ -52,6 +52,7 @@ class Similarity:
         return bool(_alternatives(claim)[1] or having_in(claim.question))
 
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
+        """A finding wherever one alternative is clearly ahead."""
         for claim in filter(self.wants, claims if len(scene.pictures) == 1 else ()):
             region = _region_for(claim.question, scene)
             having = having_in(claim.question) if claim.kind == "yes_no" else None

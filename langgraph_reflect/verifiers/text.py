@@ -33,17 +33,20 @@ class Text:
 
     @property
     def reader(self) -> "Reader":
+        """The OCR models, which all checks share."""
         from langgraph_reflect.documents.reader import reader_for
 
         return reader_for(os.fspath(self.recogniser) if self.recogniser else None)
 
     def wants(self, claim: Claim) -> bool:
+        """Whether print could bear on it."""
         if claim.kind in POLAR:
             return not isinstance(claim.at, str) and word_sought(claim.question) is not None
         has_digits = claim.kind == "statement" and any(map(str.isdecimal, claim.value))
         return has_digits or claim.kind in ("number", "date", "text")
 
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
+        """Whether each value is printed, and beside which label."""
         from langgraph_reflect.documents.fields import findings_in_print
         from langgraph_reflect.documents.signs import findings_on_words
 

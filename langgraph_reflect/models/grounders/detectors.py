@@ -47,6 +47,7 @@ class ClosedVocabularyDetector:
         self._lock = threading.Lock()
 
     def ground(self, picture: Picture, phrase: str) -> Grounding:
+        """It is `unsupported` for a phrase that names none of its classes."""
         match = Vocabulary(self._weights.get()[0].config.id2label).match(phrase)
         if match is None:
             return Grounding("unsupported", self.name)
@@ -92,6 +93,7 @@ class OpenVocabularyDetector:
         self._lock = threading.Lock()
 
     def ground(self, picture: Picture, phrase: str) -> Grounding:
+        """One pass for each picture and phrase."""
         label = bare(phrase)
         with self._lock:
             return deepcopy(

@@ -50,6 +50,7 @@ class PointingGrounder:
         }.get(convention, prompts.locate_molmo)
 
     def ground(self, picture: Picture, phrase: str) -> Grounding:
+        """One call to the model."""
         seen = picture if CONVENTIONS[self.convention].scale else self._on_patch_grid(picture)
         turn = Turn("user", [seen, self._prompt.format(phrase=phrase)])
         reply = self._chat.converse("locate", [turn])

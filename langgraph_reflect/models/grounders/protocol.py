@@ -12,6 +12,8 @@ MAX_REGIONS = 100
 
 @runtime_checkable
 class Grounder(Protocol):
+    """Finds what a phrase names in a picture."""
+
     def ground(self, picture: Picture, phrase: str) -> Grounding:
         """Find `phrase`. Raise only if the search itself failed. Called from several threads."""
 

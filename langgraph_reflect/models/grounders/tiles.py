@@ -21,6 +21,7 @@ class TileGrounder:
         self._prompts = prompts or Prompts()
 
     def ground(self, picture: Picture, phrase: str) -> Grounding:
+        """One call to the model for each tile."""
         shape = picture.size[0] / picture.size[1]
         columns, rows = (4, 1) if shape > 2.5 else (1, 4) if shape < 0.55 else (2, 2)
         question = self._prompts.visible.format(phrase=bare(phrase))

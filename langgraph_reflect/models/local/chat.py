@@ -106,6 +106,7 @@ class LocalVLM(BaseChatModel):
         return self
 
     def num_parameters(self) -> int:
+        """The number of its weights."""
         return int(self._engine.get().model.num_parameters())
 
     def with_adapter(self, adapter: str | os.PathLike[str] | None) -> Self:
