@@ -61,10 +61,13 @@ class ClosedVocabularyDetector:
         import torch
         from transformers.image_transforms import center_to_corners_format
 
+        from langgraph_reflect.models.products import faster_products
+
         model, processor = self._weights.get()
         image, frame = _prepared(picture)
-        with torch.no_grad():
-            output = model(**processor(images=image, return_tensors="pt").to(model.device))
+        inputs = processor(images=image, return_tensors="pt").to(model.device)
+        with torch.no_grad(), faster_products(model.device):
+            output = model(**inputs)
         logits = output.logits[0].cpu()
         has_no_object_class = logits.shape[-1] > model.config.num_labels
         scores = logits.softmax(-1) if has_no_object_class else logits.sigmoid()

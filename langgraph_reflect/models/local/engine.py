@@ -16,6 +16,7 @@ from langgraph_reflect.models.local.plain import PlainBatch
 from langgraph_reflect.models.local.tool_prompt import ToolTemplate
 from langgraph_reflect.models.local.variants import Variants
 from langgraph_reflect.models.local.vision import Vision
+from langgraph_reflect.models.products import faster_products
 
 
 class Engine:
@@ -101,7 +102,9 @@ class Engine:
         at_stake = self._admitted + joining
         try:
             self.variants.activate(setup.adapter)
-            if not (joining and self._batch.admit(joining)):
+            with faster_products(self.model.device):
+                admitted = joining and self._batch.admit(joining)
+            if not admitted:
                 self._batch.advance()
         except BaseException as error:
             self._batch.clear()

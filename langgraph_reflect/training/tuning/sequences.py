@@ -1,6 +1,7 @@
 """Samples as tokens, and which of those carry loss."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -10,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.local.inputs import PER_TOKEN, extended
+from langgraph_reflect.models.products import faster_products
 from langgraph_reflect.training.data.dataset import Sample
 from langgraph_reflect.training.tuning.trainee import Trainee
 from langgraph_reflect.training.tuning.trees import Tree
@@ -86,7 +88,9 @@ def target_logits(
     # The vocabulary is a large part of a small model, so it is spared the other positions.
     places, among = before.unique(return_inverse=True)
     in_prompt = pad_sequence(carrying, True).cumsum(1).to(device) == 0
-    with trainee.engine.variants.fusing(inputs["input_ids"], in_prompt):
+    # A pass that is made again for its gradients must take the same steps both times.
+    products = nullcontext() if trainee.recomputes else faster_products(device)
+    with trainee.engine.variants.fusing(inputs["input_ids"], in_prompt), products:
         inputs |= trainee.features(pictures)
         logits = model(**inputs, use_cache=False, logits_to_keep=places.to(device)).logits
     targets = torch.cat([each.labels[each.labels != NO_LOSS] for each in batch])

@@ -34,6 +34,7 @@ class Trainee:
 
     def __init__(self, recipe: Recipe, formats: Sequence[str], device: str, features: Path) -> None:
         self.cap, self.token_learning_rate = recipe.max_visual_tokens, recipe.token_learning_rate
+        self.recomputes = recipe.gradient_checkpointing
         self.manifest = Manifest(
             version=MANIFEST_VERSION,
             formats=list(formats),
