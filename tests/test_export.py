@@ -83,8 +83,8 @@ def test_an_absent_thing_is_also_shown_a_wrong_mark(close_ups):
     export = exported(reflectv(FixedGrounder(), wrong_marks=1, close_ups=close_ups))
     _, plain, misled = export.samples("train")
     assert plain.turns[:-1] == misled.turns[:-1] and not plain.turns[-1].pictures
-    [shown] = misled.turns[-1].pictures
-    assert (shown.size != picture(0).size) == close_ups
+    [_], legend = misled.turns[-1].pictures, misled.turns[-1].parts[-1]
+    assert ("This is the likeliest" in legend) == close_ups
     assert ("mirror-close-ups" in export.summary["formats"]) == close_ups
     assert read_turn(misled.completion) == ("No.", "The marks are wrong.", None)
 
@@ -280,7 +280,7 @@ def test_a_damaged_or_newer_export_is_refused_by_name():
     export = mirror_data()
     with Path("data/train/metadata.jsonl").open("a") as file:
         file.write('{"prompt": []}\n')
-    with pytest.raises(InputError, match="line 3: not a row"):
+    with pytest.raises(InputError, match="line 4: not a row"):
         export.samples("train")
     Path("data/export.json").write_text(json.dumps({"version": 2}))
     with pytest.raises(InputError, match="version 2 needs a newer"):

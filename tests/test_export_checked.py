@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from langgraph_reflect import Finding, LocalVLM, TraceStore, check, image_message
+from langgraph_reflect import LocalVLM, TraceStore, check, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.training.data.dataset import Export
+from langgraph_reflect.verifiers import Finding
 from tests.support.training import mirror_data, picture, recipe_file, train
 
 pytestmark = pytest.mark.usefixtures("here")

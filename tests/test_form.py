@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from langgraph_reflect import Finding, InputError, create_cimr, create_reflect, image_message
+from langgraph_reflect import InputError, create_cimr, create_reflect, image_message
 from langgraph_reflect.environments import Form, Observation
 from langgraph_reflect.graphs.cimr.verified import goal_in
 from langgraph_reflect.testing import ScriptedModel
+from langgraph_reflect.verifiers import Finding
 from tests.support.fakes import scene
 from tests.support.pages import bill
 

@@ -10,7 +10,7 @@ from langgraph_reflect.cli.main import main
 from langgraph_reflect.environments import Tabletop
 from langgraph_reflect.graphs.methods import METHODS, taken_by
 from langgraph_reflect.models.local.vision import Vision
-from langgraph_reflect.training.tuning import grpo, job
+from langgraph_reflect.training.tuning import grpo, job, sequences
 from langgraph_reflect.training.tuning.recipe import Grpo, Recipe, read_recipe
 from tests.support.command import row, write_rows
 from tests.support.knowledge import filled
@@ -35,7 +35,7 @@ def any_reward(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["Idefics3", "Qwen2.5-VL"])
-def test_forced_tokens_have_a_gradient_of_exactly_zero(tiny, name, any_reward):
+def test_forced_tokens_have_a_gradient_of_exactly_zero(tiny, name, any_reward, monkeypatch):
     data, recipe = trap_data(1), Recipe(model=tiny(name), max_visual_tokens=8, batch_size=8)
     trainee = job.trainee_for(recipe, [data], Path("f"))
     arguments = job._arguments(recipe, Path("out"), torch.device("cpu"))
@@ -43,6 +43,10 @@ def test_forced_tokens_have_a_gradient_of_exactly_zero(tiny, name, any_reward):
     trainer.current_gradient_accumulation_steps, states = 1, []
     trainee.model.train()
     scored = trainer._generate_and_score_completions([{"prompt": "0"} for _ in range(8)])
+    passes, as_trees = [], sequences._as_trees
+    monkeypatch.setattr(
+        sequences, "_as_trees", lambda *a: passes.append(as_trees(*a)) or passes[-1]
+    )
     with trainee.engine.model.get_decoder().norm.register_forward_hook(
         lambda *a: states.append(a[2])
     ):
@@ -50,15 +54,15 @@ def test_forced_tokens_have_a_gradient_of_exactly_zero(tiny, name, any_reward):
     [gradient] = torch.autograd.grad(loss, states)
     decode = trainee.renderer.tokenizer.decode
     assert [bool(each.trigger) for each in trainer.rollouts] == [True] * 4 + [False] * 4
-    rows = zip(trainer.rollouts, gradient.abs().sum(-1), scored["advantages"], strict=True)
-    for rollout, at_each_token, advantage in rows:
-        # The state at one token predicts the next.
-        forced, written = len(rollout.prompt_ids) - 1, len(rollout.completion_ids)
+    [(_, _, paths)], [at_each_place] = passes, gradient.abs().sum(-1)
+    may, must = set(), set()
+    for rollout, (_, path), gain in zip(trainer.rollouts, paths, scored["advantages"], strict=True):
         assert "no dog" in decode(rollout.prompt_ids)
         assert decode(rollout.prompt_ids).endswith(rollout.trigger or "")
-        assert (at_each_token[:forced] == 0).all()
-        assert (at_each_token[forced : forced + written] > 0).all() or not advantage
-    assert scored["advantages"].any()
+        # The state at one token predicts the next, and rollouts share the places of their prompt.
+        written = set(path[len(rollout.prompt_ids) - 1 : -1].tolist())
+        may, must = may | written, must | (written if gain else set())
+    assert must and must <= set(at_each_place.nonzero()[:, 0].tolist()) <= may
 
 
 def test_groups_whose_rewards_are_all_the_same_are_counted(tiny):

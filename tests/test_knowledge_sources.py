@@ -89,8 +89,10 @@ def test_a_servers_credentials_go_with_every_request(userinfo, header):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             seen.append(self.headers["Authorization"])
-            named = dict.fromkeys(("name", "tenant"), "default_tenant")
-            body = json.dumps({**named, "id": str(uuid4()), "user_id": "", "databases": ["*"]})
+            user = {"user_id": "", "databases": ["*"]}
+            named = {"id": str(uuid4()), "name": "default_tenant"}
+            own = user if self.path.endswith("/identity") else named
+            body = json.dumps({"tenant": "default_tenant", **own})
             self.send_response(200)
             self.end_headers()
             self.wfile.write(body.encode())

@@ -6,6 +6,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph_reflect import LocalVLM, ReflectMiddleware, TraceStore, create_mira, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.english.statements import check_of, divide
+from langgraph_reflect.graphs.mira import graph as mira
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.command import row, write_rows
 from tests.support.fakes import FixedGrounder, doubt, scene, seen
@@ -117,6 +118,19 @@ def test_a_true_claim_neither_overturns_nor_confirms_another_answer(question):
     model = ScriptedModel(["No.", "Yes.", "Yes."])
     report = ask(model, question, "There is a dog.", **SMALL)
     assert (report["status"], report["claims"][0]["verdict"]) == ("unsure", "supported")
+
+
+@pytest.mark.parametrize(("confidence", "answer"), [(0.7, "No."), (0.9, "Yes.")])
+def test_a_claim_that_a_calibration_trusts_does_overturn_it(confidence, answer, monkeypatch):
+    def calibrated(*given):
+        update = with_verdict(*given)
+        update["doubt"]["claims"][0]["looked"]["confidence"] = confidence
+        return update
+
+    with_verdict = mira._with_verdict
+    monkeypatch.setattr(mira, "_with_verdict", calibrated)
+    report = ask(ScriptedModel(["No.", "Yes.", "Yes."]), DOG, "There is a dog.", **SMALL)
+    assert (report["claims"][0]["verdict"], report["answer"]) == ("supported", answer)
 
 
 def test_without_a_claim_nothing_is_looked_at():

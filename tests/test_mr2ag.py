@@ -164,9 +164,13 @@ def test_the_product_of_all_three_scores_decides():
         passage("a && b", 0.7, 0.7, 0.7),
         passage("B&&A", 0.1, 0.1, 0.1),
     ]
-    decision = product({"needed": True, "passages": passages}, "a")
+    decision = product({"needed": True, "critic": "capable", "passages": passages}, "a")
     assert decision.answer == "a, b"
     assert [each["score"] for each in decision.passages] == [0.343, 0.001]
+    passages = [passage("on the topic", 0.9, 0.99, 0.9), passage("answers", 0.9, 0.9999, 0.5)]
+    assert (
+        product({"needed": True, "critic": "small", "passages": passages}, "").answer == "answers"
+    )
 
 
 def test_without_a_shortlist_every_paragraph_is_judged_alone(here):

@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from benchmarks.drawn import RECEIPT
 from langgraph_reflect import InputError
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.knowledge import indexing
@@ -16,6 +17,7 @@ from langgraph_reflect.workers.cluster import shares
 from tests.support.cluster import cluster
 from tests.support.command import row, write_rows
 from tests.support.knowledge import base_at, contents, plain
+from tests.support.pages import pdf
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -60,6 +62,19 @@ def test_every_question_is_answered_once_though_a_worker_is_killed(address, serv
         shared, alone = (results(Path(out, folder)) for out in ("shared", "alone"))
         assert sorted(shared, key=str) == sorted(alone, key=str)
     assert main(on_ray) == 0 and len(server.requests) == 2 * asked + 1
+
+
+def test_given_drafts_of_pdfs_are_checked_alike(address):
+    Path("a.pdf").write_bytes(pdf(["Terms of sale"], RECEIPT))
+    write_rows(*({"id": n, "image": "a.pdf", "draft": {"total": n}} for n in (9.9, 20, 7)))
+    command = ["run", "q.jsonl", "--model", "none", "--verifiers", "text", "--out"]
+    assert main([*command, "alone"]) == 0
+    assert main([*command, "shared", "--ray", address, "--workers", "2"]) == 0
+    alone, shared = (
+        {each["id"]: (each["doubts"], each["regions"]) for each in results(out)}
+        for out in ("alone", "shared")
+    )
+    assert shared == alone and [bool(doubts) for doubts, _ in alone.values()] == [False, True, True]
 
 
 def test_work_that_kills_its_workers_costs_only_itself(address):

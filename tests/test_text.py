@@ -319,6 +319,14 @@ class TestTheCommand:
         assert page.index("<code>/total") < page.index("<code>/tax")
         assert page.count('alt="The print at') == 2 and "<script>" not in page
 
+    def test_the_marked_scan_has_each_box_in_its_verdicts_colour(self, capsys):
+        assert self.run({"total": 20.0, "tax": 0.9}, "--marked", "new/m.png", "--json") == 1
+        total, tax = (c["regions"][0]["box"] for c in json.loads(capsys.readouterr().out)["claims"])
+        marked, plain = Image.open("new/m.png"), Image.open("scan.png")
+        colours = [marked.getpixel((box[0] - 1, (box[1] + box[3]) // 2)) for box in (total, tax)]
+        assert colours == [(0xCF, 0x22, 0x2E), (0x1A, 0x7F, 0x37)]
+        assert marked.height == plain.height and marked.width > plain.width
+
     def test_a_closed_pipe_does_not_lose_the_files(self, monkeypatch):
         def closed(text):
             raise BrokenPipeError
@@ -337,6 +345,7 @@ class TestTheCommand:
             ("9.90", [], "expected a JSON object or list"),
             ({"total": float("nan")}, [], "NaN is no JSON number"),
             (RECORD, ["--out", "record.json"], "would overwrite"),
+            (RECORD, ["--marked", "scan.png"], "would overwrite"),
             (RECORD, ["--skip-fields", "/tip"], "/tip names nothing"),
         ],
     )

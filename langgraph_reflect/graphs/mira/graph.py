@@ -6,6 +6,7 @@ from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 
+from langgraph_reflect.checking.decide import SUPPORTED_FROM
 from langgraph_reflect.checking.v1.rules import Outcome, RuleName
 from langgraph_reflect.english.answers import contains
 from langgraph_reflect.english.questions import parse_question
@@ -207,11 +208,14 @@ def _without(turn: Turn, statements: list[str]) -> Turn:
 
 
 def _settling(doubt: Doubt, draft: str) -> str | None:
-    """The picture's answer to the question, if it is the draft's or beat a claim of the draft's."""
+    """The picture's answer to the question, if the looks tested the draft's or are likely right."""
     stance = parse_question(doubt["asked"]).stance
-    own = (each for each in doubt["claims"] if each["question"] == doubt["asked"] and each["seen"])
-    tested = (c for c in own if stance(draft) in (stance(c["answer"]), stance(c["seen"] or "")))
-    return next((each["seen"] for each in tested), None)
+    for claim in doubt["claims"]:
+        if claim["question"] == doubt["asked"] and (seen := claim["seen"]):
+            is_likely = "looked" in claim and (claim["looked"]["confidence"] or 0) >= SUPPORTED_FROM
+            if is_likely or stance(draft) in (stance(claim["answer"]), stance(seen)):
+                return seen
+    return None
 
 
 def _report(state: Progress) -> Report:

@@ -111,7 +111,7 @@ class Variants:
         """One adapter's new tokens must not exist for the base model, or for another adapter."""
 
         def mask(_module: Any, _inputs: Any, logits: torch.Tensor) -> None:
-            logits[..., max(self._rows, len(self.active.renderer.tokenizer)) :] = -torch.inf
+            logits[..., max(self._rows, len(self.active.renderer.tokenizer)) :].fill_(-torch.inf)
 
         if self._masking:
             self._masking.remove()

@@ -102,7 +102,7 @@ class Reinforced(Checkpointing, GRPOTrainer):  # type: ignore[misc]
         scored = super()._generate_and_score_completions(inputs)
         # A group whose rewards are all the same teaches nothing.
         groups = self.accelerator.gather(scored["advantages"]).view(-1, self._recipe.group)
-        self._log_metric("varied", (groups.abs() > _SAME).any(1).float().mean().item())
+        self._metrics["train"]["varied"].append((groups.abs() > _SAME).any(1).float().mean().item())
         return {**scored, "rollout": torch.arange(len(inputs), device=self.accelerator.device)}
 
     def _compute_loss(self, model: Any, inputs: Any) -> Any:
