@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,8 @@ def commands(page):
 def test_the_python_runs(page, here, tiny):
     """With the preset's real tools, and a tiny backbone where the page needs no sensible answer."""
     code = "\n".join(blocks(page, "python"))
+    if "Form(" in code and not shutil.which("chromium"):
+        pytest.skip("it needs Chromium")
     for name in re.findall(r'"(\w+\.jpg)"', code):
         scene().save(name)
     Path("invoice.pdf").write_bytes(pdf(RECEIPT))

@@ -18,6 +18,9 @@ from tests.support.knowledge import GROUP, write_articles
 from tests.support.server import completion, scripted, serving
 
 ROOT = Path(__file__).parent.parent
+ON_A_RECORD, IN_AN_AGENT = re.findall(
+    r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8")
+)
 TILES = ["no", "no", "no", "yes"]
 
 
@@ -122,6 +125,11 @@ def installed_with(requirements, found):
     return found
 
 
+def test_the_readmes_record_prints_what_it_says():
+    said = ON_A_RECORD.rpartition("# ")[2]
+    assert run("-c", ON_A_RECORD, cwd=ROOT) == said == "['/total'] 2017-02-07\n"
+
+
 def test_the_readmes_agent_runs_on_the_base_install(serve, picture):
     """Every package that the base install and the provider's client do not bring is hidden."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -132,7 +140,6 @@ def test_the_readmes_agent_runs_on_the_base_install(serve, picture):
         if base.isdisjoint(map(canonicalize_name, owners))
     ]
     assert {"torch", "transformers", "onnxruntime"} <= set(hidden)
-    code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     serve("Two.", doubt("dented cans"), *TILES, seen(3, "Three."), "3")
     hide = f"import sys; sys.modules.update(dict.fromkeys({hidden}))\n"
-    assert run("-c", hide + code, cwd=picture.parent) == "Three. revised\n"
+    assert run("-c", hide + IN_AN_AGENT, cwd=picture.parent) == "Three. revised\n"
