@@ -34,9 +34,9 @@ class OneDnn(TorchFunctionMode):
     ) -> Any:
         kwargs = kwargs or {}
         if func is linear and not kwargs and _is_large_and_frozen(*args):
-            return _Frozen.apply(*args)  # type: ignore[no-untyped-call]
+            return _Frozen.apply(*args)
         if func is scaled_dot_product_attention and _is_plain_attention(*args, **kwargs):
-            return _attention(*args, scale=kwargs.get("scale"))
+            return _attention(args[0], args[1], args[2], kwargs.get("scale"))
         return func(*args, **kwargs)
 
 
@@ -49,7 +49,7 @@ class _Frozen(torch.autograd.Function):
         return _product(given, weight, bias)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         return _product(gradient, ctx.weight.t()), None, None
 
 

@@ -86,7 +86,7 @@ def target_logits(
     rows = torch.cat([torch.full((int(carries.sum()),), row) for (row, _), carries in pairs])
     before = torch.cat([path[:-1][carries[1:]] for (_, path), carries in pairs])
     # The vocabulary is a large part of a small model, so it is spared the other positions.
-    places, among = before.unique(return_inverse=True)
+    places, among = torch.unique(before, return_inverse=True)
     in_prompt = pad_sequence(carrying, True).cumsum(1).to(device) == 0
     # A pass that is made again for its gradients must take the same steps both times.
     products = nullcontext() if trainee.recomputes else faster_products(device)
