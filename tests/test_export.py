@@ -81,12 +81,25 @@ def test_the_turn_after_a_misleading_look_says_so(question, right, grounder, tas
 def test_an_absent_thing_is_also_shown_a_wrong_mark(close_ups):
     log("traces", DOG, "No.", "no")
     export = exported(reflectv(FixedGrounder(), wrong_marks=1, close_ups=close_ups))
-    _, plain, misled = export.samples("train")
+    _, plain, misled, _ = export.samples("train")
     assert plain.turns[:-1] == misled.turns[:-1] and not plain.turns[-1].pictures
     [_], legend = misled.turns[-1].pictures, misled.turns[-1].parts[-1]
     assert ("This is the likeliest" in legend) == close_ups
     assert ("mirror-close-ups" in export.summary["formats"]) == close_ups
     assert read_turn(misled.completion) == ("No.", "The marks are wrong.", None)
+
+
+@pytest.mark.parametrize(("right", "last"), [("yes", "Yes."), ("no", "No.")])
+def test_the_first_answer_does_not_tell_whether_a_mark_is_right(right, last):
+    log("traces", DOG, last, right)
+    _, *after_marks = exported(reflectv(wrong_marks=1)).samples("train")
+    firsts = {read_turn(each.turns[-2].parts[0])[:2] for each in after_marks}
+    assert firsts == {
+        ("Yes.", 'I may have imagined "dog". I should search for it.'),
+        ("No.", 'I may have missed "dog". I should search for it.'),
+    }
+    assert [read_turn(each.completion).answer for each in after_marks] == [last, last]
+    assert after_marks[0].hashes == after_marks[1].hashes
 
 
 def review(score, anchor=None):

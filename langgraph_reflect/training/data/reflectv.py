@@ -26,6 +26,7 @@ from langgraph_reflect.training.data.lessons import Lesson
 from langgraph_reflect.training.data.teachers import FULL_MARKS, Review, Teacher
 
 _NO_LOOK = "I need no other look."
+_OPPOSITE = {"Yes.": "No.", "No.": "Yes."}
 _WRONG_MARK = "dismiss a wrong mark", "The marks are wrong."
 _MISSING_MARK = "answer despite a missing mark", "The tool missed it."
 
@@ -76,7 +77,10 @@ class ReflectV:
         if not lesson.accepts(draft):  # or a first answer is only ever learnt where it was right
             first = write_answer(lesson.right)
             turns.append(example(images, "answer first", opened, first, lesson.answers, ends=False))
-        return made(*turns, *self._misled(lesson, chain, images), instead=[alone])
+        misled = self._misled(lesson, chain, images)
+        twins = [twin for each in (chain, *misled) for twin in self._twin(lesson, each)]
+        turns += [self._turns(lesson, each, images)[-1] for each in (*misled, *twins)]
+        return made(*turns, instead=[alone])
 
     def mix(self, made: Sequence[Made]) -> None:
         shuffled = [each for each in made if each["examples"]]
@@ -145,7 +149,7 @@ class ReflectV:
         graph.add_conditional_edges("check_mark", after_the_mark, ["answer", END])
         return graph.compile()
 
-    def _misled(self, lesson: Lesson, chain: _Chain, images: ImageStore) -> list[Example]:
+    def _misled(self, lesson: Lesson, chain: _Chain, images: ImageStore) -> list[_Chain]:
         """The same dialogue, with a mark where there is nothing to mark."""
         step = chain["looks"][0]
         is_absent = step["grounding"] == "absent" and not chain["dismissed"]
@@ -156,7 +160,22 @@ class ReflectV:
         replace(self.tool, grounder=astray, tiles=astray).look(step, lesson.pictures, images.put)
         begun: _Chain = {**chain, "looks": [step]}
         begun["answers"], begun["thoughts"] = chain["answers"][:1], chain["thoughts"][:1]
-        return self._turns(lesson, _dismissed(lesson, begun), images)[-1:]
+        return [_dismissed(lesson, begun)]
+
+    def _twin(self, lesson: Lesson, chain: _Chain) -> list[_Chain]:
+        """The same marks after the opposite first answer, so that only the marks tell the last.
+
+        Wrong marks mostly follow a no, so a model would otherwise dismiss any mark after its no.
+        """
+        (first, *answers), (thought, *thoughts) = chain["answers"], chain["thoughts"]
+        step, *later = chain["looks"]
+        if not (self.wrong_marks and step["regions"] and (opposite := _OPPOSITE.get(first))):
+            return []
+        if (review := self.teacher.review(lesson, opposite, [])).request:
+            thought = self.teacher.first_person(review.feedback)
+        twin: _Chain = {**chain, "looks": [{**step, "critique": thought}, *later]}
+        twin["answers"], twin["thoughts"] = [opposite, *answers], [thought, *thoughts]
+        return [twin]
 
     def _turns(self, lesson: Lesson, chain: _Chain, images: ImageStore) -> list[Example]:
         """A wrong answer is a prefill, so that only the doubt after it is learnt."""
