@@ -150,6 +150,22 @@ def test_a_wrong_or_swapped_value_on_a_form_is_doubted(draft):
 
 
 @pytest.mark.parametrize(
+    ("printed", "is_doubted"),
+    [("Pebbletonn", True), ("PPebbleton", True), ("Pebbletons", True), ("CityPebbleton", False)],
+)
+def test_a_letter_left_over_is_a_difference_and_a_lost_space_is_not(printed, is_doubted):
+    _, report = fields(bill(printed), {"city": "Pebbleton"})
+    assert bool(report["doubts"]) == is_doubted
+
+
+def test_values_of_two_kinds_are_swapped_under_a_label_that_says_little():
+    _, report = fields(
+        bill("City\t634.48", "Amount\tAmberton"), {"City": "Amberton", "Amount": "634.48"}
+    )
+    assert report["doubts"] == ["/City", "/Amount"]
+
+
+@pytest.mark.parametrize(
     "draft",
     [
         {"due_date": "2017-11-07"},

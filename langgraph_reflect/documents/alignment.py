@@ -17,7 +17,7 @@ from langgraph_reflect.documents.sheet import Cell, Sheet, Span
 UNSEEN = 14.0
 """Nats for a character that the recogniser did not consider at all."""
 _INSIDE_A_WORD = 4.0
-_INSIDE_A_NUMBER = 2 * UNSEEN
+_NO_SPACE_LOST = 2 * UNSEEN
 _ROWS_AHEAD = 3
 _JUMP = 0.5
 _NEVER = 1e9
@@ -119,12 +119,14 @@ class Frames:
 
 
 def _splitting(cell: Cell) -> list[float]:
+    """A word may be two whose space was lost, but not where that would leave a letter over."""
     line = cell.line
     costs = [0.0] * (len(line.frames) + 2)
-    for (before, start), (after, end) in pairwise(zip(line.text, line.frame_of, strict=True)):
-        is_number = before.isdecimal() and after.isdecimal()
-        is_word = before.lower() != before.upper() and after.lower() != after.upper()
-        cost = _INSIDE_A_NUMBER if is_number else _INSIDE_A_WORD * is_word
+    shape = "".join("0" if c.isdecimal() else " a"[c.lower() != c.upper()] for c in line.text)
+    for at, (start, end) in enumerate(pairwise(line.frame_of)):
+        around = f" {shape} "[at : at + 4]
+        is_firm = around[1:3] == "00" or around in (" aaa", "aaa ")
+        cost = _NO_SPACE_LOST if is_firm else _INSIDE_A_WORD * (around[1:3] == "aa")
         costs[start + 2 : end + 2] = [cost] * (end - start)
     return costs
 

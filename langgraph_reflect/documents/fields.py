@@ -67,8 +67,12 @@ def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", Sighting]]:
 
 def _labels(field: "_Field", printed: Sighting) -> bool:
     """Whether that print is under the field's label, or has it to its left."""
-    before = printed.part.sheet.text_at([printed.part.contents.label_of(printed.spans[0])])
-    return Fit.FULLY in map(field.search.wanted.fit, (printed.label, before))
+    sheet, first, wanted = printed.part.sheet, printed.spans[0], field.search.wanted
+    # "Amount" says too little to fit anything, but it is the label of a field of that very name.
+    if folded(sheet.texts[first.row][: first.start]) == folded(wanted.name) != "":
+        return True
+    before = sheet.text_at([printed.part.contents.label_of(first)])
+    return Fit.FULLY in map(wanted.fit, (printed.label, before))
 
 
 def _search_for(claim: Claim) -> Search | None:
