@@ -106,6 +106,16 @@ def review(score, anchor=None):
     return [{"score": score, "feedback": "You missed it.", "anchor": anchor}, "I missed it."]
 
 
+def test_a_chat_teacher_doubts_the_opposite_first_answer_in_its_own_words():
+    log("traces", DOG, "No.", "yes")
+    other = {"score": 7, "feedback": "Make sure.", "anchor": "dog"}, "I will make sure."
+    model = ScriptedModel([*review(3, "dog"), "yes", *review(10), *other])
+    export = exported(reflectv(teacher=ChatTeacher(Chat(model), Prompts()), wrong_marks=1))
+    *_, twin = export.samples("train")
+    assert read_turn(twin.turns[-2].parts[0])[:2] == ("Yes.", "I will make sure.")
+    assert len(model.calls) == 7
+
+
 @pytest.mark.parametrize(
     ("script", "student", "reason"),
     [

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, permutations
 from random import Random
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from typing_extensions import TypedDict
 
+from langgraph_reflect.english.answers import plain_answer
 from langgraph_reflect.graphs.mirror.critics.protocol import marked_turn
 from langgraph_reflect.graphs.mirror.critics.tuned import dialogue, opening
 from langgraph_reflect.graphs.mirror.format import CLOSE_UPS, MirrorTurn, write_answer, write_turn
@@ -26,7 +27,7 @@ from langgraph_reflect.training.data.lessons import Lesson
 from langgraph_reflect.training.data.teachers import FULL_MARKS, Review, Teacher
 
 _NO_LOOK = "I need no other look."
-_OPPOSITE = {"Yes.": "No.", "No.": "Yes."}
+_OPPOSITE = dict(permutations(map(plain_answer, ("yes", "no"))))
 _WRONG_MARK = "dismiss a wrong mark", "The marks are wrong."
 _MISSING_MARK = "answer despite a missing mark", "The tool missed it."
 
@@ -73,13 +74,15 @@ class ReflectV:
         alone = example(images, "answer at once", opened, said, lesson.answers)
         if failure := chain["failure"] or _fault(lesson, chain):
             return made(alone, filtered=f"collapsed to one turn: {failure}")
-        turns = self._turns(lesson, chain, images)
+        turns = [self._turn(lesson, chain, images, n) for n in range(len(chain["answers"]))]
         if not lesson.accepts(draft):  # or a first answer is only ever learnt where it was right
             first = write_answer(lesson.right)
             turns.append(example(images, "answer first", opened, first, lesson.answers, ends=False))
         misled = self._misled(lesson, chain, images)
         twins = [twin for each in (chain, *misled) for twin in self._twin(lesson, each)]
-        turns += [self._turns(lesson, each, images)[-1] for each in (*misled, *twins)]
+        turns += [
+            self._turn(lesson, each, images, len(each["looks"])) for each in (*misled, *twins)
+        ]
         return made(*turns, instead=[alone])
 
     def mix(self, made: Sequence[Made]) -> None:
@@ -177,30 +180,25 @@ class ReflectV:
         twin["answers"], twin["thoughts"] = [opposite, *answers], [thought, *thoughts]
         return [twin]
 
-    def _turns(self, lesson: Lesson, chain: _Chain, images: ImageStore) -> list[Example]:
-        """A wrong answer is a prefill, so that only the doubt after it is learnt."""
-        opened, looks, found = opening(lesson.conversation, self.prompts), chain["looks"], []
+    def _turn(self, lesson: Lesson, chain: _Chain, images: ImageStore, n: int) -> Example:
+        """After `n` looks. A wrong answer is a prefill, so that only its doubt is learnt."""
+        opened, looks = opening(lesson.conversation, self.prompts), chain["looks"]
         own = dict(zip(lesson.images, lesson.pictures, strict=True))
 
         def picture(sha256: str) -> Picture:
             return own.get(sha256) or images.get(sha256)
 
-        for n, (answer, thought) in enumerate(
-            zip(chain["answers"], chain["thoughts"], strict=True)
-        ):
-            draft = chain["answers"][0]
-            turns = dialogue(opened, draft, looks[:n], picture, self.prompts, self.close_ups)
-            request = looks[n]["request"] if n < len(looks) else None
-            said = write_turn(MirrorTurn(answer, thought, request))
-            if lesson.accepts(answer):
-                task = "answer after a look" if n else "answer and doubt"
-                task = (n == len(looks) and chain["dismissed"]) or task
-                found.append(example(images, task, turns, said, lesson.answers))
-            else:
-                given = write_answer(answer)
-                turns.append(Turn("assistant", [given]))
-                found.append(example(images, "doubt a wrong answer", turns, said[len(given) :]))
-        return found
+        draft, answer = chain["answers"][0], chain["answers"][n]
+        turns = dialogue(opened, draft, looks[:n], picture, self.prompts, self.close_ups)
+        request = looks[n]["request"] if n < len(looks) else None
+        said = write_turn(MirrorTurn(answer, chain["thoughts"][n], request))
+        if lesson.accepts(answer):
+            task = "answer after a look" if n else "answer and doubt"
+            task = (n == len(looks) and chain["dismissed"]) or task
+            return example(images, task, turns, said, lesson.answers)
+        given = write_answer(answer)
+        turns.append(Turn("assistant", [given]))
+        return example(images, "doubt a wrong answer", turns, said[len(given) :])
 
 
 def _dismissed(lesson: Lesson, chain: _Chain) -> _Chain:
