@@ -1,3 +1,3 @@
-from langgraph_reflect.cli.main import main
+from langgraph_reflect.cli.main import program
 
-raise SystemExit(main())
+program()

@@ -61,8 +61,10 @@ class Bill:
                 _head_role(pointer) if item in owners else _role_in(listed, pointer[len(item) :])
             )
             role = given.get(pointer) or (None if guess in told else guess)
+            if not role or "paid" in terms(_list_of(pointer)):
+                continue
             read = amounts(value.replace("%", "") if isinstance(value, str) else value, mark)
-            if not role or "paid" in terms(_list_of(pointer)) or len(read) != 1:
+            if len(read) != 1:
                 continue
             if "%" in str(value):
                 role = f"{role} rate"

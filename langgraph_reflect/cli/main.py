@@ -1,6 +1,7 @@
 """Results go to standard output and progress to standard error. Bad input exits with 2."""
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -18,6 +19,7 @@ from langgraph_reflect.cli.options import unused_options
 from langgraph_reflect.errors import InputError, UnusedOption, describe
 
 PROGRAM = "langgraph-reflect"
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _COMMANDS = {
     "ask": (ask, "answer one question about a picture, showing the steps"),
     "check": (check, "check a record against its scan, field by field"),
@@ -79,6 +81,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, OSError) and error.filename:
             return _fail(f"{error.filename}: {error.strerror}", 2)
         return _fail(describe(error), 1)
+
+
+def program() -> NoReturn:
+    """`main` in a process of its own.
+
+    The imports leave many objects that live to the end. Searching those for garbage, as
+    it runs and again as it exits, would take a fifth of a short command's time.
+    """
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = main()
+    gc.freeze()
+    raise SystemExit(status)
 
 
 def _fail(message: str, status: int) -> int:

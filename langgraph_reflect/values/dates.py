@@ -72,7 +72,10 @@ def yearless_spans(text: str, days: Collection[date]) -> Iterator[tuple[int, int
     while found := _YEARLESS.search(text, at):
         at = found.start() + 1
         mark = " " if re.search(_WORD, found[0]) else "/" * ("/" in found[0])
-        if any(day in dates(f"{found[0]}{mark}{day.year}") for day in days) and not any(
+        # Month names take half a second to load, which "2 Lemon" need not wait for.
+        numbers = {*map(int, re.findall(r"\d+", found[0]))}
+        possible = (day for day in days if day.day in numbers)
+        if any(day in dates(f"{found[0]}{mark}{day.year}") for day in possible) and not any(
             start < found.end() and found.start() < end for start, end in date_spans(text)
         ):
             yield found.span()
