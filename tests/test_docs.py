@@ -17,6 +17,7 @@ from langgraph_reflect import KnowledgeBase, LocalVLM, image_message
 from langgraph_reflect.cli.main import _parser
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
+from tests.support.docs import blocks
 from tests.support.fakes import scene
 from tests.support.pages import pdf
 from tests.support.tiny import lora
@@ -24,10 +25,6 @@ from tests.support.tiny import lora
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(ROOT.glob("docs/*.md"))
 BACKBONE = "HuggingFaceTB/SmolVLM-256M-Instruct"
-
-
-def blocks(page, language):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text("utf-8"))
 
 
 def commands(page):

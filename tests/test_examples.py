@@ -13,14 +13,13 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tests.support.agents import ANSWER, DRAFT, REVISING
+from tests.support.docs import blocks
 from tests.support.fakes import doubt, scene, seen
 from tests.support.knowledge import GROUP, write_articles
 from tests.support.server import completion, scripted, serving
 
 ROOT = Path(__file__).parent.parent
-ON_A_RECORD, IN_AN_AGENT = re.findall(
-    r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8")
-)
+ON_A_RECORD, IN_AN_AGENT = blocks(ROOT / "README.md", "python")
 TILES = ["no", "no", "no", "yes"]
 
 

@@ -10,7 +10,7 @@ from langgraph_reflect.english.relations import relations_in
 from langgraph_reflect.english.tagging import Phrase, tagged, things_in
 from langgraph_reflect.limits import LONGEST_SENTENCE
 
-COLOURS = tuple("red orange yellow green blue purple pink brown black white grey".split())
+BASIC_COLOURS = tuple("red orange yellow green blue purple pink brown black white grey".split())
 
 _OF_PRINT = frozenset(
     "say says said read reads written write writing print printed spell spelled spelt text word "
@@ -34,7 +34,7 @@ def options_of(question: str) -> list[str]:
     ors = [at for at, word in enumerate(words[:-1]) if at and word.text == "or"]
     if not ors or words[ors[0] + 1].text in ("not", "no"):
         asks = re.search(r"\bwh(?:at|ich)(?:'s| is)?(?: the)? colou?r\b", question.lower())
-        return [*COLOURS] if asks else []
+        return [*BASIC_COLOURS] if asks else []
     things = things_in(question)
 
     def option_at(at: int) -> tuple[str, int]:

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.english.answers import denies
-from langgraph_reflect.english.asking import COLOURS, options_of
+from langgraph_reflect.english.asking import BASIC_COLOURS, options_of
 from langgraph_reflect.english.questions import core_of
 from langgraph_reflect.english.relations import Having, having_in, relations_in
 from langgraph_reflect.english.tagging import tagged, things_in
@@ -114,8 +114,8 @@ def _alternatives(claim: Claim) -> tuple[str, dict[str, str]]:
     options, said = options_of(claim.question), claim.value
     if claim.kind != "choice":  # "Is the bus red?" is a choice among the colours
         named = [word.text.replace("gray", "grey") for word in words if word.tag[:2] != "NN"]
-        named = [each for each in named if each in COLOURS]
-        options, said = ([*COLOURS], named[0]) if len(named) == 1 else ([], "")
+        named = [each for each in named if each in BASIC_COLOURS]
+        options, said = ([*BASIC_COLOURS], named[0]) if len(named) == 1 else ([], "")
         # The colour must be all that is asked.
         is_more = len(things) > 1 + (claim.kind == "yes_no") or relations_in(question)
         if is_more or denies(question.lower()):
@@ -127,7 +127,7 @@ def _alternatives(claim: Claim) -> tuple[str, dict[str, str]]:
     if not things or all(any(each.text == option for each in things) for option in options):
         return said, {option: f"a photo of a {option}." for option in options}
     owned = (each for each in things if not question[each.end :].startswith("'s"))
-    left_out = (*COLOURS, *options, "color", "colour")
+    left_out = (*BASIC_COLOURS, *options, "color", "colour")
     noun = " ".join(word for word in next(owned, things[0]).words if word not in left_out)
     return said, {option: f"a photo of a {option} {noun}." for option in options}
 
