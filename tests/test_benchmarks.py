@@ -65,6 +65,7 @@ def test_what_a_check_costs_with_a_served_model(capsys):
     assert rows["four fields with text, right"][1:4] == ["0", "0", "0"]
     _, calls, _, _, cacheable, _, times = rows["a count, right"]
     assert calls == "2" and int(cacheable) > 640 * 480 // 750 and float(times) <= 2.5
+    assert rows["a no, right"][1] == "1" and float(rows["a no, right"][-1]) <= 2.5
 
 
 def test_long_chat(capsys):

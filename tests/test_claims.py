@@ -39,6 +39,48 @@ def describe(capable, draft=VAN, **options):
     return check(scene(), draft, question="Describe it.", model=capable.model, **options)
 
 
+class TestBareDenial:
+    def deny(self, model, draft="No.", asked="Is there a dog in the image?"):
+        return check(scene(), draft, question=asked, model=model)
+
+    @pytest.mark.parametrize(
+        "draft", ["No.", "No, there is no dog in the image.", "No, I don't see a dog."]
+    )
+    def test_it_is_searched_for_with_no_plan(self, draft):
+        capable = Capable({"dog": "no"})
+        assert self.deny(capable.model, draft)["status"] == "confirmed"
+        assert capable.purposes == ["read"] and len(pictures_in(capable.requests("read")[0])) == 4
+
+    @pytest.mark.parametrize(
+        ("asked", "draft"),
+        [
+            ("Is there a dog?", "No, it is a cat."),
+            ("Is there a dog?", "Yes."),
+            ("Is there a logo on the cup?", "No."),
+            ("Is the door open?", "No."),
+        ],
+    )
+    def test_anything_more_is_planned(self, asked, draft):
+        self.deny((capable := Capable({})).model, draft, asked)
+        assert capable.purposes[0] == "plan"
+
+    def test_a_wrong_one_is_turned_round(self):
+        report = self.deny((capable := Capable({"dog": "yes"})).model)
+        assert (report["answer"], capable.purposes) == ("Yes.", ["read", "read", "judge"])
+
+    @pytest.mark.parametrize(
+        ("script", "critic"),
+        [([doubt("dog"), "[]", *["no"] * 9], "capable"), (["no"] * 9, "small")],
+    )
+    def test_the_first_reading_shows_what_the_model_can_do(self, script, critic):
+        unplanned, planned = (
+            self.deny(ScriptedModel(script), draft) for draft in ("No.", "No, not at all.")
+        )
+        assert unplanned["steps"][0]["critic"] == critic
+        for key in ("status", "method", "reason", "rounds"):
+            assert unplanned[key] == planned[key]
+
+
 class TestProse:
     def test_eight_right_claims_cost_two_calls_and_are_read_without_the_draft(self):
         names = "Ada Bo Cy Di Ed Flo Gus Hal".split()

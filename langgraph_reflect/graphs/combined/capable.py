@@ -13,7 +13,7 @@ from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.answers import read_presence, read_text
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.crops import Sight, in_calls, sight_of
-from langgraph_reflect.graphs.combined.planning import Planner, affordable
+from langgraph_reflect.graphs.combined.planning import Planner, affordable, entries_of
 from langgraph_reflect.graphs.combined.state import (
     ClaimState,
     Filed,
@@ -28,7 +28,7 @@ from langgraph_reflect.graphs.state import next_round
 from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.structured import Text, parse_entries
+from langgraph_reflect.models.structured import Text
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.report.claims import MODEL, Checked, Found, claim_of, found
@@ -169,7 +169,7 @@ class CapableLooks:
         self, purpose: str, schema: type[BaseModel], shown: Sequence[Any], prompt: str
     ) -> dict[int, Any]:
         reply = self.chat.converse(purpose, [Turn("user", [*shown, prompt])], schema=schema)
-        if not (entries := parse_entries(schema, reply)):
+        if not (entries := entries_of(schema, reply)):
             raise UnreadableReply(f"it answered none of the questions: {reply.text[:80]!r}")
         return {each.number: each for each in entries}
 

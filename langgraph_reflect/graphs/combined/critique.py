@@ -41,6 +41,8 @@ class Splitter:
     reading: Reading | None
     skip_fields: Sequence[str]
     facts: FactChecker | None
+    detects: bool
+    """A detector goes before the first reading, and by then it must be known who is to look."""
 
     def critique(self, state: ClaimState, meter: Meter) -> Update:
         """Grammar's claims come first, so that the verifiers still get some if the model fails."""
@@ -67,6 +69,9 @@ class Splitter:
         if not statements and self._searches(update, meter):
             return update | self._to_look_up([], asked, update, meter)
         if looker == "capable" and meter.settings.max_rounds and case["images"]:
+            may_skip = not (statements or self.detects)
+            if places := may_skip and self.planner.without_asking(meter, ours):
+                return update | {"places": places, "unplanned": True}
             try:
                 planned = self.planner.split(meter, asked, statements)
                 theirs = [each for each in planned.claims if each.origin == "context"]
@@ -74,8 +79,8 @@ class Splitter:
                     **_listing([*planned.claims, *passed_over(planned.claims, draft)]),
                     "places": planned.places,
                 }
-            except ReleasedForm as reply:
-                return update | {"looker": "papers", "pending_turn": str(reply), **_listing(ours)}
+            except ReleasedForm as form:
+                return update | {"looker": "papers", "pending_turn": form.reply, **_listing(ours)}
             except UnreadableReply:
                 update["looker"] = "small"
         if statements and self._searches(update, meter):
@@ -105,6 +110,10 @@ class Splitter:
         return bool(self.reading and update["retrieval"]["needed"])
 
 
+def shows_a_page(meter: Meter) -> bool:
+    return any(isinstance(p, Page) or is_a_page(p.pixels) for p in meter.pictures[:1])
+
+
 def _listing(claims: Sequence[Claim]) -> Update:
     listed = [unchecked(claim) for claim in numbered(claims)]
     return {"claims": listed, "open": [claim["id"] for claim in listed]}
@@ -112,7 +121,7 @@ def _listing(claims: Sequence[Claim]) -> Update:
 
 def _by_grammar(theirs: Sequence[Claim], ours: Sequence[Claim], meter: Meter) -> Update:
     """An answer that a context may have led to keeps its kind, and shares that claim's looks."""
-    on_a_page = any(isinstance(p, Page) or is_a_page(p.pixels) for p in meter.pictures[:1])
+    on_a_page = shows_a_page(meter)
     shared = {claim.question for claim in theirs}
     seen = [each if each.question in shared else as_seen(each, on_a_page) for each in ours]
     return {"on_a_page": on_a_page, **_listing([*theirs, *seen])}

@@ -224,7 +224,9 @@ def create_reflect(
     changeable += ["top_k", "shortlist"] if reading else []
     facts = FactChecker(plain, prompts, reading) if plain and reading else None
     parts = Parts(
-        Splitter(Planner(plain, prompts) if plain else None, reading, skipped, facts),
+        Splitter(
+            Planner(plain, prompts) if plain else None, reading, skipped, facts, bool(detects)
+        ),
         measurer,
         decider,
         PrintReader(plain, prompts, text) if plain and text else None,

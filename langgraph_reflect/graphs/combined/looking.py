@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.capable import CapableLooks
+from langgraph_reflect.graphs.combined.critique import shows_a_page
 from langgraph_reflect.graphs.combined.deciding import Decider
 from langgraph_reflect.graphs.combined.planning import ReleasedForm
 from langgraph_reflect.graphs.combined.small import SmallLooks, steps_for
@@ -45,14 +47,25 @@ class Looks:
         way = self.small if state["looker"] == "small" else self.capable
         try:
             return way.ground_and_mark(state, meter, self.waiting(state))
-        except ReleasedForm as reply:
-            return {"looker": "papers", "pending_turn": str(reply)}
+        except ReleasedForm as form:
+            return {"looker": "papers", "pending_turn": form.reply}
 
     def look(self, state: ClaimState, meter: Meter) -> Update:
         if state["stop"] or state["looker"] == "papers":
             return {}
         if state["looker"] == "capable":
-            return self.capable.look(state, meter)
+            return self._capably(state, meter)
         id = state["steps"][-1]["claim"]
         origin = next(claim["origin"] for claim in state["claims"] if claim["id"] == id)
         return self.small.look(state, meter, self.decider.calibration_for(state, origin))
+
+    def _capably(self, state: ClaimState, meter: Meter) -> Update:
+        try:
+            return self.capable.look(state, meter)
+        except UnreadableReply as error:
+            if not state["unplanned"] or state["rounds"] > 1:
+                raise
+            afresh: Update = {"steps": [], "rounds": 0, "places": {}}
+            if isinstance(error, ReleasedForm):
+                return afresh | {"looker": "papers", "pending_turn": error.reply}
+            return afresh | {"looker": "small", "on_a_page": shows_a_page(meter)}

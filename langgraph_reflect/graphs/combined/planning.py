@@ -10,8 +10,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from langgraph_reflect.checking.split import numbered, span_of
 from langgraph_reflect.claims import POLAR, Claim, Kind
-from langgraph_reflect.english.answers import read_yes_no
-from langgraph_reflect.english.phrases import bare
+from langgraph_reflect.english.answers import normalize, read_yes_no
+from langgraph_reflect.english.phrases import bare, head
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.errors import UnreadableReply
@@ -34,6 +34,12 @@ _FIELDS_IN_A_CALL = 48
 _CALLS_FOR_THEM = 4
 _CALLS_FOR_MISMATCHES = 2
 _SHORT_ANSWER = 12  # words
+_DENYING = frozenset(
+    normalize(
+        "no not none any isn't aren't don't can't do cannot I see there is are it does doesn't "
+        "show visible in this image picture photo"
+    ).split()
+)
 _SCALE = 1000, 1000
 
 
@@ -83,8 +89,12 @@ class Planned(NamedTuple):
     places: dict[str, Place]
 
 
-class ReleasedForm(Exception):
-    """The reply is one that MIRROR's or MIRA's own loop asks for. Its text is the argument."""
+class ReleasedForm(UnreadableReply):
+    """The reply is one that MIRROR's or MIRA's own loop asks for."""
+
+    def __init__(self, reply: str) -> None:
+        super().__init__(f"it is in the form of another prompt: {reply[:80]!r}")
+        self.reply = reply
 
 
 @dataclass(frozen=True)
@@ -98,9 +108,8 @@ class Planner:
         clipped = {n: each[:LONGEST_SENTENCE] for n, each in enumerate(statements, 1)}
         listed = json.dumps(clipped, ensure_ascii=False)
         context = self.prompts.plan_context.format(statements=listed, most=most)
-        is_short = len(draft.split()) <= _SHORT_ANSWER and len(meter.case["images"]) == 1
         # The long prompt alone would cost as much as the draft did.
-        is_short = is_short and not clipped and self.prompts.plan == Prompts.plan
+        is_short = self._is_short(meter) and not clipped
         template = self.prompts.plan_short if is_short else self.prompts.plan
         reply = self._ask(meter, "critique", Plan, template, context=context * bool(clipped))
         entries = [each for each in parse_entries(Plan, reply) if each.value]
@@ -119,6 +128,19 @@ class Planner:
         placed = {c.id: _place(meter, each, c.question, c.statement) for c, each in pairs}
         return Planned(claims, {id: place for id, place in placed.items() if place})
 
+    def without_asking(self, meter: Meter, claims: Sequence[Claim]) -> dict[str, Place] | None:
+        """The place of a bare denial that a thing is there, which can only be the whole picture."""
+        if len(claims) != 1 or not self._is_short(meter):
+            return None
+        [claim], [picture] = numbered(claims), meter.pictures
+        said = set(normalize(meter.case["draft"]).split())
+        is_bare = said <= {*normalize(claim.question).split(), *_DENYING}
+        is_plain = claim.subject and head(claim.subject) == claim.subject
+        if not (claim.kind == "presence" and claim.value is False and is_bare and is_plain):
+            return None
+        region = picture.region(claim.statement, picture.bounds)
+        return {claim.id: Place(region=region, question=claim.question)}
+
     def locate(self, meter: Meter, fields: Sequence[Checked], places: dict[str, Place]) -> None:
         """Adds to `places`."""
         for start in range(0, len(fields), _FIELDS_IN_A_CALL):
@@ -136,6 +158,10 @@ class Planner:
                     if place := _place(meter, each, question, field["id"], whole=False):
                         places[field["id"]] = place
 
+    def _is_short(self, meter: Meter) -> bool:
+        is_short = len(meter.case["draft"].split()) <= _SHORT_ANSWER
+        return is_short and len(meter.case["images"]) == 1 and self.prompts.plan == Prompts.plan
+
     def _ask(
         self, meter: Meter, purpose: str, schema: type[BaseModel], template: str, **parts: str
     ) -> Reply:
@@ -143,13 +169,18 @@ class Planner:
         prompt = template.format(pictures=f"{count} picture{'s' * (count > 1)}", **parts)
         turns = [*meter.conversation(), Turn("assistant", [meter.case["draft"] or "(no answer)"])]
         reply = self.chat.converse(purpose, [*turns, Turn("user", [prompt])], schema=schema)
-        try:
-            parse_entries(schema, reply)
-        except UnreadableReply:
-            if is_critique(reply) or lists_claims(reply):
-                raise ReleasedForm(reply.text) from None
-            raise
+        entries_of(schema, reply)
         return reply
+
+
+def entries_of(schema: type[BaseModel], reply: Reply) -> list[Any]:
+    """Of a reply that may be a model's first, and so in a form that no prompt here asks for."""
+    try:
+        return parse_entries(schema, reply)
+    except UnreadableReply:
+        if is_critique(reply) or lists_claims(reply):
+            raise ReleasedForm(reply.text) from None
+        raise
 
 
 def affordable(calls: int) -> int:

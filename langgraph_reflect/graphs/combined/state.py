@@ -57,6 +57,8 @@ class ClaimState(ReflectState):
     reasons: dict[str, str]
     """By id, why a claim stands as it does."""
     places: dict[str, Place]
+    unplanned: bool
+    """Whether the plan was left out, so that the first reading shows what the model can do."""
     waves: Annotated[int, latest]
     """The waves of verifiers before this number have had their turn."""
     rounds: int
@@ -83,6 +85,7 @@ def fresh(looker: Looker) -> dict[str, Any]:
     empty: dict[str, Any] = {"asked": "", "claims": [], "open": [], "reasons": {}, "places": {}}
     return {
         "looker": looker,
+        "unplanned": False,
         "waves": 0,
         "rounds": 0,
         "on_a_page": False,
