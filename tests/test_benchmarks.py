@@ -108,6 +108,8 @@ def test_the_documents_benchmarks_run(capsys):
     run("changed_digits", "q.jsonl")
     changed = json.loads(capsys.readouterr().out.splitlines()[0])
     assert changed["fields"].keys() == {"/total"} and changed["draft"]["total"] != 9.9
+    run("record_calls", "q.jsonl")
+    assert "2 records" in capsys.readouterr().out
     run("records", "q.jsonl")
     run("long_pdf", "--pages", 2)
     assert re.search(r"times as long.*\n.*text layer.*\nscanned", capsys.readouterr().out)
