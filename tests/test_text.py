@@ -158,10 +158,11 @@ def test_a_letter_left_over_is_a_difference_and_a_lost_space_is_not(printed, is_
     assert bool(report["doubts"]) == is_doubted
 
 
-def test_values_of_two_kinds_are_swapped_under_a_label_that_says_little():
-    _, report = fields(
-        bill("City\t634.48", "Amount\tAmberton"), {"City": "Amberton", "Amount": "634.48"}
-    )
+@pytest.mark.parametrize(
+    "rows", [("City\t634.48", "Amount\tAmberton"), ("City", "634.48", "Amount", "Amberton")]
+)
+def test_values_of_two_kinds_are_swapped_under_a_label_that_says_little(rows):
+    _, report = fields(bill(*rows), {"City": "Amberton", "Amount": "634.48"})
     assert report["doubts"] == ["/City", "/Amount"]
 
 

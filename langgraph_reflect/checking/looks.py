@@ -37,7 +37,7 @@ def answer_claim(
     """That `answer` is the answer to a short question. It is a `statement` if it gives none."""
     asked = parse_question(question)
     kind = kind_asked(asked)
-    value = _typed(kind, answer if asked.is_open else asked.key(answer))
+    value = typed(kind, answer if asked.is_open else asked.key(answer))
     if value is None:
         kind, value = ("text" if asked.stance(answer) else "statement"), answer
     subject = asked.subject if kind in ("presence", "count") else ""
@@ -62,7 +62,7 @@ def findings_in(steps: Sequence[Step], first_wave: int = 1) -> list[Found]:
     def value_of(says: str) -> object:
         replies = [e["answer"] or "" for e in whole.views if normalize(e["answer"] or "") == says]
         best = best_reply(whole.views, says)
-        return _typed(kind, (best if best in replies else says) if question.is_open else says)
+        return typed(kind, (best if best in replies else says) if question.is_open else says)
 
     def finding(view: Evidence, wave: int) -> Found:
         says = whole.rival if view in whole.for_rival else view["says"]
@@ -142,7 +142,7 @@ def _is_plain(evidence: Sequence[Found]) -> bool:
     return any(each["view"] == "whole" and each["value"] in detected for each in evidence)
 
 
-def _typed(kind: Kind, key: str | None) -> object:
+def typed(kind: Kind, key: str | None) -> object:
     if kind in POLAR:
         return {"yes": True, "no": False}.get(key or "")
     return (int(key) if key and key.isdecimal() else None) if kind == "count" else key

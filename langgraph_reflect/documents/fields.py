@@ -67,12 +67,13 @@ def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", Sighting]]:
 
 def _labels(field: "_Field", printed: Sighting) -> bool:
     """Whether that print is under the field's label, or has it to its left."""
-    sheet, first, wanted = printed.part.sheet, printed.spans[0], field.search.wanted
+    contents, first, wanted = printed.part.contents, printed.spans[0], field.search.wanted
+    text_at = contents.sheet.text_at
     # "Amount" says too little to fit anything, but it is the label of a field of that very name.
-    if folded(sheet.texts[first.row][: first.start]) == folded(wanted.name) != "":
+    beside = filter(None, (first._replace(start=0, end=first.start), contents.heading_of(first)))
+    if any(folded(text_at([each])) == folded(wanted.name) != "" for each in beside):
         return True
-    before = sheet.text_at([printed.part.contents.label_of(first)])
-    return Fit.FULLY in map(wanted.fit, (printed.label, before))
+    return Fit.FULLY in map(wanted.fit, (printed.label, text_at([contents.label_of(first)])))
 
 
 def _search_for(claim: Claim) -> Search | None:

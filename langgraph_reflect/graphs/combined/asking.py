@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from langgraph_reflect.checking.looks import typed
 from langgraph_reflect.claims import POLAR
 from langgraph_reflect.english.answers import contains, normalize, read_text
 from langgraph_reflect.english.asking import chosen, options_of
@@ -159,8 +160,7 @@ def _read(claim: Checked, reply: Reply) -> tuple[bool | None, Any, float | None]
     if kind in POLAR and reply.yes is not None:
         value, score = reply.yes > 0.5, max(reply.yes, 1 - reply.yes)
     elif kind in (*POLAR, "count"):
-        key = parse_question(question).key(reply.text) or ""
-        value = int(key) if key.isdecimal() else {"yes": True, "no": False}.get(key)
+        value = typed(kind, parse_question(question).key(reply.text))
     elif kind == "choice":
         value = (chosen(options_of(question), reply.text) or [None])[0]
     else:
