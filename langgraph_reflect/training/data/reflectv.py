@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import pairwise, permutations
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -27,7 +27,8 @@ from langgraph_reflect.training.data.lessons import Lesson
 from langgraph_reflect.training.data.teachers import FULL_MARKS, Review, Teacher
 
 _NO_LOOK = "I need no other look."
-_OPPOSITE = dict(permutations(map(plain_answer, ("yes", "no"))))
+_YES, _NO = plain_answer("yes"), plain_answer("no")
+_OPPOSITE = {_YES: _NO, _NO: _YES}
 _WRONG_MARK = "dismiss a wrong mark", "The marks are wrong."
 _MISSING_MARK = "answer despite a missing mark", "The tool missed it."
 
