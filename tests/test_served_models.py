@@ -74,6 +74,7 @@ def test_each_providers_client_is_checked_with_no_arguments(mock, api):
     assert all(pictures_in(each.messages) for each in mock.requests)
 
 
+DENIAL = "No, the yard is empty."  # a bare "No." gets no plan
 PLAN = {
     "claims": [
         {
@@ -91,7 +92,7 @@ READ = {"answers": [{"number": 1, "answer": "no"}]}
 @pytest.mark.parametrize("api", APIS)
 @pytest.mark.parametrize("able", [True, False])
 def test_structured_output_is_used_where_the_model_has_it(drive, mock, api, able):
-    mock.play(["No.", PLAN, READ])
+    mock.play([DENIAL, PLAN, READ])
     model = mock.client(api, profile={"structured_output": able})
     report = drive.invoke(create_reflect(model).compile(), question())["reflection"]
     assert report["status"] == "confirmed", report["reason"]
@@ -109,7 +110,7 @@ def test_a_model_is_taken_by_name_and_a_server_may_refuse_a_schema(monkeypatch):
     with serving(respond) as url:
         monkeypatch.setenv("OPENAI_BASE_URL", url)
         monkeypatch.setenv("OPENAI_API_KEY", "none")
-        report = check(scene(), "No.", question="Is there a dog?", model="openai:gpt-4.1")
+        report = check(scene(), DENIAL, question="Is there a dog?", model="openai:gpt-4.1")
     assert (report["status"], report["usage"]["input_tokens"]) == ("confirmed", 20)
 
 
