@@ -6,11 +6,11 @@ Each entry has one picture and two passages. Their vectors are drawn at random a
 so that no time goes to a model. Each size runs in a process of its own.
 """
 
+import argparse
 import json
 import multiprocessing
 import resource
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -80,7 +80,9 @@ def measure(size: int) -> None:
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[1:] or ["10000", "100000"]:
-        process = multiprocessing.Process(target=measure, args=(int(argument),))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000], help="in entries")
+    for size in parser.parse_args().sizes:
+        process = multiprocessing.Process(target=measure, args=(size,))
         process.start()
         process.join()
