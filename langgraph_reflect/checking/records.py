@@ -75,6 +75,15 @@ def steps_of(pointer: str) -> list[str]:
     return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
 
 
+def path_in(record: Any, pointer: str) -> list[str | int]:
+    """The steps to one of a record's values: an index in a list, and a key anywhere else."""
+    path: list[str | int] = []
+    for step in steps_of(pointer):
+        path.append(int(step) if isinstance(record, list | tuple) else step)
+        record = record[path[-1]]
+    return path
+
+
 @dataclass(frozen=True)
 class Record:
     """A JSON object or list, where it stands in a text."""
@@ -149,8 +158,9 @@ def fields_of(record: Any, skipped: Sequence[str]) -> list[tuple[str, Any]]:
 
 def is_under(pointer: str, pattern: str) -> bool:
     """Or at it. In `pattern`, `*` is any key or item."""
-    pairs = zip(steps_of(pattern), steps_of(pointer), strict=False)
-    return all(wanted in ("*", step) for wanted, step in pairs)
+    wanted, steps = steps_of(pattern), steps_of(pointer)
+    pairs = zip(wanted, steps, strict=False)
+    return len(wanted) <= len(steps) and all(name in ("*", step) for name, step in pairs)
 
 
 def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
@@ -12,6 +12,9 @@ from langgraph_reflect.checking.grafting import as_input, grafted
 from langgraph_reflect.checking.records import Record, leaves, plain, steps_of
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.values.compare import kind_of, same
+
+if TYPE_CHECKING:
+    from langgraph_reflect.checking.json_schema import JsonSchema
 
 
 class Schema:
@@ -22,9 +25,7 @@ class Schema:
     def build(self, record: Any) -> Any:
         """The record as the user's own type. Raises whatever its validation does."""
         if isinstance(self._schema, Mapping):
-            import jsonschema
-
-            jsonschema.validate(record, self._schema)
+            self._as_json.validate(record)
             return record
         names: Any = {"by_alias": True, "by_name": True}
         if (old := self._original) is None:
@@ -35,7 +36,12 @@ class Schema:
         return grafted(old, built, plain(old), record)
 
     def require(self, record: Any) -> None:
-        """Against a draft that is invalid already, no correction could be judged."""
+        """Refuse a schema that is invalid, or a draft that does not meet it.
+
+        Against either, no correction could be judged.
+        """
+        if fault := self._fault():
+            raise InputError(fault)
         try:
             self.build(record)
         except Exception as error:
@@ -52,38 +58,44 @@ class Schema:
             for pointer, leaf in leaves(record)
         )
 
-    def describe(self, pointer: str) -> str:
-        """The field's description, if it has one."""
-        nodes = [self._described]
-        for step in steps_of(pointer):
-            inner = (
-                each.get("properties", {}).get(step) or each.get("items")
-                for node in nodes
-                for each in self._alternatives(node)
-            )
-            nodes = [node for node in inner if isinstance(node, Mapping)]
-        return str(next((node["description"] for node in nodes if "description" in node), ""))
+    def nodes_at(self, pointer: str, record: Any = None) -> list[Mapping[str, Any]]:
+        """The parts of the JSON Schema that apply at a pointer, the field's own first.
 
-    def _alternatives(self, node: Any) -> list[Any]:
-        options = [node, *(each for key in ("anyOf", "oneOf") for each in node.get(key, []))]
-        named = self._described.get("$defs", {})
-        return [
-            named.get(each.get("$ref", "").rpartition("/")[2], each)
-            for each in options
-            if isinstance(each, Mapping)
-        ]
+        Then come what it refers to, and each part of its `allOf`, `anyOf` and `oneOf`. With
+        `record`, the options of a union that its constants rule out are left out. There are none
+        where the schema is silent or cannot be read.
+        """
+        return self._as_json.nodes_at(steps_of(pointer), record)
+
+    def describe(self, pointer: str, record: Any = None) -> str:
+        """The field's description, if it has one."""
+        nodes = self.nodes_at(pointer, record)
+        return str(next(filter(None, (node.get("description") for node in nodes)), ""))
+
+    def _fault(self) -> str | None:
+        if isinstance(self._schema, Mapping):
+            return self._as_json.fault
+        try:
+            self._adapter.rebuild()
+        except Exception as error:
+            return (
+                f"the schema is no JSON Schema, nor a type that Pydantic knows: {describe(error)}"
+            )
+        return None
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self._schema)
 
     @cached_property
-    def _described(self) -> Any:
+    def _as_json(self) -> "JsonSchema":
+        from langgraph_reflect.checking.json_schema import JsonSchema  # slow to import
+
         if isinstance(self._schema, Mapping):
-            return self._schema
+            return JsonSchema(self._schema)
         with suppress(Exception):  # not every type that validates has a JSON Schema
-            return self._adapter.json_schema()
-        return {}
+            return JsonSchema(self._adapter.json_schema())
+        return JsonSchema({})
 
 
 def patched(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from langgraph_reflect.checking.looks import answer_claim
-from langgraph_reflect.checking.records import Record, fields_of, steps_of
+from langgraph_reflect.checking.records import Record, fields_of, path_in
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.english.mentions import mentions_in, says_only
@@ -28,10 +28,10 @@ def record_claims(record: Any, skipped: Sequence[str], schema: Schema | None) ->
     claims = []
     for pointer, value in fields_of(record, skipped):
         name = " of ".join(
-            f"item {int(step) + 1}" if step.isdecimal() else json.dumps(step, ensure_ascii=False)
-            for step in reversed(steps_of(pointer))
+            f"item {step + 1}" if isinstance(step, int) else json.dumps(step, ensure_ascii=False)
+            for step in reversed(path_in(record, pointer))
         )
-        meaning = schema.describe(pointer) if schema else ""
+        meaning = schema.describe(pointer, record) if schema else ""
         statement = f"{name} is {json.dumps(value, ensure_ascii=False)}"
         question = f"What is the value of {name}?" + (f" ({meaning})" if meaning else "")
         claim = Claim(pointer, "draft", pointer, statement, kind_of(value), value, question)
