@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from langgraph_reflect.english.parts_of_speech import ARTICLES
 from langgraph_reflect.english.phrases import singulars
 from langgraph_reflect.english.questions import core_of, parse_question
 from langgraph_reflect.english.relations import relations_in
@@ -25,6 +26,7 @@ _QUOTED = re.compile(r"(?<!\w)[\"'\u2018\u201c]([^\"\u201d]{1,60}?)[?.]?[\"'\u20
 _OF_THE_DAY = re.compile(
     r"\bit (?:rain|snow|sunny|cloudy|windy|foggy|day|night|dark|winter|summer|true)|\btime is it\b"
 )
+_NO_NAMES = ("IN", "DT", "PRP", "PRP$", "WP", "WDT", "VBN", ".")
 _OPENS_A_FOLLOW_UP = frozenset("and or what how about also ok okay so now then".split())
 
 
@@ -46,7 +48,7 @@ def options_of(question: str) -> list[str]:
         """In "on the left or on the right", the words that both have say nothing."""
         earlier = {word.text for word in words[:at]}
         rest = range(at + 1, len(words))
-        is_new = (n for n in rest if words[n].text not in earlier and words[n].tag != "AT0")
+        is_new = (n for n in rest if words[n].text not in earlier and words[n].text not in ARTICLES)
         return next(is_new, at + 1)
 
     options, at = [option_at(after(each))[0] for each in ors], ors[0] - 1
@@ -106,7 +108,7 @@ def word_sought(question: str) -> str | None:
     if (shouted := [each for each in shouted if len(each) > 1]) and not question.isupper():
         return " ".join(shouted)
     for cue, word in pairwise(words):
-        is_a_name = word.tag[:2] not in ("PR", "AT", "PN", "PU", "DT") and word.tag != "VVN"
+        is_a_name = word.tag not in _NO_NAMES
         if (cue.text in ("word", "say", "says") and is_a_name) or (
             cue.text == "number" and word.text.isdecimal()
         ):
@@ -131,7 +133,7 @@ def standing_alone(question: str, earlier: str) -> str:
     if not before or _OF_THE_DAY.search(question):
         return question
     own, first = things_in(question), before[0]
-    said = [word for word in words if word.tag != "PUN"]
+    said = [word for word in words if word.tag != "."]
     rest = [word for word in said if not any(p.start <= word.start < p.end for p in own)]
     if len(own) == 1 and rest and all(word.text in _OPENS_A_FOLLOW_UP for word in rest):
         return _in_place_of(own[0], question, earlier, before)
@@ -140,7 +142,7 @@ def standing_alone(question: str, earlier: str) -> str:
     # After a preposition, as in "Is there a dog in it?", it is the picture.
     for previous, word in pairwise(words):
         is_plural = word.text in ("they", "them")
-        if is_plural or (word.text == "it" and previous.tag != "PRP" and not own):
+        if is_plural or (word.text == "it" and previous.tag != "IN" and not own):
             start = previous.start if previous.text == "of" else word.start
             noun = first.text if previous.text == "of" else f"the {first.text}"
             return question[:start] + noun + question[word.end :]

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from langgraph_reflect.english.answers import NUMBER_WORDS, normalize
 from langgraph_reflect.english.cutting import agreeing_with_one
+from langgraph_reflect.english.lexicon import is_listed
 from langgraph_reflect.english.phrases import singular
-from langgraph_reflect.english.tagging import is_common
 from langgraph_reflect.english.things import is_thing
 from langgraph_reflect.english.words import DETERMINERS, WORD, is_small_word, verb_stem
 from langgraph_reflect.values.amounts import amounts, written_like
@@ -26,8 +26,8 @@ def is_english(text: str) -> bool:
     }
     if len(words) < 3 or words & _ONLY_ENGLISH or len(known) >= 0.4 * len(words):
         return True
-    # Short words, such as "die" and "en", are in English books too.
-    known |= {word for word in words if len(word) > 3 and is_common(word)}
+    # Short words, such as "die" and "en", are in the lexicon too.
+    known |= {word for word in words if len(word) > 3 and is_listed(word)}
     return len(known) >= 0.6 * sum(map(str.isalpha, words))
 
 
