@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 _ENDINGS = {"ing": "VBG", "ed": "VBN", "ly": "RB", "ss": "NN", "us": "NN", "s": "NNS"}
 _NOT_ENGLISH = ("NNP", "NNPS", "FW", "SYM", "LS")
@@ -38,5 +39,5 @@ def can_be_verb(word: str) -> bool:
 @cache
 def _lexicon() -> dict[str, str]:
     # The file is read as it is, since importing TextBlob imports NLTK, which takes seconds.
-    path = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
     return dict(re.findall(r"(?m)^([\w'-]+) ([A-Z$]+)", path.read_text(encoding="utf-8")))
