@@ -16,6 +16,7 @@ from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.mr2ag.quantities import Quantity, quantities_in, states
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.models.chat import Chat
@@ -90,11 +91,14 @@ class CapableFacts:
             ),
         )
         reply = self.chat.converse("check_facts", [Turn("user", [prompt])], schema=Verdicts)
-        findings = {}
+        findings, drafted = {}, quantities_in(meter.case["draft"])
         for each in parse_entries(Verdicts, reply):
             fact, passage, verdict = claims.get(each.claim), shown.get(each.passage), each.verdict
             if fact and passage and verdict.lower() in ("supported", "contradicted"):
                 supports = verdict.lower() == "supported"
+                own = _numbers_of(fact, drafted) if supports else []
+                if any(_has_only_in_another_unit(passage["text"], number) for number in own):
+                    continue
                 # Words that the passage does not have are the model's own, and correct nothing.
                 right = each.right if not supports and _has(passage["text"], each.right) else None
                 findings[fact.id] = _finding(passage, supports, right, supports or bool(right))
@@ -124,14 +128,19 @@ class ExtractedFacts:
     def judged(
         self, meter: Meter, facts: Sequence[Claim], passages: Sequence[Sequence[Judged]]
     ) -> dict[str, Found]:
-        pairs = zip(facts, passages, strict=True)
-        return {fact.id: finding for fact, own in pairs if (finding := self._judged(fact, own))}
+        findings, drafted = {}, quantities_in(meter.case["draft"])
+        for fact, own in zip(facts, passages, strict=True):
+            if finding := self._judged(fact, _numbers_of(fact, drafted), own):
+                findings[fact.id] = finding
+        return findings
 
-    def _judged(self, fact: Claim, passages: Sequence[Judged]) -> Found | None:
+    def _judged(
+        self, fact: Claim, claimed: Sequence[Quantity], passages: Sequence[Judged]
+    ) -> Found | None:
         relevant = [each for each in passages if _relevance(each) >= _RELEVANT]
-        if holding := next((each for each in relevant if _has(each["text"], fact.value)), None):
+        if holding := next((each for each in relevant if _bears_out(each, fact, claimed)), None):
             return _finding(holding, True, None, True)
-        rivals = list(self._rivals(fact, relevant))
+        rivals = list(self._rivals(fact, claimed, relevant))
         score, words, passage = max(rivals, key=lambda each: each[0], default=(0, "", None))
         if passage is None or score < _DOUBTS_FROM:
             return None
@@ -141,24 +150,52 @@ class ExtractedFacts:
         return _finding(passage, False, words, corrects)
 
     def _rivals(
-        self, fact: Claim, passages: Sequence[Judged]
+        self, fact: Claim, claimed: Sequence[Quantity], passages: Sequence[Judged]
     ) -> Iterator[tuple[float, str, Judged]]:
         for passage in passages:
             question = naming(about(fact.question, passage["title"]), passage["title"])
             start, end, score = self.extractor.extract(question, passage["text"])
             words = passage["text"][start:end]
-            if NUMBER.fullmatch(fact.value):
-                words = _in_the_same_unit(fact, passage["text"], start, end)
-            if words and not _has(fact.statement, words):
+            if claimed and NUMBER.fullmatch(fact.value):
+                words = _rival_number(fact, claimed[0], passage["text"], start, end)
+            elif _has(fact.statement, words):
+                continue
+            if words:
                 yield score * _relevance(passage), words, passage
 
 
-def _in_the_same_unit(fact: Claim, text: str, start: int, end: int) -> str:
-    """The number in that part of the text, if the same word follows it, or both are years."""
-    unit = normalize(fact.statement.partition(fact.value)[2]).split()[:1]
+def _numbers_of(fact: Claim, drafted: Sequence[Quantity]) -> list[Quantity]:
+    """Those of the draft that lie in the fact's own words."""
+    start, end = fact.at if isinstance(fact.at, list) else (0, 0)
+    return [each for each in drafted if start <= each.start < end]
+
+
+def _bears_out(passage: Judged, fact: Claim, claimed: Sequence[Quantity]) -> bool:
+    """Whether it has the fact's words, and says of each number what the draft does."""
+    printed = quantities_in(passage["text"])
+    is_bare = claimed and NUMBER.fullmatch(fact.value)
+    has_words = is_bare or _has(passage["text"], fact.value)
+    return bool(has_words) and all(states(printed, each, passage["title"]) for each in claimed)
+
+
+def _has_only_in_another_unit(text: str, claimed: Quantity) -> bool:
+    units = {each.unit for each in quantities_in(text) if each.number == claimed.number}
+    return bool(claimed.unit and units) and units.isdisjoint([claimed.unit, ()])
+
+
+def _rival_number(fact: Claim, claimed: Quantity, text: str, start: int, end: int) -> str:
+    """A number or range in that part of the text, in the fact's unit, that the draft lacks."""
+    printed = quantities_in(text)
+    drafted = {(each.number, each.unit) for each in quantities_in(fact.statement)}
     for match in NUMBER.finditer(text, start, end):
-        are_years = "what year" in fact.question and len(match[0]) == len(fact.value)
-        if are_years or normalize(text[match.end() :]).split()[:1] == unit:
+        own = [each for each in printed if match.start() <= each.start < match.end()]
+        if not own or any((each.number, each.unit) in drafted for each in own):
+            continue
+        if "what year" in fact.question and not claimed.unit:
+            is_alike = len(match[0]) == len(fact.value)
+        else:
+            is_alike = (own[0].unit, own[0].counted) == (claimed.unit, claimed.counted)
+        if is_alike:
             return match[0]
     return ""
 

@@ -3,6 +3,7 @@
 from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.english.answers import contains, denies, normalize, read_yes_no
 from langgraph_reflect.english.statements import sentences
+from langgraph_reflect.graphs.mr2ag.quantities import agrees, quantities_in
 from langgraph_reflect.report import Passage
 from langgraph_reflect.report.retrieval import Judged, Retrieval
 
@@ -21,7 +22,7 @@ def product(retrieval: Retrieval, draft: str) -> Outcome:
         if {*map(normalize, _parts(p))} == {*map(normalize, parts)}
     ]
     source = f"a passage of {cited[0]['title'] or cited[0]['entry']!r}"
-    if all(_says(draft, part) for part in parts):
+    if all(_says(draft, part) and _uses_alike(draft, part, answered[0]) for part in parts):
         return Outcome("confirmed", f"{source} agrees with the draft", final=True, passages=cited)
     return Outcome("revised", f"{source} says so", ", ".join(parts), final=True, passages=cited)
 
@@ -31,6 +32,17 @@ def _says(draft: str, answer: str) -> bool:
         return read_yes_no(draft) == outright
     holding = (s for s in map(normalize, sentences(draft)) if contains(s, normalize(answer)))
     return any(denies(sentence) == denies(normalize(answer)) for sentence in holding)
+
+
+def _uses_alike(draft: str, answer: str, passage: Judged) -> bool:
+    """Whether the draft says each of the answer's numbers of what the passage says it of."""
+    drafted, printed = quantities_in(draft), quantities_in(passage["text"])
+    for number in quantities_in(answer):
+        same = [each for each in printed if each.number == number.number]
+        meant = [each for each in same if each.unit == number.unit] or same or [number]
+        if not any(agrees(drafted, each, printed, passage["title"]) for each in meant):
+            return False
+    return True
 
 
 def _parts(passage: Judged) -> list[str]:
