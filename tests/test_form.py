@@ -109,3 +109,14 @@ def test_what_is_missing_is_named():
         create_cimr(ScriptedModel([]), verifiers=["text"])
     with pytest.raises(InputError, match="/no/browser was not found"):
         Form(["Name"], browser="/no/browser")
+
+
+@in_a_browser
+def test_a_box_is_ticked_by_any_plain_yes_and_refuses_the_rest(tmp_path):
+    (page := tmp_path / "form.html").write_text("<label>Gift <input type=checkbox></label>")
+    with Form(page.as_uri()) as own:
+        ticked, unticked = (own.act(json.dumps({"Gift": each})) for each in (True, False))
+        assert ticked != unticked
+        for value, seen in ("Yes", ticked), ("true", ticked), (1, ticked), ("no", unticked):
+            assert own.act(json.dumps({"Gift": value})) == seen
+        assert own.act('{"Gift": "maybe"}').text == "The field 'Gift' does not take 'maybe'."

@@ -17,6 +17,8 @@ from langgraph_reflect.workers.threads import waited
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _WAIT_MILLISECONDS = 5000
+_TICKED = {*"true yes y on 1 x checked ticked selected ✓ ✔ ☑ ☒".split()}
+_UNTICKED = {"", *"false no n off 0 unchecked unticked unselected ☐".split()}
 _STYLE = (
     "body { font: 18px sans-serif; margin: 24px } label { display: inline-block; width: 220px }"
     "input { font: inherit; width: 460px; padding: 6px 10px }"
@@ -130,7 +132,7 @@ class Form:
                 continue
             try:
                 _enter(field, value)
-            except Error:
+            except (Error, ValueError):
                 problems.append(f"The field {label!r} does not take {value!r}.")
         self._page.evaluate("document.activeElement.blur()")
         return self._page.screenshot(full_page=True), " ".join(problems)
@@ -139,8 +141,18 @@ class Form:
 def _enter(field: Any, value: Any) -> None:
     kind = field.evaluate("field => field.type")
     if kind in ("checkbox", "radio"):
-        field.set_checked(value is True)
+        field.set_checked(_is_ticked(value, field.get_attribute("value")))
     elif kind == "select-one":
         field.select_option(str(value))
     else:
         field.fill("" if value is None else str(value))
+
+
+def _is_ticked(value: Any, own_value: str | None) -> bool:
+    """What a value means for a box. Raises `ValueError` unless that is plain."""
+    word = "" if value is None else str(value).strip().rstrip(".").casefold()
+    if word in _UNTICKED:
+        return False
+    if word in _TICKED or word == (own_value or "").casefold():
+        return True
+    raise ValueError(word)
