@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
@@ -16,6 +16,9 @@ from langgraph_reflect.images.decode import decode, tiff_pages
 from langgraph_reflect.images.picture import Picture, reduced_for_model
 from langgraph_reflect.images.regions import Box, Region, Size
 from langgraph_reflect.limits import check_image_bytes
+
+if TYPE_CHECKING:
+    from langgraph_reflect.images.drawings import Drawings
 
 PDF, TIFF = "application/pdf", "image/tiff"
 
@@ -112,7 +115,17 @@ class Page(Picture):
         return pdf.characters(*self._place, self.size) if self.text.strip() else []
 
     def has_more_than_text(self) -> bool:
-        return not self.text.strip() or pdf.has_more_than_text(*self._place)
+        """Whether it may show print that is in neither its text layer nor an earlier page."""
+        if not self.text.strip() or pdf.has_unread_text(*self._place):
+            return True
+        if (own := self._drawings) is None:
+            return False
+        before = self.document.pages[: self.number - 1]
+        return not (own.are_small and any(page._drawings == own for page in before))  # a logo
+
+    @cached_property
+    def _drawings(self) -> "Drawings | None":
+        return pdf.drawings(*self._place)
 
     @property
     def _place(self) -> tuple[bytes, str, int]:

@@ -1,9 +1,12 @@
 """What is drawn on a PDF's pages, and the text that it says is there."""
 
+import io
+import math
+import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PIL import Image
 
@@ -11,11 +14,15 @@ from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.regions import Box, Size
 from langgraph_reflect.limits import check_pages
 
+if TYPE_CHECKING:
+    from langgraph_reflect.images.drawings import Drawings
+
 _DPI = 200
 _LEAST_DPI = 100
 _USUAL_SIDE = 2400
 _MOST_PIXELS = 30_000_000
-_LARGE_PICTURE = 0.05  # of a page
+_TINY = 144  # points: no sheet is that small, so its units are not points
+_USER_UNIT = re.compile(rb"/UserUnit\s+(\d*\.?\d+)\.?(\s+\d+\s+R)?")
 
 _lock = threading.RLock()
 """PDFium may not be called from two threads at once, even on different files."""
@@ -25,6 +32,8 @@ class Character(NamedTuple):
     text: str
     box: Box
     """In the page's pixels, and as tall as its font."""
+    turns: int | None = 0
+    """Quarter turns anticlockwise from upright, as the page is shown. None if it is slanted."""
 
 
 def is_pdf(data: bytes) -> bool:
@@ -35,7 +44,11 @@ def page_sizes(data: bytes, name: str) -> list[Size]:
     """In pixels."""
     with _opened(data, name) as pdf:
         check_pages(len(pdf), name)
-        return [_in_pixels(*pdf.get_page_size(index)) for index in range(len(pdf))]
+        every = [*range(len(pdf))]
+        may_be_scaled = b"/UserUnit" in data or b"/ObjStm" in data  # which may hide it
+        is_scaled = may_be_scaled and b"/UserUnit" in _copied(pdf, every)
+        units = [_user_unit(_copied(pdf, [index])) if is_scaled else 1 for index in every]
+        return [_in_pixels(*(units[n] * side for side in pdf.get_page_size(n))) for n in every]
 
 
 def rendered(data: bytes, name: str, index: int, size: Size) -> Image.Image:
@@ -65,19 +78,57 @@ def characters(data: bytes, name: str, index: int, size: Size) -> list[Character
             left, bottom, right, top = layer.get_charbox(number, loose=True)
             box = Box.within((*to_pixels(left, top), *to_pixels(right, bottom)), size)
             if text.isspace() or (text.isprintable() and box.area):
-                found.append(Character(text, box))
+                found.append(Character(text, box, _turns(page, layer, number)))
         return found
 
 
-def has_more_than_text(data: bytes, name: str, index: int) -> bool:
-    """Whether a large picture, a form or an annotation may show print that the layer lacks."""
+def has_unread_text(data: bytes, name: str, index: int) -> bool:
+    """Whether the page has an annotation, or text that is turned or whose letters are unknown."""
     from pypdfium2 import raw
 
+    from langgraph_reflect.images.drawings import has_annotations
+
     with _opened(data, name, index) as page:
-        pictures = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-        covered = sum((right - left) * (top - bottom) for left, bottom, right, top in pictures)
-        is_pictured = covered > _LARGE_PICTURE * page.get_width() * page.get_height()
-        return bool(is_pictured or (page.pdf.get_formtype() and raw.FPDFPage_GetAnnotCount(page)))
+        layer = page.get_textpage()
+        drawn = (n for n in range(layer.count_chars()) if not raw.FPDFText_IsGenerated(layer, n))
+        return has_annotations(page) or any(
+            raw.FPDFText_HasUnicodeMapError(layer, n) or _turns(page, layer, n) != 0 for n in drawn
+        )
+
+
+def drawings(data: bytes, name: str, index: int) -> "Drawings | None":
+    """The pictures and shapes that may hold print, however deep in forms they lie."""
+    from langgraph_reflect.images.drawings import drawings_on
+
+    with _opened(data, name, index) as page:
+        return drawings_on(page)
+
+
+def _turns(page: Any, layer: Any, number: int) -> int | None:
+    from pypdfium2 import raw
+
+    raw.FPDFText_GetMatrix(layer, number, matrix := raw.FS_MATRIX())
+    quarters = (math.degrees(math.atan2(matrix.b, matrix.a)) - page.get_rotation()) / 90
+    return round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
+
+
+def _copied(pdf: Any, indices: list[int]) -> bytes:
+    """These pages as a file whose dictionaries are plain text. One that PDFium refuses is empty."""
+    import pypdfium2
+
+    with closing(pypdfium2.PdfDocument.new()) as copy, suppress(pypdfium2.PdfiumError):
+        copy.import_pages(pdf, indices)
+        copy.save(file := io.BytesIO())
+        return file.getvalue()
+    return b""
+
+
+def _user_unit(page: bytes) -> float:
+    """The points in one of a page's units, which PDFium neither applies nor tells."""
+    found = _USER_UNIT.search(page)
+    if found and found[2]:
+        found = re.search(rb"\s%b 0 obj\s+(\d*\.?\d+)" % found[1], page)
+    return min(float(found[1]), 75_000) or 1 if found else 1
 
 
 @contextmanager
@@ -99,5 +150,7 @@ def _opened(data: bytes, name: str, index: int | None = None) -> Iterator[Any]:
 def _in_pixels(width: float, height: float) -> Size:
     """From points. Scanners often give a page one point for each pixel, so large ones get fewer."""
     scale = min(_DPI / 72, max(_USUAL_SIDE / max(width, height, 1), _LEAST_DPI / 72))
+    if max(width, height) < _TINY:
+        scale = _USUAL_SIDE / max(width, height, 1)
     scale = min(scale, (_MOST_PIXELS / max(width * height, 1)) ** 0.5)
     return max(round(width * scale), 1), max(round(height * scale), 1)

@@ -31,7 +31,7 @@ def read_articles(source: Path) -> Iterator[Entry | Problem]:
     """
     if not source.is_dir():
         beside = _pictures_by_article(source.parent, [source], alone_takes_all=False)
-        yield _article(source, source.parent, beside[source])
+        yield from _read(source, source.parent, beside[source])
         return
     unlisted: list[OSError] = []
     read = set()
@@ -47,7 +47,8 @@ def read_articles(source: Path) -> Iterator[Entry | Problem]:
         texts, pdfs = (_files(Path(folder), names, each) for each in (_TEXT_SUFFIXES, (_PDF,)))
         for articles, takes_all in (texts, True), (pdfs, not texts):
             pictures = _pictures_by_article(Path(folder), articles, alone_takes_all=takes_all)
-            yield from (_article(path, source, pictures[path]) for path in articles)
+            for path in articles:
+                yield from _read(path, source, pictures[path])
     for error in unlisted:
         yield Problem(f"{error.filename}: {error.strerror}")
 
@@ -79,15 +80,21 @@ def _pictures_by_article(
     return {a: [*found[a], *_pictures_in(folder / a.stem)] for a in articles}
 
 
-def _article(path: Path, root: Path, beside: list[Path]) -> Entry | Problem:
+def _read(path: Path, root: Path, beside: list[Path]) -> list[Entry | Problem]:
     try:
-        if path.suffix.lower() == _PDF:
-            name = path.relative_to(root).as_posix()
-            return Entry(name, path.stem.replace("_", " "), read_pdf(path), beside)
-        with open_text(path) as file:
-            text = file.read()
+        if path.suffix.lower() != _PDF:
+            return [_article(path, root, beside)]
+        text, unread = read_pdf(path)
     except InputError as error:
-        return Problem(str(error))
+        return [Problem(str(error))]
+    entry = Entry(path.relative_to(root).as_posix(), path.stem.replace("_", " "), text, beside)
+    lacks = (f"{path}: no text could be read on page {number}" for number in unread)
+    return [entry, *(Problem(each, has_entry=True) for each in lacks)]
+
+
+def _article(path: Path, root: Path, beside: list[Path]) -> Entry:
+    with open_text(path) as file:
+        text = file.read()
     article = Article(paragraphs=[text]) if path.suffix.lower() == ".txt" else read_markdown(text)
     pictures = [_linked(link, path.parent, root) for link in article.pictures]
     return Entry(

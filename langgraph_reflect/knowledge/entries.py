@@ -27,9 +27,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Problem:
-    """Why a row or a file in a source gave no entry."""
+    """Why a row or a file in a source gave no entry, or what its entry lacks."""
 
     message: str
+    has_entry: bool = False
 
 
 def passages_of(text: str) -> list[str]:

@@ -70,7 +70,9 @@ class Indexer:
     def _usable(self, items: Iterable[Entry | Problem]) -> Iterator[Entry]:
         for item in items:
             id = "" if isinstance(item, Problem) else _storable(item.id)
-            if isinstance(item, Problem):
+            if isinstance(item, Problem) and item.has_entry:
+                self.done.problems.append(item.message)
+            elif isinstance(item, Problem):
                 self._leave_out(item.message)
             elif not id or id in self.seen:
                 self._leave_out(f"left out {item.title!r}, whose id {id!r} is empty or used twice")
