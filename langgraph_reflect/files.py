@@ -1,11 +1,12 @@
-"""Writing files so that a crash costs at most the record being written."""
+"""Writing files that only their owner can read, so that a crash costs at most one record."""
 
+import hashlib
 import json
 import os
 import secrets
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,33 @@ from filelock import FileLock, Timeout
 from langgraph_reflect.errors import InputError
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def make_folder(folder: Path) -> None:
+    """Create it and any missing parents, for the owner alone. One that exists is left as it is."""
+    try:
+        folder.mkdir(0o700, exist_ok=True)
+    except FileNotFoundError:
+        if folder.parent == folder:
+            raise
+        make_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+
+
+def make_private(paths: Iterable[Path]) -> None:
+    """Close to others the files and folders that another library wrote."""
+    for path in paths:
+        with suppress(OSError):  # it is gone, or another's, or on a disk without permissions
+            path.chmod(path.stat().st_mode & 0o700)
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def write_whole(path: Path, data: bytes, *, private: bool = True) -> None:
     """Readers find the old file or all of the new one, whenever the writer dies."""
     partial = path.with_name(f".partial-{secrets.token_hex(8)}")
     try:
-        with partial.open("xb") as file:
+        with open(partial, "xb", opener=_open_private if private else None) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -31,13 +54,19 @@ def write_whole(path: Path, data: bytes) -> None:
 def append_record(path: Path, record: Mapping[str, Any]) -> None:
     """Add a line of JSON in one write, so that several writers do not interleave."""
     line = json.dumps(record).encode() + b"\n"
-    with path.open("a+b", buffering=0) as file:
+    with open(path, "a+b", buffering=0, opener=_open_private) as file:
         if file.tell():
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":  # a writer died in mid-line
                 line = b"\n" + line
         if file.write(line) != len(line):
             raise OSError(f"{path}: the disk is full")
+
+
+def digest_of(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
@@ -74,7 +103,7 @@ def require_apart(output: Path, inputs: Iterable[Path]) -> None:
 def require_writable(folder: Path) -> None:
     """Find out before the models load, rather than after the answer."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"{folder}: cannot write there ({error.strerror})") from None

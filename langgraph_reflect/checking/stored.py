@@ -43,7 +43,7 @@ class StoredCalibration(Stored):
     made_for: Models
 
     def save(self, path: Path) -> None:
-        write_whole(path, self.model_dump_json(indent=2).encode() + b"\n")
+        write_whole(path, self.model_dump_json(indent=2).encode() + b"\n", private=False)
 
     def digest(self) -> str:
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]

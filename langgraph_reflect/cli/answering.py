@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rich.console import Console
 
 from langgraph_reflect.checking.calibration import load_calibration
-from langgraph_reflect.cli.display import printable, progress_bar
+from langgraph_reflect.cli.display import progress_bar
 from langgraph_reflect.cli.options import Chosen, add_graph_options, add_scale_options, scale_of
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.batch import (
@@ -22,6 +22,7 @@ from langgraph_reflect.evaluation.batch import (
 from langgraph_reflect.evaluation.controls import Controls
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.tabletop import TABLETOP, act_on, tabletop_rows
+from langgraph_reflect.evaluation.traps import TRAPS
 from langgraph_reflect.files import require_writable
 from langgraph_reflect.graphs.calibrations import NO_MODEL, shipped_path
 from langgraph_reflect.report import Report, has_failed, unchecked_report
@@ -138,7 +139,8 @@ def answer_all(
     console: Console,
 ) -> dict[str, Report]:
     """The reports by id. The tasks are all of one control, or of none."""
-    with open_results(folder, [task.row for task in tasks], settings) as results:
+    rows, is_trap = [task.row for task in tasks], any(task.control in TRAPS for task in tasks)
+    with open_results(folder, rows, settings, shows_answers=is_trap) as results:
         waiting = [task for task in tasks if str(task.row.id) not in results.done]
         label = (tasks and tasks[0].control) or "answering"
         if finished := len(tasks) - len(waiting):
@@ -153,7 +155,5 @@ def answer_all(
                 failed = has_failed(report)
                 if failed or not console.is_terminal:  # a log file gets no moving bar
                     outcome = f"error: {report['reason']}" if failed else report["status"]
-                    console.print(
-                        printable(f"{number}/{len(tasks)} {row.id}: {outcome}"), soft_wrap=True
-                    )
+                    console.print(f"{number}/{len(tasks)} {row.id}: {outcome}")
         return results.done

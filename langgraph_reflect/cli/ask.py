@@ -8,8 +8,8 @@ from PIL import Image
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from langgraph_reflect.cli.display import printable, show_event
-from langgraph_reflect.cli.marked import page_to_mark, require_a_picture_name
+from langgraph_reflect.cli.display import show_event, show_result
+from langgraph_reflect.cli.marked import page_to_mark, require_a_picture_name, save_marked
 from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
@@ -69,18 +69,18 @@ def execute(args: argparse.Namespace, console: Console) -> int:
                 show_event(console, event)
                 last_event = event
     report: Report = last_event["report"]
-    print(json.dumps(report, indent=2) if args.json else printable(report["answer"]))
+    show_result(json.dumps(report, indent=2) if args.json else report["answer"])
     if args.marked:
         picture = page_to_mark(report, picture)
         marked = _marked(report, picture, args)
-        (marked or picture.pixels).save(args.marked)
+        save_marked(marked or picture.pixels, args.marked)
         note = "" if marked else " (nothing was marked)"
-        console.print(printable(f"wrote {args.marked}{note}"), soft_wrap=True)
+        console.print(f"wrote {args.marked}{note}")
     if args.html:
         write_whole(
             args.html, case_page(args.question, [picture.hash], report, ImageStore.default())
         )
-        console.print(printable(f"wrote {args.html}"), soft_wrap=True)
+        console.print(f"wrote {args.html}")
     return 1 if has_failed(report) else 0
 
 

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from langgraph_reflect.checking.calibration import Calibration
 from langgraph_reflect.cli.answering import Task, answer_all, answering
-from langgraph_reflect.cli.display import columns, printable
+from langgraph_reflect.cli.display import columns, show_result
 from langgraph_reflect.cli.options import (
     Chosen,
     add_graph_options,
@@ -101,8 +101,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
 
 def _show(calibration: Calibration, out: Path, console: Console) -> None:
-    print(_in_words(calibration))
-    console.print(printable(f"wrote {out}"), soft_wrap=True)
+    show_result(_in_words(calibration))
+    console.print(f"wrote {out}")
 
 
 def _margin_in_words(calibration: Calibration, name: str) -> str:

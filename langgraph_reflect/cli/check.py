@@ -10,8 +10,13 @@ from rich.console import Console
 
 from langgraph_reflect.agents.check import check
 from langgraph_reflect.checking.records import Record
-from langgraph_reflect.cli.display import columns, printable
-from langgraph_reflect.cli.marked import page_to_mark, require_a_picture_name, with_fields
+from langgraph_reflect.cli.display import columns, show_result
+from langgraph_reflect.cli.marked import (
+    page_to_mark,
+    require_a_picture_name,
+    save_marked,
+    with_fields,
+)
 from langgraph_reflect.cli.options import Chosen, add_graph_options
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
@@ -65,11 +70,12 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         first = [each.hash for each in pictures_in(attached)[:1]]
         write_whole(args.html, case_page(args.files[0].name, first, report, ImageStore.default()))
     if args.marked:
-        with_fields(report, page_to_mark(report, pictures_in(attached)[0])).save(args.marked)
-    print(json.dumps(report, indent=2) if args.json else _table(report))
-    console.print(printable(f"{report['status']}: {report['reason']}"), soft_wrap=True)
+        page = page_to_mark(report, pictures_in(attached)[0])
+        save_marked(with_fields(report, page), args.marked)
+    show_result(json.dumps(report, indent=2) if args.json else _table(report))
+    console.print(f"{report['status']}: {report['reason']}")
     for path in written:
-        console.print(printable(f"wrote {path}"), soft_wrap=True)
+        console.print(f"wrote {path}")
     return 1 if report["doubts"] or has_failed(report) or report["status"] == "skipped" else 0
 
 

@@ -1,5 +1,6 @@
 """Text for a terminal. Users' and models' text is never read as markup."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -10,8 +11,8 @@ from rich.text import Text
 
 from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words
 from langgraph_reflect.report.claims import claim_in_words, finding_in_words
+from langgraph_reflect.values.printable import printable
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SHOWN_REGIONS = 8
 _INDENT = 10
 _NO_REGIONS = {
@@ -21,9 +22,24 @@ _NO_REGIONS = {
 }
 
 
-def printable(text: str) -> str:
-    """Without the escape codes by which text could take over a terminal."""
-    return _CONTROL.sub("\ufffd", text)
+class Terminal(Console):
+    """A console that makes every string printable, and never wraps a line."""
+
+    def __init__(self, *, stderr: bool = False) -> None:
+        super().__init__(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
+class PrintableLog(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+def show_result(*lines: str) -> None:
+    """Write to standard output. Every command's results go through here."""
+    print(printable("\n".join(lines)))
 
 
 def progress_bar(console: Console) -> Progress:
@@ -63,7 +79,7 @@ def show_report(console: Console, question: str, report: Report) -> None:
 
 def _show(console: Console, label: str, text: str) -> None:
     body = printable(text).replace("\n", "\n" + " " * _INDENT)
-    console.print(Text.assemble((label.ljust(_INDENT), "bold cyan"), body), soft_wrap=True)
+    console.print(Text.assemble((label.ljust(_INDENT), "bold cyan"), body))
 
 
 def _lines(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,7 @@ from langgraph_reflect.cli.answering import (
     is_tabletop,
     settings_of,
 )
-from langgraph_reflect.cli.display import columns, printable
+from langgraph_reflect.cli.display import columns, show_result
 from langgraph_reflect.cli.options import add_metric_option
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, IN_TEXT, LOOK_CONTROLS
@@ -70,7 +70,7 @@ def _share(text: str) -> float:
 def execute(args: argparse.Namespace, console: Console) -> int:
     if args.out is None:  # hours of work are not thrown away for want of a folder
         args.out = Path(tempfile.mkdtemp(prefix="langgraph-reflect-"))
-        console.print(printable(f"the results go to {args.out}: choose with --out"), soft_wrap=True)
+        console.print(f"the results go to {args.out}: choose with --out")
     rows = chosen_rows(args)
     if not any(row.is_labelled for row in rows):
         raise InputError(
@@ -97,15 +97,14 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         [HEADER, *(line.cells() for line in lines(summary))],
         [CLAIM_HEADER, *claim_lines(summary)],
     )
-    print(
+    show_result(
         *(columns(table) for table in tables if table[1:]),
         *findings(summary),
         *left_out(summary),
-        sep="\n",
     )
     gated = [summary["overall"] or {}, *summary["claims"].values()]
     failures = [failure for each in gated for failure in _failed_gates(args, each)]
-    console.print(*failures, f"wrote {args.out / 'report.html'}", sep="\n", soft_wrap=True)
+    console.print(*failures, f"wrote {args.out / 'report.html'}", sep="\n")
     errors = summary["errors"] + sum(table["errors"] for table in summary["controls"].values())
     return 1 if failures or errors or summary["failures"] else 0
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from langgraph_reflect.cli.display import columns, progress_bar
+from langgraph_reflect.cli.display import columns, progress_bar, show_result
 from langgraph_reflect.cli.options import (
     add_dtype_option,
     add_scale_options,
@@ -129,8 +129,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     names = sorted({name for split in SPLITS for name in tasks[split]})
     counts = [[name, *(str(tasks[split].get(name, 0)) for split in SPLITS)] for name in names]
     filtered = [[reason, str(count)] for reason, count in summary["filtered"].items()]
-    print(columns([["examples", *SPLITS], *counts]), end="\n\n")
-    print(
+    show_result(columns([["examples", *SPLITS], *counts]), "")
+    show_result(
         columns([*([key, str(summary[key])] for key in ("traces", "labelled", "used")), *filtered])
     )
     return 0

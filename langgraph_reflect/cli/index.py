@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from langgraph_reflect.cli.display import printable
+from langgraph_reflect.cli.display import show_result
 from langgraph_reflect.cli.options import add_scale_options
 from langgraph_reflect.images.sources import FETCH_URLS
 from langgraph_reflect.knowledge import KnowledgeBase
@@ -40,7 +40,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     def show(done: Indexed) -> None:
         nonlocal shown, logged
         for problem in done.problems[shown:]:
-            console.print(printable(problem), soft_wrap=True)
+            console.print(problem)
         shown = len(done.problems)
         bar.update(task, description=_counts(done))
         if not console.is_terminal and time.monotonic() > logged + _LOG_SECONDS:
@@ -62,7 +62,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         console.print(
             f"left out {done.unfetched} pictures that are addresses: see --fetch-urls and --images"
         )
-    print(f"{_counts(done)}, {done.deleted} deleted")
+    show_result(f"{_counts(done)}, {done.deleted} deleted")
     return 1 if done.left_out else 0
 
 

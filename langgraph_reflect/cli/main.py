@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import os
 import sys
 import warnings
@@ -10,13 +11,13 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from PIL import Image
-from rich.console import Console
 
 from langgraph_reflect.cli import ask, calibrate, check, evaluate, export, index, run, traces, train
 from langgraph_reflect.cli.answering import is_tabletop
-from langgraph_reflect.cli.display import printable
+from langgraph_reflect.cli.display import PrintableLog, Terminal
 from langgraph_reflect.cli.options import unused_options
 from langgraph_reflect.errors import InputError, UnusedOption, describe
+from langgraph_reflect.values.printable import printable
 
 PROGRAM = "langgraph-reflect"
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
@@ -58,14 +59,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if logging.lastResort:  # which shows warnings where nobody has set up logging
+        logging.lastResort.setFormatter(PrintableLog())
     status = 0
     try:
         args = _parser().parse_args(argv)
         for flag in unused_options(args, acts=is_tabletop(args)) if "method" in args else []:
             _say(f"warning: {flag} does nothing here, with the method {args.method}")
-        status = args.execute(
-            args, Console(stderr=True, markup=False, emoji=False, highlight=False)
-        )
+        status = args.execute(args, Terminal(stderr=True))
         sys.stdout.flush()
         return int(status)
     except KeyboardInterrupt:
@@ -90,6 +91,8 @@ def program() -> NoReturn:
     it runs and again as it exits, would take a fifth of a short command's time.
     """
     gc.freeze()
+    logging.captureWarnings(True)
+    logging.getLogger("py.warnings").addHandler(logging.lastResort or logging.NullHandler())
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = main()
     gc.freeze()

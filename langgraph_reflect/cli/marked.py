@@ -1,15 +1,18 @@
 """`--marked`: a picture with what a check found on it."""
 
+import io
 from pathlib import Path
 
 from PIL import Image, ImageDraw
 
 from langgraph_reflect.errors import InputError
+from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report
 from langgraph_reflect.report.claims import Checked, claim_in_words, is_doubted
+from langgraph_reflect.values.printable import printable
 
 _FORMATS = ("PNG", "JPEG", "WEBP")
 _SUPPORTED, _CORRECTED, _DOUBTED, _UNSURE = "#1a7f37", "#0969da", "#cf222e", "#6e7781"
@@ -19,6 +22,11 @@ _LONGEST_NOTE = 60
 def require_a_picture_name(path: Path | None) -> None:
     if path and Image.registered_extensions().get(path.suffix.lower()) not in _FORMATS:
         raise InputError(f"{path}: the marked picture's name must end in .png, .jpg or .webp")
+
+
+def save_marked(pixels: Image.Image, path: Path) -> None:
+    pixels.save(file := io.BytesIO(), Image.registered_extensions()[path.suffix.lower()])
+    write_whole(path, file.getvalue())
 
 
 def page_to_mark(report: Report, first: Picture) -> Picture:
@@ -38,7 +46,9 @@ def with_fields(report: Report, picture: Picture) -> Image.Image:
     ]
     width, height = picture.size
     size = max(width // 26, 12)
-    noted = [(_note(c), c, box) for c, box in boxed if _colour(c) in (_CORRECTED, _DOUBTED)]
+    noted = [
+        (printable(_note(c)), c, box) for c, box in boxed if _colour(c) in (_CORRECTED, _DOUBTED)
+    ]
     ruler = ImageDraw.Draw(Image.new("RGB", (1, 1)))
     margin = max((ruler.textlength(note, font_size=size) + size for note, *_ in noted), default=0)
     canvas = Image.new("RGB", (width + round(margin), height), "white")

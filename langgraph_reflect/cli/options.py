@@ -12,7 +12,7 @@ from langgraph_reflect.checking.v1.rules import RULES
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.metrics import METRICS
-from langgraph_reflect.files import require_writable
+from langgraph_reflect.files import digest_of, require_writable
 from langgraph_reflect.graphs.ability import CRITICS
 from langgraph_reflect.graphs.calibrations import NO_MODEL, choose_calibration
 from langgraph_reflect.graphs.cimr.graph import FeedbackName
@@ -138,6 +138,8 @@ class Chosen:
         self.settings = {"method": args.method, **{n: getattr(args, n) for n in _FOR_MODEL}}
         """All that can change an answer. A server may move, and its address may hold a password."""
         self.settings |= defaults_of(self.factory, _FOR_GRAPH) | given
+        if weights := args.adapter and sorted(Path(args.adapter).glob("*.safetensors")):
+            self.settings["adapter_weights"] = [digest_of(each)[:16] for each in weights]
         for name in {"verifiers", "skip_fields"} & self.settings.keys():
             self.settings[name] = list(self.settings[name])
         if not args.kb:

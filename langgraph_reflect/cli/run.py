@@ -15,6 +15,7 @@ from langgraph_reflect.cli.answering import (
     is_tabletop,
     settings_of,
 )
+from langgraph_reflect.cli.display import show_result
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.labelling import label_rows
 from langgraph_reflect.report import has_failed
@@ -44,5 +45,5 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         console.print(f"labelled {count} of {len(rows)} runs")
     statuses = Counter(reports[str(row.id)]["status"] for row in rows)
     tally = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
-    print(f"{args.out / 'results.jsonl'}: {tally}")
+    show_result(f"{args.out / 'results.jsonl'}: {tally}")
     return 1 if any(has_failed(reports[str(row.id)]) for row in rows) else 0

@@ -11,7 +11,7 @@ from typing import Any
 from rich.console import Console
 
 from langgraph_reflect.checking.calibration import same_model
-from langgraph_reflect.cli.display import columns, printable, show_report
+from langgraph_reflect.cli.display import Terminal, columns, show_report, show_result
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
 from langgraph_reflect.files import require_writable, write_whole
@@ -67,14 +67,14 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         raise InputError(f"{args.traces}: no such folder")
     if args.action == "list":
         listed = [{**run, "label": _label(trace)} for trace, run in _chosen(store, args)]
-        print(
+        show_result(
             json.dumps(listed, indent=2)
             if args.json
             else columns([_HEADER, *map(_row, listed)], numbers=False)
         )
     elif args.action == "stats":
         stats = stats_of(run for _, run in _chosen(store, args))
-        print(json.dumps(stats, indent=2) if args.json else _stats_in_words(stats))
+        show_result(json.dumps(stats, indent=2) if args.json else _stats_in_words(stats))
     elif args.action == "label":
         store.label(args.id, args.answer, thumb=args.thumb, entry=args.entry, by=args.by)
     elif args.action == "delete":
@@ -88,15 +88,15 @@ def _show(store: TraceStore, args: argparse.Namespace, console: Console) -> None
     trace = store.read(args.id)
     question, images = _asked(trace)
     if args.json:
-        print(json.dumps(trace.events, indent=2))
+        show_result(json.dumps(trace.events, indent=2))
     else:
-        show_report(Console(highlight=False), question, _report(trace))
+        show_report(Terminal(), question, _report(trace))
         if label := _label(trace):
-            print(printable(f"label     {label}"))
+            show_result(f"label     {label}")
     if args.html:
         require_writable(args.html.parent)
         write_whole(args.html, case_page(question, images, _report(trace), store.images))
-        console.print(printable(f"wrote {args.html}"), soft_wrap=True)
+        console.print(f"wrote {args.html}")
 
 
 def _chosen(store: TraceStore, args: argparse.Namespace) -> Iterator[tuple[Trace, Run]]:

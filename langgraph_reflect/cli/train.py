@@ -10,10 +10,11 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from langgraph_reflect.cli.display import columns, printable, progress_bar
+from langgraph_reflect.cli.display import Terminal, columns, progress_bar, show_result
 from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.training.data.dataset import Export
 from langgraph_reflect.training.tuning.recipe import Recipe, read_recipe
+from langgraph_reflect.values.printable import printable
 
 _LINES = 20  # of progress, in a log file
 
@@ -59,8 +60,8 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
         record = train(recipe, data, args.out, on_step, args.adapter)
     if record:
-        print(_table(record["held_out"]))
-        console.print(printable(f"wrote {args.out}: load it with --adapter"), soft_wrap=True)
+        show_result(_table(record["held_out"]))
+        console.print(f"wrote {args.out}: load it with --adapter")
     return 0
 
 
@@ -82,7 +83,7 @@ def _show(recipe: Recipe, data: Sequence[Export], count: int) -> None:
     from langgraph_reflect.training.tuning.job import trainee_for
     from langgraph_reflect.training.tuning.sequences import spans, tokens_of
 
-    out = Console(highlight=False)
+    out = Terminal()
     with tempfile.TemporaryDirectory() as features:
         trainee = trainee_for(recipe, data, Path(features))
         for sample in (each for export in data for each in export.samples("train")[:count]):
@@ -91,4 +92,4 @@ def _show(recipe: Recipe, data: Sequence[Export], count: int) -> None:
                 for text, carries in spans(tokens_of(sample, trainee), trainee)
             ]
             heading = printable(f"{sample.task}\n"), "bold cyan"
-            out.print(Text.assemble(heading, *pieces, "\n"), soft_wrap=True)
+            out.print(Text.assemble(heading, *pieces, "\n"))

@@ -1,6 +1,5 @@
 """Answering a file of questions into a folder, in a way that can be stopped and resumed."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,13 +10,14 @@ from typing import Any
 from langchain_core.runnables import Runnable
 
 from langgraph_reflect.errors import InputError, check_version, describe
+from langgraph_reflect.evaluation.fingerprints import BY_NAME, fingerprints, was_asked_by_name
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.files import append_record, locked, read_records, write_whole
 from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.report import REPORT_VERSION, Report, has_failed, unchecked_report, upgraded
 
-RUN_VERSION = 1
-_UNSET = {"verifiers": [], "skip_fields": [], "cut": False, "max_pictures": None}
+RUN_VERSION = 2
+_UNSET = {"verifiers": [], "skip_fields": [], "cut": False, "max_pictures": None, "kb": None}
 
 
 @dataclass
@@ -59,9 +59,12 @@ def report_or_error(answer: Callable[[Row], Report], row: Row) -> Report:
 
 @contextmanager
 def open_results(
-    folder: Path, rows: Sequence[Row], settings: Mapping[str, Any]
+    folder: Path, rows: Sequence[Row], settings: Mapping[str, Any], *, shows_answers: bool = False
 ) -> Iterator[Results]:
-    """Lock `folder`, and pick up what it already holds. Rows in which anything failed run again."""
+    """Lock `folder`, and pick up what it already holds. Rows in which anything failed run again.
+
+    `shows_answers` is for a run that makes what it asks out of the rows' right answers.
+    """
     with locked(folder):
         path = folder / "results.jsonl"
         old: list[Any] = list(read_records(path)) if path.exists() else []
@@ -70,7 +73,8 @@ def open_results(
         for result in old:
             check_version(path, result.get("version"), REPORT_VERSION)
         done = {str(result["id"]): result for result in old if not has_failed(result)}
-        _record_run(folder, rows, settings, done)
+        asked = fingerprints(rows, entry=bool(settings.get("known_entry")), answers=shows_answers)
+        _record_run(folder, rows, asked, settings, done)
         write_whole(path, "".join(json.dumps(result) + "\n" for result in done.values()).encode())
         yield Results(path, {id: upgraded(result) for id, result in done.items()})
 
@@ -82,11 +86,14 @@ def stored_settings(folder: Path) -> dict[str, Any]:
 
 
 def _record_run(
-    folder: Path, rows: Sequence[Row], settings: Mapping[str, Any], done: Mapping[str, Any]
+    folder: Path,
+    rows: Sequence[Row],
+    asked: dict[str, str],
+    settings: Mapping[str, Any],
+    done: Mapping[str, Any],
 ) -> None:
     """Results from other settings, or for other questions under the same ids, must not mix."""
     path = folder / "run.json"
-    asked = {str(row.id): _fingerprint(row) for row in rows if not row.problem}
     before = next(read_records(path), {}) if done and path.exists() else {}
     check_version(path, before.get("version"), RUN_VERSION)
     # What was run before these settings existed was run without them.
@@ -97,20 +104,17 @@ def _record_run(
                 f"{folder} holds results for {name}={value}, not {settings.get(name)}: "
                 "use the same settings, or another folder"
             )
-    answered = {key: value for key, value in before.get("questions", {}).items() if key in done}
-    if changed := [key for key, value in answered.items() if asked.get(key, value) != value]:
-        raise InputError(
-            f"{folder} holds the answer to another question with the id {changed[0]}: "
-            "use another folder"
-        )
-    record = {"version": RUN_VERSION, "settings": dict(settings), "questions": answered | asked}
+    known = {key: value for key, value in before.get("questions", {}).items() if key in done}
+    if before.get("version") != RUN_VERSION:
+        known = {key: BY_NAME + value for key, value in known.items()}
+    for row in (row for row in rows if str(row.id) in done):
+        stored = known.get(key := str(row.id), BY_NAME)
+        if stored != asked[key] and not was_asked_by_name(row, stored, done[key]):
+            gone = (f"{path} is not there" for path in row.images if not path.is_file())
+            cause = row.problem or next(gone, "its text, draft or file has changed")
+            raise InputError(
+                f"{folder} holds the answer to another question with the id {key} ({cause}): "
+                "use another folder"
+            )
+    record = {"version": RUN_VERSION, "settings": dict(settings), "questions": known | asked}
     write_whole(path, json.dumps(record).encode() + b"\n")
-
-
-def _fingerprint(row: Row) -> str:
-    """By file name alone, so that the data can be moved between two runs."""
-    drafted = [] if row.draft is None else [{"draft": row.draft, "by": row.drafted_by}]
-    asked = json.dumps(
-        [row.question, *row.context, *(image.name for image in row.images), *drafted]
-    )
-    return hashlib.sha256(asked.encode()).hexdigest()[:16]

@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph_reflect.environments.tabletop import FAMILIES, Tabletop
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.files import write_whole
+from langgraph_reflect.files import make_folder, write_whole
 from langgraph_reflect.graphs.state import ReflectGraph
 from langgraph_reflect.images.attached import image_message
 from langgraph_reflect.images.picture import load_picture
@@ -18,7 +18,7 @@ TABLETOP = "tabletop"
 
 def tabletop_rows(folder: Path, count: int, seed: int) -> list[Row]:
     """The families in turn, each from `seed` upwards. Their first pictures go in `folder`."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     rows = []
     for number, family in zip(range(count), cycle(FAMILIES)):
         scene = seed + number // len(FAMILIES)

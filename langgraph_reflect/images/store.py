@@ -10,7 +10,7 @@ import platformdirs
 
 from langgraph_reflect.cache import ByteCache
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.files import write_whole
+from langgraph_reflect.files import make_folder, write_whole
 from langgraph_reflect.images.attached import Attached, load_attached
 from langgraph_reflect.images.document import PDF, TIFF, Document, Page
 from langgraph_reflect.images.picture import Picture
@@ -44,7 +44,7 @@ class ImageStore:
         try:
             os.utime(path)
         except FileNotFoundError:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(self.folder)
             self._make_room(len(kept.data))
             write_whole(path, kept.data)
         _decoded.get(kept.hash, lambda: kept)

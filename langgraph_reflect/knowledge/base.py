@@ -15,10 +15,11 @@ from PIL import Image
 from pydantic import ConfigDict, Field, PrivateAttr
 
 from langgraph_reflect.errors import InputError, check_choice
+from langgraph_reflect.files import make_private
 from langgraph_reflect.images.picture import ImageLike, load_picture
 from langgraph_reflect.images.sources import FETCH_URLS, FetchUrls
 from langgraph_reflect.knowledge import search
-from langgraph_reflect.knowledge.connection import Connection, connect, nothing_at
+from langgraph_reflect.knowledge.connection import Connection, Folder, connect, nothing_at
 from langgraph_reflect.knowledge.embedding import Embedding
 from langgraph_reflect.knowledge.entries import Entry, Problem
 from langgraph_reflect.knowledge.indexing import Indexed, Indexer
@@ -30,6 +31,8 @@ from langgraph_reflect.models.text import named_text_embedder, text_embedder_nam
 from langgraph_reflect.report import Passage
 from langgraph_reflect.report.retrieval import Match
 from langgraph_reflect.workers import Scale
+
+_CHROMAS_FILES = ("chroma.sqlite3*", "????????-????-????-????-????????????")
 
 
 class KnowledgeBase(BaseRetriever):
@@ -166,7 +169,12 @@ class KnowledgeBase(BaseRetriever):
                 store = Store.create(client, self._connection, self._new_manifest())
             if store is None:
                 raise nothing_at(self._connection.place)
-            yield store
+            try:
+                yield store
+            finally:
+                if write and isinstance(self._connection, Folder):  # which may not be private
+                    for pattern in _CHROMAS_FILES:
+                        make_private(Path(self._connection.place).glob(pattern))
 
     def _new_manifest(self) -> dict[str, Any]:
         """The models run first, so that a misspelt name is not recorded for good."""

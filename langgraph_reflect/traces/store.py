@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from langgraph_reflect.errors import InputError, check_choice, check_version
-from langgraph_reflect.files import append_record, read_records
+from langgraph_reflect.files import append_record, make_folder, read_records
 from langgraph_reflect.images.attached import Attached
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, upgraded
@@ -64,7 +64,7 @@ class TraceStore:
     def append(self, trace_id: str, key: str, event_type: str, fields: Mapping[str, Any]) -> None:
         """A later event with the same `key` supersedes this one, as when a node runs again."""
         path = self._path(trace_id)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         header = {"version": TRACE_VERSION, "key": key, "type": event_type, "time": time}
         append_record(

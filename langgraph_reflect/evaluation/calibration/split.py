@@ -1,6 +1,5 @@
 """Dividing labelled runs by picture into those to fit on and those to check the margin on."""
 
-import hashlib
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -12,6 +11,7 @@ from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.bound import trials_needed
 from langgraph_reflect.evaluation.calibration.examples import Example
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.files import digest_of
 
 _HELD_OUT = 0.6
 
@@ -64,5 +64,4 @@ def by_picture(rows: Iterable[Row]) -> list[list[int]]:
 def _digest(path: Path) -> str:
     if re.fullmatch("[0-9a-f]{64}", str(path)):  # a trace names a picture by this already
         return str(path)
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest_of(path)

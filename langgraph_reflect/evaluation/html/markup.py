@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 
+from langgraph_reflect.values.printable import printable
+
 
 class Html(str):
     """Markup. Any other string is escaped on its way in."""
@@ -12,13 +14,17 @@ class Html(str):
 def tag(name: str, /, *children: object, **attributes: object) -> Html:
     """In an attribute's name, `class_` is `class` and `stroke_width` is `stroke-width`."""
     pairs = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
+        f' {key.rstrip("_").replace("_", "-")}="{_as_text(value)}"'
         for key, value in attributes.items()
     )
-    inner = "".join(c if isinstance(c, Html) else escape(str(c)) for c in children if c is not None)
+    inner = "".join(c if isinstance(c, Html) else _as_text(c) for c in children if c is not None)
     return Html(
         f"<{name}{pairs}>" if name in ("img", "meta") else f"<{name}{pairs}>{inner}</{name}>"
     )
+
+
+def _as_text(value: object) -> str:
+    return escape(printable(str(value)))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], class_: str = "") -> Html:

@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from langgraph_reflect.errors import InputError, check_version
-from langgraph_reflect.files import write_whole
+from langgraph_reflect.files import make_folder, write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn
@@ -102,12 +101,12 @@ def _checked(sample: Sample) -> Sample:
 def write_split(folder: Path, rows: Iterable[tuple[Lesson, Example]], images: ImageStore) -> None:
     lines = []
     for lesson, example in rows:
-        folder.mkdir(exist_ok=True)
+        make_folder(folder)
         parts = (part for turn in example["prompt"] for part in turn["content"])
         paths = [images.path(part["sha256"]) for part in parts if part["type"] == "image"]
         for path in paths:
             if not (folder / path.name).exists():
-                shutil.copyfile(path, folder / path.name)
+                write_whole(folder / path.name, path.read_bytes())
         prompt = [
             {**turn, "content": [p if "text" in p else {"type": "image"} for p in turn["content"]]}
             for turn in example["prompt"]

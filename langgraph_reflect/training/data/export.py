@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from langgraph_reflect.errors import InputError, UnreadableReply
-from langgraph_reflect.files import append_record, locked, read_records, write_whole
+from langgraph_reflect.files import append_record, locked, make_folder, read_records, write_whole
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.training.data.dataset import (
@@ -89,7 +89,7 @@ def _made_of(
     def key(lesson: Lesson) -> str:
         return _digest([lesson.id, asdict(lesson.label), settings])
 
-    folder.mkdir(exist_ok=True)
+    make_folder(folder)
     log = folder / "made.jsonl"
     done = {each["key"]: each["made"] for each in read_records(log)} if log.exists() else {}
     waiting = [lesson for lesson in lessons if key(lesson) not in done]

@@ -7,6 +7,7 @@ from safetensors import SafetensorError
 from transformers import TrainerCallback
 
 from langgraph_reflect.errors import describe
+from langgraph_reflect.files import make_folder
 from langgraph_reflect.training.tuning.trainee import Trainee
 
 _WHOLE = "whole"
@@ -18,7 +19,7 @@ class Checkpointing:
     trainee: Trainee
 
     def _save(self, output_dir: str, state_dict: Any = None) -> None:
-        Path(output_dir).mkdir(parents=True, exist_ok=True)
+        make_folder(Path(output_dir))
         self.trainee.save(Path(output_dir))
 
     def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from langgraph_reflect.files import write_whole
+from langgraph_reflect.files import make_folder, write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.models.local.vision import Features, Vision
 
@@ -29,6 +29,6 @@ class StoredVision(Vision):
             features = super()._encode(picture, cap)
         file = io.BytesIO()
         torch.save((type(features.output).__name__, dict(features.output)), file)
-        self._folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self._folder)
         write_whole(path, file.getvalue())
         return features

@@ -14,7 +14,7 @@ from accelerate import PartialState
 from transformers import PrinterCallback, TrainerCallback
 
 from langgraph_reflect.errors import InputError, check_version
-from langgraph_reflect.files import locked, read_records, write_whole
+from langgraph_reflect.files import locked, make_private, read_records, write_whole
 from langgraph_reflect.models.loading import pick_device, pick_dtype
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.training.data.dataset import Export
@@ -93,6 +93,7 @@ def train(
         if not processes.is_main_process:
             return None
         trainee.save(folder)
+        make_private(folder.glob("*.safetensors"))
         held_out = [sample for export in data for sample in export.samples("validation")]
         record |= {"processes": processes.num_processes, "history": _history(trainer.state)}
         record["held_out"] = compare(held_out, trainee, recipe.compare)
