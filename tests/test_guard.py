@@ -14,7 +14,6 @@ from pydantic import BaseModel, Field
 
 from benchmarks.capable import Capable, claim
 from langgraph_reflect import InputError, ReflectMiddleware, TraceStore, create_mirror
-from langgraph_reflect.errors import UnusedOption
 from langgraph_reflect.limits import MAX_LEAVES
 from langgraph_reflect.traces.stats import run_of, stats_of
 from langgraph_reflect.verifiers import Finding
@@ -114,7 +113,8 @@ def broken(claims, scene):
 @pytest.mark.parametrize(
     ("options", "total", "runs"),
     [
-        ({"verifiers": [lambda claims, scene: []]}, 7.9, True),
+        ({"verifiers": [lambda claims, scene: []]}, 7.9, False),
+        ({"verifiers": [], "sees": {"total": "9.90"}}, 9.9, True),
         ({"verifiers": [broken]}, 9.9, False),
         ({"verifiers": [broken], "on_guard_failure": "run"}, 7.9, True),
         ({"verifiers": [broken, READER]}, 9.9, True),
@@ -138,7 +138,7 @@ def test_when_a_call_runs(options, total, runs):
 @pytest.mark.parametrize(
     ("then", "runs"), [("Yes, book it.", False), ("Book 7.90 for a taxi.", True)]
 )
-def test_a_later_turn_is_guarded_unless_it_brings_its_own_figure(then, runs):
+def test_a_later_turn_is_guarded_and_may_bring_its_own_figure(then, runs):
     agent = Agent(booking(7.9))
     history = [*question("A receipt.")["messages"], AIMessage("Shall I?"), HumanMessage(then)]
     agent.graph.invoke({"messages": history})
@@ -149,7 +149,8 @@ def test_a_block_does_not_outlive_its_call(saver):
     agent = Agent(booking(7.9), "No.", booking(7.9), saver=saver)
     agent.graph.invoke(question("Book this."), THREAD)
     out = agent.graph.invoke({"messages": ["I mean 7.90, as a share."]}, THREAD)
-    assert (agent.booked, out["reflection_calls"]) == ([7.9], [])
+    assert agent.booked == [7.9]
+    assert [report["call"]["blocked"] for report in out["reflection_calls"]] == [False]
 
 
 def test_a_reply_is_never_made_to_disagree_with_what_was_done():
@@ -232,8 +233,10 @@ def test_bad_options_are_named():
     for options in {"guard": [3]}, {"review": "doubt"}, {"on_guard_failure": 1}, {"sample": 5}:
         with pytest.raises(InputError, match=next(iter(options))):
             ReflectMiddleware(**options)
-    with pytest.warns(UnusedOption, match="guard names 'boook'"):
-        Agent(booking(7.9), guard="boook").graph.invoke(question("Book this."))
+    agent = Agent(booking(7.9), guard="boook")
+    with pytest.raises(InputError, match="guard names 'boook', but the tools are book"):
+        agent.graph.invoke(question("Book this."))
+    assert not agent.booked
 
 
 def calling(*calls):

@@ -1,8 +1,10 @@
 """Running one of the graphs from inside a user's graph."""
 
+import uuid
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -17,7 +19,7 @@ from langgraph_reflect.graphs.meter import handing_down_the_stream
 from langgraph_reflect.graphs.methods import METHODS, lacked_by
 from langgraph_reflect.images.messages import current_question
 from langgraph_reflect.models.named import ModelLike
-from langgraph_reflect.report import Report, unchecked_report
+from langgraph_reflect.report import Report, unchecked_report, upgraded
 from langgraph_reflect.traces.redaction import Redact, redacted
 from langgraph_reflect.workers.threads import waited
 
@@ -59,6 +61,30 @@ def checks_claims(graph: Compiled) -> bool:
     return "measure" in graph.nodes
 
 
+@dataclass(frozen=True)
+class Checker:
+    """Checks with the model of one step, since other middleware may choose one for each user."""
+
+    graph: Callable[[bool], Compiled]
+    """For the answer or, if True, for a tool's arguments."""
+    model: str | None
+    redact: Redact
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Stands for it in the state, which cannot hold a model."""
+
+    def of_answer(
+        self, messages: Sequence[BaseMessage], draft: str, inputs: Mapping[str, Any]
+    ) -> Report:
+        try:
+            graph = self.graph("tool" in inputs)
+        except Exception as error:
+            return unchecked_report(draft, "error", describe(error))
+        return run_check(graph, messages, draft, self.model, inputs, self.redact)
+
+    def of_call(self, messages: Sequence[BaseMessage], arguments: str, tool: str) -> Report:
+        return self.of_answer(messages, arguments, {"tool": tool})
+
+
 def run_check(
     graph: Compiled,
     messages: Sequence[BaseMessage],
@@ -75,8 +101,7 @@ def run_check(
     with _attempt(draft, redact) as outcome:
         inputs = {"messages": _messages(messages, draft, by), **(more or {})}
         outcome.update(waited(lambda: graph.invoke(inputs), lambda: graph.ainvoke(inputs)))
-    report: Report = outcome["reflection"]
-    return report
+    return upgraded(outcome["reflection"])  # a run may have paused under an earlier release
 
 
 def _messages(

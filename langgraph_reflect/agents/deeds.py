@@ -5,13 +5,13 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 
-from langgraph_reflect.agents.review import by_a_person, status_of
+from langgraph_reflect.agents.decisions import by_a_person, status_of
 from langgraph_reflect.checking.confine import draft_stands, with_answer
 from langgraph_reflect.checking.records import Record, plain, pointer_to
 from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.images.messages import turns_about_image
 from langgraph_reflect.report import Report, with_claims
-from langgraph_reflect.report.claims import Checked, is_corrected
+from langgraph_reflect.report.claims import Checked, is_corrected, is_settled
 from langgraph_reflect.values.amounts import amount_spans
 from langgraph_reflect.values.compare import kind_of, same
 from langgraph_reflect.values.dates import date_spans
@@ -47,13 +47,18 @@ def true_to_deeds(
 
 
 def true_to_a_person(report: Report, is_theirs: Callable[[Checked], bool]) -> Report:
-    """A value that a person has given is neither corrected nor doubted."""
+    """A value that a person has given is supported, and is not corrected."""
     if any(is_corrected(claim) and is_theirs(claim) for claim in report["claims"]):
         report = _taken_back(report, is_theirs, "a person gave the draft's value")
-    settled = [c["id"] for c in report["claims"] if c["id"] in report["doubts"] and is_theirs(c)]
+    settled = {c["id"] for c in report["claims"] if not is_settled(c) and is_theirs(c)}
     if not settled:
         return report
-    claims = [by_a_person(c, c["value"]) if c["id"] in settled else c for c in report["claims"]]
+    claims = [
+        by_a_person(claim, claim["value"], "they gave it earlier")
+        if claim["id"] in settled
+        else claim
+        for claim in report["claims"]
+    ]
     is_unchanged = report["answer"] == report["draft"] and report["status"] != "error"
     status = status_of(claims) if is_unchanged else report["status"]
     return {**with_claims(with_answer(report, report["answer"]), claims), "status": status}
@@ -66,10 +71,6 @@ def values_in(arguments: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
         return
     for key, inner in arguments.items() if isinstance(arguments, dict) else enumerate(arguments):
         yield from values_in(inner, pointer_to(key, pointer))
-
-
-def gives(text: str, value: Any) -> bool:
-    return _is_sayable(value) and bool(_count(value, text))
 
 
 def _taken_back(report: Report, stays: Callable[[Checked], bool], why: str) -> Report:

@@ -3,12 +3,13 @@
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage
 
 from langgraph_reflect.agents.checker import Compiled
-from langgraph_reflect.agents.review import Review, Reviewed, reviewed, wants_review
+from langgraph_reflect.agents.decisions import Reviewed
+from langgraph_reflect.agents.review import Review, reviewed, wants_review
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError, describe, logger
 from langgraph_reflect.graphs.meter import as_traces
@@ -18,6 +19,8 @@ from langgraph_reflect.report import Report
 from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.traces.redaction import Redact, checked_redact, redacted
 from langgraph_reflect.traces.store import new_trace_id
+
+Message = TypeVar("Message", bound=BaseMessage)
 
 
 @dataclass(frozen=True)
@@ -141,6 +144,6 @@ def answer_message(draft: AIMessage, report: Report) -> AIMessage:
     )
 
 
-def with_report(message: AIMessage, report: Report) -> AIMessage:
+def with_report(message: Message, report: Report) -> Message:
     metadata = {**message.response_metadata, "reflection": report}
     return message.model_copy(update={"response_metadata": metadata})

@@ -1,53 +1,88 @@
-"""Checking a tool's arguments against the pictures, before it is called."""
+"""Checking a tool's arguments against the thread's pictures, and ruling whether it may run."""
 
 import json
-import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.messages import BaseMessage, ToolCall
 from langchain_core.tools import BaseTool
 from typing_extensions import TypedDict
 
-from langgraph_reflect.agents.deeds import gives, true_to_a_person, values_in
-from langgraph_reflect.agents.delivery import Delivery, changes_answer
+from langgraph_reflect.agents.arguments import ToolSchema, as_record
+from langgraph_reflect.agents.attachments import Attached, pictures_to_try, showing
+from langgraph_reflect.agents.decisions import delivered, settled
+from langgraph_reflect.agents.deeds import true_to_a_person, values_in
+from langgraph_reflect.agents.delivery import Delivery
 from langgraph_reflect.agents.tool import is_our_own
-from langgraph_reflect.checking.records import draft_text, is_under, plain
-from langgraph_reflect.checking.schema import Schema
-from langgraph_reflect.errors import InputError, UnusedOption, check_choice
+from langgraph_reflect.agents.typed import Argument, is_typed
+from langgraph_reflect.checking.confine import with_answer
+from langgraph_reflect.checking.records import IfThere, draft_text, is_under
+from langgraph_reflect.checking.split import record_claims
+from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.images.messages import ImageSource
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report import Call, Report, unchecked_report
-from langgraph_reflect.report.claims import Checked, why_in_words
-from langgraph_reflect.values.compare import kind_of
+from langgraph_reflect.report import Call, Report, unchecked_report, with_claims
+from langgraph_reflect.report.claims import (
+    Checked,
+    found,
+    is_disputed,
+    is_settled,
+    unchecked,
+    why_in_words,
+)
 
 GuardLike = bool | str | BaseTool | Iterable[str | BaseTool]
 OnFailure = Literal["block", "run"]
+Check = Callable[[Sequence[BaseMessage], str, str], Report]
+"""Of a conversation, a call's arguments as JSON, and the tool's name."""
+
+_GUARD = "guard"
+_UNSUPPORTED = (
+    "no picture supports it, and the user has not typed it. If it is never printed, it belongs in "
+    "skip_fields"
+)
+_NO_PICTURE = "no attachment of this thread is a picture or a PDF"
+_REMEDIES = {
+    "time": "raise max_seconds",
+    "budget": "raise max_calls",
+    "unreadable": 'call the tool again, or add verifiers=["text"]',
+    "no_image": "attach the picture or PDF itself",
+}
+_ANY_REMEDY = "call the tool again once the cause is gone"
 
 
-class Block(TypedDict):
-    """Why a call must not run."""
+class Proposed(NamedTuple):
+    call: ToolCall
+    tool: BaseTool | None
 
-    arguments: dict[str, Any]
-    """Those that stop it, by pointer."""
-    message: str
+    @property
+    def schema(self) -> ToolSchema:
+        return ToolSchema(self.tool, self.call["args"])
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Thread(NamedTuple):
+    """What a call is checked against."""
+
+    messages: Sequence[BaseMessage]
+    attached: Sequence[Attached]
+    set_by_a_person: Sequence[Sequence[Any]]
+    """Each pointer and value, since the latest picture."""
+
+
+class Ruling(TypedDict):
+    arguments: Any
+    """The record that the ruling is for. A call with any other needs a new one."""
     report: Report
-    arguments: dict[str, Any] | None
-    """All of them, if any was corrected."""
-    block: Block | None
-    set_by_a_person: Mapping[str, Any]
-    """By pointer."""
 
 
 @dataclass(frozen=True)
 class Guard:
     names: frozenset[str] | None
     """None is every tool."""
+    spelt: frozenset[str]
+    """Those of the names that may be misspelt, since they did not come from a tool."""
     on_failure: OnFailure
     delivery: Delivery
     prompts: Prompts
@@ -63,139 +98,161 @@ class Guard:
         skip_fields: Sequence[str],
     ) -> Self | None:
         check_choice("value of on_guard_failure", on_failure, ("block", "run"))
+        rest = on_failure, delivery, prompts, skip_fields
         if given is True or not given:
-            return cls(None, on_failure, delivery, prompts, skip_fields) if given else None
-        listed = (
-            given
-            if isinstance(given, Iterable) and not isinstance(given, str | BaseTool)
-            else [given]
-        )
+            return cls(None, frozenset(), *rest) if given else None
+        is_several = isinstance(given, Iterable) and not isinstance(given, str | BaseTool)
+        listed: list[Any] = [*given] if is_several else [given]
+        tools = {each.name for each in listed if isinstance(each, BaseTool)}
         names = [getattr(each, "name", getattr(each, "__name__", each)) for each in listed]
-        if not all(isinstance(each, str) for each in names):
+        if not all(isinstance(name, str) for name in names):
             raise InputError(f"guard takes True, or tools or their names, not {given!r}")
-        return cls(frozenset(map(str, names)), on_failure, delivery, prompts, skip_fields)
+        return cls(frozenset(names), frozenset(names) - tools, *rest)
 
-    def calls_in(
-        self, messages: Sequence[BaseMessage], tools: Sequence[Any], typed: str
-    ) -> list[tuple[ToolCall, BaseTool | None]]:
-        """Structured output comes as a call too, but with its result already.
+    def covers(self, name: str, tool: BaseTool | None) -> bool:
+        return not is_our_own(tool) if self.names is None else name in self.names
 
-        `typed` is what the user has said since the picture's turn.
-        """
-        known = {each.name: each for each in tools if isinstance(each, BaseTool)}
-        for name in sorted((self.names or set()) - known.keys()):
-            warnings.warn(
-                f"guard names {name!r}, which is no tool here", UnusedOption, stacklevel=2
-            )
-        answered = {each.tool_call_id for each in messages if isinstance(each, ToolMessage)}
-        calls = (
-            call for each in messages if isinstance(each, AIMessage) for call in each.tool_calls
+    def compared(self, record: Any) -> dict[str, Any]:
+        """By pointer, the values that a ruling depends on."""
+        return {
+            pointer: value
+            for pointer, value in values_in(record)
+            if not any(is_under(pointer, skipped) for skipped in self.skip_fields)
+        }
+
+    def rule(self, calls: Sequence[Proposed], thread: Thread, check: Check) -> list[Ruling]:
+        """Checks each call, and may then pause for a person. A resumed step repeats no check."""
+        tries = pictures_to_try(thread.attached, thread.messages)
+        latest = next(tries, [])
+        reports = [self._checked(call, thread, latest, check) for call in calls]
+        for pictures in tries:
+            reports = [
+                self._checked(call, thread, pictures, check)
+                if _may_be_elsewhere(report)
+                else report
+                for call, report in zip(calls, reports, strict=True)
+            ]
+        # A disputed call pauses before one that only lacks support.
+        order = sorted(range(len(calls)), key=lambda n: not _disputed(reports[n]))
+        reviewed = {n: self._reviewed(reports[n], calls[n]) for n in order}
+        return [self.ruling(reviewed[n], proposed.call) for n, proposed in enumerate(calls)]
+
+    def ruling(self, report: Report, call: ToolCall) -> Ruling:
+        """For the call as the report leaves it."""
+        was_refused = report["status"] == "error" and not report["claims"]
+        blocked = bool(report["doubts"]) or (was_refused and self.on_failure == "block")
+        is_applied = "record" in report and not self.delivery.shadow
+        return Ruling(
+            arguments=report["record"] if is_applied else as_record(call["args"]),
+            report={**report, "call": _call(call, blocked)},
         )
-        return [
-            (call, known.get(call["name"]))
-            for call in calls
-            if call["id"] not in answered and call["args"]
-            if (
-                call["name"] in self.names
-                if self.names
-                else not is_our_own(known.get(call["name"]))
-            )
-            if not self._has_own_figure(call, typed)
-        ]
 
-    def _has_own_figure(self, call: ToolCall, typed: str) -> bool:
-        """As after "And 5 for parking". "Book it to project 42" is still about the receipt."""
-        return any(
-            kind_of(value) == "number" and gives(typed, value)
-            for at, value in (values_in(plain(call["args"])) if typed else ())
-            if not any(is_under(at, each) for each in self.skip_fields)
-        )
+    def refusal(self, ruling: Ruling) -> str | None:
+        """What the model is told in place of the tool's result, if the call is held."""
+        report = ruling["report"]
+        if self.delivery.shadow or not report["call"]["blocked"]:
+            return None
+        if _has_failed(report) and not _disputed(report):
+            return self.prompts.call_unchecked.format(reason=report["reason"])
+        doubted = (claim for claim in report["claims"] if claim["id"] in report["doubts"])
+        return self.prompts.call_doubted.format(doubts="\n".join(map(_in_words, doubted)))
 
-    def checked(
-        self, call: ToolCall, tool: BaseTool | None, check: Callable[[str], Report]
+    def _checked(
+        self, proposed: Proposed, thread: Thread, pictures: Sequence[ImageSource], check: Check
     ) -> Report:
+        call, schema = proposed.call, proposed.schema
         try:
-            draft = draft_text(plain(call["args"]))
+            draft = draft_text(record := as_record(call["args"]))
         except InputError as error:  # with a NaN in it, the call would be taken for prose
             report = unchecked_report(str(call["args"]), "error", str(error))
-        else:
-            with with_schema(_schema_of(tool)):
-                report = check(draft)
-        return {**report, "call": Call(id=call["id"] or "", name=call["name"], blocked=False)}
+            return {**report, "call": _call(call, False)}
+        fields = record_claims(record, [*map(IfThere, self.skip_fields)], schema)
+        claims = [unchecked(replace(c, origin="tool_call")) for c in fields if c.value is not None]
+        report = unchecked_report(draft, "skipped", _NO_PICTURE if claims else "nothing to check")
+        if claims and pictures:
+            with with_schema(schema):
+                report = check(showing(thread.messages, pictures), draft, call["name"])
+            if report["draft"] != draft:  # a resumed step gets its reports back by their order
+                report = unchecked_report(draft, "error", "the report is of other arguments")
+        if claims and not report["claims"]:
+            report = {**report, "claims": claims, "cause": report["cause"] or "no_image"}
+        report = {**with_answer(report, report["answer"]), "call": _call(call, False)}
+        report = true_to_a_person(report, lambda claim: _is_the_users(claim, report, thread))
+        return self._doubting_the_rest(report, schema, bool(pictures))
 
-    def rule(
-        self,
-        report: Report,
-        call: ToolCall,
-        tool: BaseTool | None,
-        set_before: Sequence[Sequence[Any]],
-        typed: str,
-    ) -> Ruling:
-        """It may pause for a person. `set_before` has each pointer and value that one has set."""
+    def _doubting_the_rest(self, report: Report, schema: ToolSchema, has_pictures: bool) -> Report:
+        """With a doubt on what lacks the support that it needs, or was left open by a failure."""
+        has_failed = _has_failed(report)
+        if has_failed and self.on_failure == "run":
+            return report
+        remedy = _REMEDIES.get(report["cause"] or "", _ANY_REMEDY)
+        note = f"it could not be checked: {remedy}" if has_failed else _UNSUPPORTED
 
-        def is_theirs(claim: Checked) -> bool:
-            is_typed = claim["kind"] == "date" and gives(typed, claim["value"])
-            return is_typed or [claim["id"], claim["value"]] in map(list, set_before)
+        def doubted(claim: Checked) -> Checked:
+            is_at_stake = (has_failed and has_pictures) or schema.needs_support(claim)
+            if is_settled(claim) or claim["id"] in report["doubts"] or not is_at_stake:
+                return claim
+            lack = found(_GUARD, 0, None, note=note)
+            return {**claim, "doubted": True, "evidence": [*claim["evidence"], lack]}
 
-        report = true_to_a_person(report, is_theirs)
-        settled, is_accepted, values = self.delivery.settle(report, _schema_of(tool))
-        arguments = settled["record"] if changes_answer(settled) else None
+        marked = with_claims(report, [*map(doubted, report["claims"])])
+        if marked["doubts"] == report["doubts"]:
+            return report
+        lacking = ", ".join(id for id in marked["doubts"] if id not in report["doubts"])
+        why = f"to mend that, {remedy}" if has_failed else f"nothing supports {lacking}"
+        return {**marked, "reason": f"{report['reason']}; {why}"}
+
+    def _reviewed(self, report: Report, proposed: Proposed) -> Report:
+        report, is_accepted, _ = self.delivery.settle(report, proposed.schema)
         # To approve a correction is not to have looked at the rest.
-        is_accepted = is_accepted and self.delivery.review == "doubts"
-        given = dict(values_in(plain(call["args"]) if arguments is None else arguments))
-        doubted = [c for c in settled["claims"] if c["id"] in settled["doubts"]]
-        if is_accepted:
-            values = {**{c["id"]: c["value"] for c in doubted}, **values}
-        block = None
-        if doubted and not is_accepted:
-            message = self.prompts.call_doubted.format(doubts="\n".join(map(_in_words, doubted)))
-            block = Block(arguments={c["id"]: c["value"] for c in doubted}, message=message)
-        elif _has_failed(report, values) and self.on_failure == "block" and not is_accepted:
-            block = Block(
-                arguments=given, message=self.prompts.call_unchecked.format(reason=report["reason"])
-            )
-        marked = Call(id=call["id"] or "", name=call["name"], blocked=bool(block))
-        block = None if self.delivery.shadow else block
-        return Ruling({**settled, "call": marked}, arguments, block, values)
+        if not (is_accepted and self.delivery.review == "doubts" and report["doubts"]):
+            return report
+        rest = {c["id"]: delivered(c) for c in report["claims"] if c["id"] in report["doubts"]}
+        return settled(report, rest, "the rest was approved")
 
 
-def refusal(call: ToolCall, blocks: Mapping[str, Block]) -> ToolMessage | None:
-    """A person may have edited the call since, and a value that they changed no longer stops it."""
-    if not (block := blocks.get(call["id"] or "")):
-        return None
-    now = dict(values_in(plain(call["args"])))
-    if block["arguments"] and not any(
-        at in now and _is_unchanged(old, now[at]) for at, old in block["arguments"].items()
-    ):
-        return None
-    return ToolMessage(block["message"], tool_call_id=call["id"], name=call["name"], status="error")
+def _call(call: ToolCall, blocked: bool) -> Call:
+    return Call(id=call["id"] or "", name=call["name"], blocked=blocked)
 
 
-def _is_unchanged(old: Any, new: Any) -> bool:
-    """A form may give 7.9 back as text, and NaN is not equal to itself."""
-    return bool(old == new or str(old) == str(new))
+def _is_the_users(claim: Checked, report: Report, thread: Thread) -> bool:
+    if [claim["id"], claim["value"]] in map(list, thread.set_by_a_person):
+        return True
+    if isinstance(claim["value"], bool):
+        return False
+    others = [(c["id"], c["value"]) for c in report["claims"][:50] if c is not claim]
+    argument = Argument(claim["id"], claim["value"], report["call"]["name"], others)
+    return is_typed(argument, thread.messages)
 
 
-def _schema_of(tool: BaseTool | None) -> Schema | None:
-    return Schema(tool.tool_call_schema) if tool else None
+def _has_failed(report: Report) -> bool:
+    """With `max_rounds=0` the model is never asked, and that is no failure."""
+    is_by_choice = report["cause"] == "budget" and not report["usage"]["model_calls"]
+    return bool(report["failures"] or (report["cause"] and not is_by_choice))
 
 
-def _has_failed(report: Report, set_by_a_person: Mapping[str, Any]) -> bool:
-    """An argument that nothing can check is no failure, unless something broke that might have."""
-    is_open = not report["claims"] or any(
-        c["verdict"] != "supported" and c["correction"] is None and c["id"] not in set_by_a_person
-        for c in report["claims"]
-    )
-    broke = report["failures"] or report["cause"] in ("error", "time")
-    return report["status"] == "error" or (bool(broke) and is_open)
+def _disputed(report: Report) -> list[Checked]:
+    return [
+        c for c in report["claims"] if c["id"] in report["doubts"] and is_disputed(c["evidence"])
+    ]
+
+
+def _may_be_elsewhere(report: Report) -> bool:
+    """Whether the call is doubted although these pictures give no other value for it."""
+    is_contradicted = any(_read_instead(claim) is not None for claim in _disputed(report))
+    return bool(report["doubts"]) and not (is_contradicted or _has_failed(report))
+
+
+def _read_instead(claim: Checked) -> Any:
+    read = (finding["value"] for finding in claim["evidence"] if finding["supports"] is False)
+    return next((value for value in read if value is not None), None)
 
 
 def _in_words(claim: Checked) -> str:
-    read = (each["value"] for each in claim["evidence"] if each["supports"] is False)
     doubt = {
         "argument": claim["id"],
         "given": claim["value"],
-        "read": next((each for each in read if each is not None), None),
+        "read": _read_instead(claim),
         "why": why_in_words(claim),
     }
     return json.dumps(doubt, ensure_ascii=False)

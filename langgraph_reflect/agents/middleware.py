@@ -1,8 +1,8 @@
 """`ReflectMiddleware`, for `create_agent`."""
 
 import threading
-from collections.abc import Awaitable, Callable
-from functools import partial
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 from cachetools import LRUCache
@@ -11,13 +11,15 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from langgraph_reflect.agents.checker import Compiled, Graph, checks_claims, compile_graph
+from langgraph_reflect.agents.attachments import KEY, Attached, remembered
+from langgraph_reflect.agents.checker import Checker, Compiled, Graph, checks_claims, compile_graph
 from langgraph_reflect.agents.delivery import Delivery, with_redacted_traces
-from langgraph_reflect.agents.guard import Guard, GuardLike, OnFailure, refusal
+from langgraph_reflect.agents.guard import Guard, GuardLike, OnFailure, Thread
 from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, held_call
+from langgraph_reflect.agents.passage import Execute, Passage
 from langgraph_reflect.agents.review import Review
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope, When
-from langgraph_reflect.agents.state import NO_ANSWER, ReflectAgentState, turn_of
+from langgraph_reflect.agents.state import NO_ANSWER, ReflectAgentState, reports_of_calls, turn_of
 from langgraph_reflect.agents.step import Step
 from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.checking.records import IfThere, checked_pointers
@@ -26,6 +28,7 @@ from langgraph_reflect.graphs.combined.graph import NEEDED_BY, create_reflect
 from langgraph_reflect.graphs.methods import lacked_by, taken_by
 from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.models.named import ChatModel
+from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import unchecked_report
 from langgraph_reflect.tables import listed
@@ -115,7 +118,9 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         if self._guards_apart:
             self._for_guard["traces"] = self._delivery.traces
             compile_graph(RunnableLambda(_no_model), "auto", self._for_guard)
-        self._built: LRUCache[tuple[int, bool], tuple[ChatModel, Compiled]] = LRUCache(32)
+        self._built: LRUCache[tuple[int, bool], tuple[Any, Compiled]] = LRUCache(32)
+        self._checkers: LRUCache[str, Checker] = LRUCache(4096)
+        self._offered: set[str] = set()
         self._lock = threading.Lock()
 
         def after_agent(state: Any, runtime: Any) -> dict[str, Any] | None:
@@ -123,6 +128,8 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             return type(self).after_agent(self, state, runtime)
 
         vars(self)["after_agent"] = after_agent
+        if self._guard:
+            self.__class__ = _remembering(type(self))
 
     def after_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
         """A turn can end without an answer from the model. It too gets a report and a trace."""
@@ -135,9 +142,10 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         report = self._delivery.logged(
             unchecked_report(str(last), "skipped", NO_ANSWER), messages, next(names, None)
         )
-        if known:
-            return None
-        return {"reflection": report, **({"reflection_calls": []} if self._guard else {})}
+        update: dict[str, Any] = {} if known else {"reflection": report}
+        if self._guard:
+            update["reflection_calls"] = reports_of_calls(state)
+        return update or None
 
     async def aafter_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
         if self._delivery.traces:
@@ -149,7 +157,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         return step.run(partial(held_call, handler) if self._holds_back(step) else handler)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
-        step = self._step(request)
+        step = await off_loop(self._step, request) if self._guard else self._step(request)
         if step.skip and not step.guard:
             response = await handler(step.request)
             return (
@@ -160,32 +168,74 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         call = partial(aheld_call, handler) if self._holds_back(step) else handler
         return await off_loop(step.run, lambda request: awaited_here(partial(call, request)))
 
-    def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
-    ) -> Any:
-        return _refusal(request) or handler(request)
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Execute) -> Any:
+        passage = self._passage(request)
+        return passage.run(handler) if passage else handler(request)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        return _refusal(request) or await handler(request)
+        if not self._guard:
+            return await handler(request)
+        return await off_loop(
+            self.wrap_tool_call, request, lambda request: awaited_here(partial(handler, request))
+        )
 
     def _holds_back(self, step: Step) -> bool:
         return not self._delivery.shadow and bool(step.guard or not step.skip)
 
     def _step(self, request: ModelRequest[Any]) -> Step:
         messages: list[Any] = without_previews(request.messages)
-        skip, unguarded = self._scope.reasons_to_skip(messages, request.state)
+        skip = self._scope.reason_to_skip(messages, request.state)
+        attached = self._attached(request.state, messages)
+        checker = self._checker(request.model)
+        if self._guard:
+            with self._lock:
+                self._offered.update(filter(None, map(_name_of, request.tools)))
+                self._checkers[checker.token] = checker
         return Step(
             request.override(messages=messages),
             self._delivery,
             self._prompts,
-            partial(self._graph_for, request.model),
+            checker,
             {} if skip else self._inputs_for(request.state),
             skip,
-            None if unguarded else self._guard,
+            self._guard if attached else None,
+            attached,
             self._show_marks,
         )
+
+    def _passage(self, request: ToolCallRequest) -> Passage | None:
+        """None if calls are not guarded here."""
+        if not (guard := self._guard):
+            return None
+        self._refuse_misspelt(guard, request)
+        if not (attached := self._attached(state := request.state)):
+            return None
+        step = state.get("reflect_guarded", {})
+        with self._lock:  # in another process the model is not known, and the verifiers must do
+            checker = self._checkers.get(step.get("model", "")) or self._checker(None)
+        thread = Thread(state["messages"], attached, step.get("set_by_a_person", []))
+        ruling = step.get("rulings", {}).get(request.tool_call["id"])
+        return Passage(guard, thread, checker.of_call, request, ruling)
+
+    def _refuse_misspelt(self, guard: Guard, request: ToolCallRequest) -> None:
+        """Before any tool runs. Only here are all known: a model may be offered just a few."""
+        with self._lock:
+            known = {*self._offered, *map(_name_of, getattr(request.runtime, "tools", ()))}
+        if known and (unknown := sorted(guard.spelt - known)):
+            raise InputError(
+                f"guard names {unknown[0]!r}, but the tools are {', '.join(sorted(known))}. "
+                "For one that is added later, pass the tool itself"
+            )
+
+    def _attached(self, state: Any, messages: Sequence[BaseMessage] = ()) -> list[Attached]:
+        is_guarded = self._guard and not self._scope.leaves_out(state)
+        return remembered(state, messages) if is_guarded else []
+
+    def _checker(self, model: ChatModel | None) -> Checker:
+        name = model_name(model) if model else None
+        return Checker(partial(self._graph_for, model), name, self._delivery.redact)
 
     def _inputs_for(self, state: Any) -> dict[str, Any]:
         inputs = {}
@@ -199,12 +249,13 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             )
         return {name: value for name, value in inputs.items() if value}
 
-    def _graph_for(self, model: ChatModel, for_guard: bool) -> Compiled:
-        """By the model of this very call, since other middleware may choose one for each user."""
+    def _graph_for(self, model: ChatModel | None, for_guard: bool) -> Compiled:
         is_apart = for_guard and self._guards_apart
         if self._given and not is_apart:
             return self._given
-        chosen = ("auto", self._for_guard) if is_apart else (self._method, self._options)
+        chosen = (
+            ("auto", self._for_guard) if is_apart or not model else (self._method, self._options)
+        )
         with self._lock:
             # The entry keeps the model, and so its id, alive.
             if (key := (id(model), is_apart)) not in self._built:
@@ -212,9 +263,24 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             return self._built[key][1]
 
 
-def _refusal(request: ToolCallRequest) -> BaseMessage | None:
-    guarded = request.state.get("reflect_guarded")
-    return refusal(request.tool_call, guarded["blocks"]) if guarded else None
+@cache
+def _remembering(base: type[ReflectMiddleware]) -> type[ReflectMiddleware]:
+    """With a hook that notes the thread's attachments, before a summary can drop them.
+
+    LangChain adds a step to each turn for every hook of a class, which only a guard should cost.
+    """
+
+    def before_agent(self: ReflectMiddleware, state: Any, runtime: Any) -> dict[str, Any] | None:
+        own = base.before_agent(self, state, runtime)
+        attached = self._attached(state)
+        return {**(own or {}), KEY: attached} if attached else own
+
+    return type(base.__name__, (base,), {"before_agent": before_agent})
+
+
+def _name_of(tool: Any) -> str:
+    """Of a tool, or of its description in a provider's form."""
+    return str(tool.get("function", tool).get("name", "") if isinstance(tool, dict) else tool.name)
 
 
 def _no_model(_: Any) -> BaseMessage:

@@ -85,7 +85,7 @@ def reflect_node(
             if draft.tool_calls or not draft.text.strip():
                 skipped = unchecked_report(text or "", "skipped", "the last message is no answer")
                 return {report_key: delivery.public(skipped)}
-            if reason := scope.reasons_to_skip(history, state)[0]:
+            if reason := scope.reason_to_skip(history, state):
                 return {
                     report_key: delivery.logged(
                         unchecked_report(text or "", "skipped", reason), history, by

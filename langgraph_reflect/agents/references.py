@@ -30,14 +30,7 @@ def by_reference(messages: Sequence[BaseMessage], *, to_check: bool) -> list[Bas
     messages = without_previews(latest(messages) if to_check else messages)
     question, sources = current_question(messages)
     check_question(question, len(sources))
-    store = ImageStore.default()
-
-    def refer(source: ImageSource) -> dict[str, str]:
-        if source.form == "base64":
-            return {"type": "image", "sha256": store.put(open_source(source, store, "never"))}
-        return source.block()
-
-    references = open_recent([] if to_check else messages, sources, refer)
+    references = open_recent([] if to_check else messages, sources, reference_to)
     light: list[BaseMessage] = []
     for message in messages:
         blocks = (
@@ -56,3 +49,11 @@ def by_reference(messages: Sequence[BaseMessage], *, to_check: bool) -> list[Bas
         if source := message.additional_kwargs.get("lc_source"):
             light[-1].additional_kwargs["lc_source"] = source
     return light
+
+
+def reference_to(source: ImageSource) -> dict[str, str]:
+    """A content block with no pixels in it. They are put into the image store."""
+    if source.form != "base64":
+        return source.block()
+    store = ImageStore.default()
+    return {"type": "image", "sha256": store.put(open_source(source, store, "never"))}

@@ -32,23 +32,23 @@ class Scope:
         if not (self.when is None or callable(self.when)):
             raise InputError(f"when must be a function of the state, not {self.when!r}")
 
-    def reasons_to_skip(
-        self, messages: Sequence[BaseMessage], state: Any
-    ) -> tuple[str | None, str | None]:
-        """The turn's answer, and its tool calls. A sample never leaves a call unguarded."""
+    def reason_to_skip(self, messages: Sequence[BaseMessage], state: Any) -> str | None:
+        """Why the turn's answer is not to be checked, if it is not."""
         age = turns_since_image(messages)
         if age is None:
-            return NO_IMAGE, NO_IMAGE
-        if self.when and not self.when(state):
-            return (_LEFT_OUT,) * 2
+            return NO_IMAGE
+        if self.leaves_out(state):
+            return _LEFT_OUT
         question, _ = current_question(messages)
         is_named = self.lookback > 0 and mentions_picture(question)
         in_reach = is_named or (age <= self.lookback and may_follow_up(question))
-        for_answer = None if age == 0 or (in_reach and asks_something(question)) else _ELSEWHERE
-        acts_on_it = is_named or age <= self.lookback
-        if not (for_answer or self._is_drawn(messages)):
-            for_answer = "this turn is not in the sample"
-        return for_answer, None if acts_on_it else _ELSEWHERE
+        if age and not (in_reach and asks_something(question)):
+            return _ELSEWHERE
+        return None if self._is_drawn(messages) else "this turn is not in the sample"
+
+    def leaves_out(self, state: Any) -> bool:
+        """Whether `when` rules out the whole turn. Nothing else leaves a call unguarded."""
+        return bool(self.when and not self.when(state))
 
     def _is_drawn(self, messages: Sequence[BaseMessage]) -> bool:
         """By the turn's first message, so that all of its steps agree, even after a pause."""

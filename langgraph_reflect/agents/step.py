@@ -1,22 +1,31 @@
 """One step of an agent: its model's response, checked. The same code serves sync and async."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ExtendedModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
+from langgraph_reflect.agents.arguments import as_arguments
+from langgraph_reflect.agents.attachments import KEY, Attached, noted_in
 from langgraph_reflect.agents.calls import with_arguments, with_own_ids
-from langgraph_reflect.agents.checker import Compiled, run_check
+from langgraph_reflect.agents.checker import Checker
 from langgraph_reflect.agents.deeds import true_to_deeds
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
-from langgraph_reflect.agents.guard import Guard
+from langgraph_reflect.agents.guard import Guard, Proposed, Thread
 from langgraph_reflect.agents.held_call import Handler, caught
-from langgraph_reflect.agents.state import NO_ANSWER, Guarded, guarded_in, turn_of
+from langgraph_reflect.agents.state import (
+    NO_ANSWER,
+    Guarded,
+    guarded_in,
+    reports_of_calls,
+    set_by_a_person,
+    turn_of,
+)
 from langgraph_reflect.agents.structured import (
     corrected,
     draft_of,
@@ -25,10 +34,8 @@ from langgraph_reflect.agents.structured import (
     restating,
     schema_for,
 )
-from langgraph_reflect.errors import describe
 from langgraph_reflect.graphs.preview import with_preview
 from langgraph_reflect.graphs.state import with_schema
-from langgraph_reflect.images.messages import typed_since_image
 from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, unchecked_report
@@ -39,13 +46,13 @@ class Step:
     request: ModelRequest[Any]
     delivery: Delivery
     prompts: Prompts
-    graph: Callable[[bool], Compiled]
-    """For the answer or, if True, for a tool's arguments."""
+    checker: Checker
     inputs: Mapping[str, Any]
     skip: str | None
     """Why the answer is not to be checked."""
     guard: Guard | None
     """None if no call is to be."""
+    attached: Sequence[Attached]
     show_marks: bool
     _update: dict[str, Any] = field(default_factory=dict)
 
@@ -73,6 +80,10 @@ class Step:
             report = self._logged(unchecked_report(draft, "skipped", self.skip or NO_ANSWER))
         else:
             response, report = self._answered(response, draft, call, guarded)
+        if self.guard:
+            response = replace(
+                response, result=[noted_in(m, self.attached) for m in response.result]
+            )
         update = {**self._update, "reflection": report, "reflected_turn": turn_of(state)}
         return ExtendedModelResponse(response, Command(update=update))
 
@@ -80,7 +91,7 @@ class Step:
         self, response: ModelResponse[Any], draft: str, call: Handler, guarded: Guarded
     ) -> tuple[ModelResponse[Any], Report]:
         with with_schema(schema := schema_for(self.request, response)):
-            checked = self._check(draft)
+            checked = self.checker.of_answer(self._conversation, draft, self.inputs)
         report = proposing(checked) if schema else checked
         theirs = [value for _, value in guarded["set_by_a_person"]]
         report = true_to_deeds(
@@ -104,48 +115,36 @@ class Step:
     def _guarded(
         self, guard: Guard, response: ModelResponse[Any], before: Guarded
     ) -> tuple[ModelResponse[Any], Guarded]:
-        apart = [with_own_ids(m) if isinstance(m, AIMessage) else m for m in response.result]
-        typed, theirs = typed_since_image(self.request.messages), before["set_by_a_person"]
-        if not (calls := guard.calls_in(apart, self.request.tools, typed)):
-            return response, before
-        # Every check is done before the first pause, and a resumed step does not repeat them.
-        reports = [
-            guard.checked(c, tool, partial(self._check, tool=c["name"])) for c, tool in calls
-        ]
-        rulings = {
-            r["call"]["id"]: guard.rule(r, *pair, theirs, typed)
-            for r, pair in zip(reports, calls, strict=True)
-        }
+        messages = [with_own_ids(m) if isinstance(m, AIMessage) else m for m in response.result]
+        tools = {tool.name: tool for tool in self.request.tools if isinstance(tool, BaseTool)}
+        proposed = (Proposed(call, tools.get(call["name"])) for call in _unanswered(messages))
+        calls = [each for each in proposed if guard.covers(each.call["name"], each.tool)]
+        thread = Thread(self._conversation, self.attached, before["set_by_a_person"])
+        rulings = guard.rule(calls, thread, self.checker.of_call)
+        reports = [ruling["report"] for ruling in rulings]
+        earlier = reports_of_calls(self.request.state)
         guarded = Guarded(
             turn=before["turn"],
-            checked=before["checked"] + len(rulings),
-            blocks={id: each.block for id, each in rulings.items() if each.block},
+            checked=len(earlier) + len(rulings),
             set_by_a_person=[
-                *theirs,
-                *([*pair] for r in rulings.values() for pair in r.set_by_a_person.items()),
+                *before["set_by_a_person"],
+                *(pair for report in reports for pair in set_by_a_person(report)),
             ],
+            rulings={ruling["report"]["call"]["id"]: ruling for ruling in rulings},
+            model=self.checker.token,
         )
-        state: Any = self.request.state
-        earlier = state.get("reflection_calls", []) if before["checked"] else []
-        self._update["reflection_calls"] = [
-            *earlier,
-            *(self._logged(r.report) for r in rulings.values()),
-        ]
-        self._update["reflect_guarded"] = guarded
-        new = {id: each.arguments for id, each in rulings.items() if each.arguments is not None}
+        self._update["reflection_calls"] = [*earlier, *map(self._logged, reports)]
+        self._update["reflect_guarded"], self._update[KEY] = guarded, self.attached
+        corrected = {
+            report["call"]["id"]: as_arguments(report["record"], each.call["args"])
+            for each, report in zip(calls, reports, strict=True)
+            if changes_answer(report)
+        }
         messages = [
-            with_arguments(m, new) if new and isinstance(m, AIMessage) else m for m in apart
+            with_arguments(m, corrected) if corrected and isinstance(m, AIMessage) else m
+            for m in messages
         ]
         return replace(response, result=messages), guarded
-
-    def _check(self, draft: str, tool: str | None = None) -> Report:
-        try:
-            graph = self.graph(bool(tool))
-        except Exception as error:
-            return unchecked_report(draft, "error", describe(error))
-        inputs = {"tool": tool} if tool else self.inputs
-        by = model_name(self.request.model)
-        return run_check(graph, self._conversation, draft, by, inputs, self.delivery.redact)
 
     def _logged(self, report: Report, checked: Report | None = None) -> Report:
         model = model_name(self.request.model)
@@ -156,8 +155,15 @@ class Step:
         return [*filter(None, [self.request.system_message]), *self.request.messages]
 
 
+def _unanswered(messages: Sequence[BaseMessage]) -> list[ToolCall]:
+    """Structured output comes as a call too, but with its result already."""
+    answered = {m.tool_call_id for m in messages if isinstance(m, ToolMessage)}
+    calls = (call for m in messages if isinstance(m, AIMessage) for call in m.tool_calls)
+    return [call for call in calls if call["id"] not in answered]
+
+
 def _about_to_run(response: ModelResponse[Any], guarded: Guarded) -> list[ToolCall]:
     """Calls that came beside a structured answer."""
-    answered = {m.tool_call_id for m in response.result if isinstance(m, ToolMessage)}
-    calls = (call for m in response.result if isinstance(m, AIMessage) for call in m.tool_calls)
-    return [call for call in calls if call["id"] not in {*answered, *guarded["blocks"]}]
+    rulings = guarded.get("rulings", {})
+    held = {id for id, ruling in rulings.items() if ruling["report"]["call"]["blocked"]}
+    return [call for call in _unanswered(response.result) if call["id"] not in held]

@@ -76,7 +76,7 @@ def current_question(messages: Sequence[BaseMessage]) -> tuple[str, list[ImageSo
 
     Those are the pictures of this turn, tool results included, or else of the latest turn with any.
     """
-    asking = takewhile(_is_users_own, dropwhile(lambda m: not _is_users_own(m), reversed(messages)))
+    asking = takewhile(is_users_own, dropwhile(lambda m: not is_users_own(m), reversed(messages)))
     texts = [p for m in reversed([*asking]) for p in parts_of(m.content) if isinstance(p, str)]
     return "\n".join(texts).strip(), next(filter(None, map(_pictures_of, _turns(messages))), [])
 
@@ -97,10 +97,12 @@ def turns_about_image(messages: Sequence[BaseMessage]) -> list[Sequence[BaseMess
     return [*islice(_turns(messages), (turns_since_image(messages) or 0) + 1)][::-1]
 
 
-def typed_since_image(messages: Sequence[BaseMessage]) -> str:
-    """What the user has said in the turns after that of the latest picture."""
-    later = (m for turn in turns_about_image(messages)[1:] for m in turn if _is_users_own(m))
-    return "\n".join(p for m in later for p in parts_of(m.content) if isinstance(p, str))
+def attachments_by_turn(
+    messages: Sequence[BaseMessage],
+) -> list[tuple[BaseMessage, list[ImageSource]]]:
+    """The first message of each turn that has any, with them. The latest turn is last."""
+    pairs = ((turn[0], _pictures_of(turn)) for turn in _turns(messages))
+    return [pair for pair in pairs if pair[1]][::-1]
 
 
 def calls_in_words(message: BaseMessage) -> list[str]:
@@ -114,7 +116,7 @@ def calls_in_words(message: BaseMessage) -> list[str]:
 
 def tool_results(messages: Sequence[BaseMessage]) -> list[str]:
     """The text that tools gave in this turn."""
-    turn = list(takewhile(lambda message: not _is_users_own(message), reversed(messages)))
+    turn = list(takewhile(lambda message: not is_users_own(message), reversed(messages)))
     results = (
         m for m in reversed(turn) if is_tool_result(m) and getattr(m, "status", "") != "error"
     )
@@ -131,15 +133,15 @@ def _turns(messages: Sequence[BaseMessage]) -> Iterator[Sequence[BaseMessage]]:
     """The latest first. Each begins with what the user says."""
     end = len(messages)
     for at in reversed(range(end)):
-        if not at or (_is_users_own(messages[at]) and not _is_users_own(messages[at - 1])):
+        if not at or (is_users_own(messages[at]) and not is_users_own(messages[at - 1])):
             yield messages[at:end]
             end = at
 
 
 def _pictures_of(turn: Sequence[BaseMessage]) -> list[ImageSource]:
     """Tools that give a picture step after step show one screen, and only its last state counts."""
-    own = [each for message in turn if _is_users_own(message) for each in _attachments(message)]
-    steps = groupby((m for m in turn if not _is_users_own(m)), key=role_of)
+    own = [each for message in turn if is_users_own(message) for each in _attachments(message)]
+    steps = groupby((m for m in turn if not is_users_own(m)), key=role_of)
     given = [*filter(None, ([each for m in step for each in _attachments(m)] for _, step in steps))]
     from_tools = [
         each for step in (given[-1:] if len(given) >= _A_SCREEN else given) for each in step
@@ -157,11 +159,11 @@ def is_tool_result(message: BaseMessage) -> bool:
 def _attachments(message: BaseMessage) -> list[ImageSource]:
     """What the user attaches is what they ask about, even if it cannot be opened here."""
     sources = (part for part in parts_of(message.content) if isinstance(part, ImageSource))
-    return [each for each in sources if each.form != "other" or _is_users_own(message)]
+    return [each for each in sources if each.form != "other" or is_users_own(message)]
 
 
-def _is_users_own(message: BaseMessage) -> bool:
-    """`SummarizationMiddleware` writes its summary as a human message."""
+def is_users_own(message: BaseMessage) -> bool:
+    """Whether the user wrote it. A tool's result or a summary may be a human message too."""
     is_summary = message.additional_kwargs.get("lc_source") == "summarization"
     return role_of(message) == "user" and not is_tool_result(message) and not is_summary
 

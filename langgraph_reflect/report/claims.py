@@ -108,6 +108,16 @@ def is_corrected(claim: Checked) -> bool:
     return claim["correction"] is not None and claim["origin"] != "context"
 
 
+def is_settled(claim: Checked) -> bool:
+    """Whether it is supported, or has been given another value."""
+    return claim["verdict"] == "supported" or claim["correction"] is not None
+
+
+def is_reviewed(claim: Checked) -> bool:
+    """Whether a person has decided it in a review, and not only typed its value."""
+    return any(e["verifier"] == PERSON and e["note"] is None for e in claim["evidence"])
+
+
 def is_disputed(evidence: Sequence[Found]) -> bool:
     return any(each["supports"] is False for each in evidence)
 

@@ -1,0 +1,104 @@
+"""A thread's pictures, remembered by hash, so that they count once their messages are gone."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from typing_extensions import TypedDict
+
+from langgraph_reflect.agents.references import reference_to
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.images.messages import (
+    ImageSource,
+    attachments_by_turn,
+    is_tool_result,
+    is_users_own,
+    parts_of,
+    this_turn,
+)
+from langgraph_reflect.limits import MAX_IMAGES
+
+KEY = "reflect_attached"
+"""In the state, and in each reply's metadata for a caller who keeps only the messages."""
+
+
+class Attached(TypedDict):
+    """What one turn brought."""
+
+    turn: str | None
+    """The id of its first message."""
+    blocks: list[dict[str, str]]
+
+
+def remembered(state: Mapping[str, Any], messages: Sequence[BaseMessage] = ()) -> list[Attached]:
+    """The thread's attachments, the latest last. `messages` are those that the model is sent."""
+    noted = (message.response_metadata.get(KEY) for message in reversed(state["messages"]))
+    known: list[Attached] = state.get(KEY) or next(filter(None, noted), [])
+    for history in (without_previews(state["messages"]), messages):
+        for first, sources in attachments_by_turn(history):
+            earlier = [turn for turn in known if turn["turn"] != first.id]
+            if len(earlier) < len(known) and first is not this_turn(history)[0]:
+                continue
+            blocks = [*map(_block, sources)]
+            # A summary may have cut a turn in two, and what is left of it is no new turn.
+            seen = [block for turn in earlier for block in turn["blocks"]]
+            if is_users_own(first) or any(block not in seen for block in blocks):
+                known = [*earlier, Attached(turn=first.id, blocks=blocks)]
+    return known
+
+
+def noted_in(message: BaseMessage, attached: Sequence[Attached]) -> BaseMessage:
+    if not isinstance(message, AIMessage):
+        return message
+    metadata = {**message.response_metadata, KEY: attached[-MAX_IMAGES:]}
+    return message.model_copy(update={"response_metadata": metadata})
+
+
+def pictures_to_try(
+    attached: Sequence[Attached], messages: Sequence[BaseMessage]
+) -> Iterator[list[ImageSource]]:
+    """The latest turn's pictures, then those with the turn's before, and then all."""
+    # Another worker's store may lack a picture that is still in the messages.
+    present = {first.id: sources for first, sources in attachments_by_turn(messages)}
+    turns = [
+        pictures
+        for turn in attached
+        if (pictures := _pictures(present.get(turn["turn"]) or parts_of(turn["blocks"])))
+    ]
+    for count in sorted({1, 2, len(turns)}):
+        if 0 < count <= len(turns):
+            pictures = [*dict.fromkeys(source for turn in turns[-count:] for source in turn)]
+            yield pictures[-max(MAX_IMAGES, len(turns[-1])) :]
+
+
+def showing(messages: Sequence[BaseMessage], pictures: Sequence[ImageSource]) -> list[BaseMessage]:
+    """The conversation with these pictures in the user's last message, and with no others."""
+    texts = [
+        message
+        if isinstance(message.content, str)
+        else message.model_copy(update={"content": _text_of(message)})
+        for message in messages
+    ]
+    at = next((n for n in reversed(range(len(texts))) if is_users_own(texts[n])), len(texts))
+    said = _text_of(texts[at]) if texts[at:] else []
+    asking = HumanMessage([*(source.block() for source in pictures), *said])
+    return [*texts[:at], asking, *texts[at + 1 :]]
+
+
+def _text_of(message: BaseMessage) -> list[Any]:
+    texts = (part for part in parts_of(message.content) if isinstance(part, str))
+    blocks: list[Any] = [{"type": "text", "text": text} for text in texts]
+    is_nested = message.type == "human" and is_tool_result(message)
+    return [{"type": "tool_result", "content": blocks}] if is_nested else blocks
+
+
+def _pictures(parts: Iterable[str | ImageSource]) -> list[ImageSource]:
+    return [part for part in parts if isinstance(part, ImageSource) and part.form != "other"]
+
+
+def _block(source: ImageSource) -> dict[str, str]:
+    try:
+        return reference_to(source)
+    except (InputError, OSError):  # it is remembered as one that cannot be opened
+        return ImageSource("base64", "").block()

@@ -1,0 +1,243 @@
+"""What a person's decision makes of a report."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from datetime import date
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from langgraph_reflect.checking.confine import draft_stands, unmeasured, with_answer
+from langgraph_reflect.checking.pairing import paired_pointers
+from langgraph_reflect.checking.records import Record, draft_text, leaves, plain, steps_of
+from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.checking.split import span_of
+from langgraph_reflect.errors import InputError, describe
+from langgraph_reflect.report import Report, Status, with_claims
+from langgraph_reflect.report.claims import PERSON, Checked, found
+from langgraph_reflect.values.compare import kind_of
+
+_EDITED = "edited in review"
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+|,\d\d?)?")
+
+
+class Reviewed(NamedTuple):
+    report: Report
+    is_accepted: bool
+    """Whether a person let it go ahead."""
+    values: Mapping[str, Any] = {}
+    """By claim, what they said is right."""
+
+
+def decided(
+    report: Report, decision: Any, asked: Sequence[Checked], schema: Schema | None
+) -> Reviewed:
+    """Applies a decision on the claims in `asked`. Raises `InputError` if it cannot be used."""
+    decision = _in_our_form(decision, report)
+    if decision == "approve" or decision is True:
+        values = {claim["id"]: delivered(claim) for claim in asked}
+        return Reviewed(settled(report, values, "approved in review"), True, values)
+    given = decision if isinstance(decision, dict) else {}
+    answer = given.get("answer")
+    if decision == "reject" or decision is False or (answer == report["draft"] != report["answer"]):
+        return Reviewed(draft_stands(report, "unsure", "rejected in review"), False)
+    if isinstance(given.get("values"), dict):
+        return _with_values(report, given["values"], schema)
+    if "record" in report and (values := _as_values(report, given, asked)) is not None:
+        return _with_values(report, values, schema)
+    is_text = isinstance(answer, str) and bool(answer.strip())
+    if "record" in report and isinstance(answer, dict | list):
+        return with_record(report, answer, asked, schema)
+    if not is_text:
+        raise InputError(f"{decision!r} is not a decision")
+    if "record" in report and (record := Record.within(str(answer))):
+        return with_record(report, record.value, asked, schema, record.text)
+    # The agent's model puts a sentence into structured output. Nothing else could.
+    may_be_restated = schema and "call" not in report and kind_of(answer) == "text"
+    if Record.within(report["draft"]) and not may_be_restated:
+        raise InputError(
+            f'{answer!r} would replace the whole record: give {{"values": {{"/a/field": ...}}}}, '
+            "or all of the record as an object"
+        )
+    return Reviewed(settled(with_answer(unmeasured(report), str(answer)), {}, _EDITED), True)
+
+
+def with_record(
+    report: Report,
+    record: Any,
+    asked: Sequence[Checked] = (),
+    schema: Schema | None = None,
+    text: str | None = None,
+) -> Reviewed:
+    """With a person's whole record. Its rows are paired with the old ones before they are compared.
+
+    `text` is how they wrote it.
+    """
+    if type(record) is not type(old := report["record"]):
+        raise InputError(f"the record is {'an object' if isinstance(old, dict) else 'a list'}")
+    edited = with_answer(unmeasured(report), text or draft_text(record))
+    _validate(record := edited["record"], schema)
+    now, moved = dict(leaves(record)), paired_pointers(old, record)
+    looked_at = {claim["id"] for claim in asked}
+    values = {
+        id: now[moved[id]]
+        for claim in report["claims"]
+        if (id := claim["id"]) in moved and (id in looked_at or now[moved[id]] != claim["value"])
+    }
+    claims = [
+        _removed(claim) if isinstance(claim["at"], str) and claim["id"] not in moved else claim
+        for claim in report["claims"]
+    ]
+    return Reviewed(settled({**edited, "claims": claims}, values, _EDITED), True, values)
+
+
+def settled(report: Report, values: Mapping[str, Any], how: str) -> Report:
+    """With a person's value for each of these claims, by id."""
+    claims = [
+        by_a_person(claim, values[claim["id"]]) if claim["id"] in values else claim
+        for claim in report["claims"]
+    ]
+    status: Status = "revised" if report["answer"] != report["draft"] else status_of(claims)
+    return {**with_claims(report, claims), "status": status, "reason": f"{report['reason']}; {how}"}
+
+
+def by_a_person(claim: Checked, value: Any, note: str | None = None) -> Checked:
+    """With their value as a decisive finding. `note` is for one that was not given in a review."""
+    holds = value == claim["value"]
+    wave = max((each["wave"] for each in claim["evidence"]), default=0) + 1
+    theirs = found(PERSON, wave, holds, value=value, note=note, decisive=True)
+    return {
+        **claim,
+        "verdict": "supported" if holds else "rejected",
+        "correction": None if holds else value,
+        "confidence": claim["confidence"] if not holds and value == claim["correction"] else None,
+        "evidence": [*claim["evidence"], theirs],
+    }
+
+
+def status_of(claims: list[Checked]) -> Status:
+    """Of an answer that is unchanged."""
+    verdicts = {claim["verdict"] for claim in claims if claim["origin"] != "context"}
+    return "confirmed" if verdicts == {"supported"} else "unsure"
+
+
+def delivered(claim: Checked) -> Any:
+    """The claim's value, after any correction."""
+    return claim["value"] if claim["correction"] is None else claim["correction"]
+
+
+def _removed(claim: Checked) -> Checked:
+    return {**by_a_person(claim, None, "a person removed it"), "verdict": "rejected"}
+
+
+def _in_our_form(decision: Any, report: Report) -> Any:
+    """Translates a decision in the form that `HumanInTheLoopMiddleware` takes."""
+    if isinstance(decision, dict) and decision.keys() == {"decisions"}:
+        if not (isinstance(listed := decision["decisions"], list) and len(listed) == 1):
+            raise InputError("each pause takes one decision")
+        [decision] = listed
+    kind = decision.get("type") if isinstance(decision, dict) else None
+    if kind in ("approve", "reject"):
+        return kind
+    if kind == "respond" and "call" not in report:
+        return {"answer": decision.get("message")}
+    if kind == "edit" and isinstance(action := decision.get("edited_action"), dict):
+        if "call" in report and action.get("name") not in (None, report["call"]["name"]):
+            raise InputError(f"this pause is for {report['call']['name']}, and for no other tool")
+        return {"answer": action.get("args")}
+    return decision
+
+
+def _as_values(report: Report, given: Mapping[str, Any], asked: Sequence[Checked]) -> Any:
+    """Some fields by their names, or one value where only one field was in question."""
+    record, answer = report["record"], given.get("answer")
+    if "answer" not in given:
+        are_fields = given and isinstance(record, dict) and given.keys() <= record.keys()
+        return dict(leaves(given)) if are_fields else None
+    if len(asked) != 1 or not isinstance(asked[0]["at"], str):
+        return None
+    is_for_text = isinstance(asked[0]["value"], str)
+    if isinstance(answer, str) and not is_for_text:  # as it was typed into a text box
+        typed = answer.strip()
+        if _PLAIN_NUMBER.fullmatch(typed) or typed in ("true", "false"):
+            answer = json.loads(typed.replace(",", "."))
+    is_a_value = isinstance(answer, int | float) or (
+        isinstance(answer, str) and is_for_text and not Record.within(answer)
+    )
+    return {asked[0]["id"]: answer} if is_a_value else None
+
+
+def _with_values(report: Report, values: Mapping[str, Any], schema: Schema | None) -> Reviewed:
+    values = {
+        at: plain(value) if isinstance(value, date | Decimal | dict | list) else value
+        for at, value in values.items()
+    }
+    draft_text(values)
+    if not (record := Record.within(report["answer"])):
+        edited = with_answer(unmeasured(report), _in_prose(report, values))
+        return Reviewed(settled(edited, values, _EDITED), True, values)
+    fields = dict(leaves(record.value))
+    rows = {at: value for at, value in values.items() if at not in fields}
+    values = {at: value for at, value in values.items() if at in fields}
+    changed = record.patched(values)
+    if rows:
+        asked = [claim for claim in report["claims"] if claim["id"] in values]
+        return with_record(report, _with_rows(changed.value, rows, list(fields)), asked, schema)
+    _validate(changed.value, schema)
+    edited = with_answer(unmeasured(report), changed.text)
+    return Reviewed(settled(edited, values, _EDITED), True, values)
+
+
+def _with_rows(record: Any, rows: Mapping[str, Any], fields: Sequence[str]) -> Any:
+    """A row's pointer replaces it, or with None removes it. The next index, or `-`, adds one."""
+    record, removed = deepcopy(record), object()
+    lists = []
+    for pointer, row in rows.items():
+        *path, last = steps_of(pointer) or [""]
+        try:
+            items = record
+            for step in path:
+                items = items[int(step) if isinstance(items, list) else step]
+            index = len(items) if last == "-" else int(last)
+        except (LookupError, TypeError, ValueError):
+            items = None
+        if not (isinstance(items, list) and 0 <= index < len(items) + (row is not None)):
+            raise _unknown(pointer, fields)
+        items[index : index + 1] = [removed if row is None else row]
+        lists.append(items)
+    for items in lists:  # only now, so that every pointer means the row that was shown
+        items[:] = [item for item in items if item is not removed]
+    return record
+
+
+def _in_prose(report: Report, values: Mapping[str, Any]) -> str:
+    claims = {each["id"]: each for each in report["claims"] if isinstance(each["at"], list)}
+    if unknown := [id for id in values if id not in claims]:
+        raise _unknown(unknown[0], list(claims))
+    text = report["answer"]
+    for claim in sorted(map(claims.__getitem__, values), key=lambda each: each["at"], reverse=True):  # type: ignore[arg-type,return-value]
+        at: Any = claim["at"]
+        if report["answer"] != report["draft"]:
+            words = (
+                report["draft"][slice(*at)] if claim["correction"] is None else claim["correction"]
+            )
+            at = span_of(str(words), claim["statement"], text)
+        if (value := values[claim["id"]]) == claim["value"] and claim["correction"] is None:
+            continue
+        if not at or not isinstance(value, str | int | float) or isinstance(value, bool):
+            raise InputError(f'{claim["id"]} cannot be set to {value!r}: give an "answer" in words')
+        text = f"{text[: at[0]]}{value}{text[at[1] :]}"
+    return text
+
+
+def _unknown(name: str, known: Sequence[str]) -> InputError:
+    return InputError(f"{name!r} names nothing: there are {', '.join(known[:20])}")
+
+
+def _validate(record: Any, schema: Schema | None) -> None:
+    try:
+        if schema:
+            schema.build(record)
+    except Exception as error:  # a user's validator may raise anything
+        raise InputError(f"the schema refuses it: {describe(error)}") from None
