@@ -23,7 +23,7 @@ demo: $(READY)
 		"How many spoons are there?"
 
 studio: $(READY)
-	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --host 127.0.0.1
+	LANGGRAPH_CLI_NO_ANALYTICS=1 LANGGRAPH_NO_VERSION_CHECK=true $(BIN)/langgraph dev --host 127.0.0.1
 
 # Many tests start a process, which without bytecode would compile PyTorch again.
 # glibc would otherwise hand each large tensor's pages back, and fault them in for the next.

@@ -1,5 +1,6 @@
 """Makes a LangGraph agent check its answers about images."""
 
+from langgraph_reflect import telemetry as _telemetry  # noqa: F401 (it must come first)
 from langgraph_reflect.agents.check import acheck, check
 from langgraph_reflect.agents.middleware import ReflectMiddleware
 from langgraph_reflect.agents.node import reflect_node

@@ -109,7 +109,7 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
     add("--max-rounds", type=int, metavar="N", help=f"default: {Settings.max_rounds}")
     add("--max-calls", type=int, metavar="N", help=f"default: {Settings.max_calls}")
     add("--max-claims", type=int, metavar="N", help=f"default: {Settings.max_claims}")
-    add("--max-seconds", type=float, metavar="S", help="default: no limit")
+    add("--max-seconds", type=float, metavar="S", help="for each check; inf for no limit")
     add("--max-pictures", type=int, metavar="N", help="in one request to the model")
     add("--mark", choices=MARK_TYPES, help="default: the critic's choice")
     add("--color", help="of the marks: a CSS name or #rrggbb")

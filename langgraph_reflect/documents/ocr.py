@@ -3,11 +3,11 @@
 import cmath
 import math
 import os
-import threading
+import sys
 from bisect import insort
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from statistics import mean
 from typing import Any
 
@@ -15,16 +15,21 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.lines import BLANK, Line, Point, fold
+from langgraph_reflect.documents.tiling import STRIDE, line_frames, print_map
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.regions import Box
+from langgraph_reflect.workers.threads import QueueLock
 
 LONGEST_SIDE = 2000
 _SHORT_SIDE = 736
 _MOST_ZOOM = 3
+_LEAST_SCALE = 0.4
+_LONG = 4
 _HEIGHT = 48
-_WIDEST = 4800
+_WIDEST = 48_000  # about 2,000 characters
 _MARGIN = 8
-_STRIDE = 8
 _LEAST_PROBABILITY = 1e-6
 _A_SPACE = 0.05
 _LEAST_CONFIDENCE = 0.5
@@ -40,29 +45,28 @@ class Ocr:
     """Threads take turns, since one page uses every core and a few hundred megabytes."""
 
     def __init__(self, recogniser: str | None = None) -> None:
-        self._recogniser, self._lock = recogniser, threading.RLock()
+        self._recogniser, self._lock = recogniser, QueueLock()
 
     def read(self, pixels: Image.Image, window: Box, most_pixels: float = math.inf) -> list[Line]:
         """The lines in a part of a picture, whichever way up it is.
 
-        They are found in at most `most_pixels`, at 250 MB a million, and read at full size.
+        They are found in about `most_pixels`, at 250 MB a million, and read at full size. A very
+        large picture gets more, since its small print would otherwise vanish.
         """
-        zoom = min(math.sqrt(most_pixels / window.area) / _scale(window), 1)
+        scale = max(min(math.sqrt(most_pixels / window.area), _scale(window)), _LEAST_SCALE)
         with self._lock:
-            lines = self._lines(pixels, window, zoom)
+            lines = self._lines(pixels, window, scale)
             # Large dotted print falls apart into single characters, and joins up from farther off.
             if sum(len(each.text) == 1 for each in lines) > _IN_PIECES * len(lines):
-                farther = self._lines(pixels, window, zoom * _FARTHER)
+                farther = self._lines(pixels, window, scale * _FARTHER)
                 return max(lines, farther, key=lambda way: sum(len(each.text) for each in way))
             return lines
 
     def line_at(self, pixels: Image.Image, corners: Corners) -> Line:
         strip = _straightened(pixels, corners)
         padded = np.pad(strip, ((0, 0), (_MARGIN, _MARGIN), (0, 0)), mode="edge")
-        inputs = padded.transpose(2, 0, 1)[None].astype(np.float32) / 127.5 - 1
-        with self._lock:
-            [probabilities] = self._models[1].session(inputs)
-        middles = (np.arange(len(probabilities)) + 0.5) * _STRIDE - _MARGIN
+        probabilities = line_frames(self._recognised, padded)
+        middles = (np.arange(len(probabilities)) + 0.5) * STRIDE - _MARGIN
         return self._decoded(probabilities, corners, (middles / strip.shape[1]).clip(0, 1).tolist())
 
     @cached_property
@@ -72,30 +76,53 @@ class Ocr:
 
     @cached_property
     def _alphabet(self) -> list[str]:
-        return [BLANK, *self._models[1].postprocess_op.character[1:]]
+        with self._lock:
+            return [BLANK, *self._models[1].get_character_list(), " "]
 
     @cached_property
     def _models(self) -> tuple[Any, Any]:
-        """The default models are in rapidocr's wheel, so nothing is downloaded."""
-        from rapidocr import RapidOCR
+        """The detector and the recogniser's session. Use them only under the lock.
 
+        Each file is named, since rapidocr would download one that is missing or damaged.
+        """
+        import rapidocr
+        from rapidocr.inference_engine.onnxruntime import OrtInferSession
+
+        in_wheel = Path(rapidocr.__file__).with_name("models")
         threads = os.environ.get("OMP_NUM_THREADS", "")
         options = {
             "Global.log_level": "error",
+            "Det.model_path": str(in_wheel / "PP-OCRv6_det_small.onnx"),
             "Det.limit_type": "max",
             "Det.limit_side_len": LONGEST_SIDE,
-            "Rec.model_path": self._recogniser,
+            "Det.max_candidates": sys.maxsize,
+            "Rec.model_path": self._recogniser or str(in_wheel / "PP-OCRv6_rec_small.onnx"),
             "EngineConfig.onnxruntime.intra_op_num_threads": (
                 int(threads) if threads.isdecimal() else -1
             ),
         }
-        with self._lock:
-            # It gives probabilities only through its parts, which it builds on the first call.
-            engine = RapidOCR(params=options)
-            return engine._load_det_model(), engine._load_rec_model()
+        # It gives probabilities only through its parts.
+        engine = rapidocr.RapidOCR(params=options)
+        engine.cfg.Rec.engine_cfg = engine.cfg.EngineConfig.onnxruntime
+        recogniser = OrtInferSession(engine.cfg.Rec)
+        if not recogniser.have_key("character"):
+            raise InputError(
+                f"{self._recogniser}: it does not list its characters: use one of rapidocr's models"
+            )
+        return engine._load_det_model(), recogniser
 
-    def _lines(self, pixels: Image.Image, window: Box, zoom: float) -> list[Line]:
-        found = self._along_the_print(self._detect(pixels, window, zoom))
+    def _recognised(self, strip: Any) -> Any:
+        inputs = strip.transpose(2, 0, 1)[None].astype(np.float32) / 127.5 - 1
+        with self._lock:
+            return self._models[1](inputs)[0]
+
+    def _detected(self, pixels: Any) -> Any:
+        with self._lock:
+            detector = self._models[0]
+            return detector.session(detector.get_preprocess()(pixels))[0, 0]
+
+    def _lines(self, pixels: Image.Image, window: Box, scale: float) -> list[Line]:
+        found = self._along_the_print(self._boxes(pixels, window, scale))
         longest = sorted(found, key=lambda each: -math.dist(*each[:2]))[:_TRIED_BOTH_WAYS]
         tried = [self.line_at(pixels, each) for each in longest]
         if tried and _confidence(tried) < _SURELY_UPRIGHT:
@@ -106,13 +133,17 @@ class Ocr:
         lines = (done.get(tuple(each)) or self.line_at(pixels, each) for each in found)
         return [line for line in lines if line.confidence >= _LEAST_CONFIDENCE]
 
-    def _detect(self, pixels: Image.Image, window: Box, zoom: float) -> list[Corners]:
-        scale = zoom * _scale(window)
+    def _boxes(self, pixels: Image.Image, window: Box, scale: float) -> list[Corners]:
         size = [max(round(side * scale / 32), 1) * 32 for side in (window.width, window.height)]
         scaled = pixels.resize((size[0], size[1]), Image.Resampling.BILINEAR, window)
-        boxes = self._models[0](np.asarray(scaled)[..., ::-1]).boxes
-        if boxes is None:
+        chances, detector = (
+            print_map(self._detected, np.asarray(scaled)[..., ::-1]),
+            self._models[0],
+        )
+        boxes, _ = detector.postprocess_op(chances[None, None], (size[1], size[0]))
+        if not len(boxes):
             return []
+        boxes = detector.sorted_boxes(boxes)
         boxes = boxes * [window.width / size[0], window.height / size[1]] + window[:2]
         return [[(x, y) for x, y in box] for box in boxes.tolist()]
 
@@ -160,6 +191,8 @@ class Ocr:
 
 def _scale(window: Box) -> float:
     short, long = sorted((window.width, window.height))
+    if long > _LONG * short:  # as large as each of its bands would be
+        long = min(long, max(LONGEST_SIDE, 2 * short))
     return min(LONGEST_SIDE / long, max(_SHORT_SIDE / short, 1), _MOST_ZOOM)
 
 
@@ -188,6 +221,6 @@ def _straightened(pixels: Image.Image, corners: Corners) -> Any:
     strip = cv2.warpPerspective(
         part, warp, (length, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
-    size = min(max(round(length * _HEIGHT / height), _STRIDE), _WIDEST), _HEIGHT
+    size = min(max(round(length * _HEIGHT / height), STRIDE), _WIDEST), _HEIGHT
     method = cv2.INTER_AREA if height > _HEIGHT else cv2.INTER_LINEAR
     return cv2.resize(strip, size, interpolation=method)[..., ::-1]

@@ -1,12 +1,10 @@
 """Reading pictures and pages in turn, the cheapest and likeliest first, and each only once."""
 
 import math
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
 
-from langgraph_reflect.cache import ByteCache
+from langgraph_reflect.cache import ByteCache, shared
 from langgraph_reflect.documents.labels import Fit, Wanted
 from langgraph_reflect.documents.layer import is_drawn, lines_of
 from langgraph_reflect.documents.lines import Line
@@ -17,10 +15,11 @@ from langgraph_reflect.images.document import Page, likeliest_first
 from langgraph_reflect.images.layout import bands
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region
-from langgraph_reflect.workers.threads import waited
+from langgraph_reflect.workers.threads import QueueLock, stop_if_abandoned
 
 _FOR_A_PAGE = 1_400_000  # pixels: 120 dots an inch on A4
 _READ_ANYWAY = 2
+_NEAR = 4  # pixels
 _BYTES_FOR_A_FRAME = 500
 
 
@@ -67,7 +66,7 @@ class Reader:
     def __init__(self, recogniser: str | None) -> None:
         self.ocr = Ocr(recogniser)
         self._read = ByteCache[Contents](96 * 2**20, _bytes_of)
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
     def parts(self, pictures: Sequence[Picture], wanted: str) -> Iterator[Part]:
         """Text layers, then scans, and last the pixels of pages whose layer may not be all.
@@ -76,7 +75,8 @@ class Reader:
         """
         ranked, layers = likeliest_first(pictures, wanted), {}
         for page in (each for each in ranked if isinstance(each, Page) and each.text.strip()):
-            contents = waited(partial(self._layer, page))
+            stop_if_abandoned()
+            contents = self._layer(page)
             if contents.sheet.lines:
                 layers[page] = Part(page, contents, self.ocr)
                 yield layers[page]
@@ -94,7 +94,8 @@ class Reader:
 
     def _scanned(self, picture: Picture) -> Iterator[Part]:
         for window in bands(picture.size, LONGEST_SIDE):
-            contents = waited(partial(self._band, picture, window))
+            stop_if_abandoned()
+            contents = self._band(picture, window)
             yield Part(
                 picture, contents, self.ocr, isinstance(picture, Page) or window != picture.bounds
             )
@@ -104,6 +105,9 @@ class Reader:
             lines = self.ocr.read(
                 picture.pixels, window, _FOR_A_PAGE if isinstance(picture, Page) else math.inf
             )
+            if any(_is_cut(each, window, picture) and _is_long(each, picture) for each in lines):
+                whole = self._band(picture, picture.bounds).sheet.lines
+                return Contents(Sheet([each for each in whole if _lies_in(each, window)]))
             return Contents(Sheet([each for each in lines if not _is_cut(each, window, picture)]))
 
         if known := self._read.find((picture.hash, window)):
@@ -112,16 +116,32 @@ class Reader:
             return self._read.get((picture.hash, window), read)
 
 
-reader_for = cache(Reader)
+reader_for = shared(Reader)
 """Graphs that are built again and again share the models, and what they have read."""
 
 
-def _is_cut(line: Line, window: Box, picture: Picture) -> bool:
-    """By the edge of a band, so that the next one has all of it."""
+def _extent(line: Line) -> tuple[float, float, float, float]:
     xs, ys = zip(*line.corners, strict=True)
-    extent = min(xs), min(ys), max(xs), max(ys)
-    edges = zip(extent, window, picture.bounds, strict=True)
-    return any(edge != outer and abs(at - edge) < 4 for at, edge, outer in edges)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def _lies_in(line: Line, window: Box) -> bool:
+    """By its middle."""
+    x1, y1, x2, y2 = _extent(line)
+    return window.x1 <= (x1 + x2) / 2 < window.x2 and window.y1 <= (y1 + y2) / 2 < window.y2
+
+
+def _is_long(line: Line, picture: Picture) -> bool:
+    """Whether it runs along the picture, so that the next band too may have only a part of it."""
+    (x1, y1, x2, y2), (width, height) = _extent(line), picture.size
+    along, across = (x2 - x1, y2 - y1) if width > height else (y2 - y1, x2 - x1)
+    return along > 2 * across
+
+
+def _is_cut(line: Line, window: Box, picture: Picture) -> bool:
+    """By the edge of a band."""
+    edges = zip(_extent(line), window, picture.bounds, strict=True)
+    return any(edge != outer and abs(at - edge) < _NEAR for at, edge, outer in edges)
 
 
 def _bytes_of(contents: Contents) -> int:

@@ -2,7 +2,9 @@
 
 import uuid
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -16,13 +18,14 @@ from langgraph_reflect.errors import InputError, check_choice, describe
 from langgraph_reflect.graphs.calibrations import NO_MODEL
 from langgraph_reflect.graphs.conversation import open_conversation, with_whole_files
 from langgraph_reflect.graphs.drafters import Drafter, Written
-from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.meter import GRACE_SECONDS, Meter
 from langgraph_reflect.graphs.nodes import Node, Update
 from langgraph_reflect.graphs.preview import without_previews
 from langgraph_reflect.graphs.settings import Settings, settings_for
 from langgraph_reflect.graphs.state import Case, ReflectState, Stop, begin, done
 from langgraph_reflect.images.document import PDF, Page
 from langgraph_reflect.images.messages import (
+    ImageSource,
     current_question,
     parts_of,
     role_of,
@@ -41,6 +44,8 @@ from langgraph_reflect.models.replies import Reply, without_thought
 from langgraph_reflect.report import NO_IMAGE, no_usage
 from langgraph_reflect.tables import listed
 from langgraph_reflect.traces.store import TraceStore, new_trace_id
+from langgraph_reflect.workers.deadlines import Overdue
+from langgraph_reflect.workers.threads import waiting_until, within
 
 _FOR_ONE_TURN = ("draft", "drafted_by", "context", "entry", "tool")
 
@@ -61,6 +66,7 @@ def draft_node(
 ) -> Node:
     """Without a draft there is nothing to fall back on, so a failure to get one is raised.
 
+    If it is the time that runs out, the report is an `error` with that cause and no answer.
     `fresh` gives the graph's own keys, as each turn begins with them.
     """
     check_choice("value of fetch_urls", fetch_urls, FETCH_URLS)
@@ -81,9 +87,11 @@ def draft_node(
         try:
             check_question("".join([case["question"], *context]), len(sources))
             if sources or not needs_picture:
-                open_conversation(meter, messages, sources, fetch_urls)
+                _open(meter, messages, sources, fetch_urls)
             else:
                 stop = done(NO_IMAGE)
+        except Overdue as error:
+            stop = Stop(kind="error", reason=f"the pictures were not opened: {error}", late=True)
         except OutOfReach as error:
             stop = done(str(error))
         except (InputError, OSError) as error:
@@ -98,14 +106,20 @@ def draft_node(
             "start", "start", **start, given_draft=given or None, settings=used, models=made_for
         )
         pending_turn = None
-        if not given:
+        if not given and not (stop and stop.get("late")):
             if plain is None or write is None:
                 raise InputError("there is no draft to check, and no model to write one")
             # A served model reads all of a long PDF for itself, which is more than we could show.
             pages = case.get("pages", [])
             is_long = len(pages) > MAX_IMAGES and _is_a_pdf(meter, pages) and not plain.is_local
-            with metered(meter):
-                written = _unchecked(meter, plain, messages) if stop or is_long else write(meter)
+            try:
+                with metered(meter), waiting_until(meter.deadline):
+                    written = (
+                        _unchecked(meter, plain, messages) if stop or is_long else write(meter)
+                    )
+            except Overdue as error:
+                written = Written("")
+                stop = Stop(kind="error", reason=f"no draft was written: {error}", late=True)
             case["draft"], pending_turn, case["drafted_by"] = written.answer, written.turn, model
             if written.thought is not None:
                 case["thought"] = written.thought
@@ -125,6 +139,18 @@ def draft_node(
         }
 
     return Node(draft)
+
+
+def _open(
+    meter: Meter, messages: list[BaseMessage], sources: Sequence[ImageSource], fetch_urls: FetchUrls
+) -> None:
+    """Opens the pictures by the deadline, and then sets that anew for their number."""
+    opener = copy(meter)
+    opener.case = meter.case.copy()  # if it is left behind, it must not change the run's
+    with waiting_until(meter.deadline):
+        within(partial(open_conversation, opener, messages, sources, fetch_urls), GRACE_SECONDS)
+    meter.case.update(opener.case)
+    meter.set_deadline()
 
 
 def _case(state: ReflectState, messages: list[BaseMessage], skip_fields: Sequence[str]) -> Case:

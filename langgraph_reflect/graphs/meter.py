@@ -1,13 +1,17 @@
 """What nodes share: spending the budget, logging the trace, and failing with the draft intact."""
 
+import math
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from copy import deepcopy
 from dataclasses import asdict
-from typing import Any
+from functools import partial
+from traceback import format_exception
+from typing import Any, NoReturn
 
 from cachetools import LRUCache
 from langgraph.config import get_stream_writer
@@ -15,8 +19,8 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import StreamWriter
 
 from langgraph_reflect.errors import BudgetSpent, OutOfTime, UnreadableReply, describe, logger
-from langgraph_reflect.graphs.nodes import Node, Update, may_pass, task_id
-from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.graphs.nodes import RETRY, Node, Update, may_pass, task_id
+from langgraph_reflect.graphs.settings import NO_LIMIT, Settings
 from langgraph_reflect.graphs.state import Case, Stop
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore, recalled
@@ -25,22 +29,34 @@ from langgraph_reflect.models.chat import metered
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.report import UNREADABLE, Usage
 from langgraph_reflect.traces import TraceStore
+from langgraph_reflect.traces.redaction import redacted
+from langgraph_reflect.workers.deadlines import Deadline
+from langgraph_reflect.workers.threads import waiting_until, within
 
 Traces = TraceStore | str | os.PathLike[str] | None
 
+STEP_SECONDS, PAGE_SECONDS = 600, 30
+"""Without `max_seconds`, what each step may take, and how much more for each page."""
+GRACE_SECONDS = 0.5
+"""How long past the deadline a node has to finish by itself, before it is left behind."""
+
+_cleaners: ContextVar[tuple[Callable[[Any], Any], ...]] = ContextVar("cleaners", default=())
 outer_writer: ContextVar[StreamWriter | None] = ContextVar("outer_writer", default=None)
 """The stream of the graph that called this one. A subgraph's own is dropped by default."""
 
 
 @contextmanager
 def handing_down_the_stream(clean: Callable[[Any], Any] = lambda event: event) -> Iterator[None]:
+    """`clean` is applied to each event, and to each text that is logged."""
     writer = outer_writer.get()
     with suppress(RuntimeError, KeyError):  # a tool may be called outside any graph
         writer = writer or get_stream_writer()
     token = outer_writer.set((lambda event: writer(clean(event))) if writer else None)
+    cleaning = _cleaners.set((clean, *_cleaners.get()))
     try:
         yield
     finally:
+        _cleaners.reset(cleaning)
         outer_writer.reset(token)
 
 
@@ -65,6 +81,7 @@ class Meter:
         self.first_error: Exception | None = None
         self._method, self._stage, self._traces = method, stage, traces
         self._started = time.monotonic() - usage["seconds"]
+        self.set_deadline()
 
     @property
     def pictures(self) -> list[Picture]:
@@ -90,13 +107,39 @@ class Meter:
         self.usage["seconds"] = round(time.monotonic() - self._started, 3)
         return self.usage["seconds"]
 
-    def check_time(self) -> None:
+    def set_deadline(self, share: float | None = None) -> None:
+        """Gives this step what is left of `max_seconds`, or `share` seconds of it.
+
+        The default is for each step alone, and leaves out the waits that are off the clock. So
+        it ends a call that hangs, and spares a check that is only slow.
+        """
         limit = self.settings.max_seconds
-        if limit is not None and self._stage != "draft" and self.clock() >= limit:
-            raise OutOfTime(f"the budget of {limit:g} seconds is spent")
+        if limit is None:
+            seconds = STEP_SECONDS + PAGE_SECONDS * len(self.case.get("pages", self.case["images"]))
+            reason = f"no result within {seconds:g} seconds: set max_seconds to wait longer"
+        elif share is not None:
+            seconds = share
+            reason = f"no result within its share of {share:.1f} seconds: raise max_seconds"
+        else:
+            seconds = limit - (time.monotonic() - self._started)
+            reason = f"the budget of {limit:g} seconds is spent: raise max_seconds"
+        least = GRACE_SECONDS if self._stage == "draft" else 0
+        seconds = math.inf if limit == NO_LIMIT else max(seconds, least)
+        self.deadline = Deadline(seconds, reason, can_pause=limit is None)
+
+    def check_time(self) -> None:
+        if self._stage != "draft" and self.deadline.left() <= 0:
+            raise OutOfTime(self.deadline.reason)
 
     def will_retry(self, error: Exception) -> bool:
-        return self.is_retried and self.first_error is None and may_pass(error)
+        has_time = self.deadline.left() > RETRY.initial_interval
+        return self.is_retried and self.first_error is None and has_time and may_pass(error)
+
+    def loggable(self, text: str) -> str:
+        """The text as `redact` leaves it. An error's message may quote what was read."""
+        for clean in _cleaners.get():
+            text = clean(text)
+        return str(redacted(text, self._traces.redact)) if self._traces else text
 
     def calls_left(self) -> int:
         return self.settings.max_calls - self.usage["model_calls"]
@@ -149,20 +192,28 @@ def meter_of_task(task: str, fresh: Meter) -> Meter:
         return _retrying.pop(task, fresh)
 
 
-def hold_for_retry(task: str, meter: Meter, error: Exception) -> None:
+def retry(task: str, meter: Meter, error: Exception) -> NoReturn:
+    """Makes LangGraph run the task again. It logs what is raised, so that quotes no message."""
     meter.first_error, meter.salvage = meter.first_error or error, {}
     with _lock:
         _retrying[task] = meter
+    raise ConnectionError(type(error).__name__) from None
 
 
 def stage(
-    method: str, traces: TraceStore | None, *, retried: bool = False, timed: bool = True
+    method: str,
+    traces: TraceStore | None,
+    *,
+    retried: bool = False,
+    timed: bool = True,
+    finishes: bool = False,
 ) -> Callable[[Work], Node]:
     """Makes a node whose failure gives `stop`, and what it had found so far.
 
     Args:
         retried: It is added with the `RETRY` policy, to which a passing fault is raised at first.
         timed: It does not begin once the run's seconds are spent.
+        finishes: It is never left behind, and only its model calls end at the deadline.
     """
 
     def decorate(work: Work) -> Node:
@@ -171,35 +222,38 @@ def stage(
             meter = meter_of_task(task := task_id(), meter)
             meter.is_retried = retried
             try:
-                with metered(meter):
+                with metered(meter), waiting_until(meter.deadline):
                     if timed:
                         meter.check_time()
-                    update = work(state, meter)
+                    run = partial(work, state, meter)
+                    update = run() if finishes else within(run, GRACE_SECONDS)
             except GraphBubbleUp:
                 raise
             except Exception as error:
                 if meter.will_retry(error):
-                    hold_for_retry(task, meter, error)
-                    raise
+                    retry(task, meter, error)
+                stop = _stop_for(work.__name__, meter.first_error or error, meter)
                 update = {
-                    **meter.salvage,
-                    "stop": stop_for(work.__name__, meter.first_error or error),
-                }
+                    **deepcopy(meter.salvage),
+                    "stop": stop,
+                }  # its thread may still be running
             _publish(meter, state, update)
             meter.clock()
-            return {**update, "usage": meter.usage}
+            return {**update, "usage": meter.usage.copy()}
 
         return Node(node)
 
     return decorate
 
 
-def stop_for(name: str, error: Exception) -> Stop:
+def _stop_for(name: str, error: Exception, meter: Meter) -> Stop:
+    if isinstance(error, OutOfTime) and meter.settings.max_seconds is None:  # something hangs
+        return Stop(kind="error", reason=f"{name} failed: {error}", late=True)
     if isinstance(error, BudgetSpent):
         return Stop(kind="budget", reason=str(error), late=isinstance(error, OutOfTime))
     if isinstance(error, UnreadableReply):
         return Stop(kind="unreadable", reason=f"{UNREADABLE}: {error}")
-    logger.debug("%s failed", name, exc_info=error)
+    logger.debug("%s failed: %s", name, meter.loggable("".join(format_exception(error))))
     return Stop(kind="error", reason=f"{name} failed: {describe(error)}")
 
 

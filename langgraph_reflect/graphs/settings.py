@@ -10,6 +10,9 @@ from langgraph_reflect.checking.v1.rules import RULES, RuleName
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.images.marks import MARK_TYPES, MarkType, rgb
 
+NO_LIMIT = 1e9
+"""Stands for an infinite `max_seconds`, which JSON cannot hold."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -18,7 +21,9 @@ class Settings:
     ] = "weighed"
     max_rounds: Annotated[int, "The most looks to take."] = 3
     max_calls: Annotated[int, "The most chat model calls."] = 24
-    max_seconds: Annotated[float | None, "No call or look begins after this."] = None
+    max_seconds: Annotated[
+        float | None, "For the whole run. Empty gives each step 10 minutes, and 30 seconds a page."
+    ] = None
     max_pictures: Annotated[int | None, "The most pictures in one request to the model."] = None
     mark: Annotated[MarkType | None, "The mark to draw, whatever the critic asks for."] = None
     color: Annotated[str | None, "The colour of marks: a CSS name or #rrggbb."] = None
@@ -40,6 +45,8 @@ class Settings:
         seconds = self.max_seconds
         if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
             raise InputError(f"max_seconds must be a number above 0, not {seconds!r}")
+        if seconds is not None:
+            object.__setattr__(self, "max_seconds", min(seconds, NO_LIMIT))
         if self.mark is not None:
             check_choice("mark", self.mark, MARK_TYPES)
         if self.color is not None:

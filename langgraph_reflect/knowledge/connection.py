@@ -4,11 +4,9 @@ import base64
 import hashlib
 import re
 import shutil
-import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,8 +14,10 @@ import httpx
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
+from langgraph_reflect.cache import shared
 from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.files import require_writable
+from langgraph_reflect.workers.threads import QueueLock
 
 _WAIT_SECONDS = 5
 _SERVER_SECONDS = 60
@@ -53,7 +53,7 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.place, self._path = str(path), path
-        self._threads = threading.RLock()
+        self._threads = QueueLock()
         self._processes = FileLock(path / ".lock")
         self._client: Any = None
         self._stamp = ""
@@ -66,7 +66,7 @@ class Folder:
             require_writable(self._path)
         elif not stamp.exists():
             raise nothing_at(self.place)
-        with _holding(self._processes, self.place), self._threads:
+        with self._threads, _holding(self._processes, self.place):
             if self._client and not (stamp.exists() and stamp.read_text() == self._stamp):
                 self._client.close()
                 self._client = None
@@ -94,7 +94,7 @@ class Folder:
             )
 
 
-_folder = cache(Folder)  # Chroma itself keeps one system for each path in a process
+_folder = shared(Folder)  # Chroma itself keeps one system for each path in a process
 
 
 class Server:

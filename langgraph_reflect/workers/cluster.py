@@ -10,15 +10,23 @@ import ray
 from ray.exceptions import OutOfMemoryError, RayActorError, RayTaskError
 
 from langgraph_reflect.errors import InputError, describe
+from langgraph_reflect.workers.deadlines import LONGEST_PAUSE
 
 A = TypeVar("A")
 T = TypeVar("T")
 
 _ATTEMPTS = 3
-_PASSED_ON = ("LANGGRAPH_REFLECT_", "TRANSFORMERS_VERBOSITY", "HF_HUB_VERBOSITY", "HF_HUB_DISABLE_")
+_SECONDS_TO_PLACE = 600
+_PASSED_ON = (
+    *("LANGGRAPH_REFLECT_", "TRANSFORMERS_VERBOSITY", "HF_HUB_VERBOSITY", "HF_HUB_OFFLINE"),
+    *("HF_HUB_DISABLE_", "ORT_DISABLE_TELEMETRY"),
+)
 
 
 class _Worker:
+    def is_placed(self) -> bool:
+        return True
+
     def prepare(self, prepare: Callable[[], Any], folder: Path, variables: dict[str, str]) -> None:
         if not folder.is_dir():
             raise InputError(f"a Ray worker does not see {folder}: all must share these files")
@@ -51,6 +59,8 @@ class Cluster(Generic[A, T]):
         self._address, self._count, self._concurrency = address, count, concurrency
         self._prepare, self._lost = prepare, lost
         self._starting: dict[Any, Any] = {}
+        self._placing: dict[Any, Any] = {}
+        """For each worker, a call that ends once Ray has found it a machine."""
         self._room: dict[Any, int] = {}
         """For each worker that is ready, how many more items it takes."""
         self._actors: Any = None
@@ -71,7 +81,7 @@ class Cluster(Generic[A, T]):
             if not (waiting or running):
                 return
             self._connect()
-            [done], _ = ray.wait([*running, *self._starting])
+            done = self._next_done([*running])
             if done in self._starting:
                 self._note_start(done)
                 continue
@@ -93,6 +103,22 @@ class Cluster(Generic[A, T]):
             ray.kill(worker)
         if self._disconnects:
             ray.shutdown()
+
+    def _next_done(self, running: list[Any]) -> Any:
+        """A check has its own deadline, so this one is only for workers that are stuck."""
+        for _ in range(0, LONGEST_PAUSE, _SECONDS_TO_PLACE):
+            done, _ = ray.wait([*running, *self._starting], timeout=_SECONDS_TO_PLACE)
+            if done:
+                return done[0]
+            placing = [self._placing[worker] for worker in self._starting.values()]
+            if not (running or ray.wait(placing, timeout=0)[0]):
+                raise RuntimeError(
+                    f"the Ray cluster has had no room for a worker in {_SECONDS_TO_PLACE} seconds: "
+                    "free or add a machine, and run this again"
+                )
+        raise RuntimeError(
+            f"no Ray worker has answered in {LONGEST_PAUSE // 3600} hours: run this again"
+        )
 
     def _size_of(self, job: _Job[A]) -> int:
         """One that has seen a death runs alone, so that no other is blamed for the next."""
@@ -132,6 +158,7 @@ class Cluster(Generic[A, T]):
     def _start(self) -> None:
         variables = {key: value for key, value in os.environ.items() if key.startswith(_PASSED_ON)}
         worker = self._actors.remote()
+        self._placing[worker] = worker.is_placed.remote()
         self._starting[worker.prepare.remote(self._prepare, Path.cwd(), variables)] = worker
 
     def _note_start(self, done: Any) -> None:

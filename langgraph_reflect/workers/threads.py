@@ -1,22 +1,30 @@
-"""Running blocking code for an event loop, while what it waits for is awaited on that loop.
+"""Running blocking code on threads that can be left behind, at a deadline or a cancellation.
 
 A check's logic is written once, as plain functions. Under `ainvoke` it runs on a thread of our own,
 never one of the loop's, and hands each model call back to the loop.
 """
 
 import asyncio
+import atexit
+import math
 import os
 import threading
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
+from langgraph_reflect.workers.deadlines import Deadline, Overdue
+
 T = TypeVar("T")
 
 _IDLE_SECONDS = 60
+_LONGEST_SLEEP = 3600  # a lock refuses a timeout that is too long
+_EXIT_SECONDS, _EXIT_STEP, _BUSY_SHARE = 10, 0.2, 0.02
 
 
 class Abandoned(BaseException):
@@ -27,6 +35,8 @@ class _Caller(NamedTuple):
     loop: asyncio.AbstractEventLoop | None = None
     gone: tuple[Future[None], ...] = ()
     """One for each wait that this work is part of. It is done once that wait has been given up."""
+    deadlines: tuple[Deadline, ...] = ()
+    """The last is that of this work. The others are of the checks that it runs inside."""
 
 
 _NOBODY = _Caller()
@@ -44,33 +54,41 @@ async def off_loop(work: Callable[..., T], *arguments: Any) -> T:
         raise
 
 
-def within(seconds: float | None, work: Callable[[], T]) -> T:
-    """Raises `Overdue` if `work` takes longer. It is then left behind, and can call no model."""
-    if seconds is None:
-        return work()
+@contextmanager
+def waiting_until(deadline: Deadline) -> Iterator[None]:
+    """Inside it, `waited` and `within` raise `Overdue` rather than wait past the deadline."""
+    caller = _caller.get()
+    token = _caller.set(caller._replace(deadlines=(*caller.deadlines, deadline)))
+    try:
+        yield
+    finally:
+        _caller.reset(token)
+
+
+def within(work: Callable[[], T], grace: float = 0) -> T:
+    """The result of `work`, if it comes by `grace` seconds after the deadline.
+
+    Otherwise it is left behind on its thread, and can call no model. With no deadline it runs on
+    this thread.
+    """
     caller, gone = _caller.get(), Future[None]()
-    job = _start(work, _Caller(caller.loop, (*caller.gone, gone)))
-    if not wait([job], seconds).done:
+    if _seconds_left(caller) == math.inf:
+        return work()
+    job = _start(work, caller._replace(gone=(*caller.gone, gone)))
+    try:
+        _wait_for(job, caller, grace)
+    except BaseException:
         gone.set_result(None)
-        raise Overdue(f"no result within its {seconds:.2g} seconds")
+        raise
     return job.result()
-
-
-class Overdue(Exception):
-    """Work has used up its time."""
 
 
 def waited(blocking: Callable[[], T], awaited: Callable[[], Awaitable[T]] | None = None) -> T:
     """The result of `awaited` on the loop that this thread works for, or else of `blocking`."""
     caller = _caller.get()
-
-    def go_on() -> None:
-        if any(each.done() for each in caller.gone):
-            raise Abandoned
-
-    go_on()
+    stop_if_abandoned()
     if awaited is None or caller.loop is None:
-        return blocking()
+        return within(blocking)
 
     async def call() -> T:
         if any(each.done() for each in caller.gone):
@@ -79,12 +97,48 @@ def waited(blocking: Callable[[], T], awaited: Callable[[], Awaitable[T]] | None
         return await awaited()
 
     job = asyncio.run_coroutine_threadsafe(call(), caller.loop)
-    either: list[Future[Any]] = [_ended(job), *caller.gone]
-    wait(either, return_when=FIRST_COMPLETED)
-    job.cancel()
+    try:
+        _wait_for(_ended(job), caller)
+    finally:
+        job.cancel()
     if job.cancelled():
         raise Abandoned
     return job.result()
+
+
+def stop_if_abandoned() -> None:
+    """Raises `Abandoned` if nobody waits for this thread's work. Long work calls it as it goes."""
+    if any(each.done() for each in _caller.get().gone):
+        raise Abandoned
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Pauses the default deadline, for a wait that is slow but ends, such as a download."""
+    with ExitStack() as stack:
+        for deadline in _caller.get().deadlines:
+            stack.enter_context(deadline.paused())
+        yield
+
+
+class QueueLock:
+    """A reentrant lock for slow work that checks take turns at.
+
+    The wait for it is off the clock, and work that is abandoned leaves the queue.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        stop_if_abandoned()
+        if not self._lock.acquire(blocking=False):
+            with off_the_clock():
+                while not self._lock.acquire(timeout=1):
+                    stop_if_abandoned()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 def awaited_here(work: Callable[[], Awaitable[T]]) -> T:
@@ -94,6 +148,19 @@ def awaited_here(work: Callable[[], Awaitable[T]]) -> T:
         raise RuntimeError("this thread works for no event loop")
 
     return waited(no_loop, work)
+
+
+def _seconds_left(caller: _Caller) -> float:
+    return caller.deadlines[-1].left() if caller.deadlines else math.inf
+
+
+def _wait_for(job: Future[Any], caller: _Caller, grace: float = 0) -> None:
+    either = [job, *caller.gone]
+    while not job.done():
+        stop_if_abandoned()
+        if (left := _seconds_left(caller) + grace) <= 0:
+            raise Overdue(caller.deadlines[-1].reason)
+        wait(either, min(left, _LONGEST_SLEEP), FIRST_COMPLETED)
 
 
 def _ended(job: Future[Any]) -> Future[None]:
@@ -114,6 +181,8 @@ def _start(work: Callable[[], T], caller: _Caller) -> Future[T]:
         except BaseException as error:
             job.set_exception(error)
 
+    _pool.running.add(job)
+    job.add_done_callback(_pool.running.discard)
     _pool.run(partial(copy_context().run, run))
     return job
 
@@ -125,6 +194,7 @@ class _Pool:
         self.empty()
 
     def empty(self) -> None:
+        self.running: set[Future[Any]] = set()
         self._waiting: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._idle = threading.Semaphore(0)
 
@@ -132,6 +202,17 @@ class _Pool:
         if not self._idle.acquire(blocking=False):
             threading.Thread(target=self._serve, name="langgraph-reflect", daemon=True).start()
         self._waiting.put(work)
+
+    def settle(self) -> None:
+        """Waits a little for work that was left behind and is still computing.
+
+        A thread that returns from native code while Python shuts down aborts the process.
+        """
+        for _ in range(round(_EXIT_SECONDS / _EXIT_STEP)):
+            before = time.process_time()
+            is_over = not wait(self.running.copy(), _EXIT_STEP).not_done
+            if is_over or time.process_time() - before < _BUSY_SHARE * _EXIT_STEP:
+                return
 
     def _serve(self) -> None:
         while True:
@@ -145,5 +226,6 @@ class _Pool:
 
 
 _pool = _Pool()
+atexit.register(_pool.settle)
 if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
     os.register_at_fork(after_in_child=_pool.empty)

@@ -68,7 +68,8 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
     ours = [claim for claim in claims if claim["origin"] != "context"]
     status = _status(state, ours, answer != draft)
     cited = any(each["verifier"] == PASSAGES for claim in ours for each in claim["evidence"])
-    if not stop or cited or state["earlier"] or (stop["kind"] == "budget" and not state["open"]):
+    is_settled = claims and not state["open"]
+    if not stop or cited or state["earlier"] or (stop["kind"] == "budget" and is_settled):
         stop = None
     reasons = [
         *_reasons(decider, state, ours),

@@ -14,7 +14,7 @@ from langgraph_reflect.errors import describe, logger
 from langgraph_reflect.graphs.combined.deciding import Decider
 from langgraph_reflect.graphs.combined.small import answers_a_question
 from langgraph_reflect.graphs.combined.state import Assignment, ClaimState, Filed, open_claims
-from langgraph_reflect.graphs.meter import Meter, hold_for_retry, meter_of_task
+from langgraph_reflect.graphs.meter import Meter, meter_of_task, retry
 from langgraph_reflect.graphs.nodes import Update, task_id
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.grounders.protocol import Grounder
@@ -24,7 +24,7 @@ from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.verifiers.findings import findings_of
 from langgraph_reflect.verifiers.named import BUILT_IN, Named
 from langgraph_reflect.verifiers.protocol import Scene
-from langgraph_reflect.workers.threads import within
+from langgraph_reflect.workers.threads import waiting_until, within
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,10 @@ class Measurer:
             **case["settings"],
             "max_calls": max(usage["model_calls"] + work["calls"], 1),
         }
-        meter = meter_of_task(task := task_id(), Meter("auto", "measure", self.traces, case, usage))
-        meter.branch, meter.is_retried = f"/{verifier.name}", work["seconds"] is None
+        meter = Meter("auto", "measure", self.traces, case, usage)
+        meter.set_deadline(work["seconds"])
+        meter = meter_of_task(task := task_id(), meter)
+        meter.branch, meter.is_retried = f"/{verifier.name}", True
         update: Update = {"waves": verifier.wave + 1}
         try:
             record = Record.within(case["draft"])
@@ -85,22 +87,21 @@ class Measurer:
                 self.chat,
             )
             claims = [claim_of(each) for each in work["claims"]]
-            with metered(meter):
+            with metered(meter), waiting_until(meter.deadline):
                 meter.check_time()
                 # As a runnable, it is a run of its own name to callbacks, with its calls inside.
                 run = RunnableLambda(
                     partial(findings_of, verifier, scene=scene), name=verifier.name
                 )
-                findings = within(work["seconds"], partial(run.invoke, claims))
+                findings = within(partial(run.invoke, claims))
             update["findings"] = [Filed(claim=id, finding=finding) for id, finding in findings]
         except GraphBubbleUp:
             raise
         except Exception as error:
             if meter.will_retry(error):
-                hold_for_retry(task, meter, error)
-                raise
+                retry(task, meter, error)
             reason = describe(meter.first_error or error)
-            logger.warning("the verifier %s failed: %s", verifier.name, reason)
+            logger.warning("the verifier %s failed: %s", verifier.name, meter.loggable(reason))
             update["failures"] = [Failure(verifier=verifier.name, reason=reason)]
         meter.announce(verifier=verifier.name, findings=update.get("findings", []))
         meter.clock()

@@ -83,7 +83,7 @@ def wired(
     graph.add_node("critique", retried(splitter.critique), retry_policy=RETRY)
     graph.add_node("measure", Node(measurer.measure), retry_policy=RETRY)
     graph.add_node("decide", Node(decide, blocks=_has_much_to_compare))
-    graph.add_node("revise", stage("auto", traces, timed=False)(reviser.revise))
+    graph.add_node("revise", stage("auto", traces, timed=False, finishes=True)(reviser.revise))
     graph.add_node("terminate", terminate)
 
     evidence, ends = ["measure"], [*papers, "terminate"]

@@ -70,7 +70,8 @@ def create_mirror(
             it has one for them. With None, `weighed` counts votes.
         max_rounds: The most looks to take.
         max_calls: The most chat model calls, the draft included.
-        max_seconds: No call or look begins after this. One that is under way is not cut short.
+        max_seconds: For the whole run. By default each step has 10 minutes, and 30 seconds more
+            for each page. `math.inf` is no limit.
         max_pictures: The most in one request. More are put side by side in a collage.
         mark: The mark to draw, whatever the critic asks for.
         color: Its colour, likewise.

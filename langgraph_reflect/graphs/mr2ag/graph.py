@@ -80,7 +80,7 @@ def create_mr2ag(
         top_k: The most entries to read.
         shortlist: The most passages to judge. None judges them all, as the `paper` preset does.
         max_calls: The most chat model calls, the draft included. The default suits `shortlist`.
-        max_seconds: No call or search begins after this.
+        max_seconds: For the whole run, as for `create_mirror`.
         prompts: Replacements for any of `Prompts`.
         traces: A folder to log runs in.
         fetch_urls: Which image URLs in messages to download. `any` includes private addresses.
