@@ -38,7 +38,7 @@ class cached_property(Generic[T]):
 def shared(build: Callable[P, T]) -> Callable[P, T]:
     """Like `functools.cache`, but threads that come at once get the same object.
 
-    It is for things that are cheap to build, and then load weights or hold a lock.
+    Each of them may build one, so it suits things that load their weights later, or hold a lock.
     """
     built: dict[Hashable, T] = {}
 

@@ -197,6 +197,17 @@ def test_waiting_in_a_queue_does_not_spend_the_default(short_default):
         assert job.result()["record"] == {"total": 9.9}
 
 
+def test_a_queue_behind_one_that_hangs_ends_too(short_default, hang):
+    lock = QueueLock()
+
+    def stuck(claims, scene):
+        with lock:
+            hang()
+
+    for _ in range(2):
+        assert check(scene(), {"total": 1}, verifiers=[stuck])["failures"]
+
+
 def test_no_limit_keeps_the_callers_thread_and_is_stored_as_json(tmp_path, short_default):
     threads = []
 

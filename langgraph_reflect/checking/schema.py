@@ -3,11 +3,11 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.checking.grafting import as_input, grafted
 from langgraph_reflect.checking.records import Record, leaves, plain, steps_of
 from langgraph_reflect.errors import InputError, describe

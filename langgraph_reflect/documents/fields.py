@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
 from itertools import permutations
 from typing import Any
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted, roles_in
 from langgraph_reflect.documents.lines import folded

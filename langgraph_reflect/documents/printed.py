@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
 from typing import NamedTuple
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames
 from langgraph_reflect.documents.labels import roles_in, terms
 from langgraph_reflect.documents.lines import fold

@@ -4,9 +4,9 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.lines import Line, Point
 from langgraph_reflect.images.regions import Box, Size
 

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.claims import spoken
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.english.statements import divide

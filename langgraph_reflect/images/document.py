@@ -5,12 +5,11 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from langgraph_reflect.cache import ByteCache
+from langgraph_reflect.cache import ByteCache, cached_property
 from langgraph_reflect.images import pdf
 from langgraph_reflect.images.decode import decode, tiff_pages
 from langgraph_reflect.images.picture import Picture, reduced_for_model

@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,6 +12,7 @@ from PIL import Image
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.regions import Box, Size
 from langgraph_reflect.limits import check_pages
+from langgraph_reflect.workers.threads import QueueLock
 
 if TYPE_CHECKING:
     from langgraph_reflect.images.drawings import Drawings
@@ -24,7 +24,7 @@ _MOST_PIXELS = 30_000_000
 _TINY = 144  # points: no sheet is that small, so its units are not points
 _USER_UNIT = re.compile(rb"/UserUnit\s+(\d*\.?\d+)\.?(\s+\d+\s+R)?")
 
-_lock = threading.RLock()
+_lock = QueueLock()
 """PDFium may not be called from two threads at once, even on different files."""
 
 

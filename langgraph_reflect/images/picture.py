@@ -6,12 +6,12 @@ import io
 import os
 import stat
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.decode import decode, upright_rgb
 from langgraph_reflect.images.regions import Box, Region, Size

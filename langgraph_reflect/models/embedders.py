@@ -1,15 +1,15 @@
 """Models that place pictures, and perhaps titles, in one space, to compare them."""
 
-import threading
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image, ImageOps
 
+from langgraph_reflect.cache import shared
 from langgraph_reflect.errors import InputError, describe, require_extra
 from langgraph_reflect.images.picture import shrink
 from langgraph_reflect.models.loading import Lazy, Pretrained, pick_device
+from langgraph_reflect.workers.threads import QueueLock
 
 Vectors = Sequence[Sequence[float]]
 
@@ -71,7 +71,7 @@ class SiglipEmbedder:
     ) -> None:
         self.name, self.min_score = str(model), min_score
         self._weights = Pretrained("AutoModel", "AutoProcessor", model, device)
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
     def embed_pictures(self, images: Sequence[Image.Image]) -> Vectors:
         """A vector for each."""
@@ -104,7 +104,7 @@ class OpenClipEmbedder:
         self.name, self.min_score = f"{OPEN_CLIP}{architecture}:{pretrained}", min_score
         if not pretrained:  # open_clip would go on with random weights
             raise InputError(f"{self.name} names no weights: write {OPEN_CLIP}ARCHITECTURE:WEIGHTS")
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
         def build() -> tuple[Any, Any, Any, Any]:
             import open_clip
@@ -148,7 +148,7 @@ def reduced(image: Image.Image) -> Image.Image:
     return small if size == small.size else ImageOps.pad(small, size, color="white")
 
 
-@cache
+@shared
 def named_embedder(name: str) -> Embedder:
     if not name.startswith(OPEN_CLIP):
         return SiglipEmbedder(name) if "siglip" in name.lower() else DinoEmbedder(name)

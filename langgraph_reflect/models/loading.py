@@ -1,10 +1,10 @@
 """Loading transformers models: late, once, and in the dtype that suits the device."""
 
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from langgraph_reflect.errors import InputError, describe, require_extra
+from langgraph_reflect.workers.threads import QueueLock, off_the_clock
 
 if TYPE_CHECKING:
     import torch
@@ -13,11 +13,14 @@ T = TypeVar("T")
 Dtype = Literal["float32", "bfloat16", "float16"]
 
 # from_pretrained changes process-wide torch state while it builds a model.
-_loading = threading.RLock()
+_loading = QueueLock()
 
 
 class Lazy(Generic[T]):
-    """A value that is built on first use, by one thread."""
+    """A value that is built on first use, by one thread.
+
+    All are built under one lock, so `build` must take no other: it is for loading weights.
+    """
 
     def __init__(self, build: Callable[[], T]) -> None:
         self._build = build
@@ -25,7 +28,7 @@ class Lazy(Generic[T]):
 
     def get(self) -> T:
         if not self._built:
-            with _loading:
+            with _loading, off_the_clock():
                 if not self._built:
                     self._built.append(self._build())
         return self._built[0]

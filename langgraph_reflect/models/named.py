@@ -1,7 +1,6 @@
 """Chat models that are given by name."""
 
 import re
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from langchain.chat_models import init_chat_model
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable
 
+from langgraph_reflect.cache import shared
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.models.local.chat import LocalVLM
 
@@ -36,4 +36,4 @@ def as_chat_model(model: ModelLike) -> ChatModel:
     return hosted
 
 
-_local = cache(LocalVLM)  # so that each check does not load the weights again
+_local = shared(LocalVLM)  # so that each check does not load the weights again

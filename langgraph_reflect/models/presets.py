@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
+from langgraph_reflect.cache import shared
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,
@@ -55,8 +55,8 @@ class Preset:
 
 # Graphs that are built again and again, as Studio's are, share one copy of the weights.
 _DETECTORS: dict[str, Callable[[str], Grounder]] = {
-    "closed": cache(ClosedVocabularyDetector),
-    "open": cache(OpenVocabularyDetector),
+    "closed": shared(ClosedVocabularyDetector),
+    "open": shared(OpenVocabularyDetector),
 }
 
 PRESETS = {

@@ -1,16 +1,15 @@
 """SAM 2: from a box or a point to an outline."""
 
-import threading
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
-from langgraph_reflect.cache import ByteCache
+from langgraph_reflect.cache import ByteCache, shared
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Size, rescale
 from langgraph_reflect.models.loading import Pretrained
+from langgraph_reflect.workers.threads import QueueLock
 
 _FRAME: Size = (1024, 1024)  # SAM 2 stretches every picture to this
 
@@ -32,7 +31,7 @@ class Sam2Segmenter:
         self.name = str(model)
         self._weights = Pretrained("Sam2Model", "Sam2Processor", model, device)
         self._embeddings = ByteCache[Any](128 * 2**20, lambda maps: sum(m.nbytes for m in maps))
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
     def segment(self, picture: Picture, boxes: Sequence[Box]) -> list[Image.Image]:
         """A mask for each box or point."""
@@ -71,7 +70,7 @@ class Sam2PredictorSegmenter:
 
     def __init__(self, predictor: Any) -> None:
         self._predictor = predictor
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
     def segment(self, picture: Picture, boxes: Sequence[Box]) -> list[Image.Image]:
         import numpy as np
@@ -90,7 +89,7 @@ class Sam2PredictorSegmenter:
         return masks
 
 
-shared_sam2 = cache(Sam2Segmenter)
+shared_sam2 = shared(Sam2Segmenter)
 """One copy of the weights, however many graphs are built."""
 
 

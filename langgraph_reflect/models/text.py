@@ -1,13 +1,13 @@
 """Small text models, for finding, shortlisting and reading passages."""
 
-import threading
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from langchain_core.embeddings import Embeddings
 
+from langgraph_reflect.cache import shared
 from langgraph_reflect.models.loading import Pretrained
+from langgraph_reflect.workers.threads import QueueLock
 
 _BATCH = 32
 _MOST_TOKENS = 256
@@ -38,7 +38,7 @@ class _Encoder:
     def __init__(self, model_class: str, model: str, device: str | None) -> None:
         self.name = str(model)
         self._weights = Pretrained(model_class, "AutoTokenizer", model, device)
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
     def _run(self, read: Callable[[Any, Any], Any], *columns: Sequence[str]) -> list[Any]:
         """`read` turns a batch's output and mask into a result for each row."""
@@ -132,9 +132,9 @@ class SpanExtractor(_Encoder):
 
 
 # A graph may be built for each request, and must not load the weights each time.
-named_text_embedder = cache(SentenceEmbedder)
-named_reranker = cache(CrossEncoder)
-named_extractor = cache(SpanExtractor)
+named_text_embedder = shared(SentenceEmbedder)
+named_reranker = shared(CrossEncoder)
+named_extractor = shared(SpanExtractor)
 
 
 def text_embedder_name(embeddings: Embeddings) -> str:

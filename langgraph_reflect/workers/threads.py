@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -23,6 +23,7 @@ from langgraph_reflect.workers.deadlines import Deadline, Overdue
 T = TypeVar("T")
 
 _IDLE_SECONDS = 60
+_QUEUE_STEP = 0.5
 _LONGEST_SLEEP = 3600  # a lock refuses a timeout that is too long
 _EXIT_SECONDS, _EXIT_STEP, _BUSY_SHARE = 10, 0.2, 0.02
 
@@ -37,6 +38,10 @@ class _Caller(NamedTuple):
     """One for each wait that this work is part of. It is done once that wait has been given up."""
     deadlines: tuple[Deadline, ...] = ()
     """The last is that of this work. The others are of the checks that it runs inside."""
+
+    @property
+    def is_abandoned(self) -> bool:
+        return any(each.done() for each in self.gone)
 
 
 _NOBODY = _Caller()
@@ -91,7 +96,7 @@ def waited(blocking: Callable[[], T], awaited: Callable[[], Awaitable[T]] | None
         return within(blocking)
 
     async def call() -> T:
-        if any(each.done() for each in caller.gone):
+        if caller.is_abandoned:
             raise asyncio.CancelledError
         _caller.set(_NOBODY)  # the loop must never wait for itself
         return await awaited()
@@ -108,7 +113,7 @@ def waited(blocking: Callable[[], T], awaited: Callable[[], Awaitable[T]] | None
 
 def stop_if_abandoned() -> None:
     """Raises `Abandoned` if nobody waits for this thread's work. Long work calls it as it goes."""
-    if any(each.done() for each in _caller.get().gone):
+    if _caller.get().is_abandoned:
         raise Abandoned
 
 
@@ -124,18 +129,22 @@ def off_the_clock() -> Iterator[None]:
 class QueueLock:
     """A reentrant lock for slow work that checks take turns at.
 
-    The wait for it is off the clock, and work that is abandoned leaves the queue.
+    The wait for it is off the clock, unless the holder was abandoned and so may be stuck. Work
+    that is abandoned leaves the queue.
     """
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()
+        self._lock, self._holder = threading.RLock(), _NOBODY
 
     def __enter__(self) -> None:
         stop_if_abandoned()
-        if not self._lock.acquire(blocking=False):
-            with off_the_clock():
-                while not self._lock.acquire(timeout=1):
-                    stop_if_abandoned()
+        is_held = self._lock.acquire(blocking=False)
+        while not is_held:
+            with nullcontext() if self._holder.is_abandoned else off_the_clock():
+                is_held = self._lock.acquire(timeout=_QUEUE_STEP)
+            if not is_held:
+                stop_if_abandoned()
+        self._holder = _caller.get()
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()

@@ -15,7 +15,7 @@ from langgraph_reflect.checking.rewrite import by_passage, needs_rewording, rewr
 from langgraph_reflect.checking.schema import patched
 from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.statements import sentence_spans
-from langgraph_reflect.errors import describe, logger
+from langgraph_reflect.errors import logger
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.nodes import Update
@@ -107,7 +107,7 @@ class Reviser:
         except GraphBubbleUp:
             raise
         except Exception as error:
-            logger.debug("the model did not reword the answer: %s", describe(error))
+            logger.debug("the model did not reword the answer: %s", type(error).__name__)
             return {}
         texts = {each.number: each.text for each in entries}
         return {span: texts[n] for n, (span, _) in enumerate(passages, 1) if n in texts}

@@ -11,6 +11,7 @@ from langchain_core.runnables import Runnable
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import RetryPolicy
 
+from langgraph_reflect.cache import shared
 from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.english.answers import read_from_passage
 from langgraph_reflect.errors import check_choice
@@ -36,7 +37,6 @@ from langgraph_reflect.graphs.terminate import loop_report, terminate_node
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.knowledge.retrieval import Found, Library, Query, as_library
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.loading import Lazy
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.models.presets import get_preset
 from langgraph_reflect.models.text import Extractor, Reranker, named_extractor, named_reranker
@@ -151,7 +151,7 @@ class Reading:
         extractor: Extractor | None,
     ) -> "Reading":
         library = as_library(knowledge)
-        router = Lazy(lambda: Router(library.embeddings()))
+        router = shared(lambda: Router(library.embeddings()))
         readers = Readers.build(critic, chat, prompts, router, extractor)
         return cls(chat, library, readers, reranker, extractor)
 

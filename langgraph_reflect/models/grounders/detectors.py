@@ -1,6 +1,5 @@
 """Object detectors from transformers, as grounders."""
 
-import threading
 from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ from langgraph_reflect.models.grounders.folding import fold_batch_norms
 from langgraph_reflect.models.grounders.protocol import MAX_REGIONS
 from langgraph_reflect.models.grounders.vocabulary import Vocabulary
 from langgraph_reflect.models.loading import Pretrained
+from langgraph_reflect.workers.threads import QueueLock
 
 _SIDE = 1600  # more than any of these detectors looks at
 _NEAR_MISS = 1 / 60  # of the threshold: many of the things that DETR misses score above that
@@ -44,7 +44,7 @@ class ClosedVocabularyDetector:
             "AutoModelForObjectDetection", "AutoImageProcessor", model, device, fold_batch_norms
         )
         self._outputs = ByteCache[Any](32 * 2**20, lambda out: out[0].nbytes + out[1].nbytes)
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
     def ground(self, picture: Picture, phrase: str) -> Grounding:
         """It is `unsupported` for a phrase that names none of its classes."""
@@ -93,7 +93,7 @@ class OpenVocabularyDetector:
             "AutoModelForZeroShotObjectDetection", "AutoProcessor", model, device
         )
         self._found = ByteCache[Grounding](8 * 2**20, lambda found: 4 * len(repr(found)))
-        self._lock = threading.Lock()
+        self._lock = QueueLock()
 
     def ground(self, picture: Picture, phrase: str) -> Grounding:
         """One pass for each picture and phrase."""

@@ -1,10 +1,10 @@
 """Choosing the wrapper for a grounder that is given by name."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from langchain_core.runnables import Runnable
 
+from langgraph_reflect.cache import shared
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.models.grounders.detectors import (
     ClosedVocabularyDetector,
@@ -33,7 +33,7 @@ def as_grounder(candidate: GrounderLike, prompts: Prompts) -> Grounder:
     raise TypeError("a grounder is a detector's name, a chat model that points, or has ground()")
 
 
-@cache  # a graph may be built for each request, and must not load the weights each time
+@shared  # a graph may be built for each request, and must not load the weights each time
 def _detector(name: str) -> Grounder:
     require_local()
     from transformers import AutoConfig

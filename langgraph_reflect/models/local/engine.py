@@ -17,6 +17,7 @@ from langgraph_reflect.models.local.tool_prompt import ToolTemplate
 from langgraph_reflect.models.local.variants import Variants
 from langgraph_reflect.models.local.vision import Vision
 from langgraph_reflect.models.products import faster_products
+from langgraph_reflect.workers.threads import off_the_clock, stop_if_abandoned
 
 
 class Engine:
@@ -66,8 +67,9 @@ class Engine:
         with self._changed:
             self._waiting += requests
         try:
-            with self._driving(unless=are_done), torch.no_grad():
+            with off_the_clock(), self._driving(unless=are_done), torch.no_grad():
                 while not are_done():
+                    stop_if_abandoned()
                     self._step()
         finally:
             for request in requests:

@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import torch
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.models.local.decoding import Request
 from langgraph_reflect.models.local.inputs import Placed
 from langgraph_reflect.models.local.variants import Variants

@@ -1,5 +1,6 @@
 """Which reader suits a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from langgraph_reflect.graphs.ability import CriticName, capable_or_small, speaker_for
@@ -10,7 +11,6 @@ from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.graphs.mr2ag.readers.small import SmallReader
 from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.loading import Lazy
 from langgraph_reflect.models.text import Extractor
 from langgraph_reflect.prompts import Prompts
 
@@ -27,7 +27,7 @@ class Readers:
         wanted: CriticName,
         chat: Chat,
         prompts: Prompts,
-        router: Lazy[Router],
+        router: Callable[[], Router],
         extractor: Extractor | None,
     ) -> "Readers":
         chat = speaker_for("mr2ag", wanted, chat)

@@ -1,5 +1,6 @@
 """The reader for a model that can read an answer out of a short passage, and little more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from langgraph_reflect.english.phrases import naming
@@ -8,7 +9,6 @@ from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.loading import Lazy
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.text import Extractor
 from langgraph_reflect.prompts import Prompts
@@ -23,12 +23,12 @@ _ANSWER_TOKENS = 48
 class SmallReader:
     chat: Chat
     prompts: Prompts
-    router: Lazy[Router]
+    router: Callable[[], Router]
     extractor: Extractor | None
     name = "small"
 
     def needs_retrieval(self, meter: Meter) -> bool:
-        return self.router.get().needs_knowledge(meter.case["question"])
+        return self.router().needs_knowledge(meter.case["question"])
 
     def entries_to_read(self, entries: list[Match]) -> list[Match]:
         """It cannot tell if a passage is about what the picture shows, so the search must."""
