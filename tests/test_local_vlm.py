@@ -2,6 +2,7 @@ import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -200,9 +201,14 @@ def test_a_path_in_a_message_is_not_opened(qwen, tmp_path):
             qwen.invoke([HumanMessage([{"type": "image", "url": url}])])
 
 
-@pytest.mark.parametrize(("able", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
-def test_no_device_gets_float16_unasked(monkeypatch, able, dtype):
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda: able)
+@pytest.mark.parametrize(("major", "dtype"), [(8, torch.bfloat16), (7, torch.float32)])
+def test_no_device_gets_float16_or_emulated_bfloat16_unasked(monkeypatch, major, dtype):
+    """A T4 and a V100 are of generation 7, and can hold a bfloat16 tensor."""
+    able, card = major >= 8, SimpleNamespace(major=major)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: card)
+    monkeypatch.setattr(torch.cuda, "_check_bf16_tensor_supported", lambda _: True)
     monkeypatch.setattr(torch.backends.mps, "is_macos_or_newer", lambda *_: able)
     assert pick_dtype(torch.device("cuda")) == pick_dtype(torch.device("mps")) == dtype
     assert pick_dtype(torch.device("cpu")) == torch.float32

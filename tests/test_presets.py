@@ -113,3 +113,11 @@ def test_the_default_preset_depends_on_room_on_the_card(monkeypatch, free_gib, p
     monkeypatch.setattr("torch.cuda.is_available", lambda: free_gib is not None)
     monkeypatch.setattr("torch.cuda.mem_get_info", lambda: (free_gib * 2**30, 24 * 2**30))
     assert presets.default_preset() == preset
+
+
+@pytest.mark.parametrize(("has_bfloat16", "preset"), [(True, "gpu"), (False, "small")])
+def test_a_card_without_bfloat16_needs_more_room(monkeypatch, has_bfloat16, preset):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.mem_get_info", lambda: (15 * 2**30, 16 * 2**30))
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda **_: has_bfloat16)
+    assert presets.default_preset() == preset

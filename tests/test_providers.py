@@ -19,6 +19,7 @@ from langgraph_reflect import ReflectMiddleware, check, create_mirror, image_mes
 from langgraph_reflect.models.chat import Chat
 from tests.support.agents import ANSWER, DOG, DRAFT, REVISING, Driver, call, question
 from tests.support.fakes import file_bytes, knowing, pictures_in, scene
+from tests.support.pages import pdf
 from tests.support.providers import APIS, Refused, cut_off, providers
 
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
@@ -28,13 +29,15 @@ READER = knowing({"/total": 9.9}, "reader", region=(10, 10, 90, 40))
 RED = [claim("red", "What colour is the van?")]
 PHOTO = scene((120, 90))
 # Each client streams in both sync and async code, by its own option in one and by the graph's
-# `stream_mode` in the other. Ollama's has no such option.
+# `stream_mode` in the other. Ollama's and Converse's have no such option.
 STREAMS = {
     "openai": ("streaming", "messages"),
     "responses": ("messages", "streaming"),
     "anthropic": ("streaming", "messages"),
     "gemini": ("messages", "streaming"),
     "ollama": ("messages", "messages"),
+    "bedrock": ("messages", "messages"),
+    "invokemodel": ("streaming", "messages"),
 }
 WAYS = [
     (api, mode, driver)
@@ -245,6 +248,9 @@ ENDINGS = {
     "gemini": "MAX_TOKENS SAFETY RECITATION LANGUAGE OTHER BLOCKLIST PROHIBITED_CONTENT SPII "
     "MALFORMED_RESPONSE CONTINUATION MODEL_ARMOR",
     "ollama": "length",
+    "bedrock": "max_tokens guardrail_intervened content_filtered malformed_model_output "
+    "malformed_tool_use model_context_window_exceeded",
+    "invokemodel": "max_tokens refusal",
 }
 
 
@@ -255,7 +261,7 @@ def test_a_reply_that_was_cut_off_is_known_to_be(mock, api):
     assert [each for each in [None, *endings] if chat.ask("test", "Sum?").truncated] == endings
 
 
-@pytest.mark.parametrize("api", ["openai", "responses", "gemini", "ollama"])  # these send text
+@pytest.mark.parametrize("api", APIS)
 def test_a_list_that_was_cut_off_under_a_schema_keeps_its_whole_entries(mock, api):
     whole = json.dumps(van().plan(None))
     reader = van(plan=cut_off(whole[:-2] + ', {"quote": "va', APIS[api].cut))
@@ -313,7 +319,7 @@ def test_a_server_that_takes_one_picture(mock, api, limit, refusals):
     assert (report["answer"], len(mock.refused)) == ("It is blue.", refusals), report["reason"]
 
 
-@pytest.mark.parametrize("api", ["anthropic", "gemini"])
+@pytest.mark.parametrize("api", ["anthropic", "gemini", "bedrock"])
 def test_large_photos_are_checked_within_the_limits(mock, api):
     noise = Image.effect_noise((1400, 1400), 90)
     photo = Image.merge("RGB", [noise, noise.rotate(90), noise.rotate(180)])
@@ -331,6 +337,11 @@ def picture(size=(8, 8), role=HumanMessage, **more):
     return role(image_message(scene(size), "").content[:1], **more)
 
 
+def document(name, pages=1):
+    file, text = image_message(pdf(*[["Total 9.90"]] * pages), "Well?").content
+    return HumanMessage([{**file, "name": name}, text])
+
+
 @pytest.mark.parametrize(
     ("api", "messages", "why"),
     [
@@ -341,6 +352,13 @@ def picture(size=(8, 8), role=HumanMessage, **more):
         ("anthropic", [HumanMessage([OVERSIZED])], "5 MB"),
         ("gemini", ["a" * 20 * 2**20], "payload size"),
         ("ollama", ["Hi", "Well?"], "must alternate"),
+        ("bedrock", [AIMessage("Hi"), "Well?"], "must start with a user"),
+        ("bedrock", [picture()] * 21, "too many images"),
+        ("bedrock", [HumanMessage([OVERSIZED])], "3.75 MB"),
+        ("bedrock", [document("a.pdf")], "can only contain"),
+        ("bedrock", [document("a"), document("a")], "duplicate document names"),
+        ("bedrock", [document(name) for name in "abcdef"], "more than 5"),
+        *((api, [document("a", 101)], "100") for api in ("openai", "anthropic", "bedrock")),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

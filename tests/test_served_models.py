@@ -96,7 +96,7 @@ def test_structured_output_is_used_where_the_model_has_it(drive, mock, api, able
     model = mock.client(api, profile={"structured_output": able})
     report = drive.invoke(create_reflect(model).compile(), question())["reflection"]
     assert report["status"] == "confirmed", report["reason"]
-    assert ['"required"' in json.dumps(each.body) for each in mock.requests] == [False, able, able]
+    assert ["required" in json.dumps(each.body) for each in mock.requests] == [False, able, able]
 
 
 def test_a_model_is_taken_by_name_and_a_server_may_refuse_a_schema(monkeypatch):

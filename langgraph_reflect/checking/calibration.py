@@ -1,6 +1,7 @@
 """Fitted weights for the decision on a claim, as they are stored."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,6 +12,18 @@ from langgraph_reflect.checking.v1.calibration import Calibration as FirstCalibr
 from langgraph_reflect.checking.weights import situation_of
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.report.claims import Found, is_disputed
+
+_PROVIDER = re.compile(
+    r"^(?:(?:openai|anthropic|azure|google|bedrock|ollama|huggingface|mistralai|groq|together"
+    r"|fireworks|openrouter|litellm|xai|nvidia|vertex|gemini)\w*[:/]|(?:.*/)?models/"
+    r"|arn:.*/|(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|qwen|openai|google)\.)+"
+)
+_MONTH, _DAY = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_SNAPSHOT = re.compile(
+    rf"(?:(?:-v\d+)?[-@](?:20\d\d-?{_MONTH}-?{_DAY}|{_MONTH}-?{_DAY}|2\d{_MONTH})(?:-v\d+(?::\d+)?)?"
+    r"|[-@:]latest|[-@]00\d|(?<=\d)-0|-v1(?::\d+)?)+$"
+)
+"""A date in any provider's form, or an alias for the latest one."""
 
 
 class Situation(Stored):
@@ -66,6 +79,11 @@ def load_calibration(path: str | os.PathLike[str]) -> AnyCalibration:
 
 
 def same_model(name: str, other: str | None) -> bool:
-    """A provider adds a date to the name that it was asked for."""
-    short, long = sorted((name.lower(), (other or "").lower()), key=len)
-    return bool(short) and long.startswith(short) and not long[len(short) :].strip("-0123456789")
+    """Whether two names differ only by a provider's prefix, an owner left out, or a snapshot."""
+    short, long = sorted((_plain_name(name), _plain_name(other or "")), key=len)
+    return bool(short) and f"/{long}".endswith(f"/{short}")
+
+
+def _plain_name(name: str) -> str:
+    bare = _SNAPSHOT.sub("", _PROVIDER.sub("", name.lower().rstrip("/")))
+    return re.sub(r"(?<=\d)\.(?=\d)", "-", bare)  # routers write claude-sonnet-4.5

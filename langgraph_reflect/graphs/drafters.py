@@ -1,9 +1,11 @@
 """How a model writes a draft: plainly, or in the format that it was fine-tuned on."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from langgraph_reflect.graphs.ability import CriticName
+from langgraph_reflect.errors import InputError
+from langgraph_reflect.graphs.ability import CriticName, is_small
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mira import format as mira_format
 from langgraph_reflect.graphs.mirror.critics.tuned import opening
@@ -11,6 +13,8 @@ from langgraph_reflect.graphs.mirror.format import read_answer
 from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.models.room import MOST_ROOM
 from langgraph_reflect.prompts import Prompts
 
 
@@ -24,6 +28,7 @@ class Written(NamedTuple):
 Drafter = Callable[[Meter], Written]
 
 _ANSWER_TOKENS = 32
+_OPENS_A_RECORD = re.compile(r'\{\s*"')
 
 
 def drafter(chat: Chat, prompts: Prompts, own: str, critic: CriticName = "auto") -> Drafter:
@@ -41,7 +46,7 @@ def drafter(chat: Chat, prompts: Prompts, own: str, critic: CriticName = "auto")
         return Written(read_answer(turn) or turn, turn)
 
     def plainly(speaker: Chat) -> Drafter:
-        return lambda meter: Written(speaker.converse("draft", meter.conversation()).text)
+        return lambda meter: Written(_whole_draft(speaker, meter))
 
     by_format: dict[str, Drafter] = {
         "mira": thinking,
@@ -53,6 +58,22 @@ def drafter(chat: Chat, prompts: Prompts, own: str, critic: CriticName = "auto")
         return by_format.get(own) or plainly(chat)
     others = (write for name, write in by_format.items() if name in formats)
     return next(others, plainly(chat.speaking(None)))
+
+
+def _whole_draft(chat: Chat, meter: Meter) -> str:
+    """A capable model's record that was cut off is asked for again, with more room."""
+
+    def is_a_cut_record(reply: Reply) -> bool:
+        if not (reply.truncated and _OPENS_A_RECORD.search(reply.text)):
+            return False
+        return reply.text.count("{") > reply.text.count("}") and not is_small(chat)
+
+    reply = chat.converse("draft", meter.conversation())
+    if is_a_cut_record(reply) and meter.calls_left():
+        reply = chat.converse("draft", meter.conversation(), room=MOST_ROOM)
+    if is_a_cut_record(reply):
+        raise InputError("the model's record was cut off: raise its cap on output tokens")
+    return reply.text
 
 
 def thinking_turns(conversation: Sequence[Turn], prompts: Prompts, begun: str = "") -> list[Turn]:

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import httpx
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.config import get_config
 from langgraph.types import RetryPolicy
 
-from langgraph_reflect.errors import status_of
+from langgraph_reflect.errors import is_lost_connection, status_of
 from langgraph_reflect.workers.threads import off_loop
 
 Update = dict[str, Any]
@@ -47,13 +46,9 @@ def unless_stopped(node: str, end: str) -> tuple[Node, list[str]]:
 
 def may_pass(error: BaseException) -> bool:
     """Whether the fault is one that may be gone a moment later."""
-    lost = ConnectionError, TimeoutError, httpx.TransportError
     status = status_of(error) or 0
-    return (
-        any(isinstance(e, lost) for e in (error, error.__cause__))
-        or status in (408, 429)
-        or 500 <= status < 600
-    )
+    is_retryable = getattr(error, "is_retryable", False) is True  # LangChain's own word for it
+    return is_retryable or is_lost_connection(error) or status in (408, 429) or 500 <= status < 600
 
 
 RETRY = RetryPolicy(initial_interval=0.5, max_attempts=2, jitter=False, retry_on=may_pass)

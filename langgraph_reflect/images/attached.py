@@ -1,6 +1,7 @@
 """What a user attaches to a question: a picture, or a document of several."""
 
 import os
+import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -52,7 +53,10 @@ def as_parts(attached: Attached, shown: Sequence[Picture]) -> list[str | Picture
 
 
 def blocks_of(attached: Attached) -> list[dict[str, Any]]:
-    return attached.blocks() if isinstance(attached, Document) else [attached.block()]
+    """Bedrock prefers a file's `name` to its `filename`, and refuses a dot or a repeat in it."""
+    blocks = attached.blocks() if isinstance(attached, Document) else [attached.block()]
+    name = f"document-{secrets.token_hex(4)}"
+    return [{**block, "name": name} if block["type"] == "file" else block for block in blocks]
 
 
 def image_message(image: ImageLike | list[ImageLike], question: str) -> HumanMessage:

@@ -1,6 +1,5 @@
 """The one way in which graphs and grounders call a chat model."""
 
-import json
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,14 +20,17 @@ from langgraph_reflect.errors import status_of
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import MAX_IMAGES
+from langgraph_reflect.models.attachments import sendable
 from langgraph_reflect.models.fitting import fitted, limit_named_in
+from langgraph_reflect.models.holding import Held
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
 from langgraph_reflect.models.named import ChatModel, ModelLike, as_chat_model
-from langgraph_reflect.models.replies import Reply, cut_off_in
-from langgraph_reflect.models.structured import structured_options
+from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.models.room import MOST_ROOM, names_the_token_cap, with_room
 from langgraph_reflect.models.wrappers import (
     configured,
+    each_layer,
     innermost,
     model_name,
     scoring,
@@ -39,7 +41,11 @@ from langgraph_reflect.workers.threads import waited
 A = TypeVar("A")
 T = TypeVar("T")
 
+Arrange = Callable[[int | None], Sequence[Turn]]
+"""Gives a request's turns, from the most pictures that it may have."""
+
 _TOO_MANY_REQUESTS, _PAUSE = 429, 0.5
+_ROOM_FOR_JSON = 2048
 
 
 class Meter(Protocol):
@@ -100,7 +106,8 @@ class Chat:
         self.base = innermost(model)
         self.name = model_name(model)
         self._model: ChatModel = unstreamed(model)
-        self._formats: dict[type[BaseModel], dict[str, Any]] = {}
+        self._refused: dict[int, set[str]] = {}
+        """By the id of each bare model, the ways of holding it to a schema that it has refused."""
         self._most_pictures = None if self.is_local else MAX_IMAGES
         self._scoring: ChatModel = scoring(self._model)
 
@@ -111,34 +118,41 @@ class Chat:
     def converse(
         self,
         purpose: str,
-        turns: Sequence[Turn],
+        turns: Sequence[Turn] | Arrange,
         *,
         scored: bool = False,
         max_tokens: int | None = None,
         schema: type[BaseModel] | None = None,
+        room: int = 0,
         with_thought: bool = False,
     ) -> Reply:
         """`max_tokens` binds a local model only: a hosted one may spend it all on reasoning.
 
-        A model with structured output is held to `schema`. The prompt must ask for it all the same.
+        The model is held to `schema` if it can be. The prompt must ask for it all the same.
+        `room` is the tokens that the reply may need, to which a lower cap is raised.
         """
         meter = _meter.get()
         if meter:
             meter.before_call()
         options = {"max_tokens": max_tokens} if max_tokens and self.is_local else {}
+        room = min(max(room, _ROOM_FOR_JSON) if schema else room, MOST_ROOM)
 
         def attempt() -> tuple[list[Turn], BaseMessage]:
             limits = self._most_pictures, meter.most_pictures if meter else None
-            sent = fitted(turns, min(filter(None, limits), default=None))
-            messages = [turn.message() for turn in sent]
-            held = self._send_for(schema, messages) if schema else None
-            return sent, held or self.send(messages, scored=scored, **options)
+            most = min(filter(None, limits), default=None)
+            sent = fitted(turns(most) if callable(turns) else turns, most)
+            model = (
+                self._prepared(schema, room) if room else self._scoring if scored else self._model
+            )
+            return sent, self._invoke(model, [turn.message() for turn in sent], options)
 
         try:
             sent, message = attempt()
         except Exception as error:
             if limit := limit_named_in(error):
                 self._most_pictures = limit
+            elif room and names_the_token_cap(error):
+                room = 1  # which leaves the model's own cap
             elif status_of(error) == _TOO_MANY_REQUESTS and meter and not meter.is_retried:
                 time.sleep(_PAUSE)
             else:
@@ -191,29 +205,29 @@ class Chat:
             yield from (job.result() for job in jobs)
 
     def send(self, messages: Sequence[BaseMessage], *, scored: bool, **options: Any) -> BaseMessage:
-        """Messages as they are, unmetered."""
-        return self._invoke(self._scoring if scored else self._model, messages, options)
-
-    def _send_for(
-        self, schema: type[BaseModel], messages: Sequence[BaseMessage]
-    ) -> BaseMessage | None:
-        """None if the model has no structured output, or its server refuses it."""
-        if schema not in self._formats:
-            self._formats[schema] = structured_options(self.model, self.base, schema)
-        if not (options := self._formats[schema]):
-            return None
+        """A user's own messages, unmetered. A server that refuses their PDFs gets the pages."""
+        model, whole = self._scoring if scored else self._model, sendable(messages, self.model)
         try:
-            message = self._invoke(self._model, messages, options)
+            return self._invoke(model, whole, options)
         except Exception as error:
-            if cut_off := cut_off_in(error):
-                return cut_off
-            if status_of(error) not in (400, 422) or limit_named_in(error):
+            is_refused = status_of(error) in (400, 413, 415, 422, 501)
+            if (
+                not is_refused
+                or (pages := sendable(messages, self.model, takes_pdfs=False)) == whole
+            ):
                 raise
-            self._formats[schema] = {}
-            return None
-        if calls := getattr(message, "tool_calls", None):
-            return message.model_copy(update={"content": json.dumps(calls[0]["args"])})
-        return message
+        return self._invoke(model, pages, options)
+
+    def _prepared(self, schema: type[BaseModel] | None, room: int) -> Any:
+        """The model, and each of its fallbacks, with that room and held to the schema."""
+
+        def changed(layer: Any) -> Any:
+            roomy = with_room(layer, room)
+            if schema and isinstance(layer, BaseChatModel):
+                return Held(roomy, schema, self._refused.setdefault(id(layer), set()))
+            return roomy
+
+        return each_layer(self._model, changed)
 
     def _invoke(
         self, model: ChatModel, messages: Sequence[BaseMessage], options: dict[str, Any]

@@ -1,6 +1,7 @@
 """Loading transformers models: late, once, and in the dtype that suits the device."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from langgraph_reflect.errors import InputError, describe, require_extra
@@ -45,7 +46,7 @@ def pick_device(device: str | None) -> "torch.device":
 
 
 def pick_dtype(device: "torch.device", named: Dtype | None = None) -> "torch.dtype":
-    """Checkpoints ask for bfloat16, which most CPUs emulate at a fraction of float32's speed.
+    """Checkpoints ask for bfloat16, which most CPUs and older cards emulate, slower than float32.
 
     It is never float16 unasked: models that were trained in bfloat16 overflow in it.
     """
@@ -54,8 +55,11 @@ def pick_dtype(device: "torch.device", named: Dtype | None = None) -> "torch.dty
     if named:
         dtype: torch.dtype = getattr(torch, named)
         return dtype
-    if device.type == "cuda" and torch.cuda.is_bf16_supported():
-        return torch.bfloat16
+    if device.type == "cuda":
+        # PyTorch answers for the current card, and by default counts a T4's or V100's emulation.
+        with nullcontext() if device.index is None else torch.cuda.device(device):
+            if torch.cuda.is_bf16_supported(including_emulation=False):
+                return torch.bfloat16
     if device.type == "mps" and torch.backends.mps.is_macos_or_newer(14, 0):
         return torch.bfloat16
     return torch.float32

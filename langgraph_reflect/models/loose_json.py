@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -32,3 +33,13 @@ def read_json(text: str, *, cut_off: bool = False) -> Any:
             if cut_off and (whole := from_json(rest, allow_partial=True)):
                 return whole
     raise UnreadableReply(f"no JSON in {text[:80]!r}")
+
+
+def whole_objects(text: str) -> Iterator[Any]:
+    """Those of the first list in a reply that breaks off. The last may lack half of a number."""
+    rest = text.rpartition("</think>")[2].partition("[")[2]
+    with suppress(ValueError, RecursionError):
+        while (rest := rest.lstrip(", \t\r\n")).startswith("{"):
+            entry, end = json.JSONDecoder().raw_decode(rest)
+            yield entry
+            rest = rest[end:]

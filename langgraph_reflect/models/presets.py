@@ -13,13 +13,14 @@ from langgraph_reflect.models.grounders.detectors import (
 )
 from langgraph_reflect.models.grounders.pointing import PointingGrounder
 from langgraph_reflect.models.grounders.protocol import Grounder
-from langgraph_reflect.models.loading import require_local
+from langgraph_reflect.models.loading import pick_dtype, require_local
 from langgraph_reflect.models.served import served_model
 from langgraph_reflect.prompts import Prompts
 
 MOLMO_URL_VARIABLE = "LANGGRAPH_REFLECT_MOLMO_URL"
 _SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
 _GPU_PRESET_BYTES = 12 * 2**30  # 4.4 billion weights in half precision, SAM 2, and room to work
+_GPU_PRESET_BYTES_IN_FLOAT32 = 21 * 2**30
 
 
 @dataclass(frozen=True)
@@ -106,5 +107,7 @@ def default_preset() -> str:
     require_local()
     import torch
 
-    roomy = torch.cuda.is_available() and torch.cuda.mem_get_info()[0] >= _GPU_PRESET_BYTES
-    return "gpu" if roomy else "small"
+    free = torch.cuda.mem_get_info()[0] if torch.cuda.is_available() else 0
+    if _GPU_PRESET_BYTES <= free < _GPU_PRESET_BYTES_IN_FLOAT32:
+        return "gpu" if pick_dtype(torch.device("cuda")) == torch.bfloat16 else "small"
+    return "gpu" if free >= _GPU_PRESET_BYTES else "small"

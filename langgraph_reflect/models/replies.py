@@ -12,6 +12,7 @@ _ENDINGS = "finish_reason", "stop_reason", "stopReason", "done_reason", "status"
 _CUT_OFF = frozenset(
     "length max_tokens incomplete model_context_window_exceeded content_filter content_filtered "
     "guardrail_intervened refusal pause_turn schema_enforcement_failed "
+    "malformed_model_output malformed_tool_use "
     # Gemini's
     "safety recitation language other blocklist prohibited_content spii escalation continuation "
     "model_armor malformed_response malformed_function_call unexpected_tool_call "

@@ -2,16 +2,15 @@
 
 import json
 from contextlib import suppress
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args
 
-from langchain_core.runnables import RunnableBinding, RunnableSequence, RunnableWithFallbacks
-from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.models.loose_json import read_json
-from langgraph_reflect.models.named import ChatModel
+from langgraph_reflect.models.loose_json import read_json, whole_objects
 from langgraph_reflect.models.replies import Reply
+
+CUT_OFF = "it was cut off: raise the model's cap on output tokens"
 
 
 def _as_text(value: Any) -> Any:
@@ -29,39 +28,49 @@ Text = Annotated[str | None, BeforeValidator(_as_text)]
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
+class Entries(NamedTuple):
+    """What could be read of a reply that is one list."""
+
+    entries: list[Any]
+    is_cut: bool
+    faulty: int
+    """How many entries do not fit the schema."""
+
+
 def parse_reply(schema: type[Schema], reply: Reply) -> Schema:
     try:
         return schema.model_validate(read_json(reply.text))
-    except ValidationError:
-        raise UnreadableReply(f"not the JSON that was asked for: {reply.text[:80]!r}") from None
+    except (ValidationError, UnreadableReply):
+        raise _unreadable(reply) from None
 
 
 def parse_entries(schema: type[BaseModel], reply: Reply) -> list[Any]:
+    """For a caller that cannot ask again, and so must not take a cut list for the whole."""
+    read = read_entries(schema, reply)
+    if read.is_cut:
+        raise UnreadableReply(CUT_OFF)
+    return read.entries
+
+
+def read_entries(schema: type[BaseModel], reply: Reply) -> Entries:
     """For a schema that is one list. An entry that is faulty or cut off costs only itself."""
     [(key, field)] = schema.model_fields.items()
-    parsed = read_json(reply.text, cut_off=True)
+    try:
+        parsed, is_cut = read_json(reply.text), reply.truncated
+    except UnreadableReply:
+        parsed, is_cut = list(whole_objects(reply.text)), True
     listed = parsed.get(key) if isinstance(parsed, dict) else parsed
     [entry], entries = get_args(field.annotation), []
     for each in listed if isinstance(listed, list) else []:
         with suppress(ValidationError):
             entries.append(entry.model_validate(each))
-    if not entries and listed != []:
-        raise UnreadableReply(f"not the JSON that was asked for: {reply.text[:80]!r}")
-    return entries
+    if not entries and (is_cut or listed != []):
+        raise _unreadable(reply)
+    return Entries(entries, is_cut, len(listed or []) - len(entries))
 
 
-def structured_options(model: ChatModel, base: Any, schema: type[BaseModel]) -> dict[str, Any]:
-    """The arguments by which its provider holds a reply to `schema`, if its profile has that.
-
-    They are taken from `with_structured_output`, whose parser would lose the reply's usage.
-    """
-    able = (getattr(base, "profile", None) or {}).get("structured_output")
-    if not able or isinstance(model, RunnableWithFallbacks):  # another provider has other arguments
-        return {}
-    strict = convert_to_openai_function(schema, strict=True)
-    try:
-        chain = base.with_structured_output({"title": strict["name"], **strict["parameters"]})
-    except NotImplementedError:
-        return {}
-    bound = chain.first if isinstance(chain, RunnableSequence) else None
-    return dict(bound.kwargs) if isinstance(bound, RunnableBinding) else {}
+def _unreadable(reply: Reply) -> UnreadableReply:
+    if not reply.text:
+        return UnreadableReply("it was empty, or a refusal")
+    what = "it was cut off or refused" if reply.truncated else "not the JSON that was asked for"
+    return UnreadableReply(f"{what}: {reply.text[:80]!r}")

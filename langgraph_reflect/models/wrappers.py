@@ -26,7 +26,7 @@ def unstreamed(model: ChatModel) -> Any:
         }
         return _with_fields({**_UNSTREAMED, **options}, layer)
 
-    return _each_layer(model, changed)
+    return each_layer(model, changed)
 
 
 def without_stream(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def scoring(model: ChatModel) -> Any:
         has_option = isinstance(layer, BaseChatModel) and "logprobs" in type(layer).model_fields
         return _Scoring(layer) if has_option else layer
 
-    return _each_layer(model, changed)
+    return each_layer(model, changed)
 
 
 class _Scoring(Runnable[Any, Any]):
@@ -93,17 +93,26 @@ def innermost(model: ChatModel) -> ChatModel:
     return model
 
 
+def models_in(model: Any) -> list[Any]:
+    """The bare model, and those of its fallbacks."""
+    if isinstance(model, RunnableBindingBase):
+        return models_in(model.bound)
+    if isinstance(model, RunnableWithFallbacks):
+        return [bare for each in model.runnables for bare in models_in(each)]
+    return [model]
+
+
 def configured(model: Any, fields: dict[str, Any]) -> Any:
     """A copy in which each model has those of the fields that it knows."""
-    return _each_layer(model, partial(_with_fields, fields))
+    return each_layer(model, partial(_with_fields, fields))
 
 
-def _each_layer(model: Any, change: Callable[[Any], Any]) -> Any:
+def each_layer(model: Any, change: Callable[[Any], Any]) -> Any:
     """Changes each model and each binding, from the inside out."""
     if isinstance(model, RunnableBindingBase):
-        return change(model.model_copy(update={"bound": _each_layer(model.bound, change)}))
+        return change(model.model_copy(update={"bound": each_layer(model.bound, change)}))
     if isinstance(model, RunnableWithFallbacks):
-        first, *others = (_each_layer(each, change) for each in model.runnables)
+        first, *others = (each_layer(each, change) for each in model.runnables)
         return model.model_copy(update={"runnable": first, "fallbacks": others})
     return change(model) if isinstance(model, BaseChatModel) else model
 

@@ -1,24 +1,40 @@
-"""One server on loopback that speaks five providers' APIs, and refuses what they would.
+"""One server on loopback that speaks the providers' APIs, and refuses what they would.
 
 Its script is a `ScriptedModel`'s: a function of the messages, which gives text, JSON, an
 `AIMessage` with tool calls, or a `Refused`. The refusals use the services' own words.
 """
 
+import base64
 import json
 import math
+import os
+import re
+import struct
+import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count, pairwise
+from unittest.mock import patch
 
 from langchain.chat_models import init_chat_model
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from benchmarks.capable import Capable
+from langgraph_reflect.images.pdf import page_sizes
 from tests.support import agents
 from tests.support.fakes import pictures_in
 from tests.support.server import serving
 
 TOP = [{"token": "Yes", "logprob": math.log(0.6)}, {"token": " no", "logprob": math.log(0.2)}]
+CLAUDE_ON_BEDROCK = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+# So that boto reads none of the machine's settings, and never asks for instance metadata.
+NO_AWS_ACCOUNT = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ACCESS_KEY_ID": "none",
+    "AWS_SECRET_ACCESS_KEY": "none",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+}
 
 
 class Refused(Exception):
@@ -90,6 +106,23 @@ def require_results(messages, no_result, no_call):
     require(not waiting, no_result)
 
 
+def require_pages(pdfs, message):
+    """Of PDFs in base64."""
+    files = (base64.b64decode(each.rpartition(",")[2]) for each in pdfs)
+    require(sum(len(page_sizes(file, "pdf")) for file in files) <= 100, message)
+
+
+def require_strict(schema):
+    """What a server needs of a schema in order to decode by it."""
+    if isinstance(schema, dict) and "properties" in schema:
+        require(schema.get("additionalProperties") is False, "'additionalProperties' must be false")
+        require({*schema.get("required", ())} == {*schema["properties"]}, "'required' lacks a key")
+    if isinstance(schema, dict | list):
+        require("default" not in schema, "'default' is not permitted")
+        for inner in schema.values() if isinstance(schema, dict) else schema:
+            require_strict(inner)
+
+
 class OpenAI:
     path, model, options, cut = "/chat/completions", "openai:m", {}, "length"
 
@@ -98,6 +131,11 @@ class OpenAI:
             body.get("stream") or "stream_options" not in body,
             "The 'stream_options' parameter is only allowed when 'stream' is enabled.",
         )
+        if (held := body.get("response_format", {}).get("json_schema", {})).get("strict"):
+            require_strict(held["schema"])
+        files = [f for each in body["messages"] for f in each_of(blocks(each["content"]), "file")]
+        require(all("filename" in file for file in files), "Missing required parameter: filename")
+        require_pages(each_of(files, "file_data"), "The files have more than 100 pages.")
         messages = []
         for each in body["messages"]:
             parts = blocks(each["content"])
@@ -227,6 +265,10 @@ class Anthropic:
     path, model, options, cut = "/v1/messages", "anthropic:m", {}, "max_tokens"
 
     def read(self, body):
+        require(len(json.dumps(body)) <= 32_000_000, "Request exceeds the maximum size", 413)
+        every = [part for each in body["messages"] for part in blocks(each["content"])]
+        pdfs = [part["source"]["data"] for part in every if part["type"] == "document"]
+        require_pages(pdfs, "A maximum of 100 PDF pages may be provided.")
         messages = []
         for each in body["messages"]:
             parts = blocks(each["content"])
@@ -238,6 +280,7 @@ class Anthropic:
                 calls = [(p["id"], p["name"], p["input"]) for p in parts if p["type"] == "tool_use"]
                 messages.append(message_of(each["role"], *self.content(parts), calls))
         sides = [max(picture.size) for picture in pictures_in(messages)]
+        require(max(sides, default=0) <= 8000, "image dimensions exceed max allowed size: 8000")
         require(
             len(sides) <= 20 or max(sides) <= 2000,
             "At least one of the image dimensions exceed max allowed size for many-image "
@@ -379,7 +422,127 @@ class Ollama:
         yield {**whole, "message": blank, "logprobs": None}
 
 
-APIS = {each.__name__.lower(): each() for each in (OpenAI, Responses, Anthropic, Gemini, Ollama)}
+class Bedrock:
+    """The Converse API, with the limits that botocore's model of the service lists."""
+
+    path, model, options, cut = (
+        "/converse",
+        f"bedrock_converse:{CLAUDE_ON_BEDROCK}",
+        {},
+        "max_tokens",
+    )
+
+    def read(self, body):
+        messages = []
+        for each in body["messages"]:
+            parts = each["content"]
+            require(
+                each["role"] == "user" or not each_of(parts, "image") + each_of(parts, "document"),
+                "Only a user's message can have images and documents.",
+            )
+            require(
+                each_of(parts, "text") or not each_of(parts, "document"),
+                "A text block must be included when using documents.",
+            )
+            results = each_of(parts, "toolResult")
+            for result in results:
+                inside = self.content(result["content"])
+                messages.append(message_of("tool", *inside, answers=result["toolUseId"]))
+            if len(parts) > len(results):
+                calls = [(c["toolUseId"], c["name"], c["input"]) for c in each_of(parts, "toolUse")]
+                messages.append(message_of(each["role"], *self.content(parts), calls))
+        every = [part for each in body["messages"] for part in each["content"]]
+        self.require_files(each_of(every, "document"), pictures_in(messages))
+        roles = [each["role"] for each in body["messages"]]
+        require(roles[0] == "user", "A conversation must start with a user message.")
+        require(all(a != b for a, b in pairwise(roles)), "A conversation must alternate roles.")
+        require(
+            "toolConfig" in body or not each_of(every, "toolUse"),
+            "The toolConfig field must be defined when using toolUse and toolResult blocks.",
+        )
+        require_results(
+            messages,
+            "Expected toolResult blocks for the following Ids",
+            "The number of toolResult blocks exceeds the number of toolUse blocks",
+        )
+        return messages
+
+    def content(self, parts):
+        texts = each_of(parts, "text")
+        pictures = [image["source"]["bytes"] for image in each_of(parts, "image")]
+        require(all(map(str.strip, texts)), "The text field in the ContentBlock object is blank.")
+        require(all(len(each) <= 5_000_000 for each in pictures), "image exceeds 3.75 MB maximum")
+        return texts, pictures
+
+    def require_files(self, documents, pictures):
+        names, pdfs = each_of(documents, "name"), each_of(each_of(documents, "source"), "bytes")
+        require(
+            all(re.fullmatch(r"(?:[A-Za-z0-9()\[\]-]+\s?)+", name) for name in names),
+            "The document file name can only contain alphanumeric characters, whitespace "
+            "characters, hyphens, parentheses, and square brackets.",
+        )
+        require(len({*names}) == len(names), "Messages can't contain duplicate document names.")
+        require(len(pdfs) <= 5, "You can't include more than 5 documents in a request.")
+        require(
+            all(len(each) <= 6_000_000 for each in pdfs), "The maximum document size is 4.5 MB."
+        )
+        require_pages(pdfs, "A maximum of 100 PDF pages may be provided.")
+        require(len(pictures) <= 20, "too many images and documents")
+        require(all(max(each.size) <= 8000 for each in pictures), "image exceeds 8000 pixels")
+
+    def whole(self, said, body):
+        text, calls = said.text, said.calls
+        if forced := body.get("toolConfig", {}).get("toolChoice", {}).get("tool"):
+            text, calls = "", calls or [("forced", forced["name"], json.loads(text))]
+        content = [{"text": text}] if text else []
+        content += [{"toolUse": {"toolUseId": i, "name": n, "input": a}} for i, n, a in calls]
+        return {
+            "output": {"message": {"role": "assistant", "content": content}},
+            "stopReason": said.ending or ("tool_use" if calls else "end_turn"),
+            "usage": {"inputTokens": 10, "outputTokens": 2, "totalTokens": 12},
+            "metrics": {"latencyMs": 1},
+        }
+
+    def events(self, whole):
+        yield "messageStart", {"role": "assistant"}
+        for index, block in enumerate(whole["output"]["message"]["content"]):
+            at = {"contentBlockIndex": index}
+            if call := block.get("toolUse"):
+                start = {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}
+                yield "contentBlockStart", {"start": start, **at}
+            for each in halves(json.dumps(call["input"]) if call else block["text"]):
+                delta = {"toolUse": {"input": each}} if call else {"text": each}
+                yield "contentBlockDelta", {"delta": delta, **at}
+            yield "contentBlockStop", at
+        yield "messageStop", {"stopReason": whole["stopReason"]}
+        yield "metadata", {"usage": whole["usage"], "metrics": whole["metrics"]}
+
+
+class InvokeModel(Anthropic):
+    """`ChatBedrock`, which sends Anthropic's own bodies through Bedrock."""
+
+    path, model = "/invoke", f"bedrock:{CLAUDE_ON_BEDROCK}"
+
+    def events(self, whole):
+        for event in super().events(whole):
+            yield "chunk", {"bytes": base64.b64encode(json.dumps(event).encode()).decode()}
+
+
+APIS = {
+    each.__name__.lower(): each()
+    for each in (OpenAI, Responses, Anthropic, Gemini, Ollama, Bedrock, InvokeModel)
+}
+ON_AWS = ("bedrock", "invokemodel")
+AWS_ERRORS = {
+    400: "ValidationException",
+    403: "AccessDeniedException",
+    408: "ModelTimeoutException",
+    429: "ThrottlingException",
+    500: "InternalServerException",
+    503: "ServiceUnavailableException",
+}
+# `InvokeModel` gives its usage in headers.
+AWS_USAGE = {"x-amzn-bedrock-input-token-count": "10", "x-amzn-bedrock-output-token-count": "2"}
 
 
 @dataclass
@@ -396,17 +559,33 @@ class Mock:
     refused: list = field(default_factory=list)
     numbers: count = field(default_factory=count)
 
-    def play(self, script, alternating=False, one_picture=False):
-        """Begins afresh. `script` may be a list of replies."""
+    def play(self, script, alternating=False, one_picture=False, refusing=None):
+        """Begins afresh. `script` may be a list of replies. `refusing` is a pattern of bodies."""
         replies = None if callable(script) else iter(script)
         self.script = script if callable(script) else lambda _: next(replies)
-        self.alternating, self.one_picture = alternating, one_picture
+        self.alternating, self.one_picture, self.refusing = alternating, one_picture, refusing
         self.requests, self.refused = [], []
 
     def client(self, api, **options):
+        options = {"model": APIS[api].model, **APIS[api].options, **options}
+        if api in ON_AWS:
+            return self.aws_client(**options)
         key = {} if api == "ollama" else {"api_key": "none", "max_retries": 0}
-        options = {**key, **APIS[api].options, **options}
-        return init_chat_model(APIS[api].model, base_url=self.url, **options)
+        return init_chat_model(base_url=self.url, **key | options)
+
+    def aws_client(self, timeout=60, **options):
+        """`ChatBedrock` ignores `base_url` in silence, and would turn to the real service."""
+        from botocore.config import Config
+
+        once = Config(retries={"total_max_attempts": 1}, read_timeout=timeout)
+        with patch.dict(os.environ, NO_AWS_ACCOUNT):
+            model = init_chat_model(
+                endpoint_url=self.url, region_name="us-east-1", config=once, **options
+            )
+        assert {each.meta.endpoint_url for each in (model.client, model.bedrock_client)} == {
+            self.url
+        }
+        return model
 
     @property
     def environment(self):
@@ -416,17 +595,27 @@ class Mock:
     def respond(self, path, body):
         api = next(each for each in APIS.values() if each.path in path)
         is_ollama, is_streamed = isinstance(api, Ollama), body.get("stream") or "alt=sse" in path
+        is_aws = isinstance(api, Bedrock | InvokeModel)
+        is_streamed = is_streamed or path.endswith("-stream")
         try:
+            is_known = not (self.refusing and re.search(self.refusing, json.dumps(body)))
+            require(is_known, "This server does not support that field.")
             messages = api.read(body)
             self.require_template(messages, is_ollama)
             self.requests.append(Request(body, messages, bool(is_streamed)))
             whole = api.whole(self.said(self.script(messages)), body)
         except Refused as refusal:
             self.refused.append(refusal.message)
+            if is_aws:
+                kind = {"x-amzn-ErrorType": AWS_ERRORS.get(refusal.status, AWS_ERRORS[400])}
+                return refusal.status, {"message": refusal.message}, kind
             error = {"code": refusal.status, "message": refusal.message}
             return refusal.status, {"error": refusal.message if is_ollama else error}
         if not is_streamed:
-            return 200, whole
+            return (200, whole, AWS_USAGE) if is_aws else (200, whole)
+        if is_aws:
+            stream = b"".join(aws_event(*event) for event in api.events(whole))
+            return 200, stream, {"Content-Type": "application/vnd.amazon.eventstream"}
         lines = (f"{json.dumps(e)}\n" if is_ollama else sent(e) for e in api.events(whole))
         kind = "application/x-ndjson" if is_ollama else "text/event-stream"
         return 200, "".join(lines).encode(), {"Content-Type": kind}
@@ -460,8 +649,24 @@ def sent(event):
     return f"{name}data: {json.dumps(event)}\n\n"
 
 
+def aws_event(kind, payload):
+    """A message of AWS's binary event stream: lengths, headers of type 7 (text), and checksums."""
+    fields = {":message-type": "event", ":event-type": kind, ":content-type": "application/json"}
+    headers = b"".join(
+        struct.pack(f">B{len(k)}sBH{len(v)}s", len(k), k.encode(), 7, len(v), v.encode())
+        for k, v in fields.items()
+    )
+    body = json.dumps(payload).encode()
+    prelude = struct.pack(">II", len(headers) + len(body) + 16, len(headers))
+    message = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + body
+    return message + struct.pack(">I", zlib.crc32(message))
+
+
 @contextmanager
 def providers():
     mock = Mock()
-    with serving(mock.respond) as mock.url:
+    with (
+        serving(mock.respond) as mock.url,
+        patch.dict(os.environ, NO_AWS_ACCOUNT, AWS_ENDPOINT_URL=mock.url),
+    ):
         yield mock

@@ -1,10 +1,11 @@
 """A capable model reads enlarged crops without the draft, and judges only a mismatch."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -13,10 +14,12 @@ from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.answers import read_presence, read_text
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.crops import Sight, in_calls, sight_of
+from langgraph_reflect.graphs.combined.gaps import until_answered
 from langgraph_reflect.graphs.combined.planning import Planner, affordable, entries_of
 from langgraph_reflect.graphs.combined.state import (
     ClaimState,
     Filed,
+    Gap,
     Place,
     needs_knowledge,
     open_claims,
@@ -26,9 +29,10 @@ from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.graphs.state import next_round
 from langgraph_reflect.images.grounding import Grounding
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.structured import Text
+from langgraph_reflect.models.structured import Entries, Text
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.report.claims import MODEL, Checked, Found, claim_of, found
@@ -38,6 +42,8 @@ from langgraph_reflect.values.compare import like, same, truth
 
 NAME = "capable"
 _SEARCHES = ("presence", "mention")
+_TOKENS_FOR_AN_ANSWER = 50
+_LEFT_OUT = "it left out some of the questions"
 
 
 class _Answer(BaseModel):
@@ -56,6 +62,16 @@ class _Verdict(BaseModel):
 
 class Verdicts(BaseModel):
     verdicts: list[_Verdict]
+
+
+class _Question(NamedTuple):
+    claim: Checked
+    parts: Sequence[tuple[str, Box]]
+    """The crops that go with it."""
+    told: dict[str, Any]
+    """What the prompt says of it."""
+    step: Step
+    sight: Sight
 
 
 @dataclass(frozen=True)
@@ -85,7 +101,7 @@ class CapableLooks:
             [c for c in claims if c["id"] not in places],
             affordable(meter.calls_left()),
         )
-        Planner(self.chat, self.prompts).locate(meter, unplaced[:most], places)
+        gaps = Planner(self.chat, self.prompts).locate(meter, unplaced[:most], places)
         steps = [
             self._step(number, claim, places[claim["id"]], meter)
             for number, claim in enumerate(
@@ -98,6 +114,7 @@ class CapableLooks:
             self._mark(steps, meter)
         update = {
             "places": places,
+            "gaps": [*state.get("gaps", []), *gaps],
             "steps": [*state["steps"], *steps],
             "rounds": state["rounds"] + 1,
         }
@@ -106,33 +123,39 @@ class CapableLooks:
     def look(self, state: ClaimState, meter: Meter) -> Update:
         steps, attempt = deepcopy(state["steps"]), state["rounds"] - 1
         filed: list[Filed] = []
-        update = meter.salvage = {"steps": steps, "findings": filed}
+        gaps = list(state.get("gaps", []))
+        update = meter.salvage = {"steps": steps, "findings": filed, "gaps": gaps}
         by_id = {claim["id"]: claim for claim in state["claims"]}
         own: dict[str, list[Step]] = {}
         for step in steps:
             own.setdefault(step["claim"], []).append(step)
         now = [(by_id[id], each[-1]) for id, each in own.items() if len(each) == attempt + 1]
-        sights = [(pair, self._sight(meter, *pair, attempt)) for pair in now]
-        for shown, asked in in_calls([((*p, s), s.parts) for p, s in sights], meter.picture):
-            questions = [
-                {"parts": parts, "question": step["check"]} for (_, step, _), parts in asked
-            ]
-            prompt = self.prompts.read_crops.format(questions=_numbered(questions))
-            replies = self._ask("read_crops", Answers, shown, prompt)
-            for number, ((claim, step, sight), _) in enumerate(asked, 1):
-                said = replies[number].answer if number in replies else None
-                filed.append(
-                    Filed(claim=claim["id"], finding=_reading(claim, said, sight, attempt))
-                )
-                _note(step, said, sight)
+        questions = []
+        for claim, step in now:
+            sight = self._sight(meter, claim, step, attempt)
+            questions.append(
+                _Question(claim, sight.parts, {"question": step["check"]}, step, sight)
+            )
+
+        def take(question: _Question, entry: _Answer | None) -> None:
+            claim, said = question.claim, entry.answer if entry else None
+            filed.append(
+                Filed(claim=claim["id"], finding=_reading(claim, said, question.sight, attempt))
+            )
+            _note(question.step, said, question.sight)
+
+        def prompt(listed: str) -> str:
+            return self.prompts.read_crops.format(questions=listed)
+
+        gaps += self._ask(meter, "read_crops", Answers, prompt, questions, take)
         if attempt:
             read = [(by_id[e["claim"]], own[e["claim"]][-1], e["finding"]) for e in filed]
-            self._judge(meter, read, filed)
+            gaps += self._judge(meter, read, filed)
         return update
 
     def _judge(
         self, meter: Meter, read: Sequence[tuple[Checked, Step, Found]], filed: list[Filed]
-    ) -> None:
+    ) -> list[Gap]:
         """`read` has each claim's second reading, which may settle it without a judgement."""
         disputes = []
         for claim, step, second in read:
@@ -146,32 +169,55 @@ class CapableLooks:
                     plain, plain
                 )
                 parts.append((marked, meter.picture(marked).bounds))
-            disputes.append(((claim, step, second), list(dict.fromkeys(parts))))
-        for shown, asked in in_calls(disputes, meter.picture):
-            listed = [
-                {
-                    "parts": parts,
-                    "claim": claim["statement"],
-                    "question": step["check"],
-                    "readings": [each["note"] for each in (*_readings(claim), second)],
-                }
-                for (claim, step, second), parts in asked
-            ]
-            prompt = self.prompts.judge.format(disputes=_numbered(listed))
-            replies = self._ask("judge", Verdicts, shown, prompt)
-            for number, ((claim, _, second), _) in enumerate(asked, 1):
-                verdict = replies[number].verdict.strip().lower() if number in replies else "unsure"
-                if verdict == "same" and _is_a_matter_of_wording(claim, second):
-                    second["supports"] = True
-                filed.append(Filed(claim=claim["id"], finding=_judgement(claim, second, verdict)))
+            readings = [each["note"] for each in (*_readings(claim), second)]
+            told = {"claim": claim["statement"], "question": step["check"], "readings": readings}
+            disputes.append(_Question(claim, list(dict.fromkeys(parts)), told, step, sights[1]))
+        seconds = {claim["id"]: second for claim, _, second in read}
+
+        def take(dispute: _Question, entry: _Verdict | None) -> None:
+            claim, second = dispute.claim, seconds[dispute.claim["id"]]
+            verdict = entry.verdict.strip().lower() if entry else "unsure"
+            if verdict == "same" and _is_a_matter_of_wording(claim, second):
+                second["supports"] = True
+            filed.append(Filed(claim=claim["id"], finding=_judgement(claim, second, verdict)))
+
+        def prompt(listed: str) -> str:
+            return self.prompts.judge.format(disputes=listed)
+
+        return self._ask(meter, "judge", Verdicts, prompt, disputes, take)
 
     def _ask(
-        self, purpose: str, schema: type[BaseModel], shown: Sequence[Any], prompt: str
-    ) -> dict[int, Any]:
-        reply = self.chat.converse(purpose, [Turn("user", [*shown, prompt])], schema=schema)
-        if not (entries := entries_of(schema, reply)):
-            raise UnreadableReply(f"it answered none of the questions: {reply.text[:80]!r}")
-        return {each.number: each for each in entries}
+        self,
+        meter: Meter,
+        purpose: str,
+        schema: type[BaseModel],
+        prompt: Callable[[str], str],
+        questions: Sequence[_Question],
+        take: Callable[[_Question, Any], None],
+    ) -> list[Gap]:
+        """In as many calls as their crops need. `take` gets None for a question with no answer."""
+
+        def ask(shown: Sequence[Any], batch: Sequence[tuple[_Question, list[int]]]) -> Entries:
+            listed = _numbered([{"parts": parts, **each.told} for each, parts in batch])
+            turn, room = Turn("user", [*shown, prompt(listed)]), _TOKENS_FOR_AN_ANSWER * len(batch)
+            reply = self.chat.converse(purpose, [turn], schema=schema, room=room)
+            if not (read := entries_of(schema, reply)).entries:
+                raise UnreadableReply(f"it answered none of the questions: {reply.text[:80]!r}")
+            return read
+
+        gaps = []
+        for shown, batch in in_calls([(each, each.parts) for each in questions], meter.picture):
+            left, why = until_answered(
+                batch,
+                partial(ask, shown),
+                lambda item, entry: take(item[0], entry),
+                lambda: meter.calls_left() > 0,
+            )
+            for question, _ in left:
+                take(question, None)
+            if left:
+                gaps.append(Gap(why=why or _LEFT_OUT, claims=[q.claim["id"] for q, _ in left]))
+        return gaps
 
     def _sight(self, meter: Meter, claim: Checked, step: Step, attempt: int) -> Sight:
         [region] = step["regions"]

@@ -9,6 +9,7 @@ from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.answers import normalize
 from langgraph_reflect.english.editing import is_english
 from langgraph_reflect.graphs.combined.deciding import Decider
+from langgraph_reflect.graphs.combined.gaps import has_unlisted_claims, reasons_for_gaps
 from langgraph_reflect.graphs.combined.small import answers_a_question, doubt_about
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
 from langgraph_reflect.graphs.mirror.parts import NOT_WORTH_IT
@@ -71,8 +72,10 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
     is_settled = claims and not state["open"]
     if not stop or cited or state["earlier"] or (stop["kind"] == "budget" and is_settled):
         stop = None
+    gaps = reasons_for_gaps(state)
     reasons = [
         *_reasons(decider, state, ours),
+        *gaps,
         *(
             f'the picture contradicts "{c["statement"]}"'
             for c in claims
@@ -89,7 +92,7 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
     )
     report["answer"], report["cause"], report["failures"] = (
         answer,
-        cause_of(stop),
+        cause_of(stop) or ("unreadable" if gaps else None),
         state["failures"],
     )
     report["method"], report["rounds"], report["steps"] = _methods(state), state["rounds"], steps
@@ -120,7 +123,7 @@ def _status(state: ClaimState, ours: Sequence[Checked], changed: bool) -> Status
     if changed:
         return "revised"
     if ours and all(claim["verdict"] == "supported" for claim in ours):
-        return "confirmed"
+        return "unsure" if has_unlisted_claims(state) else "confirmed"
     if state["stop"] and state["stop"]["kind"] == "error" and not state["earlier"]:
         return "error"
     looked = needs_knowledge(state) or any(

@@ -8,7 +8,7 @@ from langgraph_reflect.graphs.combined.critique import shows_a_page
 from langgraph_reflect.graphs.combined.deciding import Decider
 from langgraph_reflect.graphs.combined.planning import ReleasedForm
 from langgraph_reflect.graphs.combined.small import SmallLooks, steps_for
-from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
+from langgraph_reflect.graphs.combined.state import ClaimState, Gap, needs_knowledge
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.graphs.state import Stop, out_of_rounds
@@ -48,7 +48,8 @@ class Looks:
         try:
             return way.ground_and_mark(state, meter, self.waiting(state))
         except ReleasedForm as form:
-            return {"looker": "papers", "pending_turn": form.reply}
+            gaps = [Gap(why=str(form), claims="any")]
+            return {"looker": "papers", "pending_turn": form.reply, "gaps": gaps}
 
     def look(self, state: ClaimState, meter: Meter) -> Update:
         if state["stop"] or state["looker"] == "papers":
@@ -66,6 +67,7 @@ class Looks:
             if not state["unplanned"] or state["rounds"] > 1:
                 raise
             afresh: Update = {"steps": [], "rounds": 0, "places": {}}
+            afresh["gaps"] = [Gap(why=str(error), claims="any")]
             if isinstance(error, ReleasedForm):
                 return afresh | {"looker": "papers", "pending_turn": error.reply}
             return afresh | {"looker": "small", "on_a_page": shows_a_page(meter)}

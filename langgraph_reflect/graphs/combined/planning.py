@@ -15,16 +15,18 @@ from langgraph_reflect.english.phrases import bare, head
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.graphs.combined.state import Place
+from langgraph_reflect.graphs.combined.gaps import fault_of, until_answered
+from langgraph_reflect.graphs.combined.state import Gap, Place
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mira.context_claims import lists_claims
 from langgraph_reflect.graphs.mirror.critics.capable import is_critique
-from langgraph_reflect.images.regions import rescale
+from langgraph_reflect.images.regions import Region, rescale
 from langgraph_reflect.images.turns import Turn
-from langgraph_reflect.limits import LONGEST_SENTENCE
+from langgraph_reflect.limits import LONGEST_SENTENCE, MAX_IMAGES
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.frames import THOUSANDTHS, Frame, framed, pixel_size_for
 from langgraph_reflect.models.replies import Reply
-from langgraph_reflect.models.structured import Text, parse_entries
+from langgraph_reflect.models.structured import Entries, Text, read_entries
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report.claims import Checked
 from langgraph_reflect.values.amounts import amounts
@@ -40,7 +42,9 @@ _DENYING = frozenset(
         "show visible in this image picture photo"
     ).split()
 )
-_SCALE = 1000, 1000
+_TOKENS_FOR_A_FIELD = 85
+_TOKENS_FOR_A_WORD = 40  # of the draft: a claim takes about 120, and may need only three words
+_PAST_THE_EDGE = 1.05
 
 
 class _Box(BaseModel):
@@ -50,6 +54,10 @@ class _Box(BaseModel):
     top: float
     right: float
     bottom: float
+
+    @property
+    def corners(self) -> list[float]:
+        return [self.left, self.top, self.right, self.bottom]
 
 
 def _as_box(value: Any) -> Any:
@@ -89,6 +97,17 @@ class Planned(NamedTuple):
     places: dict[str, Place]
 
 
+class _Located(NamedTuple):
+    """An entry of a reply, with its box on the picture itself."""
+
+    entry: Any
+    region: Region
+
+    @property
+    def number(self) -> int:
+        return int(self.entry.number)
+
+
 class ReleasedForm(UnreadableReply):
     """The reply is one that MIRROR's or MIRA's own loop asks for."""
 
@@ -111,8 +130,9 @@ class Planner:
         # The long prompt alone would cost as much as the draft did.
         is_short = self._is_short(meter) and not clipped
         template = self.prompts.plan_short if is_short else self.prompts.plan
-        reply = self._ask(meter, "critique", Plan, template, context=context * bool(clipped))
-        entries = [each for each in parse_entries(Plan, reply) if each.value]
+        located = self._listed(meter, template, context if clipped else "")
+        regions = {id(entry): region for entry, region in located}
+        entries = [entry for entry, _ in located if entry.value]
         theirs = [each for each in entries if clipped and each.sentence in clipped][:most]
         ours = [each for each in entries if not (clipped and each.sentence in clipped)]
         claims = [_claim(each, None, statements[each.sentence - 1]) for each in theirs]
@@ -125,8 +145,40 @@ class Planner:
             claims.append(_in_its_role(claim, draft, asked, each is ours[0], len(ours) == 1))
         claims = numbered(claims)
         pairs = zip(claims, [*theirs, *ours], strict=True)
-        placed = {c.id: _place(meter, each, c.question, c.statement) for c, each in pairs}
-        return Planned(claims, {id: place for id, place in placed.items() if place})
+        places_by_id = {
+            claim.id: _place(regions[id(entry)], claim.statement, claim.question)
+            for claim, entry in pairs
+            if claim.question
+        }
+        return Planned(claims, places_by_id)
+
+    def _listed(self, meter: Meter, template: str, context: str) -> list[_Located]:
+        """The plan's entries, over as many calls as cut replies make it take.
+
+        What stays unlisted is noted in `meter.salvage`, which is the node's update.
+        """
+        room = _TOKENS_FOR_A_WORD * len(f"{meter.case['draft']} {context}".split())
+        listed: list[_Located] = []
+        fault = None
+        while True:
+            known = [[entry.quote, entry.question] for entry, _ in listed]
+            begun = self.prompts.plan_rest.format(listed=json.dumps(known, ensure_ascii=False))
+            try:
+                reply = self._ask(
+                    meter, "critique", Plan, template, room, begun if known else "", context=context
+                )
+            except UnreadableReply as error:
+                if listed:
+                    break
+                meter.salvage["gaps"] = [Gap(why=str(error), claims="any")]
+                raise
+            new = [e for e in reply.entries if [e.entry.quote, e.entry.question] not in known]
+            listed, fault = [*listed, *new], fault_of(reply)
+            if not (reply.is_cut and new and _may_ask_again(meter, len(listed))):
+                break
+        if fault:
+            meter.salvage["gaps"] = [Gap(why=fault, claims="unlisted")]
+        return listed
 
     def without_asking(self, meter: Meter, claims: Sequence[Claim]) -> dict[str, Place] | None:
         """The place of a bare denial that a thing is there, which can only be the whole picture."""
@@ -141,42 +193,77 @@ class Planner:
         region = picture.region(claim.statement, picture.bounds)
         return {claim.id: Place(region=region, question=claim.question)}
 
-    def locate(self, meter: Meter, fields: Sequence[Checked], places: dict[str, Place]) -> None:
-        """Adds to `places`."""
+    def locate(
+        self, meter: Meter, fields: Sequence[Checked], places: dict[str, Place]
+    ) -> list[Gap]:
+        """Adds to `places`, and gives the fields that a faulty reply has left without one."""
+
+        def ask(batch: Sequence[Checked]) -> Entries:
+            listed = json.dumps({n: f["at"] for n, f in enumerate(batch, 1)}, ensure_ascii=False)
+            template, room = self.prompts.locate_fields, _TOKENS_FOR_A_FIELD * len(batch)
+            return self._ask(meter, "locate_fields", Fields, template, room, fields=listed)
+
+        def take(field: Checked, located: _Located) -> None:
+            asked = located.entry.question
+            tells = not asked or _masked(asked, field["value"]) != asked
+            if located.entry.box and (question := field["question"] if tells else asked):
+                places[field["id"]] = _place(located.region, field["id"], question)
+
+        gaps = []
         for start in range(0, len(fields), _FIELDS_IN_A_CALL):
-            batch = dict(enumerate(fields[start : start + _FIELDS_IN_A_CALL], 1))
-            listed = json.dumps({n: each["at"] for n, each in batch.items()}, ensure_ascii=False)
-            reply = self._ask(
-                meter, "locate_fields", Fields, self.prompts.locate_fields, fields=listed
-            )
-            for each in parse_entries(Fields, reply):
-                if field := batch.get(each.number):
-                    tells = (
-                        not each.question or _masked(each.question, field["value"]) != each.question
-                    )
-                    question = field["question"] if tells else each.question
-                    if place := _place(meter, each, question, field["id"], whole=False):
-                        places[field["id"]] = place
+            batch = fields[start : start + _FIELDS_IN_A_CALL]
+            left, why = until_answered(batch, ask, take, lambda: _may_ask_again(meter, len(places)))
+            if why:  # a whole reply leaves out the fields that the picture does not show
+                gaps.append(Gap(why=why, claims=[field["id"] for field in left]))
+        return gaps
 
     def _is_short(self, meter: Meter) -> bool:
         is_short = len(meter.case["draft"].split()) <= _SHORT_ANSWER
         return is_short and len(meter.case["images"]) == 1 and self.prompts.plan == Prompts.plan
 
     def _ask(
-        self, meter: Meter, purpose: str, schema: type[BaseModel], template: str, **parts: str
-    ) -> Reply:
-        count = len(meter.case["images"])
-        prompt = template.format(pictures=f"{count} picture{'s' * (count > 1)}", **parts)
-        turns = [*meter.conversation(), Turn("assistant", [meter.case["draft"] or "(no answer)"])]
-        reply = self.chat.converse(purpose, [*turns, Turn("user", [prompt])], schema=schema)
-        entries_of(schema, reply)
-        return reply
+        self,
+        meter: Meter,
+        purpose: str,
+        schema: type[BaseModel],
+        template: str,
+        room: int,
+        opening: str = "",
+        **parts: str,
+    ) -> Entries:
+        """Asks for boxes in the model's own frame. The entries are `_Located`."""
+        pixel_size = pixel_size_for(self.chat) if "{scale}" in template else None
+        history = [*meter.conversation(), Turn("assistant", [meter.case["draft"] or "(no answer)"])]
+        frames: list[Frame] = []
+
+        def arrange(most_pictures: int | None) -> list[Turn]:
+            turns, frames[:] = framed(history, meter.pictures, most_pictures, pixel_size)
+            prompt = template.format(**self._about(frames, bool(pixel_size)), **parts)
+            return [*turns, Turn("user", [opening + prompt])]
+
+        reply = entries_of(schema, self.chat.converse(purpose, arrange, schema=schema, room=room))
+        for frame in frames:
+            if frame.picture.hash not in meter.case["images"]:  # a collage, to be cropped later
+                meter.keep(frame.picture)
+        return reply._replace(entries=_located(reply.entries, frames))
+
+    def _about(self, frames: Sequence[Frame], in_pixels: bool) -> dict[str, object]:
+        """What a prompt says of the pictures and their coordinates."""
+        sizes = (f"picture {n} is {w} wide and {h} high" for n, (_, (w, h)) in enumerate(frames, 1))
+        pixels = self.prompts.in_pixels.format(sizes=", ".join(sizes))
+        right, bottom = frames[0].size
+        return {
+            "pictures": f"{len(frames)} picture{'s' * (len(frames) > 1)}",
+            "scale": pixels if in_pixels else "from 0 to 1000",
+            "right": right,
+            "bottom": bottom,
+        }
 
 
-def entries_of(schema: type[BaseModel], reply: Reply) -> list[Any]:
+def entries_of(schema: type[BaseModel], reply: Reply) -> Entries:
     """Of a reply that may be a model's first, and so in a form that no prompt here asks for."""
     try:
-        return parse_entries(schema, reply)
+        return read_entries(schema, reply)
     except UnreadableReply:
         if is_critique(reply) or lists_claims(reply):
             raise ReleasedForm(reply.text) from None
@@ -186,6 +273,11 @@ def entries_of(schema: type[BaseModel], reply: Reply) -> list[Any]:
 def affordable(calls: int) -> int:
     """How many fields can be placed and read with so many calls."""
     return max((calls - _CALLS_FOR_MISMATCHES) // _CALLS_FOR_THEM, 1) * _FIELDS_IN_A_CALL
+
+
+def _may_ask_again(meter: Meter, placed: int) -> bool:
+    """Whether a call is to spare, beside those that will read the claims that have a place."""
+    return meter.calls_left() > placed // MAX_IMAGES + 2
 
 
 def _claim(entry: _Claim, at: list[int] | None, sentence: str | None) -> Claim:
@@ -235,14 +327,24 @@ def _masked(question: str, value: Any) -> str:
     return question
 
 
-def _place(
-    meter: Meter, entry: _Placed, question: str, label: str, whole: bool = True
-) -> Place | None:
-    """With `whole`, one that has no box is read from all of the picture."""
-    images = meter.case["images"]
-    picture = meter.picture(images[min(max(entry.picture or 1, 1), len(images)) - 1])
-    box = picture.bounds if whole else None
-    if entry.box:
-        corners = [value for _, value in entry.box]
-        box = rescale(corners, (1, 1) if max(corners) <= 1 else _SCALE, picture.size)
-    return Place(region=picture.region(label, box), question=question) if box and question else None
+def _located(entries: Sequence[_Placed], frames: Sequence[Frame]) -> list[_Located]:
+    """An entry with no box, or with one of no height or width, gets all of its picture."""
+    own = [frames[min(max(entry.picture or 1, 1), len(frames)) - 1] for entry in entries]
+    boxed = [(e.box.corners, frame.size) for e, frame in zip(entries, own, strict=True) if e.box]
+    # Boxes that lie off the picture are not in the pixels that were asked for.
+    is_in_thousandths = any(
+        value > _PAST_THE_EDGE * size[at % 2] for box, size in boxed for at, value in enumerate(box)
+    ) and all(max(box) <= THOUSANDTHS[0] for box, _ in boxed)
+    located = []
+    for entry, (picture, size) in zip(entries, own, strict=True):
+        box = picture.bounds
+        if entry.box:
+            corners = entry.box.corners
+            frame = (1, 1) if max(corners) <= 1 else THOUSANDTHS if is_in_thousandths else size
+            box = rescale(corners, frame, picture.size)
+        located.append(_Located(entry, picture.region("", box if box.area else picture.bounds)))
+    return located
+
+
+def _place(region: Region, label: str, question: str) -> Place:
+    return Place(region={**region, "label": label}, question=question)

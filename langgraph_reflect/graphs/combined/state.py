@@ -34,6 +34,14 @@ class Place(TypedDict):
     question: str
 
 
+class Gap(TypedDict):
+    """What a reply left undone, by being cut off, empty or refused."""
+
+    why: str
+    claims: list[str] | Literal["any", "unlisted"]
+    """Their ids, or any that nothing else checks, or those that a plan did not get to list."""
+
+
 class Assignment(TypedDict):
     """What is sent to one verifier."""
 
@@ -72,6 +80,7 @@ class ClaimState(ReflectState):
     """Whether the draft's facts are looked up one by one, in place of the question."""
     unaffordable: bool
     """Whether fields went unread, since the calls would not reach to them."""
+    gaps: list[Gap]
     findings: Annotated[list[Filed], gathered]
     failures: Annotated[list[Failure], gathered]
     spent: Annotated[list[Usage], gathered]
@@ -93,6 +102,7 @@ def fresh(looker: Looker) -> dict[str, Any]:
         "print_read": False,
         "by_fact": False,
         "unaffordable": False,
+        "gaps": [],
         **empty,
         **emptied,
     }

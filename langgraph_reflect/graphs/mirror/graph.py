@@ -140,7 +140,10 @@ def add_looks(graph: Loop, mirror: Mirror, traces: TraceStore | None, after: str
         unable = mirror.tool.look_for_answer(
             inquiry.step, inquiry.question, meter.pictures, meter.keep
         )
-        return {"steps": inquiry.steps, "stop": done(unable) if unable else None}
+        stop = done(unable) if unable else None
+        if stop and inquiry.step["grounding"] == "unreadable":
+            stop["kind"] = "unreadable"
+        return {"steps": inquiry.steps, "stop": stop}
 
     @stage("mirror", traces)
     def revise(state: Progress, meter: Meter) -> Update:

@@ -61,15 +61,20 @@ def _json(box_key: str, point_key: str, y_first: bool, reply: str) -> Coordinate
     parsed = read_json(reply, cut_off=cut_off)
     if isinstance(parsed, dict) and not {box_key, point_key} & parsed.keys():
         parsed = next((each for each in parsed.values() if isinstance(each, list)), parsed)
-    found = []
+    found, is_flat = [], False
     for item in parsed if isinstance(parsed, list) else [parsed]:
         if not isinstance(item, dict):
             raise UnreadableReply(f"expected objects with {box_key}")
         if box_key in item:
             a, b, c, d = _numbers(item[box_key], 4)
+            if a == c or b == d:
+                is_flat = True
+                continue
         else:
             a, b, c, d = _numbers(item.get(point_key), 2) * 2
         found.append([b, a, d, c] if y_first else [a, b, c, d])
+    if is_flat and not found:
+        raise UnreadableReply("every box lacks a height or a width")
     return found
 
 
@@ -125,6 +130,8 @@ def read_boxes(reply: str, convention: ConventionName, seen: Size, original: Siz
         for xyxy in found
         if all(min(xyxy[i::2]) <= frame[i] and max(xyxy[i::2]) >= 0 for i in (0, 1))
     ]
-    if found and not inside:
+    rescaled = ((rescale(xyxy, frame, original), xyxy[:2] == xyxy[2:]) for xyxy in inside)
+    boxes = [box for box, is_point in rescaled if is_point or box.area]
+    if found and not boxes:
         raise UnreadableReply("every coordinate is outside the picture")
-    return list(dict.fromkeys(rescale(xyxy, frame, original) for xyxy in inside))
+    return list(dict.fromkeys(boxes))

@@ -1,12 +1,12 @@
 """A chat model that answers with points or boxes, as a grounder."""
 
-import math
-
 from langgraph_reflect.errors import InputError, UnreadableReply, check_choice
 from langgraph_reflect.images.grounding import Grounding
-from langgraph_reflect.images.picture import MODEL_SIDE, Picture
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.fitting import resized
+from langgraph_reflect.models.frames import on_patch_grid
 from langgraph_reflect.models.grounders.conventions import (
     CONVENTIONS,
     ConventionName,
@@ -17,9 +17,6 @@ from langgraph_reflect.models.grounders.conventions import (
 from langgraph_reflect.models.grounders.protocol import MAX_REGIONS
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
-
-_QWEN_PATCH = 28
-_QWEN_TOKENS = 1024
 
 
 class PointingGrounder:
@@ -67,16 +64,4 @@ class PointingGrounder:
         )
 
     def _on_patch_grid(self, picture: Picture) -> Picture:
-        """A size that Qwen2.5-VL's processor leaves alone, so that its pixels are known here."""
-        tokens = min(
-            getattr(self._chat.base, "max_visual_tokens", None) or _QWEN_TOKENS, _QWEN_TOKENS
-        )
-        scale = min(
-            1 / _QWEN_PATCH,
-            math.sqrt(tokens / picture.bounds.area),
-            MODEL_SIDE // _QWEN_PATCH / max(picture.size),
-        )
-        columns, rows = (max(2, int(side * scale)) for side in picture.size)
-        columns, rows = min(columns, tokens // 2), min(rows, tokens // 2)
-        size = columns * _QWEN_PATCH, rows * _QWEN_PATCH
-        return picture if size == picture.size else Picture.from_pixels(picture.pixels.resize(size))
+        return resized(picture, on_patch_grid(self._chat, picture.size))
