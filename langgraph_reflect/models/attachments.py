@@ -187,8 +187,8 @@ def _legally_named(pdfs: Mapping[_File, Document]) -> dict[_File, list[dict[str,
     """Bedrock wants each name once, of letters, digits, single spaces, hyphens and brackets."""
     blocks, taken = {}, set()
     for file, pdf in pdfs.items():
-        if "document" in file.block:  # it was written for Bedrock
-            taken.add(file.block["document"].get("name"))
+        if file.block.get("type") not in ("file", "input_file"):  # it is in a provider's own form
+            taken.add(file.block.get("document", {}).get("name"))
             continue
         given = str(file.block.get("name") or file.block.get("filename") or "")
         stem = " ".join(re.findall(r"[A-Za-z0-9()\[\]-]+", given))[:100].strip() or "document"

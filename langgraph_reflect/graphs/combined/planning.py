@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel
 
 from langgraph_reflect.checking.split import numbered, span_of
 from langgraph_reflect.claims import POLAR, Claim, Kind
@@ -15,16 +15,17 @@ from langgraph_reflect.english.phrases import bare, head
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.errors import UnreadableReply
+from langgraph_reflect.graphs.combined.boxes import Located, Placed, about_frames, on_the_pictures
 from langgraph_reflect.graphs.combined.gaps import fault_of, until_answered
 from langgraph_reflect.graphs.combined.state import Gap, Place
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mira.context_claims import lists_claims
 from langgraph_reflect.graphs.mirror.critics.capable import is_critique
-from langgraph_reflect.images.regions import Region, rescale
+from langgraph_reflect.images.regions import Region
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import LONGEST_SENTENCE, MAX_IMAGES
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.frames import THOUSANDTHS, Frame, framed, pixel_size_for
+from langgraph_reflect.models.frames import Frame, framed, pixel_size_for
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.structured import Entries, Text, read_entries
 from langgraph_reflect.prompts import Prompts
@@ -44,34 +45,9 @@ _DENYING = frozenset(
 )
 _TOKENS_FOR_A_FIELD = 85
 _TOKENS_FOR_A_WORD = 40  # of the draft: a claim takes about 120, and may need only three words
-_PAST_THE_EDGE = 1.05
 
 
-class _Box(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @property
-    def corners(self) -> list[float]:
-        return [self.left, self.top, self.right, self.bottom]
-
-
-def _as_box(value: Any) -> Any:
-    is_list = isinstance(value, list) and len(value) == 4
-    return dict(zip(_Box.model_fields, value, strict=True)) if is_list else value or None
-
-
-class _Placed(BaseModel):
-    question: str = ""
-    picture: int | None = None
-    box: Annotated[_Box | None, BeforeValidator(_as_box)] = None
-
-
-class _Claim(_Placed):
+class _Claim(Placed):
     quote: Text
     statement: Text = None
     kind: Text = None
@@ -80,7 +56,7 @@ class _Claim(_Placed):
     sentence: int | None = None
 
 
-class _Field(_Placed):
+class _Field(Placed):
     number: int
 
 
@@ -95,17 +71,6 @@ class Fields(BaseModel):
 class Planned(NamedTuple):
     claims: list[Claim]
     places: dict[str, Place]
-
-
-class _Located(NamedTuple):
-    """An entry of a reply, with its box on the picture itself."""
-
-    entry: Any
-    region: Region
-
-    @property
-    def number(self) -> int:
-        return int(self.entry.number)
 
 
 class ReleasedForm(UnreadableReply):
@@ -152,13 +117,13 @@ class Planner:
         }
         return Planned(claims, places_by_id)
 
-    def _listed(self, meter: Meter, template: str, context: str) -> list[_Located]:
+    def _listed(self, meter: Meter, template: str, context: str) -> list[Located]:
         """The plan's entries, over as many calls as cut replies make it take.
 
         What stays unlisted is noted in `meter.salvage`, which is the node's update.
         """
         room = _TOKENS_FOR_A_WORD * len(f"{meter.case['draft']} {context}".split())
-        listed: list[_Located] = []
+        listed: list[Located] = []
         fault = None
         while True:
             known = [[entry.quote, entry.question] for entry, _ in listed]
@@ -203,7 +168,7 @@ class Planner:
             template, room = self.prompts.locate_fields, _TOKENS_FOR_A_FIELD * len(batch)
             return self._ask(meter, "locate_fields", Fields, template, room, fields=listed)
 
-        def take(field: Checked, located: _Located) -> None:
+        def take(field: Checked, located: Located) -> None:
             asked = located.entry.question
             tells = not asked or _masked(asked, field["value"]) != asked
             if located.entry.box and (question := field["question"] if tells else asked):
@@ -231,33 +196,23 @@ class Planner:
         opening: str = "",
         **parts: str,
     ) -> Entries:
-        """Asks for boxes in the model's own frame. The entries are `_Located`."""
+        """Asks for boxes in the model's own frame. The entries are `Located`."""
         pixel_size = pixel_size_for(self.chat) if "{scale}" in template else None
         history = [*meter.conversation(), Turn("assistant", [meter.case["draft"] or "(no answer)"])]
         frames: list[Frame] = []
 
         def arrange(most_pictures: int | None) -> list[Turn]:
             turns, frames[:] = framed(history, meter.pictures, most_pictures, pixel_size)
-            prompt = template.format(**self._about(frames, bool(pixel_size)), **parts)
+            prompt = template.format(
+                **about_frames(self.prompts, frames, bool(pixel_size)), **parts
+            )
             return [*turns, Turn("user", [opening + prompt])]
 
         reply = entries_of(schema, self.chat.converse(purpose, arrange, schema=schema, room=room))
         for frame in frames:
             if frame.picture.hash not in meter.case["images"]:  # a collage, to be cropped later
                 meter.keep(frame.picture)
-        return reply._replace(entries=_located(reply.entries, frames))
-
-    def _about(self, frames: Sequence[Frame], in_pixels: bool) -> dict[str, object]:
-        """What a prompt says of the pictures and their coordinates."""
-        sizes = (f"picture {n} is {w} wide and {h} high" for n, (_, (w, h)) in enumerate(frames, 1))
-        pixels = self.prompts.in_pixels.format(sizes=", ".join(sizes))
-        right, bottom = frames[0].size
-        return {
-            "pictures": f"{len(frames)} picture{'s' * (len(frames) > 1)}",
-            "scale": pixels if in_pixels else "from 0 to 1000",
-            "right": right,
-            "bottom": bottom,
-        }
+        return reply._replace(entries=on_the_pictures(reply.entries, frames))
 
 
 def entries_of(schema: type[BaseModel], reply: Reply) -> Entries:
@@ -325,25 +280,6 @@ def _masked(question: str, value: Any) -> str:
         while at := span_of(words.replace("…", ""), "", question):
             question = f"{question[: at[0]]}…{question[at[1] :]}"
     return question
-
-
-def _located(entries: Sequence[_Placed], frames: Sequence[Frame]) -> list[_Located]:
-    """An entry with no box, or with one of no height or width, gets all of its picture."""
-    own = [frames[min(max(entry.picture or 1, 1), len(frames)) - 1] for entry in entries]
-    boxed = [(e.box.corners, frame.size) for e, frame in zip(entries, own, strict=True) if e.box]
-    # Boxes that lie off the picture are not in the pixels that were asked for.
-    is_in_thousandths = any(
-        value > _PAST_THE_EDGE * size[at % 2] for box, size in boxed for at, value in enumerate(box)
-    ) and all(max(box) <= THOUSANDTHS[0] for box, _ in boxed)
-    located = []
-    for entry, (picture, size) in zip(entries, own, strict=True):
-        box = picture.bounds
-        if entry.box:
-            corners = entry.box.corners
-            frame = (1, 1) if max(corners) <= 1 else THOUSANDTHS if is_in_thousandths else size
-            box = rescale(corners, frame, picture.size)
-        located.append(_Located(entry, picture.region("", box if box.area else picture.bounds)))
-    return located
 
 
 def _place(region: Region, label: str, question: str) -> Place:
