@@ -114,6 +114,7 @@ def test_indexing_again_updates_deletes_and_leaves_nothing_stale(here):
 def test_what_another_source_replaces_or_a_run_loses_is_reported(here):
     base = base_at("kb")
     base.index(write("e.jsonl", entry("a", images="a.png"), entry("b", "")))
+    Path("e.jsonl").unlink()
     done = base.index(write("other.jsonl", entry("a", "New.")))
     assert ["e.jsonl" in done.problems[0], "now has none" in done.problems[1]] == [True, True]
     assert done.others == 1

@@ -10,6 +10,8 @@ from PIL import Image
 
 from langgraph_reflect import TraceStore
 from langgraph_reflect.cli.main import main
+from langgraph_reflect.files import digest_of
+from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.knowledge import Entry
 from langgraph_reflect.values.printable import printable
 from tests.support.command import row, write_rows
@@ -82,6 +84,27 @@ def test_a_knowledge_base_is_private_even_in_a_folder_that_is_not(lax):
     base_at(Path("kb").resolve()).add([Entry("fox", "Fox", "Secret.", [plain("red")])])
     own = [path for path in Path("kb").iterdir() if not path.name.startswith(".")]
     assert own and not any(path.stat().st_mode & 0o077 for path in own)
+
+
+def test_deleting_a_trace_leaves_no_copy_of_its_document():
+    Path("1.pdf").write_bytes(pdf(["Private"]))
+    main(["ask", "1.pdf", "--draft", json.dumps(BILL), "--traces", "traces", *TOOLS])
+    copy = ImageStore.default().path(digest_of(Path("1.pdf")))
+    assert main(["traces", "delete", *TraceStore("traces").ids(), "--traces", "traces"]) == 0
+    assert not copy.exists() and not any(Path("traces/images").iterdir())
+
+
+def test_indexing_does_not_overwrite_another_sources_entry():
+    base = base_at(Path("kb").resolve())
+    for name in ("otters", "foxes"):
+        Path(name).mkdir()
+        Path(name, "index.md").write_text(f"All about {name}.")
+    base.index("otters")
+    done = base.index("foxes")
+    assert done.left_out == 1 and "would replace another entry" in done.problems[0]
+    assert base.invoke("All about")[0].page_content == "All about otters."
+    shutil.rmtree("otters")
+    assert base.index("foxes").updated == 1
 
 
 def test_no_command_shows_a_control_or_direction_character(capsys):

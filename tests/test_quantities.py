@@ -42,6 +42,7 @@ def finding(text, draft, marked=""):
         ("It is 90 cm long by 30 cm wide.", "It is 30 cm wide.", "It is 90 cm wide."),
         ("The tail is 40 cm long.", "Its tail is 40 cm long.", "Its body is 40 cm long."),
         ("Its pups weigh 2 kg.", "A pup weighs 2 kg.", "It weighs 2 kg."),
+        ("It has thirty-two teeth.", "It has 32 teeth.", "It has 2 teeth."),
         ("It has 4 legs and 2 ears.", "It has two ears.", "It has 2 legs."),
         (TOWER, "The tower was renovated in 1950.", "The tower was built in 1950."),
         (TOWER, "In 1889, the tower was built.", "The tower was renovated in 1889."),

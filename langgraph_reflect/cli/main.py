@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import logging
 import os
 import sys
@@ -91,6 +92,8 @@ def program() -> NoReturn:
     it runs and again as it exits, would take a fifth of a short command's time.
     """
     gc.freeze()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a value's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.captureWarnings(True)
     logging.getLogger("py.warnings").addHandler(logging.lastResort or logging.NullHandler())
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -22,7 +22,7 @@ from langgraph_reflect.knowledge import search
 from langgraph_reflect.knowledge.connection import Connection, Folder, connect, nothing_at
 from langgraph_reflect.knowledge.embedding import Embedding
 from langgraph_reflect.knowledge.entries import Entry, Problem
-from langgraph_reflect.knowledge.indexing import Indexed, Indexer
+from langgraph_reflect.knowledge.indexing import ADDED, Indexed, Indexer
 from langgraph_reflect.knowledge.sources import read_source
 from langgraph_reflect.knowledge.store import Store
 from langgraph_reflect.models.embedders import Embedder, named_embedder
@@ -85,7 +85,7 @@ class KnowledgeBase(BaseRetriever):
         with self._open(write=True) as store:
             origin = ascii(str(path.resolve()))
             embedding = Embedding(*self._embedders(store), fetch_urls)
-            indexer = Indexer(store, embedding, origin, scale, on_progress)
+            indexer = Indexer(store, embedding, origin, scale, on_progress, takes_over=prune)
             indexer.add(items)
             indexer.delete_unseen(of_any_source=prune)
             return indexer.done
@@ -93,7 +93,7 @@ class KnowledgeBase(BaseRetriever):
     def add(self, entries: Iterable[Entry]) -> Indexed:
         """Each replaces any entry with the same id."""
         with self._open(write=True) as store:
-            indexer = Indexer(store, Embedding(*self._embedders(store)), "added")
+            indexer = Indexer(store, Embedding(*self._embedders(store)), ADDED)
             indexer.add(entries)
             return indexer.done
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from ast import literal_eval
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ from langgraph_reflect.knowledge.store import Embedded, Record, Store
 from langgraph_reflect.workers import Scale
 
 # A batch is what a crash can cost, and all that is held in memory.
+ADDED = "added"
+"""The source of the entries that came from no file."""
 _BATCH_ENTRIES = 256
 _BATCH_CHARACTERS = 200_000
 
@@ -42,6 +45,8 @@ class Indexer:
     source: str
     scale: Scale = field(default_factory=Scale)
     on_progress: Callable[[Indexed], None] = lambda _: None
+    takes_over: bool = True
+    """Whether an entry may replace another source's, while that source is still there."""
     done: Indexed = field(default_factory=Indexed)
     seen: set[str] = field(default_factory=set)
     _digests: dict[str, str] = field(default_factory=dict)
@@ -104,6 +109,7 @@ class Indexer:
         """Those to embed. The others are dealt with."""
         before = self.store.records(entry.id for entry in batch)
         digests = {entry.id: _digest(entry) for entry in batch}
+        batch = [e for e in batch if self._may_write(e.id, digests[e.id], before.get(e.id))]
         same = {id: old for id, old in before.items() if old["digest"] == digests[id]}
         if moved := [id for id, old in same.items() if old["source"] != self.source]:
             self.store.entries.update(moved, metadatas=[{"source": self.source}] * len(moved))
@@ -114,6 +120,17 @@ class Indexer:
         if not changed:
             self.on_progress(self.done)
         return changed
+
+    def _may_write(self, id: str, digest: str, old: Record | None) -> bool:
+        if self.takes_over or not old or old["source"] == self.source or old["digest"] == digest:
+            return True
+        if old["source"] != ADDED and not Path(literal_eval(old["source"])).exists():
+            return True  # it has moved
+        self._leave_out(
+            f"left out {id}, which would replace another entry, from {old['source']}: "
+            "give it another id, or delete that one"
+        )
+        return False
 
     def _write(self, made: Vectorised) -> None:
         before = self.store.records(entry.id for entry in made.entries)

@@ -130,7 +130,10 @@ class TraceStore:
             self.append(trace_id, f"claim/{claim}", "claim_label", fields)
 
     def delete(self, *trace_ids: str) -> None:
-        """Remove these runs, and the pictures that only they refer to. If one is missing, none."""
+        """Remove these runs, and the pictures that only they refer to, from the image store too.
+
+        If one of the runs is missing, nothing is removed.
+        """
         doomed = {self._existing(trace_id) for trace_id in trace_ids}
         unused = {sha256 for path in doomed for sha256 in _hashes_in(path)}
         for path in set(map(self._path, self.ids())) - doomed:
@@ -138,6 +141,7 @@ class TraceStore:
         # Pictures go first, so that a deletion that was cut short can be run again.
         for sha256 in unused:
             self.images.delete(sha256)
+            ImageStore.default().delete(sha256)
         for path in doomed:
             path.unlink(missing_ok=True)
 

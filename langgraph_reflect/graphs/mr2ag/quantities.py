@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from langgraph_reflect.english.answers import denies, normalize
+from langgraph_reflect.english.answers import NUMBER_WORDS, denies, normalize
 from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.limits import LONGEST_SENTENCE
 
@@ -40,6 +40,8 @@ _EMPTY = _JOINING | {
 }
 _IMPLIED, _WITH_MORE, _SAME = 1, 2, 3
 _TOKEN = re.compile(
+    r"(?i:(?:twen|thir|for|fif|six|seven|eigh|nine)ty[- ]"
+    rf"(?:{'|'.join(list(NUMBER_WORDS)[1:10])})\b)|"
     r"(?<![\w.,])-?\d+(?:[.,]\d+)*(?:st|nd|rd|th|s\b)?|[^\W\d_]+(?:'[^\W\d_]+)?|[,;%°$€£¥/\u2013-]"
 )
 
