@@ -4,7 +4,7 @@ from benchmarks.drawn import RECEIPT, RECORD
 from langgraph_reflect import InputError, check
 from langgraph_reflect.verifiers import Arithmetic
 from tests.support.fakes import scene
-from tests.support.pages import fields, scan
+from tests.support.pages import bill, fields, scan
 
 LINES = [{"name": "tea", "qty": 2, "price": 3}, {"name": "bun", "qty": 1, "price": 4}]
 
@@ -42,11 +42,11 @@ def checked(record, verifier="arithmetic"):
         [{"items": LINES, "total": 10}, {"items": LINES[:1], "total": 6}],
     ],
 )
-def test_a_bill_that_adds_up_in_any_usual_way_is_not_doubted(record):
+def test_a_bill_that_adds_up_in_any_usual_way_is_neither_doubted_nor_supported(record):
     report = checked(record)
     totals = [c for c in report["claims"] if c["evidence"]]
     assert not report["doubts"] and len(totals) > 2
-    assert {each["verdict"] for each in totals} == {"supported"}
+    assert {each["verdict"] for each in totals} == {"unsure"}
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_roles_can_be_told():
     assert checked(record)["status"] == "skipped"
     told = Arithmetic(items="/rows/*/x", tax="/levy", total="/z")
     assert len(checked(record, told)["doubts"]) == 4
-    assert checked({**record, "z": 6}, told)["status"] == "confirmed"
+    assert checked({**record, "z": 6}, told)["doubts"] == []
     with pytest.raises(InputError, match="Arithmetic takes JSON Pointers"):
         Arithmetic(total="z")
 
@@ -89,7 +89,8 @@ def test_roles_can_be_told():
     ],
 )
 def test_check_digits(name, right, wrong, verdict):
-    assert checked({name: right})["status"] == "confirmed"
+    unseen = checked({name: right})
+    assert (unseen["status"], unseen["doubts"]) == ("unsure", [])
     report = checked({name: wrong})
     assert report["doubts"] == [f"/{name}"] and report["claims"][0]["verdict"] == verdict
     assert checked({"reference": wrong, name: "**** 1112"})["status"] == "skipped"
@@ -100,3 +101,16 @@ def test_an_amount_beside_its_label_is_not_doubted_for_a_line_that_is_left_out()
         scan(*RECEIPT), {**RECORD, "items": RECORD["items"][:1]}, ["text", "arithmetic"]
     )
     assert report["doubts"] == ["/items/0/quantity", "/items/0/amount"]
+
+
+def test_a_sum_that_holds_supports_only_what_a_bill_leaves_unprinted():
+    page = bill("Espresso\t3.00", "3 Lemon tart\t21.00", "Subtotal\t24.00", "Total\t24.00")
+    items = [
+        {"name": "Espresso", "quantity": 1, "unit_price": 3, "amount": 3},
+        {"name": "Lemon tart", "quantity": 3, "unit_price": 7, "amount": 21},
+    ]
+    record, both = {"items": items, "subtotal": 24, "tax": 0, "total": 24}, ["text", "arithmetic"]
+    assert fields(page, record, both)[1]["status"] == "confirmed"
+    assert fields(page, {**record, "tax": 9999}, both)[1]["doubts"] == ["/tax"]
+    claims, _ = fields(scene(), record, both)
+    assert {each["verdict"] for each in claims.values()} == {"unsure"}

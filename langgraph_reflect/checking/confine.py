@@ -14,8 +14,9 @@ from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.report import Report, Status, carried_out, with_claims
 from langgraph_reflect.report.claims import Checked, claim_of, is_corrected
-from langgraph_reflect.values.amounts import DIGITS
 from langgraph_reflect.values.compare import kind_of, like, same
+from langgraph_reflect.values.corrections import correction_of
+from langgraph_reflect.values.figures import DIGITS
 
 
 def confined(report: Report, schema: Schema | None) -> Report:
@@ -86,6 +87,8 @@ def _as_record(
             old = fields[tested[0]]
             if (new := like(kind_of(old), old, claim["correction"])) is not None:
                 values[tested[0]] = new
+    safe = {at: correction_of(kind_of(fields[at]), fields[at], values[at]) for at in values}
+    values = {at: safe[at] for at in safe if safe[at] is not None or values[at] is None}
     changed, taken = patched(record, values, schema)
     if taken:
         return {**report, "answer": changed.text}

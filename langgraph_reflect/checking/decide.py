@@ -16,6 +16,7 @@ from langgraph_reflect.checking.weights import (
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.report.claims import MODEL, TEXT, Found, Verdict
 from langgraph_reflect.values.compare import same
+from langgraph_reflect.values.corrections import correction_of, is_in_another_unit
 
 SUPPORTED_FROM = 0.8
 _SURE, _SUSPECTED = 0.9, 0.3
@@ -48,7 +49,25 @@ def decide(
     """With `cut`, one verifier's word is enough to reject a mention."""
     if decisive := [each for each in evidence if each["decisive"] and each["supports"] is not None]:
         return _decisively(claim, decisive)
-    evidence = _without_yielding(evidence)
+    decision = _by_weight(claim, _without_yielding(evidence), calibration, cut)
+    return decision if decision.value is None else _as_far_as_shown(claim, decision, evidence)
+
+
+def _as_far_as_shown(claim: Claim, decision: Decision, evidence: Sequence[Found]) -> Decision:
+    """A reading corrects an amount's digits, and leaves its sign, scale and unit as they are."""
+    field = f"{claim.at} {claim.description}" if isinstance(claim.at, str) else claim.question
+    said = (each["note"] or "" for each in evidence if each["verifier"] == MODEL)
+    is_converted = claim.kind == "number" and any(is_in_another_unit(field, each) for each in said)
+    value = None if is_converted else correction_of(claim.kind, claim.value, decision.value)
+    if value is not None:
+        return replace(decision, value=value)
+    reason = f"{decision.reason}, but the reading may have another sign, scale or unit"
+    return Decision("unsure", reason, settled=decision.settled)
+
+
+def _by_weight(
+    claim: Claim, evidence: Sequence[Found], calibration: Calibration | None, cut: bool
+) -> Decision:
     plainly = _plainly(claim, evidence, cut)
     if calibration is None or (cut and claim.kind == "mention" and plainly.verdict == "rejected"):
         return plainly

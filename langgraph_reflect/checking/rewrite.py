@@ -18,8 +18,8 @@ from langgraph_reflect.english.cutting import GONE, cut_out
 from langgraph_reflect.english.editing import is_english, recounted, replaced
 from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.report.claims import CUT
-from langgraph_reflect.values.amounts import DIGITS
 from langgraph_reflect.values.compare import like, same
+from langgraph_reflect.values.figures import DIGITS
 
 
 def by_passage(draft: str, changes: Sequence[Change]) -> dict[Span, list[Change]]:

@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.records import leaves, pointers_matching, steps_of
-from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.documents.labels import stems, terms
 from langgraph_reflect.values.amounts import CASH_ROUNDING, amounts, decimal_mark_among
 
 _CENT = Decimal("0.01")
@@ -18,10 +18,8 @@ _CHARGES = frozenset("shipping delivery freight postage service fee surcharge ch
 _RATE = frozenset("rate percent percentage pct".split())
 _NO_AMOUNT = _RATE | {"number", "date", "code", "quantity", "count"}
 _LEFT_TO_PAY = re.compile("due|balance|pay|outstanding|remaining", re.IGNORECASE)
-_UNIT = frozenset("unit each rate einzelprei stuckprei unitaire unitario".split())
-_AMOUNT = frozenset(
-    "total subtotal price cost value sum net prei betrag montant prix precio importe".split()
-)
+_UNIT = stems("unit each rate einzelpreis stuckpreis unitaire unitario")
+_AMOUNT = stems("total subtotal price cost value sum net preis betrag montant prix precio importe")
 _HOLDS = 0.8
 _SURE, _WEAK = 0.6, 0.3
 """Lines are easily left out of a record, so their sum is weaker evidence than a subtotal's."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.claims import Claim, Finding
+from langgraph_reflect.documents.arguments import is_tied
 from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted, roles_in
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
@@ -18,7 +19,7 @@ from langgraph_reflect.documents.search import MISREAD, Search, Sighting
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import CASH_ROUNDING, amount_spans, amounts
 from langgraph_reflect.values.compare import kind_of, like
-from langgraph_reflect.values.currencies import currencies
+from langgraph_reflect.values.currencies import currencies_named
 from langgraph_reflect.values.dates import date_spans, dates
 from langgraph_reflect.values.spellings import stands_for_nothing
 
@@ -42,8 +43,9 @@ def findings_in_print(
     waiting, lines = fields, 0
     for part in reader.parts(pictures, wanted) if fields else ():
         lines += len(part.sheet.lines)
-        for each in waiting:
-            each.add(part)
+        for each in sorted(waiting, key=lambda field: field.name is not None):
+            if not each.awaits_its_item():
+                each.add(part)
         waiting = [each for each in waiting if not each.is_placed()]
         if all(each.may_go_unprinted() for each in waiting):
             break
@@ -86,6 +88,11 @@ def _search_for(claim: Claim) -> Search | None:
         if stands_for_nothing(str(value)):
             return None
         steps = [step for step in claim.at.split("/") if not step.isdecimal()]
+        if claim.kind == "number" and not re.search(r"/\d+(?:/|$)", claim.at):
+            is_an_argument = claim.origin == "tool_call"
+            return Search(
+                "number", value, Wanted.amount_at(steps[1:], claim.description, is_an_argument)
+            )
         return Search(claim.kind, value, Wanted(steps[-1], claim.description))
     if claim.kind in ("number", "date"):
         return Search(claim.kind, value, Wanted.asked(claim.question))
@@ -118,14 +125,30 @@ class _Field:
     def add(self, part: Part) -> None:
         self.search.add(part)
         for each in part.contents.amounts if self._is_a_currency() else ():
-            if (codes := currencies(each.text)) - self.signs and part.shows([each.span]):
+            codes = each.amount.currencies if each.amount else frozenset()
+            is_ours = codes & currencies_named(self.claim.value)
+            is_a_sign = each.amount and (each.amount.is_money or is_ours)
+            if is_a_sign and codes - self.signs and part.shows([each.span]):
                 self.signs |= codes
-                if codes & currencies(self.claim.value):
+                if is_ours:
                     self.search.found.append(Sighting(part, [each.span], each.text))
 
+    @property
+    def needs_its_label(self) -> bool:
+        """Whether it is an argument of a tool's call, outside any list."""
+        return self.claim.origin == "tool_call" and isinstance(self.claim.at, str) and not self.item
+
+    def awaits_its_item(self) -> bool:
+        """Whether it was found, but the name of its item not yet: both may be on a later page."""
+        name = self.name and self.name.search
+        return bool(name and self.search.found and not (name.found or name.similar))
+
     def is_placed(self) -> bool:
+        if self.name and not self.name.search.found:
+            return False
         best = self.search.best(self._is_near)
-        needs_label = self.search.kind != "text" and not self.item and self.search.wanted.has_role
+        has_role = self.search.wanted.has_role or self.needs_its_label
+        needs_label = self.search.kind != "text" and not self.item and has_role
         return bool(best and self._is_near(best) and (best.fit == Fit.FULLY or not needs_label))
 
     def may_go_unprinted(self) -> bool:
@@ -168,6 +191,10 @@ class _Field:
             note = f"it is printed without its year, in {bare.part.quoted(bare.spans)!r}"
             region = bare.part.region(self.claim.id, bare.spans)
             return Finding(self.claim.id, None, region=region, note=note)
+        if bare := self._unsigned() if not best else None:
+            note = f"it is printed without its sign, in {bare.part.quoted(bare.spans)!r}"
+            region = bare.part.region(self.claim.id, bare.spans)
+            return Finding(self.claim.id, None, region=region, note=note)
         if rival:
             is_sure = search.kind != "date" or self._is_misread(rival, labelled)
             score = 0.95 if is_sure and not best else 0.8
@@ -197,6 +224,12 @@ class _Field:
             return None
         return Finding(self.claim.id, False, score=0.8, note="it is not printed")
 
+    def _unsigned(self) -> Sighting | None:
+        """The print of its figure, if a column or the schema may be what makes it negative."""
+        is_by_convention = self.item or self.search.wanted.speaks_of_signs
+        bare = (each for each in self.search.unsigned if is_by_convention and self._is_near(each))
+        return next(filter(Sighting.is_shown, bare), None)
+
     def _is_misread(self, printed: Sighting, among: Sequence[Sighting]) -> bool:
         """Whether the date is surely that print misread, and not one that was worked out or missed.
 
@@ -208,13 +241,21 @@ class _Field:
             return False
         if printed.fit < least or len({*map(self._as_read, among)}) > 1:
             return False
-        ours, theirs = dates(search.value), printed.part.contents.dates_in(printed.text)
+        ours = dates(search.value, beside=printed.text)
+        theirs = printed.part.contents.dates_in(printed.text, search.value)
         if ours & theirs:  # only the time differs, as it does in another zone
             return False
         return any(_is_a_slip(a, b) for a in ours for b in theirs)
 
     def _found(self, best: Sighting, is_field: bool) -> Finding:
         region, row = best.part.region(self.claim.id, best.spans), best.part.quoted(best.spans)
+        # With no region, a model finds the field itself, and is not shown what the draft copied.
+        if self.needs_its_label and not is_tied(self.search, best):
+            return Finding(
+                self.claim.id, None, note=f"no label ties it to this argument in {row!r}"
+            )
+        if not self.item and self.search.wanted.is_anothers(best.label):
+            return Finding(self.claim.id, None, note=f"it is another identifier, in {row!r}")
         unsure = {
             "it is only a part of": not best.is_whole,
             "it is printed away from its item, in": not self._is_near(best),
@@ -239,7 +280,7 @@ class _Field:
         if kind == "text":
             return printed.text
         if kind == "date":
-            return like(kind, old, printed.text, contents.dates_in(printed.text))
+            return like(kind, old, printed.text, contents.dates_in(printed.text, old))
         return like(kind, old, printed.text, contents.amounts_in(printed.text))
 
     def _is_near(self, sighting: Sighting) -> bool:
@@ -259,9 +300,8 @@ class _Field:
         is_rounded = abs(own - other) < CASH_ROUNDING and not own % CASH_ROUNDING
         labelled = (amount for each in self.search.labelled for amount in amounts(each.text))
         has_cents = ours.part.contents.is_like_the_rest(ours.text)
-        return is_rounded or (
-            ours.fit >= Fit.NONE and has_cents and own > max(labelled, default=own) > 0
-        )
+        is_larger = ours.fit >= Fit.NONE and has_cents and own > max(labelled, default=own) > 0
+        return is_rounded or (is_larger and not self.needs_its_label)
 
     def _is_the_callers_own(self) -> bool:
         """Words in a tool's call that are like nothing in print, as a note or a category is."""
@@ -272,7 +312,7 @@ class _Field:
 
     def _is_a_currency(self) -> bool:
         named = self.search.kind == "text" and "currency" in self.search.wanted.words
-        return named and bool(currencies(self.search.value))
+        return named and bool(currencies_named(self.search.value))
 
 
 def _is_a_slip(a: date, b: date) -> bool:

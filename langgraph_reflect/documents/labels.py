@@ -2,11 +2,23 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
 from langgraph_reflect.english.editing import is_english
+
+
+def _stem(word: str) -> str:
+    """Without an English plural's ending. "Business" has none."""
+    return re.sub(r"(?<=ss)es$|(?<=\w[^s])s$", "", re.sub(r"(?<=\w\w)ies$", "y", word))
+
+
+def stems(words: str) -> frozenset[str]:
+    """A list of words as `terms` gives them, so that the two can be compared."""
+    return frozenset(map(_stem, words.split()))
+
 
 # In order: what one pattern has matched, a later one does not see.
 _ROLES = {
@@ -42,13 +54,16 @@ _COMPOUND = re.compile(r"(?<=[a-z]{2})(?=(?:datum|nummer|nr)\b)")
 _IN_ENGLISH = {
     word: english
     for english, words in {
-        "invoice": "rechnung facture factura fattura factuur",
-        "customer": "client kunde kunden cliente klant",
-        "order": "bestell bestellung auftrag commande pedido ordine",
+        "invoice": "inv rechnung facture factura fattura factuur",
+        "customer": "cust client kunde kunden cliente klant",
+        "order": "po bestell bestellung auftrag commande pedido ordine",
         "delivery": "liefer lieferung livraison entrega consegna",
         "receipt": "bon beleg ticket",
+        "account": "acct acc konto compte cuenta",
+        "phone": "tel telephone telefon fax",
+        "reference": "ref referenz",
     }.items()
-    for word in words.split()
+    for word in stems(words)
 }
 _ASIDE = re.compile(r"\b(?:incl?\w*|inkl\w*|with|after|not|never|rather)\b.*|\bttc\b")
 _TURNED_ASIDE = re.compile(r"(?<=total)\W+\w+\W+in[ck]l\w*\W*$")
@@ -59,13 +74,33 @@ _BUYS = re.compile(
     r"\b(?:buy|bought|purchased?|(?:(?<=\bI )|(?<=\bwe ))shop(?:ped)?)\b", re.IGNORECASE
 )
 _EMPHASIS = re.compile(r"\b(?:altogether|in all|exactly|actually|please|tell)\b", re.IGNORECASE)
-_GENERAL = frozenset(
+_CURRENCIES = stems("usd eur gbp chf cad aud inr jpy rm dollars euros pounds")
+_GENERAL = _CURRENCIES | stems(
     "grand final overall gross price cost sum invoice receipt bill document transaction purchase "
-    "sale issue issued usd eur gbp chf cm mm km kg lb".split()
+    "expense sale issue issued cm mm km kg lb"
 )
-ISSUER = frozenset(
-    "company business shop store merchant vendor seller supplier restaurant issuer issued".split()
+ISSUER = stems(
+    "company business shop store merchant vendor seller supplier restaurant issuer issued"
 )
+_MONEY = re.compile(
+    r"(?<![a-z])(?:amount|amt|value|sum|price|cost|money|payment|betrag|montant|importe)(?![a-z])"
+)
+_OF_MONEY = _CURRENCIES | stems(
+    "price cost sum money betrag montant importe cents minor units final invoice receipt "
+    "bill transaction purchase expense pay transfer charge refund reimbursement claim"
+)
+"""The words that leave an amount the document's own, as in `amount_eur` or `invoice_value`."""
+_PAYING = re.compile(r"(?<![a-z])(?:payments?|paid)(?![a-z])", re.IGNORECASE)
+_LEFT_TO_PAY = re.compile(r"\b(?:due|payable|to pay|zu zahlen|zahlbetrag|a pagar|[aà] payer)\b")
+OWED = 2
+"""The `directness` of a label such as "Amount due", which outranks a plain "Total"."""
+_DOCUMENT = stems("invoice receipt bill document")
+_OWNERS = _DOCUMENT | stems("order customer tax phone account delivery tracking serial terminal")
+"""What an identifier can be that of."""
+_IDENTIFIERS = stems("number iban reference code sku ean isbn zip postcode")
+_SIGNED = re.compile(r"negative|minus|\bsign|debit|credit|withdraw|outflow", re.IGNORECASE)
+_IN_CENTS = re.compile(r"\b(?:in|of) (?:\w+ )?(?:cents|pence)\b|(?:minor|smallest) (?:\w+ )?unit")
+_SCALES = {"thousand": 3, "million": 6, "billion": 9}
 _FILLER = frozenset(
     "a an and amount amt are as at by for from how in is it much of on or printed shown that the "
     "this to value was what which who did do does here me my we you de du am bis".split()
@@ -96,14 +131,23 @@ def terms(text: str) -> frozenset[str]:
         found -= {"rounding", "due"} | (
             {"total"} if found & {"tax", "discount", "quantity", "subtotal"} else set()
         )
-    words = (
-        word.removesuffix("s") for word in re.findall(r"[^\W\d]{2,}", plain) if word not in _FILLER
-    )
+    every = re.findall(r"[^\W\d]{2,}", plain)
+    words = (_stem(word) for word in every if _FILLER.isdisjoint((word, _stem(word))))
     return frozenset((*found, *(_IN_ENGLISH.get(word, word) for word in words)))
 
 
 def roles_in(text: str) -> frozenset[str]:
     return terms(text).intersection(_ROLES)
+
+
+def speaks_of_money(label: str) -> bool:
+    """Whether it says that one amount follows, as "Total" or "Price:" does."""
+    is_named = _MONEY.search(_spaced(label)) or roles_in(label) - {"quantity", "number", "date"}
+    return bool(is_named) or label.rstrip().endswith(":")
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", name).lower()
 
 
 @dataclass(frozen=True)
@@ -112,6 +156,23 @@ class Wanted:
 
     name: str
     description: str = ""
+    is_plain_money: bool = False
+    """Whether it stands for a field that is named no more than `amount`, `value` or `price`."""
+
+    @classmethod
+    def amount_at(cls, steps: Sequence[str], description: str, is_an_argument: bool) -> "Wanted":
+        """For an amount outside a list. A tool's is the total, unless it says more."""
+        name, about = _PAYING.sub(" ", _spaced(steps[-1])), _PAYING.sub(" ", description)
+        if not (_MONEY.search(_spaced(steps[-1])) and terms(name) <= _OF_MONEY):
+            return cls(steps[-1], description)
+        if roles_in(_PAYING.sub(" ", " ".join(steps[-2:-1]))):  # as in /tax/amount
+            return cls(" ".join(steps[-2:]), description)
+        is_another_figure = name == "value" and about and not speaks_of_money(about)
+        if roles_in(about) - {"total", "number"} or is_another_figure:
+            return cls(steps[-1], description)
+        if is_an_argument:
+            return cls("total", f"{name}. {about}", is_plain_money=True)
+        return cls(steps[-1], description, is_plain_money=len(steps) == 1)
 
     @classmethod
     def asked(cls, question: str) -> "Wanted":
@@ -135,7 +196,48 @@ class Wanted:
     @property
     def is_an_identifier(self) -> bool:
         is_a_count = re.match("num(?:ber)?[ _-]?of", self.name, re.IGNORECASE)
-        return "number" in terms(self.name) and not is_a_count
+        return not (terms(self.name).isdisjoint(_IDENTIFIERS) or is_a_count)
+
+    @property
+    def speaks_of_signs(self) -> bool:
+        """Whether its minus may come from a heading, as with "Negative for debits"."""
+        return bool(_SIGNED.search(f"{self.name} {self.description}"))
+
+    @property
+    def scales(self) -> tuple[int, ...]:
+        """The powers of ten that turn its value into what may be printed."""
+        first_words = f"{_spaced(self.name)} {self.description.partition('.')[0]}"
+        if _IN_CENTS.search(self.description.lower()) or re.search(
+            r"(?<!and )\b(?:cents|minor)\b", first_words
+        ):
+            return (-2,)
+        return 0, *(power for word, power in _SCALES.items() if word in self.words)
+
+    def is_own(self, label: str) -> bool:
+        """Whether a label says no more than "Amount" or "Amount paid" does."""
+        says_more = terms(_PAYING.sub(" ", label)) - _OF_MONEY
+        return bool(_MONEY.search(label.lower())) and not says_more
+
+    def directness(self, label: str) -> int:
+        """Of a label that fits: 0 if it says more than the field's name, else 1 or `OWED`."""
+        if terms(label) - self.words - _GENERAL:
+            return 0
+        return OWED if self.is_plain_money and _LEFT_TO_PAY.search(label.lower()) else 1
+
+    def is_anothers(self, label: str, strictly: bool = False) -> bool:
+        """Whether a label names another identifier, as "Order no" does beside `invoice_number`.
+
+        With `strictly`, so does one of unknown words, and one that names an owner besides ours.
+        """
+        printed, words = terms(label), self.words | ({"account"} if "iban" in self.words else set())
+        own = (words | _DOCUMENT if words & _DOCUMENT else words) - {"number", "reference", "code"}
+        if not self.is_an_identifier or not own & (_OWNERS | terms(self.name)):
+            return False
+        if printed & own:
+            return strictly and bool(printed & _OWNERS - own - _DOCUMENT)
+        is_named = printed & _IDENTIFIERS or label.rstrip().endswith(":")
+        others = printed - {"number", "reference"} if strictly else printed & _OWNERS
+        return bool(is_named and others and (strictly or own & _OWNERS))
 
     @property
     def is_the_plain_date(self) -> bool:
@@ -144,6 +246,10 @@ class Wanted:
 
     def fit(self, label: str) -> Fit:
         printed, named = terms(label), terms(self.name)
+        if self.is_plain_money and self.is_own(label):
+            return Fit.PARTLY
+        if self.is_plain_money and "total" not in printed and printed & _OF_AMOUNTS - self.words:
+            return Fit.OTHER
         key = named if roles_in(self.name) else roles_in(self.description) or named
         # A "VAT No." is no tax.
         rivals = _OF_DATES if self.words & {"date", *_OF_DATES} else _OF_AMOUNTS | {"number"}

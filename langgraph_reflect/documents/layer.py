@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from PIL import Image
@@ -13,9 +14,13 @@ from langgraph_reflect.documents.ocr import Ocr
 from langgraph_reflect.documents.sheet import Sheet
 from langgraph_reflect.images.pdf import Character
 from langgraph_reflect.images.regions import union
+from langgraph_reflect.values.characters import PlainLine
 
 _AGREES = 4.0
-_NUMBER = re.compile(r"[-\u2212]?[$£€]?\d+(?:[.,]\d+)*")
+_LOOK_ALIKE = {"o": "0", "i": "1", "l": "1"}
+"""Letters that the recogniser cannot tell from digits, so that the layer's word holds."""
+_TABLES: tuple[Mapping[int, int], ...] = {}, str.maketrans("OIl", "011")
+_NUMBER = re.compile(r"-?[$£€]?\d+(?:[.,]\d+)*")
 
 
 def lines_of(characters: Sequence[Character]) -> list[Line]:
@@ -43,14 +48,24 @@ def is_drawn(line: Line, pixels: Image.Image, ocr: Ocr) -> bool | None:
     (x1, y1), _, (x2, y2), _ = line.corners
     x1, x2 = max(x1 - 0.7 * line.height, 0), min(x2 + 0.7 * line.height, pixels.width)
     seen = ocr.line_at(pixels, [(x1, y1), (x2, y1), (x2, y2), (x1, y2)])
-    if not seen.text or _numbers(seen.text) != _numbers(line.text):
+    if not seen.text or not any(_numbers(seen.text, t) == _numbers(line.text, t) for t in _TABLES):
         return False
-    return any(each.nats < _AGREES for each in Frames(Sheet([seen])).matches(known))
+    alike = replace(seen, frames=[_with_look_alikes(frame) for frame in seen.frames])
+    return any(each.nats < _AGREES for each in Frames(Sheet([alike])).matches(known))
 
 
-def _numbers(text: str) -> list[str]:
-    """With their signs and marks, which an alignment overlooks."""
-    return [each.replace(",", ".").replace("\u2212", "-") for each in _NUMBER.findall(text)]
+def _numbers(text: str, table: Mapping[int, int]) -> list[str]:
+    """With their signs and marks, which an alignment overlooks. OCR may lose a space in one."""
+    plain = re.sub(r"(?<=\d)[ '](?=\d{3})", "", PlainLine.of(text).text.translate(table))
+    return [each.replace(",", ".") for each in _NUMBER.findall(plain)]
+
+
+def _with_look_alikes(frame: Mapping[str, float]) -> dict[str, float]:
+    widened = dict(frame)
+    for pair in _LOOK_ALIKE.items():
+        if read := [frame[character] for character in pair if character in frame]:
+            widened |= dict.fromkeys(pair, min(read))
+    return widened
 
 
 def _follows(last: Character, new: Character) -> bool:

@@ -1,21 +1,25 @@
 """The amounts, dates and codes on a sheet, each with its label and the other ways to read it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames
-from langgraph_reflect.documents.labels import roles_in, terms
+from langgraph_reflect.documents.labels import roles_in, speaks_of_money, terms
 from langgraph_reflect.documents.lines import fold
 from langgraph_reflect.documents.sheet import Sheet, Span
-from langgraph_reflect.values.amounts import amount_spans, amounts, decimal_mark_among
-from langgraph_reflect.values.dates import date_spans, dates, orders_among
+from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
+from langgraph_reflect.values.amounts import amounts, decimal_mark_among
+from langgraph_reflect.values.dates import are_the_same_day, date_tokens, dates, orders_among
+from langgraph_reflect.values.figures import cuts_of, group_mark_of
 
 UNCLEAR = 4.0
 """Nats within which another digit is a fair reading too."""
+_A_GAP = 2.6
+"""From one digit to the next, in digits' widths. A typewriter's single space makes 2."""
 _CODE = re.compile(r"(?<![\w/-])(?=[\w/-]*\d)\w[\w/-]{2,}")
 _BLOTTED_POINT = re.compile(r"(?<=\d)[-:· ](?=\d\d(?![\w:/.-]))")
 _A_VALUE = re.compile(r"\d[.,/-]\d\d(?![\d.,]* ?%)|\d{3}")
@@ -26,6 +30,9 @@ class Printed(NamedTuple):
     span: Span
     nats: float = 0.0
     """By how much this reading is behind the recogniser's own."""
+    amount: Amount | None = None
+    is_cut: bool = False
+    """Whether it may as well be some groups of a longer amount, as in "2 150.00"."""
 
 
 class Contents:
@@ -41,7 +48,7 @@ class Contents:
         taken = [each.span for each in self.dates if not each.nats]
         return [
             each
-            for each in self._found_by(amount_spans)
+            for each in self._every_amount()
             if not any(
                 row == each.span.row and a < each.span.end - 1 and each.span.start < b - 1
                 for row, a, b in taken
@@ -50,7 +57,12 @@ class Contents:
 
     @cached_property
     def dates(self) -> list[Printed]:
-        return list(self._found_by(date_spans))
+        return [
+            Printed(text[token.start : token.end], Span(row, token.start, token.end), nats)
+            for row, text, at, nats in self._readings()
+            for token in date_tokens(text)
+            if at is None or token.start <= at < token.end
+        ]
 
     @cached_property
     def codes(self) -> list[Printed]:
@@ -58,16 +70,22 @@ class Contents:
         rows = enumerate(self.sheet.texts)
         return [Printed(c[0], Span(n, *c.span())) for n, row in rows for c in _CODE.finditer(row)]
 
-    def amounts_in(self, text: str) -> set[Decimal]:
+    def amounts_in(self, printed: str | Amount) -> set[Decimal]:
         """Where a spelling has two readings, the rest of the page decides if it can."""
-        return self._meanings.get(text) or amounts(text, self._decimal_mark)
+        if isinstance(printed, Amount):
+            return printed.readings(self._decimal_mark)
+        return amounts(printed, self._decimal_mark)
 
     def is_like_the_rest(self, amount: str) -> bool:
         """Among amounts with cents, a bare number is a count or a code."""
         return not (self._decimal_mark and amount.isdecimal())
 
-    def dates_in(self, text: str) -> set[date]:
-        return dates(text, self._orders)
+    def dates_in(self, text: str, beside: str) -> set[date]:
+        """In the page's order of day and month. Without a century, in that of the date `beside`."""
+        return dates(text, self._orders, beside)
+
+    def is_the_day(self, text: str, value: str) -> bool:
+        return are_the_same_day(value, text, self._orders)
 
     def label_of(self, span: Span) -> Span:
         """The words before it in its row, back to the last value. With none, those above it."""
@@ -108,10 +126,6 @@ class Contents:
         return set(map(self.sheet.above, self._lone_amounts))
 
     @cached_property
-    def _meanings(self) -> dict[str, set[Decimal]]:
-        return {each.text: amounts(each.text, self._decimal_mark) for each in self.amounts}
-
-    @cached_property
     def _decimal_mark(self) -> str | None:
         return decimal_mark_among(each.text for each in self.amounts if not each.nats)
 
@@ -119,13 +133,67 @@ class Contents:
     def _orders(self) -> frozenset[str]:
         return orders_among(each.text for each in self.dates if not each.nats)
 
-    def _found_by(self, find: Callable[[str], Iterator[tuple[int, int]]]) -> Iterator[Printed]:
+    def _readings(self) -> Iterator[tuple[int, str, int | None, float]]:
+        """Each row as it was read, then with one unclear character changed, and at what cost."""
         for number, row in enumerate(self.sheet.texts):
-            yield from (Printed(row[a:b], Span(number, a, b)) for a, b in find(row))
+            yield number, row, None, 0.0
             for at, digit, nats in self._other_digits[number]:
-                other = row[:at] + digit + row[at + 1 :]
-                spans = (Span(number, a, b) for a, b in find(other) if a <= at < b)
-                yield from (Printed(other[each.start : each.end], each, nats) for each in spans)
+                yield number, row[:at] + digit + row[at + 1 :], at, nats
+
+    def _every_amount(self) -> Iterator[Printed]:
+        for row, text, at, nats in self._readings():
+            for token, is_cut in self._tokens(row, text):
+                if at is None or token.start <= at < token.end:
+                    span = Span(row, token.start, token.end)
+                    yield Printed(text[token.start : token.end], span, nats, token, is_cut)
+
+    def _tokens(self, row: int, text: str) -> Iterator[tuple[Amount, bool]]:
+        """A row's amounts, each with whether it is only one way to read a figure with spaces."""
+        for token in amount_tokens(text):
+            cuts = [token.figure_start + at for at in cuts_of(token.figure)]
+            if not cuts:
+                yield token, False
+            elif gaps := [at for at in cuts if self._is_a_gap(row, at)]:
+                yield from ((piece, False) for piece in _pieces(text, token, gaps))
+            elif self._is_one_amount(token, text) or self._group_marks == {" "}:
+                yield token, False
+            else:
+                is_two = bool(self._group_marks - {"", " "}) and " " not in self._group_marks
+                yield from [] if is_two else [(token, False)]
+                pieces = (*_pieces(text, token, cuts[:1]), *_pieces(text, token, cuts))
+                yield from ((piece, not is_two) for piece in dict.fromkeys(pieces))
+
+    def _is_one_amount(self, token: Amount, text: str) -> bool:
+        """Whether its spaces can only be group marks: no count follows a sign, or such a label."""
+        if token.start < token.figure_start or not any(cuts_of(token.figure)):
+            return True
+        is_another_mark = self._other_marks - {""}
+        return not is_another_mark and speaks_of_money(re.split(r"\d", text[: token.start])[-1])
+
+    @cached_property
+    def _other_marks(self) -> set[str]:
+        """What the amounts without spaces have between their thousands: "" for nothing."""
+        tokens = (token for text in self.sheet.texts for token in amount_tokens(text))
+        marks = (group_mark_of(token.figure) for token in tokens if " " not in token.figure)
+        return {mark for mark in marks if mark is not None}
+
+    @cached_property
+    def _group_marks(self) -> set[str]:
+        """With the space, if an amount shows beyond doubt that the page uses it."""
+        is_spaced = any(
+            " " in token.figure and self._is_one_amount(token, text)
+            for text in self.sheet.texts
+            for token in amount_tokens(text)
+            if group_mark_of(token.figure) or token.currencies
+        )
+        return self._other_marks | ({" "} if is_spaced else set())
+
+    def _is_a_gap(self, row: int, at: int) -> bool:
+        """Whether that space is too wide for a group mark. Three digits follow it."""
+        [cell] = self.sheet.cells_at(Span(row, at, at + 1))
+        frames = (cell.line.frame_of[at - cell.start + step] for step in (-1, 1, 3))
+        last, first, third = (cell.line.places[frame] for frame in frames)
+        return first - last > _A_GAP * (third - first) / 2
 
     @cached_property
     def _other_digits(self) -> Sequence[list[tuple[int, str, float]]]:
@@ -138,9 +206,18 @@ class Contents:
                 for digit, nats in cell.line.frames[frame].items()
                 if nats < UNCLEAR and digit.isdecimal() and digit != fold(cell.line.text[at])
             ]
-            + [(each.start(), ".", UNCLEAR / 2) for each in _BLOTTED_POINT.finditer(text)]
+            + [
+                (each.start(), ".", UNCLEAR / 2)
+                for each in _BLOTTED_POINT.finditer("" if self.sheet.from_layer else text)
+            ]
             for row, text in zip(self.sheet.rows, self.sheet.texts, strict=True)
         ]
+
+
+def _pieces(text: str, whole: Amount, cuts: Sequence[int]) -> Iterator[Amount]:
+    """The amounts that one falls into, if the spaces at `cuts` stand between numbers."""
+    apart = "".join("|" if at in cuts else character for at, character in enumerate(text))
+    return (t for t in amount_tokens(apart) if whole.start <= t.figure_start < whole.end)
 
 
 def _has_words(label: str) -> bool:

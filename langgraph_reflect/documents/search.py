@@ -4,19 +4,22 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from langgraph_reflect.documents.alignment import UNSEEN
+from langgraph_reflect.documents.codes import is_inside_another, may_be_a_word
 from langgraph_reflect.documents.labels import Fit, Wanted, terms
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.printed import Contents, Printed
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Span
-from langgraph_reflect.values.amounts import amounts
+from langgraph_reflect.images.document import Page
+from langgraph_reflect.values.amounts import amounts, in_other_currencies
 from langgraph_reflect.values.compare import same
-from langgraph_reflect.values.currencies import in_other_currencies
 from langgraph_reflect.values.dates import dates, yearless_spans
+from langgraph_reflect.values.locales import country_names
 from langgraph_reflect.values.spellings import other_spellings
 
 MISREAD = 7.0
@@ -68,35 +71,84 @@ class Search:
     """Where a date's day and month are printed alone, as on a statement."""
     parts: list[Sighting] = field(default_factory=list)
     """Other amounts of its kind, such as the tax at each rate."""
+    unsigned: list[Sighting] = field(default_factory=list)
+    """Where a negative amount's figure is printed with no sign, as in a column of debits."""
+    layers: list[Part] = field(default_factory=list)
 
     def add(self, part: Part) -> None:
         contents, is_text = part.contents, self.kind == "text"
+        self.layers += [part] if part.sheet.from_layer else []
         for each in self._others(contents):
             sighting = self._sighting(part, [each.span], each.text, each.nats)
-            if not is_text and self._is(contents, each.text):
-                self.found.append(sighting)
+            if each.is_cut and sighting.fit == Fit.FULLY:  # a label has one amount
+                continue
+            if not is_text and self._is(contents, each):
+                self._take(sighting)
             elif not each.nats:
                 is_rival = self.kind != "number" or self._is_of_its_sort(contents, each.text)
                 self.parts += [sighting] * (sighting.fit > Fit.NONE and is_rival)
                 self.labelled += [sighting] * (sighting.fit == Fit.FULLY and is_rival)
                 self.similar += [sighting] * (not is_text and self._resembles(each.text))
+                if each.amount and any(
+                    -amount in self._sought
+                    for amount in contents.amounts_in(each.amount)
+                    if amount > 0
+                ):
+                    self.unsigned.append(sighting)
         # A date that is written as it is printed can be found even where its marks were not read.
         if is_text or (self.kind == "date" and not self.found):
             for nats, spans in contents.frames.matches(self.value):
                 sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
                 if nats < MISREAD and (is_text or not (nats or dates(sighting.text))):
-                    self.found.append(sighting._replace(is_whole=self._is_whole(sighting)))
+                    self._take(sighting, self.value)
                 elif is_text and nats < _RESEMBLES * len(folded(self.value)):
                     self.similar.append(sighting)
         for row, text in enumerate(part.sheet.texts) if self.kind == "date" else ():
             for start, end in yearless_spans(text, dates(self.value)):
                 span = Span(row, start, end)
                 self.yearless.append(self._sighting(part, [span], text[start:end], 0))
-        for spelling in () if self.found else self._other_spellings(part):
+        is_found = any(each.is_whole for each in self.found)
+        for spelling in () if is_found else self._other_spellings(part):
             for nats, spans in contents.frames.matches(spelling):
                 sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
                 if nats < MISREAD and (is_text or _are_the_digits(sighting.text, spelling)):
-                    self.found.append(sighting._replace(is_whole=self._is_whole(sighting)))
+                    self._take(sighting, spelling)
+
+    def _take(self, sighting: Sighting, spelling: str | None = None) -> None:
+        """Counts it as found, unless it is a piece of something else or the text layer differs."""
+        before, after = sighting.part.sheet.around(sighting.spans)
+        is_a_code = self.kind == "text" or self.wanted.is_an_identifier or spelling is not None
+        if self.kind != "date" and is_a_code:
+            code = spelling or str(self.value)
+            if is_inside_another(code, self.wanted, before, sighting.text, after):
+                return
+        if spelling is not None:
+            is_whole = self._is_whole(sighting) and not may_be_a_word(
+                spelling, sighting.text, after
+            )
+            sighting = sighting._replace(is_whole=is_whole)
+        if not self._is_overruled(sighting):
+            self.found.append(sighting)
+
+    def _is_overruled(self, sighting: Sighting) -> bool:
+        """Whether OCR read it where a visible text layer has other print, which is exact."""
+        page = sighting.part.picture
+        layer = next((each for each in self.layers if each.picture is page), None)
+        is_one_value = self.kind != "text" or re.fullmatch(r"(?=.*\d)\S+", self.value)
+        is_one_value = is_one_value or self.wanted.is_an_identifier
+        if not (layer and is_one_value and isinstance(page, Page)) or layer is sighting.part:
+            return False
+        x, y = sighting.part.sheet.box_of(sighting.spans[:1], page.size).center
+        over = layer.sheet.line_at((x, y))
+        if not over or len(sighting.spans) > 1 or not layer.shows([over]):
+            return False
+        # The layer of a scan is only somebody else's OCR.
+        return not page.has_more_than_text()
+
+    @cached_property
+    def _sought(self) -> set[Decimal]:
+        """The amounts whose print would be this value's."""
+        return {each.scaleb(scale) for each in amounts(self.value) for scale in self.wanted.scales}
 
     def summands(self) -> Sequence[Sighting]:
         """Amounts under its label that come to it, as a state's and a city's tax do."""
@@ -144,7 +196,11 @@ class Search:
 
     def _other_spellings(self, part: Part) -> list[str]:
         if self.kind == "text":
-            return other_spellings(self.value, part.sheet.texts)
+            is_a_country = "country" in self.wanted.words and len(self.value) == 2
+            names = country_names(self.value) if is_a_country else []
+            rows = folded(" ".join(part.sheet.texts)) if names else ""
+            printed = [name for name in names if folded(name) in rows]
+            return [*other_spellings(self.value, part.sheet.texts), *printed]
         if self.kind == "date":
             days = dates(self.value)
             return [f"{d:{form}}" for d in days for form in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
@@ -192,18 +248,20 @@ class Search:
         )
         return ("%" in printed) == is_rate
 
-    def _is(self, contents: Contents, printed: str) -> bool:
-        if self.kind == "date":
-            is_the_day = dates(self.value) & contents.dates_in(printed)
-            return bool(is_the_day) and same("date", self.value, printed)
-        if "%" in printed and self.wanted.words & {"total", "subtotal", "price"}:
+    def _is(self, contents: Contents, printed: Printed) -> bool:
+        if not printed.amount:
+            is_the_day = contents.is_the_day(printed.text, self.value)
+            return is_the_day and same("date", self.value, printed.text)
+        is_money = self.wanted.is_plain_money or self.wanted.words & {"total", "subtotal", "price"}
+        if "%" in printed.text and is_money and self.wanted.name != "value":
             return False
-        ours, theirs = contents.amounts_in(self.value), contents.amounts_in(printed)
-        if not isinstance(self.value, str) or not ours & theirs:
-            ours = amounts(self.value)
-        if _EITHER_SIGN & self.wanted.words or printed.startswith("("):
+        theirs = contents.amounts_in(printed.amount)
+        if _EITHER_SIGN & self.wanted.words:
             theirs = theirs | {-each for each in theirs}
-        return bool(ours & theirs) and not in_other_currencies(self.value, printed)
+        ours = self._sought
+        if isinstance(self.value, str) and 0 in self.wanted.scales:  # it may be a copy of the print
+            ours = ours | contents.amounts_in(self.value)
+        return bool(ours & theirs) and not in_other_currencies(self.value, printed.text)
 
     def _resembles(self, printed: str) -> bool:
         if self.kind == "date":

@@ -62,6 +62,13 @@ class Sheet:
     def text_at(self, spans: Sequence[Span]) -> str:
         return " ".join(" ".join(self.texts[row][start:end].split()) for row, start, end in spans)
 
+    def around(self, spans: Sequence[Span]) -> tuple[str, str]:
+        """The text before them in their first row, and after them in their last."""
+        (first, start, end), (last, begin, stop) = spans[0], spans[-1]
+        start = end - len(self.texts[first][start:end].lstrip())
+        stop = begin + len(self.texts[last][begin:stop].rstrip())
+        return self.texts[first][:start], self.texts[last][stop:]
+
     def cells_at(self, span: Span) -> list[Cell]:
         return [c for c in self.rows[span.row] if c.start < span.end and span.start < c.end]
 
@@ -73,6 +80,15 @@ class Sheet:
                 points += cell.line.outline(start - cell.start, end - cell.start)
         xs, ys = zip(*points, strict=True)
         return Box.within((min(xs), min(ys), max(xs), max(ys)), size)
+
+    def line_at(self, point: Point) -> Span | None:
+        """The level line that covers a point of the picture."""
+        for row, cells in enumerate(self.rows):
+            for cell in cells:
+                (left, top), _, (right, bottom), _ = cell.line.corners
+                if left <= point[0] <= right and top <= point[1] <= bottom:
+                    return Span(row, cell.start, cell.end)
+        return None
 
     def above(self, span: Span) -> Span | None:
         """The line that stands right over it, as a column's heading or a form's label does."""

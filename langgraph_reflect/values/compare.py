@@ -7,17 +7,24 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, Literal
 
-from langgraph_reflect.values.amounts import DIGITS, amounts, nearest, written_like
-from langgraph_reflect.values.currencies import in_other_currencies
-from langgraph_reflect.values.dates import ISO, dates, without_time
+from langgraph_reflect.values.amounts import (
+    amounts,
+    around,
+    in_other_currencies,
+    nearest,
+    only_amount,
+    written_like,
+)
+from langgraph_reflect.values.characters import PlainLine
+from langgraph_reflect.values.dates import ISO, are_the_same_day, dates, only_date, without_time
+from langgraph_reflect.values.figures import DIGITS, readings_of
+from langgraph_reflect.values.spellings import without_number_sign
 from langgraph_reflect.values.words import yes_or_no
 
 # A mark between digits is kept: 2.50 is not 250. So is a sign after a letter, as in "A-".
 _NO_DIFFERENCE = re.compile(r"[\s;:'\u2019\"!?()*_\u3002]|(?<!\d)[.,/]|[.,/](?!\d)|(?<=.)-(?=.)")
-_AMOUNT = re.compile(
-    r"[-\u2212]?(?:[^\w\s#+(]|[A-Z]{2,3} |[A-Z]{1,2}\$ ?|(?:RM|Rp|Rs)\.? ?)?-?(?!0\d)"
-    rf"(?:{DIGITS.pattern}) ?(?:[^\w\s]|EUR|USD|GBP|CHF|kr|zł|Kč|円|元)?"
-)
+_AROUND_AN_AMOUNT = re.compile(r"\s*[^\w\s#+(]? (?:\s*[^\w\s]|[.,/]-)?\s*")
+_A_FLAG = re.compile(r"\s+[A-Z]{1,2}$")
 _TIME = re.compile(r"(\d\d?):(\d\d)(?:(?=(?::\d\d)? ?([ap])\.?m\b)|)", re.IGNORECASE)
 _CODE = re.compile(r"0\d{3,}")
 
@@ -30,8 +37,19 @@ def kind_of(value: Any) -> Literal["yes_no", "number", "date", "text"]:
         return "number"
     if dates(value):
         return "date"
-    is_amount = isinstance(value, str) and _AMOUNT.fullmatch(value.strip()) and amounts(value)
-    return "number" if is_amount else "text"
+    return "number" if isinstance(value, str) and _is_an_amount(value) else "text"
+
+
+def _is_an_amount(value: str) -> bool:
+    """Whether it is one and no more. "12B" and "SR 123" are codes, and so is "0123"."""
+    text = PlainLine.of(value).text
+    if not (token := only_amount(text)) or not token.readings() or re.match(r"0\d", token.figure):
+        return False
+    rest = around(token, text)
+    if token.figure.isdecimal() and not token.is_money:
+        is_lettered = re.search(r"\b[A-Za-z]{1,2}\b|\d[A-Za-z]\b", text)
+        return not is_lettered and bool(_AROUND_AN_AMOUNT.fullmatch(rest))
+    return bool(_AROUND_AN_AMOUNT.fullmatch(_A_FLAG.sub(" ", rest)))
 
 
 def same(kind: str, a: Any, b: Any) -> bool:
@@ -40,9 +58,9 @@ def same(kind: str, a: Any, b: Any) -> bool:
         return a is b
     if isinstance(a, bool) or isinstance(b, bool):
         return truth(a) == truth(b)
-    if kind == "date" and (first := dates(a)) and (second := dates(b)):
+    if kind == "date" and dates(a) and dates(b):
         times = _time_in(a), _time_in(b)
-        return bool(first & second) and (not all(times) or times[0] == times[1])
+        return are_the_same_day(a, b) and (not all(times) or times[0] == times[1])
     is_amount = kind in ("number", "count") and not (_is_code(a, b) or _is_code(b, a))
     if is_amount and (ours := amounts(a)) and (theirs := amounts(b)):
         return bool(ours & theirs) and not in_other_currencies(a, b)
@@ -65,20 +83,37 @@ def like(kind: str, example: Any, value: Any, meanings: Collection[Any] = ()) ->
     if kind in ("number", "count") and example is not None:
         if _is_code(value, example) or in_other_currencies(example, value):
             return value if _is_code(value, example) else None
-        amount = nearest(meanings or amounts(value), min(amounts(example), default=Decimal(0)))
-        if amount is None or isinstance(example, str):
-            return None if amount is None else written_like(amount, example)
-        return int(amount) if isinstance(example, int) and amount == int(amount) else float(amount)
+        return _amount_like(example, value, meanings or amounts(value))
     if kind == "date":
-        return _date_like(example, value, meanings or dates(value))
+        return _date_like(example, value, meanings or dates(value, beside=example))
     return str(value) if isinstance(example, str) else value
 
 
+def _amount_like(example: Any, value: Any, options: Collection[Decimal]) -> Any:
+    size = min(amounts(example), default=Decimal(0))
+    if (old := only_amount(example)) and (scale := max(old.scales, key=abs)):
+        # For "$1.2 million", 1.3 and 1,300,000 both become "$1.3 million".
+        read = only_amount(value)
+        figures = {each.scaleb(-scale) for each in options}
+        is_in_full = read and 0 not in read.scales
+        options = figures if is_in_full else {*options, *figures}
+        size = old.signs[0] * min(readings_of(old.figure), default=Decimal(0))
+    amount = nearest(options, size)
+    if amount is None or isinstance(example, str):
+        return None if amount is None else written_like(amount, example)
+    return int(amount) if isinstance(example, int) and amount == int(amount) else float(amount)
+
+
 def _date_like(example: str, value: Any, options: Collection[date]) -> str | None:
+    old, new = only_date(example), only_date(value)
+    lacks_century = old and new and old.has_century and not new.has_century
+    if lacks_century:  # it keeps the example's, unless that would be far from the example
+        options = {day for day in options if day.year // 100 == min(dates(example)).year // 100}
     if not options:
         return None
     if not ISO.match(example):
-        return str(value) if _time_in(example) else without_time(value)
+        written = str(value) if _time_in(example) else without_time(value)
+        return _with_century(written, options, example) if lacks_century else written
     # Whoever wrote the example knew which comes first, the day or the month.
     parts = example[:10].split("-")
     shared = {
@@ -89,6 +124,16 @@ def _date_like(example: str, value: Any, options: Collection[date]) -> str | Non
         return None
     time = _time_in(example) and _time_in(value)
     return best[0] + (_TIME.sub(time, example[10:], 1) if time else example[10:])
+
+
+def _with_century(written: str, days: Collection[date], example: str) -> str | None:
+    """With its year in four digits. The year stands last, unless the example's is first."""
+    pairs = list(re.finditer(r"(?<![\d:])'?(\d\d)(?![\d:])", written))
+    for pair in pairs if re.match(r"\d{4}", example) else reversed(pairs):
+        for day in (day for day in days if day.year % 100 == int(pair[1])):
+            if day in dates(full := f"{written[: pair.start()]}{day.year}{written[pair.end() :]}"):
+                return full
+    return None
 
 
 def _time_in(text: str) -> str | None:
@@ -107,7 +152,8 @@ def _is_code(value: Any, other: Any) -> bool:
 
 
 def _folded(value: Any) -> str:
-    return _NO_DIFFERENCE.sub("", unicodedata.normalize("NFKC", str(value)).casefold().strip())
+    text = unicodedata.normalize("NFKC", without_number_sign(str(value).strip()))
+    return _NO_DIFFERENCE.sub("", text.casefold())
 
 
 def _spells(word: Any, number: Any) -> bool:

@@ -1,25 +1,90 @@
-"""The currency that an amount is written in."""
+"""The signs and codes by which an amount shows its currency."""
 
 import re
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
 
-from langgraph_reflect.values.locales import currency_signs, plain_word
-
-SIGNS = "$¢-¥\u0e3f\u20a0-\u20c0\uffe5"
-"""For a character class."""
-_MARK = re.compile(rf"(?:(?<![^\W\d])[A-Z]{{1,3}})?[{SIGNS}]|[^\W\d_]+")
-
-
-def currencies(text: object) -> set[str]:
-    """The codes that its signs can mean: "$" is several, and a bare number none."""
-    marks = [plain_word(each).replace("\uffe5", "¥") for each in _MARK.findall(str(text))]
-    known = currency_signs() if marks else {}
-    signs = (each if each in known or each[-1].isalpha() else each[-1] for each in marks)
-    return {code for each in signs for code in known.get(each, ())}
+_LONGEST = 10
+_SYMBOL = "[$¢-¥\u0e3f\u20a0-\u20c0]"
+_UNLISTED = re.compile(rf"(?:[A-Z]{{1,3}})?{_SYMBOL}")
+_IN_ANY_CASE = "USD EUR GBP CHF RM Rp Rs kr Ksh".split()
+_NOT_IN_CLDR = {"円": "JPY", "원": "KRW", "บาท": "THB", "đ": "VND", "грн": "UAH"}
+_NOT_IN_CLDR |= {"lei": "RON", "TL": "TRY", "RMB": "CNY", "元": "TWD", "R": "ZAR", "Fr": "CHF"}
+_NOT_IN_CLDR |= {"руб": "RUB"}  # noqa: RUF001
+_OTHER_MEANINGS = re.compile(r"(?!RM)[A-Z]{1,2}|Kg|den|ALL|TOP|CUP|PEN|GEL|MOP")
 
 
-def in_other_currencies(a: object, b: object) -> bool:
-    marks = [_MARK.findall(each) if isinstance(each, str) else [] for each in (a, b)]
-    if not all(marks) or marks[0] == marks[1]:
-        return False
-    ours, theirs = currencies(a), currencies(b)
-    return bool(ours and theirs and ours.isdisjoint(theirs))
+class Sign(NamedTuple):
+    """A currency's sign or code, where it stands in a line."""
+
+    start: int
+    end: int
+    codes: frozenset[str]
+    """What it can stand for: "$" is several."""
+    is_sure: bool
+    """False if it is as often something else, as "SR" is a tax code and "CUP" a word."""
+
+
+def sign_ending_at(text: str, end: int, floor: int = 0) -> Sign | None:
+    """The longest that ends there, in a `PlainLine`'s text. It starts at `floor` or later."""
+    signs = (_sign(text, start, end) for start in range(max(end - _LONGEST, floor), end))
+    return next(filter(None, signs), None)
+
+
+def sign_starting_at(text: str, start: int) -> Sign | None:
+    """The longest that starts there, in a `PlainLine`'s text."""
+    ends = range(min(start + _LONGEST, len(text)), start, -1)
+    return next(filter(None, (_sign(text, start, end) for end in ends)), None)
+
+
+def currencies_named(text: str) -> frozenset[str]:
+    """The codes that a currency's field can mean, such as "usd", "€" or "RM (MYR)"."""
+    words = re.findall(r"[^\s(),]+", unicodedata.normalize("NFKC", text))
+    listed = _listed()
+    found = (listed.get(word.rstrip(".")) or listed.get(word.upper()) for word in words)
+    return frozenset().union(*filter(None, found))
+
+
+def are_different(a: frozenset[str], b: frozenset[str]) -> bool:
+    """Whether both name a currency, and cannot name the same one."""
+    return bool(a and b and a.isdisjoint(b))
+
+
+def has_thousandths(codes: frozenset[str]) -> bool:
+    """Whether its amounts have three decimals, as a dinar's do."""
+    from babel.numbers import get_currency_precision
+
+    return bool(codes) and all(get_currency_precision(code) == 3 for code in codes)
+
+
+def _sign(text: str, start: int, end: int) -> Sign | None:
+    written = text[start:end].replace("\u00a0", " ").removesuffix(".")
+    codes = _listed().get(written)
+    if codes is None and _UNLISTED.fullmatch(written):
+        codes = _listed().get(written[-1], frozenset())
+    if codes is None or _joins(text, start) or _joins(text, start + len(written)):
+        return None
+    return Sign(start, end, codes, not _OTHER_MEANINGS.fullmatch(written))
+
+
+def _joins(text: str, at: int) -> bool:
+    """Whether a word goes on across this place. Chinese and Japanese have no spaces to end one."""
+    pair = text[max(at - 1, 0) : at + 1]
+    return len(pair) == 2 and pair.isalpha() and max(pair) < "\u2e80"
+
+
+@cache
+def _listed() -> dict[str, frozenset[str]]:
+    """The codes for each sign. To gather them from Babel's locales would take a second."""
+    rows = files(__package__).joinpath("currency_signs.tsv").read_text("utf-8").splitlines()
+    pairs = (row.split("\t") for row in rows if not row.startswith("#"))
+    listed = {sign: frozenset(codes.split()) for sign, codes in pairs}
+    for sign, code in _NOT_IN_CLDR.items():
+        listed[sign] = listed.get(sign, frozenset()) | {code}
+    for code in frozenset().union(*listed.values()):
+        listed[code] = listed.get(code, frozenset()) | {code}
+    for sign in _IN_ANY_CASE:
+        listed |= dict.fromkeys((sign.lower(), sign.upper(), sign.title()), listed[sign])
+    return listed

@@ -1,30 +1,36 @@
-"""Dates as they are printed."""
+"""The tokenizer for dates, and what a value means as a date."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
 
 from dateutil import parser
 
-from langgraph_reflect.values.locales import months, plain_word
+from langgraph_reflect.values.characters import PlainLine
+from langgraph_reflect.values.locales import months, plain_word, weekdays
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
 ORDERS = frozenset(("dmy", "mdy", "ymd"))
 
 _ENGLISH = parser.parserinfo()
-_WORD = r"[^\W\d_]{3,}\.?"
+_THAI = "[\u0e01-\u0e4e][\u0e01-\u0e4e.]+"
+# The vowel signs of Devanagari and Thai are no letters to `\w`.
+_WORD = rf"(?:{_THAI}|[\u0900-\u0963\u0970]{{2,}}|[^\W\d_]{{3,}}[.\u05f3]?)"
+_ERA = r"(?:[คพ]\.ศ\. ?)"
 _IN_DIGITS = r"(\d{1,4})( ?[-/.] ?)(\d\d?) ?[-/.] ?(\d{4}|\d\d?)"
 _EASTERN = r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]?"
+_VIETNAMESE = r"(?:ngày )?(\d\d?) (?:thg|tháng) (\d\d?),? (?:năm )?(\d{4})"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.|º)?"
 _TIME = r"(?:(?:,? +|T)?\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b)?)"
 # Print is often read with no space before a time, which then must not become part of the year.
 _PRINTED = re.compile(
-    rf"(?<!\d)(?<!\d[.,/-])(?<!\b[A-Z]{{2}})(?:{_IN_DIGITS}|{_EASTERN}"
-    rf"|{_DAY}[-/ ]*(?:de |of )?{_WORD}[-/, '\u2019]*(?:de )?(?:\d{{4}}|\d\d)"
-    rf"|(?:19|20)\d\d[-/ ]{_WORD}[-/ ]\d\d?"
-    rf"|(?<![^\W\d]){_WORD}[-/ ]*{_DAY}[-/, '\u2019]+(?:\d{{4}}|\d\d))"
+    rf"(?<!\d)(?<!\d[.,/-])(?<!\b[A-Z]{{2}})(?:{_IN_DIGITS}|{_EASTERN}|{_VIETNAMESE}"
+    rf"|{_DAY}[-/ ]*(?:de |of )?{_WORD}[-/, ']*(?:de |{_ERA})?(?:\d{{4}}|\d\d(?!, ?\d{{4}}))"
+    rf"|(?:19|20)\d\d(?:\. ?|[-/ ]){_WORD}[-/ ]\d\d?"
+    rf"|(?<![^\W\d]){_WORD}[-/ ]*{_DAY}[-/, ']+(?:\d{{4}}|\d\d))"
     rf"(?:{_TIME}|(?![\d:]|[.,/-]\d))",
     re.IGNORECASE,
 )
@@ -35,35 +41,79 @@ _YEARLESS = re.compile(
     rf"(?<![\w./-])(?:\d\d?/\d\d?|\d\d?\.\d\d?\.|{_DAY} ?{_WORD}|{_WORD} ?{_DAY})(?![\w/:]|[.,]\d)"
 )
 _SHAPE = re.compile(rf"\d.*{_WORD}.*\d|{_WORD}.*\d.+\d")
+_SMALL_WORDS = re.compile(rf"(?<=\d)(?:er|º)\b| den?(?= )| [\u0433\u0440]\.?$|{_ERA}|ที่|\u060c")
+_BUDDHIST_YEARS, _BUDDHIST_ERA = range(2400, 2700), 543
 _UNLIKE = datetime(2001, 1, 1), datetime(2002, 2, 2)
-_LONGEST = 48
+_LONGEST = 60
 
 
-def dates(value: object, orders: Collection[str] = ORDERS) -> set[date]:
-    """What it can mean, if it is a whole date: "07/02/17" is three, one for each order."""
-    if not isinstance(value, str) or len(value) > _LONGEST:
-        return set()
-    read = _readings(value.strip())
-    return {day for order, day in read.items() if order in orders} or set(read.values())
+@dataclass(frozen=True)
+class Date:
+    """One date in a line, with its time."""
+
+    start: int
+    end: int
+    days: Mapping[str, date]
+    """What it can mean, by the order of its day, month and year, or by another name if it has
+    its month in words."""
+    has_century: bool
+    """If not, the century of `days` is a guess, and nothing may rest on it."""
+
+    def readings(self, orders: Collection[str] = ORDERS, near: int | None = None) -> set[date]:
+        """The days that it can be, on a page whose dates have one of these orders.
+
+        A year of two digits is put in the century that brings it nearest to the year `near`.
+        """
+        days = {self.days[order] for order in self.days if order in orders} or {*self.days.values()}
+        if self.has_century or near is None:
+            return days
+        return set(filter(None, (_in_century_near(day, near) for day in days)))
+
+
+def date_tokens(line: str) -> Iterator[Date]:
+    """The dates in a line, from left to right."""
+    plain, at = PlainLine.of(line), 0
+    text = plain.text.replace("\u00a0", " ")
+    while found := _PRINTED.search(text, at):
+        if whole := only_date(found[0]):
+            yield Date(*plain.span(*found.span()), whole.days, whole.has_century)
+        at = found.end() if whole else found.start() + 1
+
+
+def date_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The dates in a line, each with its time."""
+    return ((token.start, token.end) for token in date_tokens(text))
+
+
+def only_date(value: object) -> Date | None:
+    """The token of a text that is one date, with at most a weekday and a time."""
+    return _only_date(value) if isinstance(value, str) and len(value) <= _LONGEST else None
+
+
+def dates(value: object, orders: Collection[str] = ORDERS, beside: object = None) -> set[date]:
+    """What it can mean, if it is a whole date: "07/02/17" is three, one for each order.
+
+    If it has no century, it takes the one that brings it nearest to the date `beside`.
+    """
+    token, other = only_date(value), only_date(beside)
+    near = min(other.days.values()).year if other and other.has_century else None
+    return token.readings(orders, near) if token else set()
+
+
+def are_the_same_day(a: object, b: object, orders: Collection[str] = ORDERS) -> bool:
+    """Whether they can be, if `b` has one of these orders. Two digits are a year of any century."""
+    return bool(dates(a, beside=b) & dates(b, orders, beside=a))
 
 
 def orders_among(printed: Iterable[str]) -> frozenset[str]:
     """The orders of day, month and year that suit all of one page's dates."""
-    told = (set(_readings(each)) & ORDERS for each in printed if not re.match(r"\d{4}", each))
+    tokens = (only_date(each) for each in printed if not re.match(r"\d{4}", each))
+    told = (ORDERS.intersection(token.days) for token in tokens if token)
     return ORDERS.intersection(*filter(None, told)) or ORDERS
 
 
 def without_time(text: str) -> str:
     return re.sub(rf"{_TIME}$", "", _RUN_TOGETHER.sub(r"\1 ", text), flags=re.IGNORECASE).strip()
-
-
-def date_spans(text: str) -> Iterator[tuple[int, int]]:
-    """The dates in a line, each with its time."""
-    at = 0
-    while found := _PRINTED.search(text, at):
-        is_date = bool(dates(found[0]))
-        yield from [found.span()] * is_date
-        at = found.end() if is_date else found.start() + 1
 
 
 def yearless_spans(text: str, days: Collection[date]) -> Iterator[tuple[int, int]]:
@@ -82,37 +132,62 @@ def yearless_spans(text: str, days: Collection[date]) -> Iterator[tuple[int, int
 
 
 @lru_cache(4096)
-def _readings(text: str) -> dict[str, date]:
+def _only_date(given: str) -> Date | None:
+    text = PlainLine.of(given).text.replace("\u00a0", " ").strip()
     text = re.sub(_EASTERN, r"\1-\2-\3 ", text)
+    text = re.sub(_VIETNAMESE, r"\3-\2-\1", text, flags=re.IGNORECASE)
     text = _RUN_TOGETHER.sub(r"\1 ", text)
-    if not (found := re.search(rf"(?<![\d.:]){_IN_DIGITS}(?![\d:])", text)):
-        return _in_words(text)
-    rest = f"2001-01-01{text[found.end() :]}"
-    if not _parsed(text[: found.start()] + rest):  # more than a weekday and a time
-        return {}
-    read = {}
+    if found := re.search(rf"(?<![\d.:]){_IN_DIGITS}(?![\d:])", text):
+        rest = f"{text[: found.start()]}2001-01-01{text[found.end() :]}"
+        is_a_date = _parsed(rest) or _parsed(_in_english(rest))  # at most a weekday and a time
+        days = _in_digits(*found.group(1, 3, 4)) if is_a_date else {}
+        has_century = 4 in (len(found[1]), len(found[4]))
+    else:
+        has_century = bool(re.search(r"(?<![\d+])\d{4}(?!\d)", re.sub(rf"{_TIME} ?-\d+", "", text)))
+        days = _in_words(text, has_century)
+    return Date(0, len(given), days, has_century) if days else None
+
+
+def _in_digits(*numbers: str) -> dict[str, date]:
+    days = {}
     for order in ORDERS:
-        parts = dict(zip(order, found.group(1, 3, 4), strict=True))
+        parts = dict(zip(order, numbers, strict=True))
         if len(parts["y"]) in (2, 4) and len(parts["d"]) < 3 and len(parts["m"]) < 3:
             with suppress(ValueError):
                 year = _ENGLISH.convertyear(int(parts["y"]), len(parts["y"]) == 4)
-                read[order] = date(year, int(parts["m"]), int(parts["d"]))
-    return read
+                year -= _BUDDHIST_ERA * (year in _BUDDHIST_YEARS)  # before 29 February is tried
+                days[order] = date(year, int(parts["m"]), int(parts["d"]))
+    return days
 
 
-def _in_words(text: str) -> dict[str, date]:
+def _in_words(text: str, has_century: bool) -> dict[str, date]:
     if not _SHAPE.search(text) or len(re.findall(r"\d+", text)) < 2:
         return {}
+    spellings = {"in words": text}
+    if not has_century and re.search(_THAI, text):  # 67 is as likely the Buddhist year 2567
+        spellings["buddhist"] = re.sub(r"(?<=[ .])(?=\d\d(?![\d:]))", "25", text, count=1)
+    common = {way: re.sub(r"(?<!\d)\d{4}(?!\d)", _common_year, spellings[way]) for way in spellings}
+    days = {way: _parsed(common[way]) or _parsed(_in_english(common[way])) for way in common}
+    return {way: day for way, day in days.items() if day}
+
+
+def _common_year(year: re.Match[str]) -> str:
+    return str(int(year[0]) - _BUDDHIST_ERA) if int(year[0]) in _BUDDHIST_YEARS else year[0]
+
+
+def _in_english(text: str) -> str:
+    """With its month's English name, and without its weekday and small words."""
 
     def translated(word: re.Match[str]) -> str:
         name = plain_word(word[0])
-        is_english = _ENGLISH.month(name) or _ENGLISH.weekday(name) is not None
-        month = None if is_english else months().get(name)
+        if _ENGLISH.month(name) or _ENGLISH.weekday(name) is not None:
+            return word[0]
+        # Hebrew joins its "in" to the month's name.
+        month = months().get(name) or months().get(re.sub("^[בל]", "", name))
         return f" {_ENGLISH.MONTHS[month - 1][0]} " if month else word[0]
 
-    text = re.sub(r"(?<=\d)(?:er|º)\b| de(?= )", "", text.replace("\u2019", "'"))
-    day = _parsed(text) or _parsed(re.sub(_WORD, translated, re.sub(r"(?<=\d)\. ", " ", text)))
-    return {"in words": day} if day else {}
+    text = weekdays().sub(" ", _SMALL_WORDS.sub(" ", text))
+    return re.sub(_WORD, translated, re.sub(r"(?<=\d)\.(?=[ ,]|$)", " ", text))
 
 
 def _parsed(text: str) -> date | None:
@@ -122,3 +197,10 @@ def _parsed(text: str) -> date | None:
     except (ValueError, ArithmeticError):
         return None
     return days.pop() if len(days) == 1 else None
+
+
+def _in_century_near(day: date, year: int) -> date | None:
+    try:
+        return day.replace(year=year + (day.year - year + 50) % 100 - 50)
+    except ValueError:  # 29 February 1900
+        return None

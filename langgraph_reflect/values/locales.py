@@ -1,12 +1,12 @@
-"""Month names, currency signs and words for large numbers, from Unicode's CLDR through Babel."""
+"""Names of months, days and countries, and words for large numbers, from Unicode's CLDR."""
 
 import re
-from collections import defaultdict
+import unicodedata
 from functools import cache
 from typing import Any
 
 # Where two of them use one word differently, as with "billion", the earlier one holds.
-_LOCALES = (
+LOCALES = (
     "en_US en_GB en_IN en_AU en_CA en_SG en_NZ en_ZA en_HK de_DE de_CH fr_FR es_ES es_MX es_AR "
     "es_CO es_CL it_IT pt_BR nl_NL sv_SE da_DK nb_NO fi_FI pl_PL cs_CZ hu_HU ro_RO ru_RU uk_UA "
     "el_GR tr_TR ar_SA ar_AE he_IL hi_IN id_ID ms_MY fil_PH th_TH vi_VN ja_JP zh_CN zh_TW ko_KR"
@@ -17,12 +17,12 @@ _LOCALES = (
 def _locales() -> list[Any]:
     from babel import Locale
 
-    return [Locale.parse(name) for name in _LOCALES]
+    return [Locale.parse(name) for name in LOCALES]
 
 
 def plain_word(word: str) -> str:
     """As the tables here spell it."""
-    return word.casefold().strip(" .\u00a0\u202f\u200e\u200f")
+    return unicodedata.normalize("NFKC", word.casefold()).strip(" .'\u05f3\u0970\u200e\u200f")
 
 
 @cache
@@ -34,7 +34,22 @@ def months() -> dict[str, int]:
         for width in ("wide", "abbreviated")
         for number, name in forms[width].items()
     )
-    return {name: number for name, number in names if len(name) > 2 and not re.search(r"\d", name)}
+    return {name: number for name, number in names if len(name) > 1 and not re.search(r"\d", name)}
+
+
+@cache
+def weekdays() -> re.Pattern[str]:
+    """Matches the full name of a day of the week."""
+    forms = (form["wide"] for locale in _locales() for form in locale.days.values())
+    names = {name for form in forms for name in form.values()}
+    longest_first = sorted(names, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
+
+
+def country_names(code: str) -> list[str]:
+    """The names of the country that has this code of two letters."""
+    names = (locale.territories.get(code.upper()) for locale in _locales())
+    return list(dict.fromkeys(filter(None, names)))
 
 
 @cache
@@ -49,19 +64,3 @@ def scale_words() -> dict[str, int]:
                 if word and "0" in pattern and not (word.isascii() and len(word) < 2):
                     words[word] = len(size) - pattern.count("0")
     return words
-
-
-@cache
-def currency_signs() -> dict[str, set[str]]:
-    """The codes that each sign can stand for. A code is a sign too."""
-    from babel.numbers import get_territory_currencies
-
-    signs = defaultdict(set, {"us$": {"USD"}, "s$": {"SGD"}, "rs": {"INR"}, "円": {"JPY"}})
-    for locale in _locales():
-        for code in get_territory_currencies(locale.territory):
-            for sign in (
-                code,
-                *(each.currency_symbols.get(code) for each in (locale, _locales()[0])),
-            ):
-                signs[plain_word((sign or code).replace("\uffe5", "¥"))].add(code)
-    return dict(signs)

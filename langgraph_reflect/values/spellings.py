@@ -10,6 +10,9 @@ _WORD = re.compile(r"[^\W\d_]+")
 _TIME = re.compile(r"(\d\d?):(\d\d)(:\d\d)?(?: ?([ap])\.?m\.?)?")
 _MONTH = re.compile(r"([12]\d{3})-(0[1-9]|1[0-2])")
 _PHONE = re.compile(r"\+\d[\d ()./-]{7,}")
+NUMBER_SIGN = r"(?i:#|№|n[or]\b\.?|n[or](?=\d)|n[°º])"
+"""What says that an identifier follows, and is no part of it."""
+_LEADING_SIGN = re.compile(rf"^{NUMBER_SIGN}[:# ]*(?=\S*\d)")
 _NOTHING = re.compile(r"n/a|n\.a\.?|none|null|nil|unknown|not (?:available|applicable|specified)")
 
 
@@ -18,10 +21,16 @@ def stands_for_nothing(text: str) -> bool:
     return bool(_NOTHING.fullmatch(text.strip().lower()))
 
 
+def without_number_sign(text: str) -> str:
+    """An identifier without a leading "#" or "No."."""
+    return _LEADING_SIGN.sub("", text)
+
+
 def other_spellings(text: str, page: Iterable[str]) -> list[str]:
     """Such as "Straße" for "Strasse", or "2:30 pm" for "14:30". `page` is the printed rows."""
     text = text.strip().lower()
-    others = (*_of_words(text, page), *_of_a_time(text), *_of_a_month(text), *_of_a_phone(text))
+    others = [*_of_words(text, page), *_of_a_time(text), *_of_a_month(text), *_of_a_phone(text)]
+    others.append(without_number_sign(text))
     return [each for each in dict.fromkeys(others) if each != text]
 
 

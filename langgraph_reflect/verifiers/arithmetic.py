@@ -8,6 +8,7 @@ from langgraph_reflect.checking.records import checked_pointers
 from langgraph_reflect.checking.sums import Bill, sums_of
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.report.claims import ARITHMETIC
 from langgraph_reflect.values.check_digits import ean_holds, iban_holds, luhn_holds
 from langgraph_reflect.verifiers.protocol import Scene
 
@@ -27,7 +28,7 @@ class Arithmetic:
     otherwise, in which `*` is any item, as in `Arithmetic(total="/sum", items="/rows/*/net")`.
     """
 
-    name: ClassVar[str] = "arithmetic"
+    name: ClassVar[str] = ARITHMETIC
     items: str | None = None
     """The amount of each line."""
     quantity: str | None = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from langgraph_reflect.checking.calibration import Calibration, same_model
 from langgraph_reflect.checking.decide import Decision, decide, decide_on_print, for_an_argument
 from langgraph_reflect.checking.looks import OBJECTS, findings_in
+from langgraph_reflect.checking.seen import as_far_as_seen
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.graphs.combined.small import steps_for
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
@@ -60,14 +61,17 @@ class Decider:
         return fitted if fitted and fitted.is_for(state["case"]["drafted_by"]) else None
 
     def decide(self, state: ClaimState) -> Update:
-        filed = defaultdict(list)
+        filed, looks = defaultdict(list), {}
         for each in state["findings"]:
             filed[each["claim"]].append(each["finding"])
-        claims, still_open, reasons = [], [], dict(state["reasons"])
         for claim in state["claims"]:
             steps = steps_for(claim, state) if state["looker"] == "small" and state["steps"] else []
-            passages = _from_passages(claim, state)
-            evidence = [*filed[claim["id"]], *findings_in(steps), *passages]
+            filed[claim["id"]] += [*findings_in(steps), *_from_passages(claim, state)]
+            looks[claim["id"]] = steps
+        counted = as_far_as_seen(state["claims"], filed)
+        claims, still_open, reasons = [], [], dict(state["reasons"])
+        for claim in state["claims"]:
+            steps, evidence = looks[claim["id"]], counted[claim["id"]]
             decision = self._decision(state, claim_of(claim), evidence)
             is_cited = any(each["verifier"] == PASSAGES for each in evidence)
             confidence = None if is_cited else decision.confidence

@@ -25,8 +25,9 @@ from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import parse_entries
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report.claims import CUT, Checked, claim_of, is_doubted
-from langgraph_reflect.values.amounts import DIGITS, amounts
+from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.compare import like
+from langgraph_reflect.values.figures import DIGITS
 
 
 class _Passage(BaseModel):

@@ -1,0 +1,78 @@
+"""Evidence that agrees with a claim, or differs from it, without having seen what matters."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, Found
+from langgraph_reflect.values.amounts import amounts
+from langgraph_reflect.values.corrections import lacks_only_the_sign
+
+_IN_A_PRODUCT = 3
+
+
+def as_far_as_seen(
+    claims: Sequence[Checked], evidence: Mapping[str, Sequence[Found]]
+) -> dict[str, list[Found]]:
+    """Each claim's evidence, by its id, with two kinds of finding turned into "cannot tell".
+
+    One is a sum or a check digit that holds for a value that nothing saw. The other is a model's
+    reading that lacks only the draft's minus, which a column's heading may well supply.
+    """
+    seen = {id for id, findings in evidence.items() if any(map(_has_seen, findings))}
+    sums = defaultdict(list)
+    for claim in claims:
+        for finding in filter(_holds, evidence[claim["id"]]):
+            if finding["score"] is not None:  # a check digit has no other terms
+                sums[finding["note"]].append(claim)
+    counted = {}
+    for claim in claims:
+        findings = [_without_sign(claim, finding) for finding in evidence[claim["id"]]]
+        # Beside a dispute it supports nothing either, and it keeps a misreading from correcting.
+        is_disputed = any(f["supports"] is False and f["verifier"] != ARITHMETIC for f in findings)
+        is_known = claim["id"] in seen or is_disputed
+        counted[claim["id"]] = [
+            _cannot_tell(finding)
+            if _holds(finding) and not (is_known or _follows(claim, sums[finding["note"]], seen))
+            else finding
+            for finding in findings
+        ]
+    return counted
+
+
+def _holds(finding: Found) -> bool:
+    return finding["verifier"] == ARITHMETIC and bool(finding["supports"])
+
+
+def _has_seen(finding: Found) -> bool:
+    is_a_look = finding["verifier"] != ARITHMETIC and finding["view"] != "whole"
+    return is_a_look and bool(finding["supports"])
+
+
+def _follows(claim: Checked, sum_terms: Sequence[Checked], seen: set[str]) -> bool:
+    """Whether it is what a bill leaves unprinted, and the rest of its sum was seen."""
+    others = [term for term in sum_terms if term is not claim and not _goes_unprinted(term)]
+    is_a_product = len(sum_terms) == _IN_A_PRODUCT and any(map(_is_a_quantity, sum_terms))
+    is_one_line = len({term["id"].rpartition("/")[0] for term in sum_terms}) == 1
+    is_implied = _goes_unprinted(claim) or (is_a_product and is_one_line)
+    return is_implied and bool(others) and all(term["id"] in seen for term in others)
+
+
+def _goes_unprinted(claim: Checked) -> bool:
+    """No tax, or one of an item."""
+    return amounts(claim["value"]) <= ({0, 1} if _is_a_quantity(claim) else {0})
+
+
+def _is_a_quantity(claim: Checked) -> bool:
+    return bool(terms(claim["id"].rpartition("/")[2]) & {"quantity", "count"})
+
+
+def _without_sign(claim: Checked, finding: Found) -> Found:
+    is_read = finding["verifier"] == MODEL and finding["supports"] is False
+    if is_read and lacks_only_the_sign(claim["value"], finding["value"]):
+        return {**_cannot_tell(finding), "value": None}
+    return finding
+
+
+def _cannot_tell(finding: Found) -> Found:
+    return {**finding, "supports": None, "score": None}
