@@ -50,7 +50,10 @@ def decide(
     if decisive := [each for each in evidence if each["decisive"] and each["supports"] is not None]:
         return _decisively(claim, decisive)
     decision = _by_weight(claim, _without_yielding(evidence), calibration, cut)
-    return decision if decision.value is None else _as_far_as_shown(claim, decision, evidence)
+    is_read = any(e["verifier"] in (MODEL, TEXT) and e["value"] is not None for e in evidence)
+    if is_read and decision.value is not None:
+        return _as_far_as_shown(claim, decision, evidence)
+    return decision
 
 
 def _as_far_as_shown(claim: Claim, decision: Decision, evidence: Sequence[Found]) -> Decision:

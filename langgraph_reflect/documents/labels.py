@@ -99,7 +99,10 @@ _OWNERS = _DOCUMENT | stems("order customer tax phone account delivery tracking 
 """What an identifier can be that of."""
 _IDENTIFIERS = stems("number iban reference code sku ean isbn zip postcode")
 _SIGNED = re.compile(r"negative|minus|\bsign|debit|credit|withdraw|outflow", re.IGNORECASE)
-_IN_CENTS = re.compile(r"\b(?:in|of) (?:\w+ )?(?:cents|pence)\b|(?:minor|smallest) (?:\w+ )?unit")
+_IN_CENTS = re.compile(
+    r"^[a-z ]*(?<!and )(?<!not )\b(?:cents|minor)\.|(?<!not )\bin (?:\w+ )?(?:cents|pence)\b"
+    r"|(?:minor|smallest) (?:\w+ )?unit"
+)
 _SCALES = {"thousand": 3, "million": 6, "billion": 9}
 _FILLER = frozenset(
     "a an and amount amt are as at by for from how in is it much of on or printed shown that the "
@@ -171,7 +174,8 @@ class Wanted:
         if roles_in(about) - {"total", "number"} or is_another_figure:
             return cls(steps[-1], description)
         if is_an_argument:
-            return cls("total", f"{name}. {about}", is_plain_money=True)
+            unit = "In cents. " if cls(name).scales == (-2,) else ""
+            return cls("total", unit + about, is_plain_money=True)
         return cls(steps[-1], description, is_plain_money=len(steps) == 1)
 
     @classmethod
@@ -196,7 +200,10 @@ class Wanted:
     @property
     def is_an_identifier(self) -> bool:
         is_a_count = re.match("num(?:ber)?[ _-]?of", self.name, re.IGNORECASE)
-        return not (terms(self.name).isdisjoint(_IDENTIFIERS) or is_a_count)
+        named = terms(self.name) & (
+            {"number"} if _MONEY.search(_spaced(self.name)) else _IDENTIFIERS
+        )
+        return bool(named) and not is_a_count
 
     @property
     def speaks_of_signs(self) -> bool:
@@ -206,10 +213,7 @@ class Wanted:
     @property
     def scales(self) -> tuple[int, ...]:
         """The powers of ten that turn its value into what may be printed."""
-        first_words = f"{_spaced(self.name)} {self.description.partition('.')[0]}"
-        if _IN_CENTS.search(self.description.lower()) or re.search(
-            r"(?<!and )\b(?:cents|minor)\b", first_words
-        ):
+        if _IN_CENTS.search(f"{_spaced(self.name)}. {self.description.lower()}"):
             return (-2,)
         return 0, *(power for word, power in _SCALES.items() if word in self.words)
 

@@ -14,7 +14,7 @@ from langgraph_reflect.english.answers import contains, normalize
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import amount_spans
 from langgraph_reflect.values.compare import kind_of, same
-from langgraph_reflect.values.dates import date_spans, dates, without_time
+from langgraph_reflect.values.dates import are_the_same_day, date_spans, dates, without_time
 
 _FEWEST_ROWS = 4
 _LETTERHEAD = 8  # rows
@@ -67,9 +67,9 @@ def passage_for(question: str, pictures: Sequence[Picture], reader: Reader) -> P
 
 def says(answer: str, printed: str) -> bool:
     """Whether an answer gives this amount or date and no other, or all of these words."""
-    if days := dates(printed):
-        given = [dates(answer[slice(*span)]) for span in date_spans(answer)]
-        return bool(given) and all(days & each for each in given)
+    if dates(printed):
+        given = [answer[slice(*span)] for span in date_spans(answer)]
+        return bool(given) and all(are_the_same_day(each, printed) for each in given)
     if kind_of(printed) == "number":
         numbers = [answer[slice(*span)] for span in amount_spans(answer)]
         return bool(numbers) and all(same("number", each, printed) for each in numbers)

@@ -134,8 +134,8 @@ class Search:
         """Whether OCR read it where a visible text layer has other print, which is exact."""
         page = sighting.part.picture
         layer = next((each for each in self.layers if each.picture is page), None)
-        is_one_value = self.kind != "text" or re.fullmatch(r"(?=.*\d)\S+", self.value)
-        is_one_value = is_one_value or self.wanted.is_an_identifier
+        is_a_code = self.wanted.is_an_identifier or re.fullmatch(r"(?=.*\d)\S+", str(self.value))
+        is_one_value = self.kind != "text" or is_a_code
         if not (layer and is_one_value and isinstance(page, Page)) or layer is sighting.part:
             return False
         x, y = sighting.part.sheet.box_of(sighting.spans[:1], page.size).center

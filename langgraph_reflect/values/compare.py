@@ -90,7 +90,7 @@ def like(kind: str, example: Any, value: Any, meanings: Collection[Any] = ()) ->
 
 
 def _amount_like(example: Any, value: Any, options: Collection[Decimal]) -> Any:
-    size = min(amounts(example), default=Decimal(0))
+    size = max(amounts(example), key=abs, default=Decimal(0))
     if (old := only_amount(example)) and (scale := max(old.scales, key=abs)):
         # For "$1.2 million", 1.3 and 1,300,000 both become "$1.3 million".
         read = only_amount(value)

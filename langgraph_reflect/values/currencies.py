@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
+
+from langgraph_reflect.values.locales import table
 
 _LONGEST = 10
 _SYMBOL = "[$¢-¥\u0e3f\u20a0-\u20c0]"
@@ -77,10 +78,8 @@ def _joins(text: str, at: int) -> bool:
 
 @cache
 def _listed() -> dict[str, frozenset[str]]:
-    """The codes for each sign. To gather them from Babel's locales would take a second."""
-    rows = files(__package__).joinpath("currency_signs.tsv").read_text("utf-8").splitlines()
-    pairs = (row.split("\t") for row in rows if not row.startswith("#"))
-    listed = {sign: frozenset(codes.split()) for sign, codes in pairs}
+    """The codes for each sign."""
+    listed = {sign: frozenset(codes.split()) for sign, codes in table("currency_signs").items()}
     for sign, code in _NOT_IN_CLDR.items():
         listed[sign] = listed.get(sign, frozenset()) | {code}
     for code in frozenset().union(*listed.values()):

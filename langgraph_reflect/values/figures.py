@@ -10,7 +10,7 @@ _DECIMALS = rf"(?:[.,{_ONLY_DECIMALS}]\d+)"
 DIGITS = re.compile(
     rf"(?!0)\d{{1,3}}(?:(?:[ \u00a0{_ONLY_GROUPS}]\d{{3}})+"
     rf"|(?:[\u00a0{_ONLY_GROUPS}]\d{{2,3}})+)(?!\d){_DECIMALS}?"
-    rf"|\d+{_DECIMALS}*|(?<![^\s$£€(:=~-])\.\d+"
+    rf"|\d+{_DECIMALS}*|(?<![^\s$£€(:=~-])\.\d+(?![.,]?\d)"
 )
 """A whole figure, in groups of any kind."""
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?:\1\d{2,3})*)(?<=[.,]\d{3})")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 # Where two of them use one word differently, as with "billion", the earlier one holds.
@@ -52,15 +53,13 @@ def country_names(code: str) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
+def table(name: str) -> dict[str, str]:
+    """One of this folder's tables, which hold what would take a second to gather from Babel."""
+    rows = files(__package__).joinpath(f"{name}.tsv").read_text("utf-8").splitlines()
+    return dict(row.split("\t") for row in rows if not row.startswith("#"))
+
+
 @cache
 def scale_words() -> dict[str, int]:
-    """Each with its power of ten. Single Latin letters mean too many things."""
-    words = {}
-    for locale in reversed(_locales()):
-        for plurals in locale.compact_decimal_formats.values():
-            for size, written in (pair for each in plurals.values() for pair in each.items()):
-                pattern = written.pattern
-                word = plain_word(pattern.replace("0", "").replace("'", ""))
-                if word and "0" in pattern and not (word.isascii() and len(word) < 2):
-                    words[word] = len(size) - pattern.count("0")
-    return words
+    """Each with its power of ten."""
+    return {word: int(power) for word, power in table("scale_words").items()}

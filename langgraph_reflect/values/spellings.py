@@ -10,7 +10,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _TIME = re.compile(r"(\d\d?):(\d\d)(:\d\d)?(?: ?([ap])\.?m\.?)?")
 _MONTH = re.compile(r"([12]\d{3})-(0[1-9]|1[0-2])")
 _PHONE = re.compile(r"\+\d[\d ()./-]{7,}")
-NUMBER_SIGN = r"(?i:#|№|n[or]\b\.?|n[or](?=\d)|n[°º])"
+NUMBER_SIGN = r"(?:#|№|\b(?i:n[or]\b\.?|n[°º])|\bN[or](?=\d))"
 """What says that an identifier follows, and is no part of it."""
 _LEADING_SIGN = re.compile(rf"^{NUMBER_SIGN}[:# ]*(?=\S*\d)")
 _NOTHING = re.compile(r"n/a|n\.a\.?|none|null|nil|unknown|not (?:available|applicable|specified)")
