@@ -85,7 +85,8 @@ def _size_at_scale_of(old: Decimal, new: Decimal, is_free: bool) -> Decimal | No
     reach = 30 if old % 1 and new % 1 else 10
     if 1 < reach * old / new < reach * reach:
         return new
-    scaled = (new.scaleb(power) for power in _USUAL_SCALES)
+    # Only a share is a hundredth of its print. Any other such reading has lost its decimal mark.
+    scaled = (new.scaleb(power) for power in _USUAL_SCALES if power != -2 or old < 1)
     return next((each for each in scaled if _is_one_digit_off(old, each)), new if is_free else None)
 
 
