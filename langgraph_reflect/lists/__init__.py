@@ -1,0 +1,1 @@
+"""Lining a record's lists up with the rows that are printed."""

@@ -1,0 +1,50 @@
+"""What comes of lining a table up with the pages, in whichever way its items are laid out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from langgraph_reflect.documents.page import Print, Word
+from langgraph_reflect.lists.tables import Item, Leaf
+
+
+class Place(NamedTuple):
+    """Where a value belongs, and what stands there."""
+
+    found: Print | None = None
+    """The value's own print. For an amount, one with its digits: sign and scale are judged later."""
+    instead: Print | None = None
+    """What stands in its place, if it is not that."""
+    is_known: bool = False
+    """Whether its key has a column or a label. With neither print, that place is then empty."""
+    is_usual: bool = True
+    """False if it was found in its item's row, but not where most of its key's values are."""
+    astray: Print | None = None
+    """Its print in another key's place."""
+
+
+class Missing(NamedTuple):
+    """A printed item that the record lacks."""
+
+    words: Sequence[Word]
+    cells: Mapping[str, Sequence[Print]]
+    """By key. Only a list of plain values has several."""
+    beside: Item | None
+    """The nearest item, whose list it belongs to."""
+
+
+@dataclass
+class Layout:
+    rows: dict[Item, Sequence[Word]] = field(default_factory=dict)
+    """The print of each item that has any of its own."""
+    places: dict[Leaf, Place] = field(default_factory=dict)
+    """For the leaves of those items."""
+    missing: list[Missing] = field(default_factory=list)
+    is_tabular: bool = True
+    """Whether the items are laid out alike, so that a missing one would have been noticed."""
+
+    @property
+    def score(self) -> float:
+        """How much of the table it explains, for choosing among layouts."""
+        found = (place for place in self.places.values() if place.found)
+        return sum(1 if place.is_usual and place.is_known else 0.6 for place in found)

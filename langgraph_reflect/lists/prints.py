@@ -1,0 +1,201 @@
+"""Finding a value's prints in a few rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from langgraph_reflect.documents.alignment import UNSEEN, Frames
+from langgraph_reflect.documents.page import Pages, Print, Word, keys_of
+from langgraph_reflect.documents.search import MISREAD
+from langgraph_reflect.lists.tables import Value
+from langgraph_reflect.values.amounts import in_other_currencies, only_amount
+from langgraph_reflect.values.compare import same
+from langgraph_reflect.values.dates import dates, yearless_spans
+
+_ROWS_TO_WRAP = 3
+_RESEMBLES = 0.35 * UNSEEN  # for each character
+_USUAL_POWERS = (0, 2, -2, 3, -3, 6, -6, 9, -9)
+_JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\w[-/.]?$"), re.compile(r"[-/.]?\w")
+
+
+class Relation(NamedTuple):
+    """How a record's amount follows from its print."""
+
+    sign: int = 1
+    power: int = 0
+
+
+class Finder:
+    """Remembers what it found, since a layout is tried several times."""
+
+    def __init__(self, pages: Pages) -> None:
+        self.pages = pages
+        self._exact: dict[tuple[Value, int], Sequence[Print]] = {}
+        self._frames: dict[tuple[int, int, int], Frames] = {}
+
+    def at(self, value: Value, row: int) -> Sequence[Print]:
+        """The prints of a value that begin in a row."""
+        if not 0 <= row < len(self.pages.rows):
+            return ()
+        if (found := self._exact.get((value, row))) is None:
+            found = self._exact[value, row] = tuple(self._at(value, row))
+        return found
+
+    def within(self, value: Value, rows: range) -> list[Print]:
+        return [found for row in rows for found in self.at(value, row)]
+
+    def loosely(self, value: Value, rows: range) -> list[Print]:
+        """Prints that are harder to find: wrapped or yearless dates, and text that OCR misread.
+
+        One whose `nats` reach `MISREAD` only resembles the value.
+        """
+        rows = range(max(rows.start, 0), min(rows.stop, len(self.pages.rows)))
+        if value.kind == "date":
+            return [found for row in rows for found in self._odd_dates(value, row)]
+        if value.kind != "text" or not value.keys[0].isalnum():
+            return []
+        pages = dict.fromkeys(self.pages.rows[row].page for row in rows)
+        scans = filter(self.pages.is_scanned, pages)
+        return [found for page in scans for found in self._misread(value, page, rows)]
+
+    def _at(self, value: Value, number: int) -> Iterator[Print]:
+        row = self.pages.rows[number]
+        if value.kind == "number":
+            yield from (each for each in row.amounts if relations(value, each, self.pages))
+        elif value.kind == "date":
+            contents = self.pages.parts[row.page].contents
+            yield from (
+                each
+                for each in row.dates
+                if contents.is_the_day(each.text, value.given) and same("date", value.given, each.text)
+            )
+        is_spelt = value.kind == "text" or (isinstance(value.given, str) and value.kind != "blank")
+        if not is_spelt:
+            return
+        wanted = "".join(value.keys if value.kind == "text" else keys_of(value.given))
+        for at, word in enumerate(row.words):
+            if wanted.startswith(word.key) and (run := self._run(wanted, number, at, [])):
+                found = self.pages.print_of(run)
+                if self._is_whole(value, found):
+                    yield found
+
+    def _run(self, wanted: str, row: int, at: int, before: list[Word]) -> list[Word] | None:
+        """The words from this one on that spell `wanted`, going on below where a line ends."""
+        words, run = self.pages.rows[row].words, [*before]
+        stops = []
+        for word in words[at:]:
+            if word.is_a_sign and wanted.isalnum() and run:
+                continue
+            if run[len(before) :] and word.line != run[-1].line:
+                stops.append((len(run), wanted))
+            if not wanted.startswith(word.key):
+                break
+            run.append(word)
+            if not (wanted := wanted[len(word.key) :]):
+                return run
+        # It may also wrap where the next column begins without a gap.
+        for count, rest in [(len(run), wanted), *stops] if len(run) > len(before) else ():
+            for below, start in self._continuations(run[:count], rest):
+                if found := self._run(rest, below, start, run[:count]):
+                    return found
+        return None
+
+    def _continuations(self, run: Sequence[Word], wanted: str) -> Iterator[tuple[int, int]]:
+        """Where the next word stands under the run, with nothing between."""
+        last, rows = run[-1], self.pages.rows
+        left, right = min(word.left for word in run), max(word.right for word in run)
+        for number in range(last.row + 1, min(last.row + 1 + _ROWS_TO_WRAP, len(rows))):
+            words = rows[number].words
+            lines = {word.line for word in words if word.left < right and left < word.right}
+            for at, word in enumerate(words):
+                is_first = not at or words[at - 1].line != word.line or words[at - 1].is_a_sign
+                is_first = is_first or words[at - 1].right < left
+                if word.line in lines and is_first and wanted.startswith(word.key):
+                    yield number, at
+            if lines:
+                return
+
+    def _is_whole(self, value: Value, found: Print) -> bool:
+        """A code is not a part of a longer one, and an amount has the same marks and sign."""
+        before, after = self.pages.around(found.words)
+        if value.kind != "text":
+            is_an_amount = any(each.numbers & found.numbers for each in self.pages.rows[found.row].amounts)
+            is_an_amount = is_an_amount and value.kind == "number"
+            is_a_date = value.kind == "date" and bool(dates(found.text))
+            if is_an_amount or is_a_date:
+                return False
+        is_a_code = len(value.given.split()) == 1 and not value.given.isalpha()
+        if value.kind == "text" and not is_a_code:
+            return True
+        is_numbered = re.fullmatch(r"(?i)o\.|r\.|no", before)
+        return not ((_JOINED_BEFORE.search(before) and not is_numbered) or _JOINED_AFTER.match(after))
+
+    def _odd_dates(self, value: Value, number: int) -> Iterator[Print]:
+        days, rows = dates(value.given), self.pages.rows
+        for line in dict.fromkeys(word.line for word in rows[number].words):
+            top = self.pages.print_of(word for word in rows[number].words if word.line == line)
+            for row in rows[number + 1 : number + _ROWS_TO_WRAP]:
+                under = [w for w in row.words if w.left < top.right and top.left < w.right]
+                lines = {word.line for word in under}
+                rest = self.pages.print_of(word for word in row.words if word.line in lines)
+                for text in (f"{top.text} {rest.text}", top.text + rest.text) if under else ():
+                    if same("date", value.given, text):
+                        yield Print(top.words + rest.words, text)
+                        return
+            has_the_year = any(str(day.year) in self.pages.index for day in days)
+            has_the_year |= any(each.dates for each in rows[:number][:40])
+            for start, end in yearless_spans(top.text, days) if has_the_year else ():
+                offset = top.words[0].span.start
+                words = (w for w in top.words if start <= w.span.start - offset < end)
+                if words := tuple(words):  # type: ignore[assignment]
+                    yield Print(words, top.text[start:end])  # type: ignore[arg-type]
+
+    def _misread(self, value: Value, page: int, rows: range) -> Iterator[Print]:
+        words = [word for row in rows for word in self.pages.rows[row].words if word.page == page]
+        if not words:
+            return
+        first, last = min(w.span.row for w in words), max(w.span.row for w in words)
+        if (key := (page, first, last)) not in self._frames:
+            self._frames[key] = Frames(self.pages.parts[page].sheet, range(first, last + 1))
+        most = max(_RESEMBLES * len("".join(value.keys)), MISREAD)
+        for nats, spans in self._frames[key].matches(value.given):
+            own = [
+                word
+                for row, start, end in spans
+                for word in words
+                if word.span.row == row and word.span.start < end and start < word.span.end
+            ]
+            if own and nats < most:
+                yield self.pages.print_of(own, max(nats, 1e-3))
+
+
+def relations(value: Value, printed: Print, pages: Pages) -> set[Relation]:
+    """The ways in which an amount can follow from a print. None if their digits differ."""
+    if isinstance(value.given, str):
+        ours, theirs = only_amount(value.given), printed.amount
+        if ours and theirs and in_other_currencies(value.given, printed.text):
+            return set()
+        # It was copied as it is printed. OCR often takes one mark for the other.
+        marks = "[.,]" if pages.is_scanned(printed.words[0].page) else "[.]"
+        if ours and theirs and re.sub(marks, ".", ours.figure) == re.sub(marks, ".", theirs.figure):
+            return {Relation(a * b) for a in ours.signs for b in theirs.signs}
+    return {
+        Relation(-1 if ours * theirs < 0 else 1, power)
+        for theirs in (pages.amounts_in(printed) if printed.amount else value.amounts)
+        for ours in value.amounts
+        if (power := _power_between(abs(ours), abs(theirs))) is not None
+    }
+
+
+def _power_between(ours: Decimal, theirs: Decimal) -> int | None:
+    if ours == theirs or _is_rounded(ours, theirs):
+        return 0
+    power = ours.adjusted() - theirs.adjusted()
+    return power if power in _USUAL_POWERS and theirs and theirs.scaleb(power) == ours else None
+
+
+def _is_rounded(ours: Decimal, theirs: Decimal) -> bool:
+    """Whether one has more than cents, and the other is that to the cent."""
+    cents = [each == round(each, 2) for each in (ours, theirs)] if abs(ours - theirs) <= 0.005 else []
+    return cents.count(True) == 1
