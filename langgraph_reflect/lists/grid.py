@@ -1,0 +1,195 @@
+"""Items as rows, and keys as columns. An item may take a few lines."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from langgraph_reflect.documents.page import Print
+from langgraph_reflect.lists.assignment import assigned, candidate_rows, share_in, weights_of
+from langgraph_reflect.lists.cells import Grid, windows_of
+from langgraph_reflect.lists.columns import Column, Spot, columns_of
+from langgraph_reflect.lists.headings import headings_above
+from langgraph_reflect.lists.layout import Layout
+from langgraph_reflect.lists.missing import missing_rows
+from langgraph_reflect.lists.placing import placed
+from langgraph_reflect.lists.prints import Finder
+from langgraph_reflect.lists.tables import Item, Leaf, Table
+
+_NEARBY = {0: 1.0, -1: 0.5, 1: 0.5, -2: 0.3, 2: 0.3}
+"""What a value counts for, by its distance in rows, while the columns are not known."""
+_LEAST_SHARE, _ONE_OWN_VALUE = 0.3, 0.95
+_WEAK = 0.6
+_SAMPLE = 120  # items
+_FEW_PAIRS = 4000
+
+
+def as_grid(table: Table, finder: Finder) -> Layout:
+    """Assigns rows by shared values, learns the columns from those, and then assigns them again."""
+    aligner = _Aligner(table, finder)
+    if not (anchors := aligner.by_values()):
+        return Layout()
+    grid = aligner.grid(aligner.on_one_line(anchors))
+    if not (anchors := aligner.by_columns(grid)):
+        return Layout()
+    grid = grid if anchors == grid.anchors else aligner.grid(anchors)
+    layout = placed(table, grid, finder)
+    layout.missing = missing_rows(table, grid, layout)
+    return layout
+
+
+class _Aligner:
+    def __init__(self, table: Table, finder: Finder) -> None:
+        self._table, self._finder, self._pages = table, finder, finder.pages
+        self._weights = weights_of(table)
+        self._items = [item for item in table.items if item.filled]
+        # OCR may have lost every word by which the index would find a row.
+        scanned = [n for n, row in enumerate(self._pages.rows) if self._pages.is_scanned(row.page)]
+        every = scanned if len(scanned) * len(self._items) <= _FEW_PAIRS else []
+        self._candidates = [
+            {*candidate_rows(item, self._pages, n / len(self._items)), *every}
+            for n, item in enumerate(self._items)
+        ]
+
+    def by_values(self) -> dict[Item, int]:
+        def fit(item: Item, row: int) -> float:
+            shares = [
+                (self._weights[leaf], self._share(leaf, row), self._share_near(leaf, row))
+                for leaf in item.filled
+            ]
+            is_there = any(own for _, own, _ in shares)
+            score = sum(weight * near for weight, _, near in shares) * is_there
+            return _if_enough(score, sum(weight for weight, _, _ in shares))
+
+        return self._assigned(self._candidates, fit)
+
+    def on_one_line(self, anchors: Mapping[Item, int]) -> dict[Item, int]:
+        """Moves items of several lines to the same one: that of the key which is found most."""
+        sample = _sample(anchors)
+        found = Counter[str]()
+        for item, row in sample.items():
+            for leaf in (leaf for leaf in item.filled if self._finder.at(leaf.value, row)):
+                found[leaf.key] += self._weights[leaf] + (leaf.value.kind != "text") / 2  # type: ignore[assignment]
+        spine = max(found, key=found.__getitem__, default=None)
+        moved, taken = dict(anchors), set(anchors.values())
+        for item, row in anchors.items():
+            for leaf in (leaf for leaf in item.filled if leaf.key == spine):
+                rows = (row + step for step in _NEARBY if not step or row + step not in taken)
+                moved[item] = next((r for r in rows if self._finder.at(leaf.value, r)), row)
+                taken.add(moved[item])
+        return moved
+
+    def grid(self, anchors: Mapping[Item, int]) -> Grid:
+        """With the columns of the whole table, and a page's own where those do not fit it."""
+        windows, rows = windows_of(anchors), self._pages.rows
+        headings = headings_above(self._table, min(anchors.values()), self._pages)
+        spots = dict(self._spots(_sample(anchors), windows))
+        usual = columns_of(self._table, spots, headings)
+        by_page: dict[int, dict[Item, int]] = defaultdict(dict)
+        for item, row in anchors.items():
+            by_page[rows[row].page][item] = row
+        columns = dict.fromkeys(by_page, usual)
+        for page, own in by_page.items() if len(by_page) > 1 else ():
+            seen = dict(self._spots(_sample(own, 8), windows))
+            fitting = [any(map(partial(_fits, usual.get(leaf.key)), seen[leaf])) for leaf in seen if seen[leaf]]
+            if sum(fitting) < 0.6 * len(fitting):
+                above = headings_above(self._table, min(own.values()), self._pages)
+                columns[page] = columns_of(self._table, dict(self._spots(own, windows)), above)
+        return Grid(self._pages, dict(anchors), windows, columns, headings)
+
+    def by_columns(self, grid: Grid) -> dict[Item, int]:
+        def fit(item: Item, row: int) -> float:
+            if not 0 <= row < len(self._pages.rows):
+                return 0
+            score, most = self._fit_in_columns(item, row, grid.columns_at(row))
+            return _if_enough(score, most)
+
+        offsets = {0, *(c.offset for columns in grid.columns.values() for c in columns.values())}
+        candidates = [{row - offset for row in rows for offset in offsets} for rows in self._candidates]
+        anchors = self._assigned(candidates, fit)
+        shares = {}
+        for item, row in anchors.items():
+            score, most = self._fit_in_columns(item, row, grid.columns_at(row))
+            shares[item] = score / most
+        return _without_strays(anchors, shares)
+
+    def _fit_in_columns(self, item: Item, row: int, columns: Mapping[str, Column]) -> tuple[float, float]:
+        """Its score at a row, and the most that it could have."""
+        score = most = 0.0
+        for leaf in item.filled:
+            column, weight = columns.get(leaf.key), self._weights[leaf]
+            at = row + (column.offset if column else 0)
+            share = self._share(leaf, at)
+            if column and leaf.value.kind == "text":
+                rows = range(at - 2 * (share < 1), at + 1)
+                fits = any(_fits(column, Spot.of(p, row)) for p in self._finder.within(leaf.value, rows))
+                share = 1 if fits else 0.7 * share
+            elif share:
+                prints = self._finder.at(leaf.value, at)
+                share = 1 if any(_fits(column, Spot.of(p, row)) for p in prints) else 0.5
+            score += weight * share
+            most += weight if column or share else 0
+        return score, most or 1
+
+    def _assigned(self, candidates: Sequence[set[int]], fit: Callable[[Item, int], float]) -> dict[Item, int]:
+        scores = [
+            {row: score for row in rows if (score := fit(item, row))}
+            for item, rows in zip(self._items, candidates, strict=True)
+        ]
+        rows = assigned(scores, lambda number, row: fit(self._items[number], row))
+        return {self._items[number]: row for number, row in sorted(rows.items())}
+
+    def _spots(
+        self, anchors: Mapping[Item, int], windows: Mapping[Item, range]
+    ) -> Iterator[tuple[Leaf, list[Spot]]]:
+        for item, row in anchors.items():
+            for leaf in item.filled:
+                prints: list[Print] = self._finder.within(leaf.value, windows[item])
+                prints = prints or self._finder.loosely(leaf.value, windows[item])
+                yield leaf, list(dict.fromkeys(Spot.of(each, row) for each in prints))
+
+    def _share(self, leaf: Leaf, row: int) -> float:
+        if not 0 <= row < len(self._pages.rows):
+            return 0
+        printed = self._pages.rows[row]
+        share = share_in(leaf.value, printed.keys)
+        if share < 1 and leaf.value.kind == "text" and self._pages.is_scanned(printed.page):
+            return max(share, self._finder.likeness(leaf.value, row))
+        return share
+
+    def _share_near(self, leaf: Leaf, row: int) -> float:
+        best = 0.0
+        for step, worth in _NEARBY.items():
+            if worth > best:
+                best = max(best, worth * self._share(leaf, row + step))
+        return best
+
+
+def _fits(column: Column | None, spot: Spot) -> bool:
+    return bool(column and column.offset == spot.offset and column.reaches(spot))
+
+
+def _if_enough(score: float, most: float) -> float:
+    return score if score >= min(_LEAST_SHARE * most, _ONE_OWN_VALUE) else 0
+
+
+def _sample(anchors: Mapping[Item, int], size: int = _SAMPLE) -> dict[Item, int]:
+    return dict(list(anchors.items())[:: len(anchors) // size + 1])
+
+
+def _without_strays(anchors: Mapping[Item, int], shares: Mapping[Item, float]) -> dict[Item, int]:
+    """An item keeps no row that fits it only in part, if it is a copy or far from the others."""
+    rows = sorted(anchors.values())
+    gaps = [b - a for a, b in zip(rows, rows[1:], strict=False)]
+    reach = 3 * sorted(gaps)[len(gaps) // 2 - 1] + 3 if len(gaps) > 1 else 12
+    nearest = dict(zip(rows, map(min, [10**9, *gaps], [*gaps, 10**9]), strict=True))
+    best: dict[str, float] = defaultdict(float)
+    for item in anchors:
+        best[repr(item.given)] = max(best[repr(item.given)], shares[item])
+    copies = Counter(repr(item.given) for item in anchors)
+
+    def stays(item: Item) -> bool:
+        is_far = len(rows) > 2 and nearest[anchors[item]] > reach
+        is_weak = shares[item] < _WEAK or (len(item.filled) < 2 and copies[repr(item.given)] > 1)
+        return not (is_far and is_weak) and shares[item] > best[repr(item.given)] - 0.2
+
+    return {item: row for item, row in anchors.items() if stays(item)}

@@ -1,0 +1,158 @@
+"""Giving each value of a grid its own print, or else noting what stands in its cell."""
+
+from collections.abc import Iterator, Sequence
+
+from langgraph_reflect.documents.page import Print, Word
+from langgraph_reflect.documents.search import MISREAD
+from langgraph_reflect.lists.cells import Grid
+from langgraph_reflect.lists.columns import Spot, owner_of
+from langgraph_reflect.lists.layout import Layout, Place
+from langgraph_reflect.lists.prints import Finder
+from langgraph_reflect.lists.tables import Item, Leaf, Table
+
+_FILLS_DOWN = 60  # rows
+_NEIGHBOURS = 8  # items
+
+
+def placed(table: Table, grid: Grid, finder: Finder) -> Layout:
+    """Values in their own cells come first. The others get only what those leave."""
+    placer = _Placer(table, grid, finder)
+    steps = placer.in_its_cell, placer.in_its_row, placer.not_found
+    for step in steps:
+        for item in grid.anchors:
+            # A short value is often a part of a longer one.
+            for leaf in sorted(item.leaves, key=lambda leaf: -len(leaf.value.keys)):
+                if leaf not in placer.places and (place := step(item, leaf)):
+                    placer.places[leaf] = place
+                    placer.taken |= place.found.numbers if place.found else set()
+    rows = {item: placer.words_of(item) for item in grid.anchors}
+    found = [place for place in placer.places.values() if place.found]
+    is_tabular = 2 * sum(place.is_known and place.is_usual for place in found) >= len(found)
+    return Layout(rows, placer.places, is_tabular=is_tabular)
+
+
+class _Placer:
+    def __init__(self, table: Table, grid: Grid, finder: Finder) -> None:
+        self._grid, self._finder = grid, finder
+        self._kinds = {key: table.kind_of(key) for key in table.keys}
+        self._anchors = sorted(grid.anchors.values())
+        self._is_anchor = set(self._anchors)
+        self.places: dict[Leaf, Place] = {}
+        self.taken: set[int] = set()
+
+    def in_its_cell(self, item: Item, leaf: Leaf) -> Place | None:
+        anchor = self._grid.anchors[item]
+        columns = self._grid.columns_at(anchor)
+        if leaf.value.kind == "blank" or not (column := columns.get(leaf.key)):
+            return None
+
+        def fits(printed: Print) -> bool:
+            is_level = Spot.of(printed, anchor).offset == column.offset
+            is_its_own = owner_of(printed, column.offset, columns) == leaf.key or (
+                leaf.value.kind == "text" and column.overlap(printed) > 0
+            )
+            return is_level and is_its_own and printed.numbers.isdisjoint(self.taken)
+
+        for prints in self._prints(item, leaf):
+            if fitting := [*filter(fits, prints)]:
+                best = min(fitting, key=lambda each: (each.nats, -column.overlap(each)))
+                return Place(best, is_known=True)
+        return None
+
+    def in_its_row(self, item: Item, leaf: Leaf) -> Place | None:
+        """Where its cell has nothing else, and the print is no other key's."""
+        anchor = self._grid.anchors[item]
+        column = self._grid.columns_at(anchor).get(leaf.key)
+        if leaf.value.kind == "blank" or self._rival(item, leaf):
+            return None
+        prints = sorted(
+            (each for prints in self._prints(item, leaf) for each in prints),
+            key=lambda each: (abs(Spot.of(each, anchor).offset), each.nats),
+        )
+        for printed in (each for each in prints if each.numbers.isdisjoint(self.taken)):
+            is_under = bool(column and column.reaches(printed))
+            if not self._is_anothers(printed, item, leaf) and (is_under or not column or self._is_spare(printed, anchor, leaf)):
+                return Place(printed, is_known=bool(column), is_usual=is_under)
+        own = {n for other in item.leaves if (f := self._found(other)) for n in f.numbers}
+        if not column:  # two keys may name one print
+            return next((Place(p, is_usual=False) for p in prints if p.numbers <= own), None)
+        return self._from_above(anchor, leaf)
+
+    def not_found(self, item: Item, leaf: Leaf) -> Place:
+        anchor = self._grid.anchors[item]
+        prints = (each for prints in self._prints(item, leaf) for each in prints)
+        astray = next((each for each in prints if each.row <= anchor <= each.last_row), None)
+        instead = self._rival(item, leaf)
+        is_known = leaf.key in self._grid.columns_at(anchor)
+        if leaf.value.kind == "text" and (instead or not is_known):
+            alike = self._finder.loosely(leaf.value, self._grid.windows[item])
+            alike = [p for p in alike if p.nats >= MISREAD and (not instead or p.numbers & instead.numbers)]
+            instead = next(iter(alike), instead)
+        if leaf.value.kind == "blank" and not is_known:
+            instead = self._left_over(item, leaf)
+        return Place(None, instead, is_known, astray=astray)
+
+    def words_of(self, item: Item) -> Sequence[Word]:
+        anchor = self._grid.anchors[item]
+        prints = (p for leaf in item.leaves for p in self.places[leaf][:2] if p)
+        words = {word for p in prints for word in p.words if word.row in self._grid.windows[item]}
+        return sorted(words) or self._grid.pages.rows[anchor].words
+
+    def _prints(self, item: Item, leaf: Leaf) -> Iterator[Sequence[Print]]:
+        """The exact ones, and only if those will not do the others."""
+        if leaf.value.kind != "blank":
+            rows = self._grid.windows[item]
+            yield self._finder.within(leaf.value, rows)
+            yield [each for each in self._finder.loosely(leaf.value, rows) if each.nats < MISREAD]
+
+    def _found(self, leaf: Leaf) -> Print | None:
+        return self.places[leaf].found if leaf in self.places else None
+
+    def _rival(self, item: Item, leaf: Leaf) -> Print | None:
+        """What its cell holds that no value has taken. A dash is nothing."""
+        anchor, kind = self._grid.anchors[item], leaf.value.kind
+        kind = self._kinds[leaf.key] if kind == "blank" else kind
+        read = self._grid.reading(leaf.key, kind, anchor, self.taken)
+        if not read or (read.row != anchor and read.row in self._is_anchor):
+            return None
+        return None if all(word.is_a_sign for word in read.words) else read
+
+    def _is_anothers(self, printed: Print, item: Item, leaf: Leaf) -> bool:
+        """Whether it stands in the cell of a key that has no print yet."""
+        anchor = self._grid.anchors[item]
+        owner = owner_of(printed, Spot.of(printed, anchor).offset, self._grid.columns_at(anchor))
+        return any(other.key == owner != leaf.key and not self._found(other) for other in item.leaves)
+
+    def _is_spare(self, printed: Print, anchor: int, leaf: Leaf) -> bool:
+        """Whether its column may be the key's second, as credits' is: few rows fill both."""
+        first = max(self._anchors.index(anchor) - _NEIGHBOURS, 0) if len(self._anchors) < 2000 else 0
+        offset, both = printed.row - anchor, []
+        for other in self._anchors[first : first + 2 * _NEIGHBOURS]:
+            if other != anchor and self._grid.words_in(leaf.key, other):
+                words = self._grid.cells_in(other + offset, offset).get(None, [])
+                both.append(any(w.left < printed.right and printed.left < w.right and w.number not in self.taken for w in words))
+        return 2 * sum(both) <= len(both) or len(both) < 2
+
+    def _from_above(self, anchor: int, leaf: Leaf) -> Place | None:
+        """A date or a name may be printed once for several rows. An amount is not."""
+        if leaf.value.kind == "number" and not isinstance(leaf.value.given, str | int):
+            return None
+        for row in range(anchor - 1, max(anchor - _FILLS_DOWN, -1), -1):
+            if words := self._grid.words_in(leaf.key, row):
+                rows = range(words[0].row - 2, words[0].row + 1)
+                prints = (p for p in self._finder.within(leaf.value, rows) if words[0] in p.words)
+                return next((Place(each, is_known=True, is_usual=False) for each in prints), None)
+        return None
+
+    def _left_over(self, item: Item, leaf: Leaf) -> Print | None:
+        """For the one blank of an item without headings, a part of its row that no value took."""
+        blanks = [other for other in item.leaves if other.value.kind == "blank"]
+        if blanks != [leaf] or self._grid.headings:
+            return None
+        row = self._grid.pages.rows[self._grid.anchors[item]]
+        free = [word for word in row.words if word.number not in self.taken and not word.is_a_sign]
+        figures = [p for p in row.amounts if not p.nats and p.numbers.isdisjoint(self.taken)]
+        letters = [word for word in free if len(word.key) > 2 and word.key.isalpha()]
+        if letters and self._kinds[leaf.key] != "number":
+            return self._grid.pages.print_of(free)
+        return figures[-1] if figures else None
