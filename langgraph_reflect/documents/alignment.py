@@ -33,12 +33,13 @@ class Match(NamedTuple):
 class Frames:
     """All of a sheet's frames in reading order, with an empty one before and after each line."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, rows: range | None = None) -> None:
+        """With `rows`, of those alone."""
         self._cells: list[tuple[int, Cell, int]] = []
         self._seen: dict[str, list[tuple[int, float]]] = defaultdict(list)
         splitting: list[float] = []
-        for row, cells in enumerate(sheet.rows):
-            for cell in cells:
+        for row in rows or range(len(sheet.rows)):
+            for cell in sheet.rows[row]:
                 first = len(splitting) + 1
                 self._cells.append((row, cell, first))
                 frames = [{BLANK: 0.0}, *cell.line.frames, {BLANK: 0.0}]

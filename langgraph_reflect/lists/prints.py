@@ -14,6 +14,7 @@ from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.dates import dates, yearless_spans
 
 _ROWS_TO_WRAP = 3
+_PIECE = 3  # letters
 _RESEMBLES = 0.35 * UNSEEN  # for each character
 _USUAL_POWERS = (0, 2, -2, 3, -3, 6, -6, 9, -9)
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\w[-/.]?$"), re.compile(r"[-/.]?\w")
@@ -58,6 +59,14 @@ class Finder:
         pages = dict.fromkeys(self.pages.rows[row].page for row in rows)
         scans = filter(self.pages.is_scanned, pages)
         return [found for page in scans for found in self._misread(value, page, rows)]
+
+    def likeness(self, value: Value, row: int) -> float:
+        """How much of a text a row holds, if OCR has lost its spaces or a few of its letters."""
+        printed = "".join(word.key for word in self.pages.rows[row].words)
+        wanted = "".join(value.keys)
+        pieces = [wanted[at : at + _PIECE] for at in range(len(wanted) - _PIECE + 1)]
+        share = sum(piece in printed for piece in pieces) / len(pieces) if len(pieces) > 1 else 0
+        return share if share > 0.3 else 0
 
     def _at(self, value: Value, number: int) -> Iterator[Print]:
         row = self.pages.rows[number]

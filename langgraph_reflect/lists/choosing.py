@@ -1,0 +1,31 @@
+"""Trying the ways in which a table can be laid out, and keeping the one that explains most."""
+
+from collections.abc import Iterator
+
+from langgraph_reflect.documents.page import Pages
+from langgraph_reflect.lists.grid import as_grid
+from langgraph_reflect.lists.layout import Layout
+from langgraph_reflect.lists.prints import Finder
+from langgraph_reflect.lists.tables import Table
+from langgraph_reflect.lists.views import in_panels, transposed
+
+_ENOUGH = 0.9
+_CLEARLY_BETTER = 1.05
+
+
+def layout_of(table: Table, pages: Pages) -> Layout:
+    """A plain grid is the commonest, and another layout is tried only if that leaves much over."""
+    best = as_grid(table, Finder(pages))
+    values = sum(len(item.filled) for item in table.items)
+    others = _other_layouts(table, pages, best)
+    while best.score < _ENOUGH * values and (other := next(others, None)):
+        best = other if other.score > _CLEARLY_BETTER * best.score else best
+    return best
+
+
+def _other_layouts(table: Table, pages: Pages, grid: Layout) -> Iterator[Layout]:
+    if turned := transposed(table, pages):
+        yield as_grid(table, Finder(turned))
+    rows = {word.row for words in grid.rows.values() for word in words}
+    if len(grid.rows) < len(table.items) and (panels := in_panels(pages, rows)):
+        yield as_grid(table, Finder(panels))

@@ -1,0 +1,93 @@
+"""How a key's values follow from their print, and a print written as the record would have it."""
+
+import re
+from collections import Counter, defaultdict
+from decimal import Decimal
+from typing import Any
+
+from langgraph_reflect.checking.records import steps_of
+from langgraph_reflect.documents.page import Pages, Print, keys_of
+from langgraph_reflect.lists.layout import Layout, Missing
+from langgraph_reflect.lists.prints import Relation, relations
+from langgraph_reflect.lists.tables import Leaf, Table
+from langgraph_reflect.values.amounts import nearest
+from langgraph_reflect.values.compare import like
+from langgraph_reflect.values.spellings import stands_for_nothing
+
+_IN_HUNDREDTHS = re.compile(r"(?i)cent|minor|pence|rate|%|pct|share|ratio|fraction")
+
+
+class Conventions:
+    """What holds down a column, such as debits being negative, is right for each of its rows."""
+
+    def __init__(self, table: Table, layout: Layout, pages: Pages) -> None:
+        self._table, self._layout, self._pages = table, layout, pages
+        self._relations: dict[tuple[str, bool], Counter[Relation]] = defaultdict(Counter)
+        self._meanings: dict[tuple[str, str], Counter[Any]] = defaultdict(Counter)
+        self._examples: dict[str, Any] = {}
+        for leaf, place in layout.places.items():
+            if place.found:
+                self._examples.setdefault(leaf.key, leaf.value.given)
+            if place.found and leaf.value.kind == "number" and any(leaf.value.amounts):
+                own = relations(leaf.value, place.found, pages)
+                self._relations[leaf.key, place.is_usual].update(own)
+            if place.instead and leaf.value.kind == "text":
+                self._meanings[leaf.key, _plain(place.instead)][leaf.value.given] += 1
+
+    def holds(self, leaf: Leaf, found: Print, is_usual: bool) -> bool:
+        """Whether an amount has the sign and scale that its column gives that print."""
+        if leaf.value.kind != "number" or not any(leaf.value.amounts):
+            return True
+        return self._relation(leaf.key, is_usual) in relations(leaf.value, found, self._pages)
+
+    def stands_for(self, key: str, printed: Print) -> Any:
+        """The value that most items give for this print, as "high" for "H". None if none does."""
+        counts = self._meanings.get((key, _plain(printed)), Counter()).most_common(2)
+        is_clear = counts and counts[0][1] > max(1, counts[-1][1] * (len(counts) > 1))
+        return counts[0][0] if is_clear else None
+
+    def written(self, key: str, printed: Print, old: Any = None, is_usual: bool = True) -> Any:
+        """A print in the type and form of a key's values. None if it has none."""
+        example = self._examples.get(key) if old is None else old
+        kind = self._table.kind_of(key) if old is None or not printed.amount else "number"
+        if stands_for_nothing(printed.text):
+            return None
+        if kind == "date":
+            days = self._pages.dates_in(printed, str(example))
+            return like("date", example or "2000-01-01", printed.text, days) if days else None
+        is_a_number = isinstance(example, int | float) or (example is None and kind == "number")
+        if not is_a_number:
+            return self.stands_for(key, printed) or printed.text
+        sign, power = self._relation(key, is_usual)
+        options = {sign * each.scaleb(power) for each in self._pages.amounts_in(printed)}
+        if (amount := nearest(options, Decimal(str(example or 1)))) is None:
+            return None
+        return int(amount) if isinstance(example, int) and amount == int(amount) else float(amount)
+
+    def item_from(self, missing: Missing) -> Any:
+        """The item as it is read from a row's cells."""
+        item: dict[str, Any] = {}
+        for key in self._table.keys:
+            values = [self.written(key, printed) for printed in missing.cells.get(key, ())]
+            *path, last = ["", *steps_of(key.removesuffix("/*"))]
+            holder = item
+            for step in path:
+                holder = holder.setdefault(step, {})
+            is_a_list = key.endswith("/*")
+            holder[last] = [v for v in values if v is not None] if is_a_list else next(iter(values), None)
+        is_a_row = self._table.items and isinstance(self._table.items[0].given, list)
+        return list(item[""].values()) if is_a_row else item.get("")
+
+    def _relation(self, key: str, is_usual: bool) -> Relation:
+        """The commonest, unless it is too rare or too odd to be meant."""
+        counts = self._relations[key, is_usual]
+        usual = max(counts, key=lambda each: (counts[each], each == Relation()), default=Relation())
+        if usual.power in (2, -2) and not _IN_HUNDREDTHS.search(key + self._table.description_of(key)):
+            return Relation()  # as from a decimal comma that was dropped
+        shared = sum(others[usual] for others in self._relations.values())
+        is_told = usual.sign < 0 and re.search(r"(?i)negative|debit|discount", key + self._table.description_of(key))
+        return usual if shared > 1 or is_told else Relation()
+
+
+def _plain(printed: Print) -> str:
+    return "".join(keys_of(printed.text))
