@@ -19,9 +19,7 @@ from langgraph_reflect.images.regions import Region
 from langgraph_reflect.values.amount_tokens import Amount
 
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(
-    rf"\d+(?:[.,]\d+)*|[{_IDEOGRAPH}]|[^\W\d_{_IDEOGRAPH}]+|(?<!\S)[^\w\s]+(?!\S)"
-)
+_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_IDEOGRAPH}]|[^\W\d_{_IDEOGRAPH}]+|(?<!\S)[^\w\s]+(?!\S)")
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 
 

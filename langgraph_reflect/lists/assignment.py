@@ -43,13 +43,24 @@ def candidate_rows(item: Item, pages: Pages, place: float) -> set[int]:
     holding = sorted((pages.index[key] for key in keys), key=len)
     rows = {row for each in holding[:8] if len(each) <= _RARE for row in each}
     # One rare value may be the wrong one, so the rest get their say too.
-    common = [key for key in sorted(keys, key=lambda k: len(pages.index[k])) if len(pages.index[key]) > _RARE]
+    common = [
+        key
+        for key in sorted(keys, key=lambda k: len(pages.index[k]))
+        if len(pages.index[key]) > _RARE
+    ]
     if common and len(holding) - len(common) < 3:
         every = pages.index[common[0]]
         middle = round(place * len(every))
         near = every[max(middle - 100, 0) : middle + 100]
         held = (-len(keys & pages.rows[row].keys) for row in near)
-        ranked = sorted(zip(held, (abs(row - every[min(middle, len(every) - 1)]) for row in near), near, strict=True))
+        ranked = sorted(
+            zip(
+                held,
+                (abs(row - every[min(middle, len(every) - 1)]) for row in near),
+                near,
+                strict=True,
+            )
+        )
         rows |= {row for *_, row in ranked[:_MOST_CANDIDATES]}
     return rows
 
@@ -65,7 +76,9 @@ def assigned(scores: Scores, fit: Callable[[int, int], float]) -> dict[int, int]
         expected = [[ranked[item]] if item in ranked else [] for item in range(len(scores))]
         pitch = 1.0
     else:
-        pitch = median((b - a) / (j - i) for (i, a), (j, b) in zip(backbone, backbone[1:], strict=False))
+        pitch = median(
+            (b - a) / (j - i) for (i, a), (j, b) in zip(backbone, backbone[1:], strict=False)
+        )
         expected = [_expected(item, backbone, pitch) for item in range(len(scores))]
     nudged = []
     for item, (own, near) in enumerate(zip(scores, expected, strict=True)):

@@ -87,10 +87,14 @@ def columns_of(
     places.sort(key=lambda place: (place.column.offset, place.column.left))
     keys = list(table.keys)
     fits = np.array([[fit_of(table, key, " ".join(p.heading)) for p in places] for key in keys])
-    votes = np.array([[p.options[key].votes if key in p.options else 0 for p in places] for key in keys])
+    votes = np.array(
+        [[p.options[key].votes if key in p.options else 0 for p in places] for key in keys]
+    )
     sizes = np.array([counts[key] for key in keys])[:, None]
     votes = np.where(votes >= _LEAST_SHARE * sizes, votes, 0)
-    gains = votes + np.where((votes > 0) | (fits >= _LEAST_FIT), fits * (_OUTWEIGHS * sizes + 0.3), 0)
+    gains = votes + np.where(
+        (votes > 0) | (fits >= _LEAST_FIT), fits * (_OUTWEIGHS * sizes + 0.3), 0
+    )
     # Where all else is equal, keys are in the order of their columns.
     in_order = np.outer(np.linspace(0, 0.1, len(keys)), np.linspace(0, 1, len(places)))
     pairs = zip(*linear_sum_assignment(gains + in_order * (gains > 0), maximize=True), strict=True)
@@ -133,7 +137,11 @@ def _options(seen: Sequence[Sequence[Spot]]) -> Iterator[Column]:
 
 def _voters(seed: Spot, seen: Sequence[Sequence[Spot]]) -> Iterator[Spot]:
     for spots in seen:
-        level = (s for s in spots if s.offset == seed.offset and s.left < seed.right and seed.left < s.right)
+        level = (
+            s
+            for s in spots
+            if s.offset == seed.offset and s.left < seed.right and seed.left < s.right
+        )
         if spot := min(level, key=lambda each: abs(each.left - seed.left), default=None):
             yield spot
 

@@ -74,7 +74,9 @@ class Conventions:
             for step in path:
                 holder = holder.setdefault(step, {})
             is_a_list = key.endswith("/*")
-            holder[last] = [v for v in values if v is not None] if is_a_list else next(iter(values), None)
+            holder[last] = (
+                [v for v in values if v is not None] if is_a_list else next(iter(values), None)
+            )
         is_a_row = self._table.items and isinstance(self._table.items[0].given, list)
         return list(item[""].values()) if is_a_row else item.get("")
 
@@ -82,10 +84,14 @@ class Conventions:
         """The commonest, unless it is too rare or too odd to be meant."""
         counts = self._relations[key, is_usual]
         usual = max(counts, key=lambda each: (counts[each], each == Relation()), default=Relation())
-        if usual.power in (2, -2) and not _IN_HUNDREDTHS.search(key + self._table.description_of(key)):
+        if usual.power in (2, -2) and not _IN_HUNDREDTHS.search(
+            key + self._table.description_of(key)
+        ):
             return Relation()  # as from a decimal comma that was dropped
         shared = sum(others[usual] for others in self._relations.values())
-        is_told = usual.sign < 0 and re.search(r"(?i)negative|debit|discount", key + self._table.description_of(key))
+        is_told = usual.sign < 0 and re.search(
+            r"(?i)negative|debit|discount", key + self._table.description_of(key)
+        )
         return usual if shared > 1 or is_told else Relation()
 
 

@@ -36,22 +36,32 @@ def _fit(table: Table, row: int, pages: Pages, is_the_only: bool) -> float:
 
 def _under(table: Table, headings: Sequence[Print], end: int, pages: Pages) -> Iterator[Missing]:
     keys: dict[int, str] = {}
-    pairs = [(fit_of(table, key, line.text), n, key) for n, line in enumerate(headings) for key in table.keys]
+    pairs = [
+        (fit_of(table, key, line.text), n, key)
+        for n, line in enumerate(headings)
+        for key in table.keys
+    ]
     for fit, number, key in sorted(pairs, key=lambda pair: -pair[0]):
         if fit >= _LEAST_FIT and number not in keys and key not in keys.values():
             keys[number] = key
     last = headings[0].row
     for number in range(last + 1, end):
         row = pages.rows[number]
-        if row.page != pages.rows[last].page or (number - last > _MOST_BETWEEN and len(headings) < _WIDE):
+        if row.page != pages.rows[last].page or (
+            number - last > _MOST_BETWEEN and len(headings) < _WIDE
+        ):
             return
         cells: dict[int, Print] = {}
         for line in lines_in(row.words, pages):
             under = max(headings, key=lambda h: min(h.right, line.right) - max(h.left, line.left))
             whole = (each for each in (*row.amounts, *row.dates) if each.words == line.words)
             cells.setdefault(headings.index(under), next(whole, line))
-        if {"total", "subtotal"} & roles_in(next(iter(cells.values())).text if cells else "") and len(cells) > 1:
+        if {"total", "subtotal"} & roles_in(
+            next(iter(cells.values())).text if cells else ""
+        ) and len(cells) > 1:
             return
-        if len(cells) >= max(0.6 * len(headings), 2) and any(word.key[0].isdecimal() for word in row.words):
+        if len(cells) >= max(0.6 * len(headings), 2) and any(
+            word.key[0].isdecimal() for word in row.words
+        ):
             last = number
             yield Missing(row.words, {keys[n]: [cells[n]] for n in cells if n in keys}, None)

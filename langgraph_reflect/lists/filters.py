@@ -21,7 +21,9 @@ _SELECTS = re.compile(
     re.IGNORECASE,
 )
 _ONCE = re.compile(r"\b(?:once|unique|distinct|duplicates?)\b", re.IGNORECASE)
-_BY_SIGN = frozenset("debit credit withdrawal deposit payment refund expense spending income".split())
+_BY_SIGN = frozenset(
+    "debit credit withdrawal deposit payment refund expense spending income".split()
+)
 _SORTS = 2
 
 
@@ -34,7 +36,9 @@ def selects_rows(table: Table, question: str) -> bool:
 
 def counts_copies_once(table: Table, question: str) -> bool:
     nodes = table.schema.nodes_at(table.lists[0]) if table.schema else []
-    return any(node.get("uniqueItems") for node in nodes) or bool(_ONCE.search(_asked(table, question)))
+    return any(node.get("uniqueItems") for node in nodes) or bool(
+        _ONCE.search(_asked(table, question))
+    )
 
 
 def rule_for(table: Table, question: str) -> Callable[[Any], bool]:
@@ -73,7 +77,9 @@ def _is_allowed(table: Table, key: str, value: Any) -> bool:
         if is_a_number and not low <= value <= high:
             return False
         above, below = (node.get(f"exclusive{name}") for name in ("Minimum", "Maximum"))
-        if is_a_number and ((above is not None and value <= above) or (below is not None and value >= below)):
+        if is_a_number and (
+            (above is not None and value <= above) or (below is not None and value >= below)
+        ):
             return False
     return True
 

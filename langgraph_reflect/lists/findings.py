@@ -39,11 +39,23 @@ def findings_on_lists(
         for table in tables
         if table.items or "*" not in table.pattern
     }
-    inside = tuple(f"{pointer}/" for table in tables if "*" not in table.pattern for pointer in table.lists)
-    fields = {at: value_of(value) for at, value in leaves(record) if not at.startswith(inside) and not isinstance(value, bool)}
+    inside = tuple(
+        f"{pointer}/" for table in tables if "*" not in table.pattern for pointer in table.lists
+    )
+    fields = {
+        at: value_of(value)
+        for at, value in leaves(record)
+        if not at.startswith(inside) and not isinstance(value, bool)
+    }
     rows = {item: words for layout in layouts.values() for item, words in layout.rows.items()}
     for table, layout in layouts.items():
-        others = {w.number for other in layouts.values() if other is not layout for words in other.rows.values() for w in words}
+        others = {
+            w.number
+            for other in layouts.values()
+            if other is not layout
+            for words in other.rows.values()
+            for w in words
+        }
         yield from _List(table, layout, pages, question, readable).findings(others, fields, rows)
 
 
@@ -55,7 +67,9 @@ class _List:
     question: str
     readable: frozenset[str]
 
-    def findings(self, others: set[int], fields: Mapping[str, Value], rows: Mapping[Item, Sequence[Any]]) -> Iterator[Finding]:
+    def findings(
+        self, others: set[int], fields: Mapping[str, Value], rows: Mapping[Item, Sequence[Any]]
+    ) -> Iterator[Finding]:
         """`others` are the words that other tables have taken, and `fields` the values outside lists."""
         if reason := self._why_unreadable():
             pointers = [leaf.pointer for item in self.table.items for leaf in item.leaves]
@@ -75,10 +89,21 @@ class _List:
                 yield from values
             if surplus:
                 yield surplus
-                against[item.list].append(Finding(item.list, False, None, _AGAINST, surplus.region, f"{item.pointer}: {surplus.note}"))
+                against[item.list].append(
+                    Finding(
+                        item.list,
+                        False,
+                        None,
+                        _AGAINST,
+                        surplus.region,
+                        f"{item.pointer}: {surplus.note}",
+                    )
+                )
         missing = [row for row in self.layout.missing if not self._is_anothers(row, others, fields)]
         belongs = rule_for(self.table, self.question)
-        proposed = [(row, item) for row in missing if belongs(item := judge.conventions.item_from(row))]
+        proposed = [
+            (row, item) for row in missing if belongs(item := judge.conventions.item_from(row))
+        ]
         proposed = self._without_copies(proposed)
         is_filtered = bool(proposed) and selects_rows(self.table, self.question)
         for row, item in () if is_filtered else proposed:
@@ -90,7 +115,9 @@ class _List:
             if against[pointer]:
                 yield from against[pointer]
             elif is_filtered:
-                yield Finding(pointer, None, note="it leaves out printed rows, as it may have been asked to")
+                yield Finding(
+                    pointer, None, note="it leaves out printed rows, as it may have been asked to"
+                )
             elif is_whole:
                 yield Finding(pointer, True, score=_SUPPORTED, note="each printed row has its item")
             else:
@@ -101,11 +128,18 @@ class _List:
         on = {words[0].page for words in self.layout.rows.values()} or set(range(len(pages.parts)))
         if not any(map(pages.is_scanned, on)):
             return None
-        texts = [leaf for item in self.table.items for leaf in item.leaves if leaf.value.kind == "text"]
-        if 2 * sum(not self.readable.issuperset(folded(leaf.value.given)) for leaf in texts) > len(texts):
+        texts = [
+            leaf for item in self.table.items for leaf in item.leaves if leaf.value.kind == "text"
+        ]
+        if 2 * sum(not self.readable.issuperset(folded(leaf.value.given)) for leaf in texts) > len(
+            texts
+        ):
             return "the recogniser does not know its script"
         lines = [line for page in on for line in pages.parts[page].sheet.lines]
-        exact = sum(bool(leaf in places and (found := places[leaf].found) and not found.nats) for leaf in texts)
+        exact = sum(
+            bool(leaf in places and (found := places[leaf].found) and not found.nats)
+            for leaf in texts
+        )
         is_blurred = mean(line.confidence for line in lines) < 0.93 if lines else True
         if len(texts) >= _ENOUGH_TO_TELL and exact < (1 - _POOR) * len(texts) and is_blurred:
             return "the print is too poorly read to tell"
@@ -115,26 +149,48 @@ class _List:
         """Findings on its values, and one on the item if it is one too many."""
         if not item.filled:
             return [], None
-        if not copy and (values := self._anywhere(item)) and (not self.layout.is_tabular or len(self.layout.rows) < len(self.table.items) / 2):
+        if (
+            not copy
+            and (values := self._anywhere(item))
+            and (not self.layout.is_tabular or len(self.layout.rows) < len(self.table.items) / 2)
+        ):
             return values, None
         unsure = [Finding(leaf.pointer, None, note="its item has no row") for leaf in item.leaves]
         if not (copy or self.layout.rows):
-            return [Finding(leaf.pointer, False, score=0.8, note="it is not printed") for leaf in item.filled], None
-        note = f"it is {copy.pointer} again, which is printed once" if copy else "no printed row is left for it"
+            return [
+                Finding(leaf.pointer, False, score=0.8, note="it is not printed")
+                for leaf in item.filled
+            ], None
+        note = (
+            f"it is {copy.pointer} again, which is printed once"
+            if copy
+            else "no printed row is left for it"
+        )
         at = self.table.items.index(item) if len(self.table.items) < 2000 else 0
-        near = copy or min(self.layout.rows, key=lambda other: abs(int(other.pointer.rpartition("/")[2]) - at))
+        near = copy or min(
+            self.layout.rows, key=lambda other: abs(int(other.pointer.rpartition("/")[2]) - at)
+        )
         region = self.pages.region(item.pointer, self.layout.rows[near])
         return unsure, Finding(item.pointer, False, None, _AGAINST, region, note)
 
     def _anywhere(self, item: Item) -> list[Finding]:
         """For items that share their rows, as in a sentence. Empty unless one row has all of it."""
         finder, index = Finder(self.pages), self.pages.index
-        rarest = min((index.get(key, []) for leaf in item.filled for key in leaf.value.keys[:1]), key=len)
+        rarest = min(
+            (index.get(key, []) for leaf in item.filled for key in leaf.value.keys[:1]), key=len
+        )
         for row in rarest[:50]:
             prints = [finder.within(leaf.value, range(row - 1, row + 2)) for leaf in item.filled]
             if all(prints):
                 return [
-                    Finding(leaf.pointer, True, None, 0.88, self.pages.region(leaf.pointer, each.words), f"printed as {each.text!r}")
+                    Finding(
+                        leaf.pointer,
+                        True,
+                        None,
+                        0.88,
+                        self.pages.region(leaf.pointer, each.words),
+                        f"printed as {each.text!r}",
+                    )
                     for leaf, (each, *_) in zip(item.filled, prints, strict=True)
                 ]
         return []
@@ -146,10 +202,23 @@ class _List:
         """Whether another list has it, or a field outside the lists, as `shipping` may."""
         if 2 * sum(word.number in others for word in row.words) > len(row.words):
             return True
-        amounts = {abs(a) for cell in row.cells.values() for p in cell if p.amount for a in self.pages.amounts_in(p)}
-        label = " ".join(word.key for word in self.pages.rows[row.words[0].row].words if word.key.isalpha()) if row.words[0].row < len(self.pages.rows) else ""
+        amounts = {
+            abs(a)
+            for cell in row.cells.values()
+            for p in cell
+            if p.amount
+            for a in self.pages.amounts_in(p)
+        }
+        label = (
+            " ".join(
+                word.key for word in self.pages.rows[row.words[0].row].words if word.key.isalpha()
+            )
+            if row.words[0].row < len(self.pages.rows)
+            else ""
+        )
         return any(
-            amounts & set(map(abs, value.amounts)) and Wanted(pointer.rpartition("/")[2]).fit(label) > Fit.NONE
+            amounts & set(map(abs, value.amounts))
+            and Wanted(pointer.rpartition("/")[2]).fit(label) > Fit.NONE
             for pointer, value in fields.items()
         )
 

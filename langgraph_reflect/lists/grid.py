@@ -90,7 +90,11 @@ class _Aligner:
         columns = dict.fromkeys(by_page, usual)
         for page, own in by_page.items() if len(by_page) > 1 else ():
             seen = dict(self._spots(_sample(own, 8), windows))
-            fitting = [any(map(partial(_fits, usual.get(leaf.key)), seen[leaf])) for leaf in seen if seen[leaf]]
+            fitting = [
+                any(map(partial(_fits, usual.get(leaf.key)), seen[leaf]))
+                for leaf in seen
+                if seen[leaf]
+            ]
             if sum(fitting) < 0.6 * len(fitting):
                 above = headings_above(self._table, min(own.values()), self._pages)
                 columns[page] = columns_of(self._table, dict(self._spots(own, windows)), above)
@@ -104,7 +108,9 @@ class _Aligner:
             return _if_enough(score, most)
 
         offsets = {0, *(c.offset for columns in grid.columns.values() for c in columns.values())}
-        candidates = [{row - offset for row in rows for offset in offsets} for rows in self._candidates]
+        candidates = [
+            {row - offset for row in rows for offset in offsets} for rows in self._candidates
+        ]
         anchors = self._assigned(candidates, fit)
         shares = {}
         for item, row in anchors.items():
@@ -112,7 +118,9 @@ class _Aligner:
             shares[item] = score / most
         return _without_strays(anchors, shares)
 
-    def _fit_in_columns(self, item: Item, row: int, columns: Mapping[str, Column]) -> tuple[float, float]:
+    def _fit_in_columns(
+        self, item: Item, row: int, columns: Mapping[str, Column]
+    ) -> tuple[float, float]:
         """Its score at a row, and the most that it could have."""
         score = most = 0.0
         for leaf in item.filled:
@@ -121,7 +129,9 @@ class _Aligner:
             share = self._share(leaf, at)
             if column and leaf.value.kind == "text":
                 rows = range(at - 2 * (share < 1), at + 1)
-                fits = any(_fits(column, Spot.of(p, row)) for p in self._finder.within(leaf.value, rows))
+                fits = any(
+                    _fits(column, Spot.of(p, row)) for p in self._finder.within(leaf.value, rows)
+                )
                 share = 1 if fits else 0.7 * share
             elif share:
                 prints = self._finder.at(leaf.value, at)
@@ -130,7 +140,9 @@ class _Aligner:
             most += weight if column or share else 0
         return score, most or 1
 
-    def _assigned(self, candidates: Sequence[set[int]], fit: Callable[[Item, int], float]) -> dict[Item, int]:
+    def _assigned(
+        self, candidates: Sequence[set[int]], fit: Callable[[Item, int], float]
+    ) -> dict[Item, int]:
         scores = [
             {row: score for row in rows if (score := fit(item, row))}
             for item, rows in zip(self._items, candidates, strict=True)

@@ -28,7 +28,10 @@ def meaning_of(text: str) -> str | None:
     words = _words(text)
     joined = "".join(words)
     for meaning, hints in _hints().items():
-        if any(hint in words or ((len(hint) >= _STEM or not hint.isascii()) and hint in joined) for hint in hints):
+        if any(
+            hint in words or ((len(hint) >= _STEM or not hint.isascii()) and hint in joined)
+            for hint in hints
+        ):
             return "unit_price" if meaning == "price" else meaning
     return None
 
@@ -48,7 +51,9 @@ def heading_fit(table: Table, row: int, pages: Pages) -> float:
 def headings_above(table: Table, first_row: int, pages: Pages) -> list[Print]:
     """The lines of the row that names most keys, and of the rows that it runs on into."""
     page, rows = pages.rows[first_row].page, pages.rows
-    above = [r for r in range(first_row - 1, max(first_row - _SEARCHED, -1), -1) if rows[r].page == page]
+    above = [
+        r for r in range(first_row - 1, max(first_row - _SEARCHED, -1), -1) if rows[r].page == page
+    ]
     fits = {row: heading_fit(table, row, pages) for row in above}
     if not fits or fits[best := max(fits, key=fits.__getitem__)] < SAME_THING:
         return []
@@ -82,7 +87,9 @@ def _fit(key: str, description: str, heading: str) -> float:
 
 @lru_cache(2**14)
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(word if word.isdecimal() else word.removesuffix("s")[:_STEM] for word in _words(text))
+    return frozenset(
+        word if word.isdecimal() else word.removesuffix("s")[:_STEM] for word in _words(text)
+    )
 
 
 def _words(text: str) -> Sequence[str]:

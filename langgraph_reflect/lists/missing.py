@@ -44,7 +44,11 @@ class _Walker:
         self._taken |= {word.number for line in grid.headings for word in line.words}
         self._items = {row: item for item, row in grid.anchors.items()}
         self._known: dict[int, Cells] = {
-            row: {leaf.key: p for leaf in item.leaves if (p := _print_of(layout, leaf)) and p.row in grid.windows[item]}
+            row: {
+                leaf.key: p
+                for leaf in item.leaves
+                if (p := _print_of(layout, leaf)) and p.row in grid.windows[item]
+            }
             for item, row in grid.anchors.items()
         }
         self._missing: dict[int, tuple[Cells, Item]] = {}
@@ -54,13 +58,19 @@ class _Walker:
         self._fewest = min(sizes[len(sizes) // 10], max(4, round(0.6 * sizes[-1])))
         counts = Counter(key for cells in self._known.values() for key in cells)
         self._usual = {key for key, count in counts.items() if 2 * count > len(sizes)}
-        self._shapes = {(key, _shape(p.text)) for cells in self._known.values() for key, p in cells.items()}
+        self._shapes = {
+            (key, _shape(p.text)) for cells in self._known.values() for key, p in cells.items()
+        }
         self._has_sums = sum(_is_labelled_a_sum(cells) for cells in self._known.values()) > 0
-        self._wraps = {key for cells in self._known.values() for key, p in cells.items() if p.last_row > p.row}
+        self._wraps = {
+            key for cells in self._known.values() for key, p in cells.items() if p.last_row > p.row
+        }
         rows = sorted(self._items)
         steps = [(a, b) for a, b in pairwise(rows) if self._rows[a].page == self._rows[b].page]
         tallest = max(len({word.row for word in words}) for words in layout.rows.values())
-        self._most_rows = max([tallest, *sorted(b - a for a, b in steps)[: len(steps) * 9 // 10 + 1]]) + 2
+        self._most_rows = (
+            max([tallest, *sorted(b - a for a, b in steps)[: len(steps) * 9 // 10 + 1]]) + 2
+        )
         self._furniture: dict[int, set[str]] = {}
 
     def between(self, before: int, after: int) -> None:
@@ -79,7 +89,9 @@ class _Walker:
     def found(self) -> Iterator[Missing]:
         for row, (cells, beside) in sorted(self._missing.items()):
             whole = {key: [self._unwrapped(key, printed)] for key, printed in cells.items()}
-            yield Missing(sorted(w for [printed] in whole.values() for w in printed.words), whole, beside)
+            yield Missing(
+                sorted(w for [printed] in whole.values() for w in printed.words), whole, beside
+            )
 
     def _to_the_end(self, last: int, step: int, beside: Item) -> int | None:
         """Gives the last row of the table on this page, or None if it meets another item."""
@@ -102,7 +114,11 @@ class _Walker:
         """The row with which the table goes on, if only what each page repeats stands between."""
         page, passed = self._rows[last].page, list[int]()
         for row in range(last + step, len(self._rows) if step > 0 else -1, step):
-            if row in self._items or row in self._missing or self._rows[row].page not in (page, page + step):
+            if (
+                row in self._items
+                or row in self._missing
+                or self._rows[row].page not in (page, page + step)
+            ):
                 return None
             is_there = self._rows[row].page != page
             cells = self._like_an_item(row, False) if is_there else None
@@ -131,8 +147,15 @@ class _Walker:
         first = min(self._known.values(), key=lambda cells: -len(cells))
         key = min(first, key=lambda key: first[key].left)
         labels = [cells[key].text for cells in self._known.values() if key in cells]
-        ahead = [self._cells(row + n * step).get(key) for n in range(3) if 0 <= row + n * step < len(self._rows)]
-        return len(set(labels)) > 0.8 * len(labels) and sum(bool(p and p.text in labels) for p in ahead) > 1
+        ahead = [
+            self._cells(row + n * step).get(key)
+            for n in range(3)
+            if 0 <= row + n * step < len(self._rows)
+        ]
+        return (
+            len(set(labels)) > 0.8 * len(labels)
+            and sum(bool(p and p.text in labels) for p in ahead) > 1
+        )
 
     def _outline(self, row: int) -> str:
         """Its letters, which stay the same where a page's number or a carried sum changes."""
@@ -145,7 +168,11 @@ class _Walker:
         return self._furniture.get(page, set())
 
     def _roles(self, row: int) -> frozenset[str]:
-        return roles_in(self._pages.print_of(self._rows[row].words).text) if self._rows[row].words else frozenset()
+        return (
+            roles_in(self._pages.print_of(self._rows[row].words).text)
+            if self._rows[row].words
+            else frozenset()
+        )
 
     def _is_far(self, row: int, last: int) -> bool:
         """Whether more white space lies before it than within a table."""
@@ -156,7 +183,9 @@ class _Walker:
     def _cells(self, row: int) -> dict[str, Print]:
         columns = self._grid.columns_at(row)
         read = {key: self._grid.reading(key, self._kinds[key], row, self._taken) for key in columns}
-        return {key: p for key, p in read.items() if p and (p.row == row or p.row not in self._items)}
+        return {
+            key: p for key, p in read.items() if p and (p.row == row or p.row not in self._items)
+        }
 
     def _like_an_item(self, row: int, is_between: bool) -> Cells | None:
         """Its cells, if it fills the columns as the items do."""
@@ -173,18 +202,33 @@ class _Walker:
         has_figures = figures or all(self._kinds[key] == "text" for key in self._usual)
         # OCR often loses a lone digit.
         fewest = self._fewest - (self._pages.is_scanned(self._rows[row].page) and self._fewest > 2)
-        is_full = len(fitting) >= fewest and 3 * len(self._usual & fitting.keys()) >= 2 * len(self._usual)
+        is_full = len(fitting) >= fewest and 3 * len(self._usual & fitting.keys()) >= 2 * len(
+            self._usual
+        )
         return cells if is_full and has_figures and (len(cells) > 1 or is_between) else None
 
     def _is_of_its_kind(self, key: str, printed: Print) -> bool:
         kind, row = self._kinds[key], self._rows[printed.row]
-        if all(word.is_a_sign for word in printed.words) or (key, _shape(printed.text)) in self._shapes and kind != "text" and not printed.amount:
+        if (
+            all(word.is_a_sign for word in printed.words)
+            or (key, _shape(printed.text)) in self._shapes
+            and kind != "text"
+            and not printed.amount
+        ):
             return True
         if kind == "date":
             return printed in row.dates
         line = [word for word in row.words if word.line == printed.words[0].line]
         if kind == "number":  # and not a number within a sentence
-            return bool(printed.amount) and sum(len(w.key) > 3 and w.key.isalpha() for w in line if self._grid.columns_at(printed.row)[key].reaches(w)) < 1
+            return (
+                bool(printed.amount)
+                and sum(
+                    len(w.key) > 3 and w.key.isalpha()
+                    for w in line
+                    if self._grid.columns_at(printed.row)[key].reaches(w)
+                )
+                < 1
+            )
         return True
 
     def _is_a_heading(self, row: int, cells: Cells) -> bool:
@@ -194,11 +238,15 @@ class _Walker:
         if unseen and (are_years or (len(self._known) > 3 and len(unseen) > 0.7 * len(figures))):
             return True
         outline = self._outline(row)
-        return bool(outline) and any(outline == self._outline(line.row) for line in self._grid.headings)
+        return bool(outline) and any(
+            outline == self._outline(line.row) for line in self._grid.headings
+        )
 
     def _is_a_sum(self, row: int, cells: Cells, is_between: bool) -> bool:
         """Whether it is a total or a carried line, in a table whose items are not."""
-        if not any(printed.amount for printed in cells.values()) or (self._has_sums and len(self._known) > 2):
+        if not any(printed.amount for printed in cells.values()) or (
+            self._has_sums and len(self._known) > 2
+        ):
             return False
         words = (word for word in self._rows[row].words if word.number not in self._taken)
         label = " ".join(word.key for word in words if word.key.isalpha())
@@ -210,14 +258,21 @@ class _Walker:
 
     def _adds_up(self, row: int, key: str, printed: Print) -> bool:
         """Whether it is the sum of all the rows above it, or of those since a break."""
-        rows = {**self._known, **{n: cells for n, (cells, _) in self._missing.items()}} if len(self._known) < 500 else self._known
+        rows = (
+            {**self._known, **{n: cells for n, (cells, _) in self._missing.items()}}
+            if len(self._known) < 500
+            else self._known
+        )
         total, count, last = Decimal(0), 0, row
         wanted = self._pages.amounts_in(printed)
         for above in sorted((n for n in rows if n < row), reverse=True):
             if last - above > 1 and count > 1 and total in wanted:
                 return True
             if (cell := rows[above].get(key)) and cell.amount:
-                total, count = total + max(self._pages.amounts_in(cell), key=abs, default=0), count + 1
+                total, count = (
+                    total + max(self._pages.amounts_in(cell), key=abs, default=0),
+                    count + 1,
+                )
             last = above
         return count > 1 and total in wanted
 

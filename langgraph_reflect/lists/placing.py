@@ -71,7 +71,9 @@ class _Placer:
         )
         for printed in (each for each in prints if each.numbers.isdisjoint(self.taken)):
             is_under = bool(column and column.reaches(printed))
-            if not self._is_anothers(printed, item, leaf) and (is_under or not column or self._is_spare(printed, anchor, leaf)):
+            if not self._is_anothers(printed, item, leaf) and (
+                is_under or not column or self._is_spare(printed, anchor, leaf)
+            ):
                 return Place(printed, is_known=bool(column), is_usual=is_under)
         own = {n for other in item.leaves if (f := self._found(other)) for n in f.numbers}
         if not column:  # two keys may name one print
@@ -86,7 +88,11 @@ class _Placer:
         is_known = leaf.key in self._grid.columns_at(anchor)
         if leaf.value.kind == "text" and (instead or not is_known):
             alike = self._finder.loosely(leaf.value, self._grid.windows[item])
-            alike = [p for p in alike if p.nats >= MISREAD and (not instead or p.numbers & instead.numbers)]
+            alike = [
+                p
+                for p in alike
+                if p.nats >= MISREAD and (not instead or p.numbers & instead.numbers)
+            ]
             instead = next(iter(alike), instead)
         if leaf.value.kind == "blank" and not is_known:
             instead = self._left_over(item, leaf)
@@ -121,16 +127,27 @@ class _Placer:
         """Whether it stands in the cell of a key that has no print yet."""
         anchor = self._grid.anchors[item]
         owner = owner_of(printed, Spot.of(printed, anchor).offset, self._grid.columns_at(anchor))
-        return any(other.key == owner != leaf.key and not self._found(other) for other in item.leaves)
+        return any(
+            other.key == owner != leaf.key and not self._found(other) for other in item.leaves
+        )
 
     def _is_spare(self, printed: Print, anchor: int, leaf: Leaf) -> bool:
         """Whether its column may be the key's second, as credits' is: few rows fill both."""
-        first = max(self._anchors.index(anchor) - _NEIGHBOURS, 0) if len(self._anchors) < 2000 else 0
+        first = (
+            max(self._anchors.index(anchor) - _NEIGHBOURS, 0) if len(self._anchors) < 2000 else 0
+        )
         offset, both = printed.row - anchor, []
         for other in self._anchors[first : first + 2 * _NEIGHBOURS]:
             if other != anchor and self._grid.words_in(leaf.key, other):
                 words = self._grid.cells_in(other + offset, offset).get(None, [])
-                both.append(any(w.left < printed.right and printed.left < w.right and w.number not in self.taken for w in words))
+                both.append(
+                    any(
+                        w.left < printed.right
+                        and printed.left < w.right
+                        and w.number not in self.taken
+                        for w in words
+                    )
+                )
         return 2 * sum(both) <= len(both) or len(both) < 2
 
     def _from_above(self, anchor: int, leaf: Leaf) -> Place | None:

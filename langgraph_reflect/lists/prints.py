@@ -77,7 +77,8 @@ class Finder:
             yield from (
                 each
                 for each in row.dates
-                if contents.is_the_day(each.text, value.given) and same("date", value.given, each.text)
+                if contents.is_the_day(each.text, value.given)
+                and same("date", value.given, each.text)
             )
         is_spelt = value.kind == "text" or (isinstance(value.given, str) and value.kind != "blank")
         if not is_spelt:
@@ -129,7 +130,9 @@ class Finder:
         """A code is not a part of a longer one, and an amount has the same marks and sign."""
         before, after = self.pages.around(found.words)
         if value.kind != "text":
-            is_an_amount = any(each.numbers & found.numbers for each in self.pages.rows[found.row].amounts)
+            is_an_amount = any(
+                each.numbers & found.numbers for each in self.pages.rows[found.row].amounts
+            )
             is_an_amount = is_an_amount and value.kind == "number"
             is_a_date = value.kind == "date" and bool(dates(found.text))
             if is_an_amount or is_a_date:
@@ -138,7 +141,9 @@ class Finder:
         if value.kind == "text" and not is_a_code:
             return True
         is_numbered = re.fullmatch(r"(?i)o\.|r\.|no", before)
-        return not ((_JOINED_BEFORE.search(before) and not is_numbered) or _JOINED_AFTER.match(after))
+        return not (
+            (_JOINED_BEFORE.search(before) and not is_numbered) or _JOINED_AFTER.match(after)
+        )
 
     def _odd_dates(self, value: Value, number: int) -> Iterator[Print]:
         days, rows = dates(value.given), self.pages.rows
@@ -206,5 +211,7 @@ def _power_between(ours: Decimal, theirs: Decimal) -> int | None:
 
 def _is_rounded(ours: Decimal, theirs: Decimal) -> bool:
     """Whether one has more than cents, and the other is that to the cent."""
-    cents = [each == round(each, 2) for each in (ours, theirs)] if abs(ours - theirs) <= 0.005 else []
+    cents = (
+        [each == round(each, 2) for each in (ours, theirs)] if abs(ours - theirs) <= 0.005 else []
+    )
     return cents.count(True) == 1

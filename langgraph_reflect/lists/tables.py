@@ -83,7 +83,11 @@ class Table:
         nodes = self.nodes_of(key)
         if any(node.get("format") in ("date", "date-time") for node in nodes):
             return "date"
-        return "number" if re.search("number|integer", str([n.get("type") for n in nodes])) else "blank"
+        return (
+            "number"
+            if re.search("number|integer", str([n.get("type") for n in nodes]))
+            else "blank"
+        )
 
 
 def tables_in(record: Any, schema: Schema | None) -> list[Table]:
@@ -124,10 +128,14 @@ def tables_in(record: Any, schema: Schema | None) -> list[Table]:
 @lru_cache(2**16, typed=True)
 def value_of(given: Any) -> Value:
     """An amount that is kept as text, such as "Rp 138.000" or "2x", is an amount too."""
-    if given is None or (isinstance(given, str) and (not given.strip() or stands_for_nothing(given))):
+    if given is None or (
+        isinstance(given, str) and (not given.strip() or stands_for_nothing(given))
+    ):
         return Value(given, "blank")
     if not isinstance(given, str):
-        return Value(given, "number", (amount_key(f"{Decimal(str(given)):f}"),), frozenset(amounts(given)))
+        return Value(
+            given, "number", (amount_key(f"{Decimal(str(given)):f}"),), frozenset(amounts(given))
+        )
     token = only_amount(given)
     rest = around(token, given).strip() if token else given
     if token and re.fullmatch(r"\W?[xX]?\W?", rest) and not re.match(r"0\d", token.figure):

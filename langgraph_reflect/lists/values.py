@@ -20,7 +20,9 @@ _CLEAR = 0.85
 
 
 class Judge:
-    def __init__(self, table: Table, layout: Layout, pages: Pages, readable: frozenset[str]) -> None:
+    def __init__(
+        self, table: Table, layout: Layout, pages: Pages, readable: frozenset[str]
+    ) -> None:
         """`readable` has the characters that can be read on a scanned page."""
         self._table, self._layout, self._pages, self._readable = table, layout, pages, readable
         self.conventions = Conventions(table, layout, pages)
@@ -36,22 +38,39 @@ class Judge:
         if not place.found:
             return self._on_the_unfound(item, leaf, place)
         if not self.conventions.holds(leaf, place.found, place.is_usual):
-            return self._against(leaf, place.found, "with another sign or scale, its cell has", place.is_usual)
+            return self._against(
+                leaf, place.found, "with another sign or scale, its cell has", place.is_usual
+            )
         score = (_SURE if place.is_known and place.is_usual else _LIKELY) - place.found.nats / 28
-        return self._at(leaf, place.found, True, f"printed in its row, as {place.found.text!r}", score)
+        return self._at(
+            leaf, place.found, True, f"printed in its row, as {place.found.text!r}", score
+        )
 
     def _on_a_blank(self, item: Item, leaf: Leaf, place: Place) -> Finding:
         read = place.instead and value_of(place.instead.text)
-        if place.instead and read and read.kind != "blank" and (read.kind != "number" or any(read.amounts)):
+        if (
+            place.instead
+            and read
+            and read.kind != "blank"
+            and (read.kind != "number" or any(read.amounts))
+        ):
             is_a_figure = self._table.kind_of(leaf.key) in ("number", "date")
             if not is_a_figure or read.kind != "text" or place.instead.amount:
                 return self._against(leaf, place.instead, "its cell is not empty, but has")
         return Finding(leaf.pointer, True, score=_LIKELY, note="its row shows nothing for it")
 
     def _on_the_unfound(self, item: Item, leaf: Leaf, place: Place) -> Finding:
-        row, instead, value = self._pages.print_of(self._layout.rows[item]), place.instead, leaf.value
+        row, instead, value = (
+            self._pages.print_of(self._layout.rows[item]),
+            place.instead,
+            leaf.value,
+        )
         is_scanned = self._pages.is_scanned(row.words[0].page)
-        if instead and (meant := self.conventions.stands_for(leaf.key, instead)) == value.given and self._is_unprinted(leaf):
+        if (
+            instead
+            and (meant := self.conventions.stands_for(leaf.key, instead)) == value.given
+            and self._is_unprinted(leaf)
+        ):
             return self._at(leaf, instead, True, f"its column has {instead.text!r} for it", _LIKELY)
         if is_scanned and not self._readable.issuperset(folded(str(value.given))):
             return self._at(leaf, row, None, "the recogniser does not know its script")
@@ -89,17 +108,27 @@ class Judge:
         if value.kind == "text" and self._is_made_of(leaf, item):
             return "it is put together from its row"
         is_repeated = self._sorts[leaf.key] <= self._filled[leaf.key] / 2
-        is_elsewhere = all(key in self._pages.index for key in value.keys[: 1 if value.kind != "text" else None])
+        is_elsewhere = all(
+            key in self._pages.index for key in value.keys[: 1 if value.kind != "text" else None]
+        )
         is_a_count = value.amounts == {int(item.pointer.rpartition("/")[2]) + 1}
-        is_a_label = value.kind != "number" and is_elsewhere and not self._layout.places[leaf].is_known
-        if self._is_an_enum(leaf) or (self._is_unprinted(leaf) and (is_repeated or is_a_count or is_a_label)):
+        is_a_label = (
+            value.kind != "number" and is_elsewhere and not self._layout.places[leaf].is_known
+        )
+        if self._is_an_enum(leaf) or (
+            self._is_unprinted(leaf) and (is_repeated or is_a_count or is_a_label)
+        ):
             return "its key is no printed column"
         return None
 
     def _is_unprinted(self, leaf: Leaf) -> bool:
         """Whether few of its key's values are printed as they are given."""
         count = self._filled[leaf.key]
-        return count >= 2 and self._found[leaf.key] < count / 2 and (count >= _A_COLUMN or self._sorts[leaf.key] == 1)
+        return (
+            count >= 2
+            and self._found[leaf.key] < count / 2
+            and (count >= _A_COLUMN or self._sorts[leaf.key] == 1)
+        )
 
     def _is_an_enum(self, leaf: Leaf) -> bool:
         is_seen = self._found[leaf.key] > self._filled[leaf.key] / 2
@@ -109,7 +138,11 @@ class Judge:
         """Whether it is several of its item's own lines, perhaps with their headings between."""
         words = self._layout.rows[item]
         near = self._pages.rows[max(words[0].row - 1, 0) : words[-1].row + 4]
-        others = (place.found for other, place in self._layout.places.items() if other.key == leaf.key) if len(self._layout.rows) < 200 else ()
+        others = (
+            (place.found for other, place in self._layout.places.items() if other.key == leaf.key)
+            if len(self._layout.rows) < 200
+            else ()
+        )
         theirs = {number for found in others if found for number in found.numbers}
         printed = {word.key for row in near for word in row.words if word.number not in theirs}
         keys, instead = leaf.value.keys, self._layout.places[leaf].instead
@@ -128,7 +161,9 @@ class Judge:
     def _is_worked_out(self, item: Item, leaf: Leaf) -> bool:
         """Whether it is the product or quotient of two printed numbers of its item."""
         mates = [other for other in item.filled if self._layout.places[other].found]
-        known = [amount for mate in mates[:_MOST_IN_AN_ITEM] for amount in mate.value.amounts if amount]
+        known = [
+            amount for mate in mates[:_MOST_IN_AN_ITEM] for amount in mate.value.amounts if amount
+        ]
         return any(
             abs(result - own) <= Decimal("0.005")
             for a, b in permutations(known, 2)
@@ -142,6 +177,13 @@ class Judge:
         region = self._pages.region(leaf.pointer, printed.words)
         return Finding(leaf.pointer, False, read, _AGAINST, region, f"{note} {printed.text!r}")
 
-    def _at(self, leaf: Leaf, printed: Print, supports: bool | None, note: str, score: float | None = None) -> Finding:
+    def _at(
+        self,
+        leaf: Leaf,
+        printed: Print,
+        supports: bool | None,
+        note: str,
+        score: float | None = None,
+    ) -> Finding:
         region = self._pages.region(leaf.pointer, printed.words)
         return Finding(leaf.pointer, supports, None, score, region, note)

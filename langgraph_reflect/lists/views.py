@@ -43,14 +43,22 @@ def transposed(table: Table, pages: Pages) -> Pages | None:
 
 def in_panels(pages: Pages, rows: Iterable[int]) -> Pages | None:
     """With the right half of each page under its left, for a table that is printed in two."""
-    cut = {page: _gutter(pages, [*own]) for page, own in groupby(sorted(rows), lambda r: pages.rows[r].page)}
+    cut = {
+        page: _gutter(pages, [*own])
+        for page, own in groupby(sorted(rows), lambda r: pages.rows[r].page)
+    }
     if not any(cut.values()):
         return None
     halves: dict[tuple[int, bool, int], list[Word]] = defaultdict(list)
     for number, row in enumerate(pages.rows):
         for word in row.words:
             halves[row.page, 0 < cut.get(row.page, 0) < word.left, number].append(word)
-    starts = {(page, half): min(w.left for (p, h, _), ws in halves.items() if (p, h) == (page, half) for w in ws) for page, half in {key[:2] for key in halves if cut.get(key[0])}}
+    starts = {
+        (page, half): min(
+            w.left for (p, h, _), ws in halves.items() if (p, h) == (page, half) for w in ws
+        )
+        for page, half in {key[:2] for key in halves if cut.get(key[0])}
+    }
     arranged, moved = [], {}
     for (page, half, number), words in sorted(halves.items()):
         shift = starts[page, True] - starts.get((page, False), 0) if half else 0
