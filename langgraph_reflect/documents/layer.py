@@ -37,7 +37,8 @@ def lines_of(characters: Sequence[Character]) -> list[Line]:
             runs.append([])
         runs[-1].append(each)
         spaces = []
-    return [*map(_line, runs)] if 2 * len(runs) < sum(map(len, runs)) else []
+    lines = [replace(_line(run), order=order) for order, run in enumerate(runs)]
+    return lines if 2 * len(runs) < sum(map(len, runs)) else []
 
 
 def is_drawn(line: Line, pixels: Image.Image, ocr: Ocr) -> bool | None:

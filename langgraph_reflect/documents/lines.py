@@ -39,6 +39,8 @@ class Line:
     places: Sequence[float]
     """Each frame's middle, as a share of the line's length."""
     confidence: float = 1.0
+    order: int = 0
+    """Its place among a page's lines, as the file draws them or as OCR found them."""
 
     @property
     def length(self) -> float:

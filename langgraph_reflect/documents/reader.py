@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from langgraph_reflect.cache import ByteCache, shared
 from langgraph_reflect.documents.labels import Fit, Wanted
@@ -68,6 +68,16 @@ class Reader:
         self._read = ByteCache[Contents](96 * 2**20, _bytes_of)
         self._lock = QueueLock()
 
+    def pages(self, pictures: Sequence[Picture], thorough: bool = False) -> list[Part]:
+        """Every page once, in order."""
+        parts: list[Part] = []
+        for picture in pictures:
+            if isinstance(picture, Page) and (contents := self._layer(picture)).sheet.lines:
+                parts.append(Part(picture, contents, self.ocr))
+            else:
+                parts += self._scanned(picture)
+        return parts
+
     def parts(self, pictures: Sequence[Picture], wanted: str) -> Iterator[Part]:
         """Text layers, then scans, and last the pixels of pages whose layer may not be all.
 
@@ -105,6 +115,7 @@ class Reader:
             lines = self.ocr.read(
                 picture.pixels, window, _FOR_A_PAGE if isinstance(picture, Page) else math.inf
             )
+            lines = [replace(line, order=order) for order, line in enumerate(lines)]
             if any(_is_cut(each, window, picture) and _is_long(each, picture) for each in lines):
                 whole = self._band(picture, picture.bounds).sheet.lines
                 return Contents(Sheet([each for each in whole if _lies_in(each, window)]))
