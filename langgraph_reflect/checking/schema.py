@@ -40,7 +40,7 @@ class Schema:
 
         Against either, no correction could be judged.
         """
-        if fault := self._fault():
+        if fault := self.fault():
             raise InputError(fault)
         try:
             self.build(record)
@@ -72,7 +72,8 @@ class Schema:
         nodes = self.nodes_at(pointer, record)
         return str(next(filter(None, (node.get("description") for node in nodes)), ""))
 
-    def _fault(self) -> str | None:
+    def fault(self) -> str | None:
+        """Why it is no valid schema, if it is none."""
         if isinstance(self._schema, Mapping):
             return self._as_json.fault
         try:

@@ -66,10 +66,12 @@ def chosen_rows(args: argparse.Namespace) -> list[Row]:
         require_writable(args.out)
         return tabletop_rows(args.out / "scenes", args.limit or _TABLETOP_TASKS, args.seed)
     rows = read_questions(args.questions, args.images, need_images=not args.kb)[: args.limit]
-    if args.model == NO_MODEL and all(row.draft is None for row in rows):
-        raise InputError(
-            f'{args.questions}: no row has a "draft", and there is no model to write one'
-        )
+    if args.model == NO_MODEL:
+        rows = [row.with_gold_as_draft() if row.draft is None else row for row in rows]
+        if all(row.draft is None for row in rows):
+            raise InputError(
+                f'{args.questions}: no row has a "draft", and there is no model to write one'
+            )
     require_writable(args.out)
     return rows
 

@@ -25,6 +25,7 @@ from langgraph_reflect.cli.options import add_metric_option
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.controls import ABLATIONS, CONTROLS, IN_TEXT, LOOK_CONTROLS
 from langgraph_reflect.evaluation.html.overview import overview_page
+from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.evaluation.summary import changed_parts, score, summarize
 from langgraph_reflect.evaluation.table import (
     CLAIM_HEADER,
@@ -33,6 +34,7 @@ from langgraph_reflect.evaluation.table import (
     findings,
     left_out,
     lines,
+    record_table,
 )
 from langgraph_reflect.evaluation.traps import TRAPS, can_be_trapped
 from langgraph_reflect.files import write_whole
@@ -72,7 +74,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         args.out = Path(tempfile.mkdtemp(prefix="langgraph-reflect-"))
         console.print(f"the results go to {args.out}: choose with --out")
     rows = chosen_rows(args)
-    if not any(row.is_labelled for row in rows):
+    if not any(row.can_be_scored for row in rows):
         raise InputError(
             f'{args.questions}: no row has "answers" or another label to score against: use run'
         )
@@ -83,7 +85,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         reports = answer_all([*map(Task, rows)], args.out, settings, workers, console)
         drafted = [row for row in rows if reports[str(row.id)]["status"] != "error"]
         for name in names:
-            labelled = (row for row in drafted if (row.fields if name == IN_TEXT else row.answers))
+            labelled = (row for row in drafted if _has_labels_for(name, row))
             able = (row for row in labelled if name not in TRAPS or can_be_trapped(row))
             tasks = [Task(row, name, reports[str(row.id)]) for row in able]
             folder = args.out / "controls" / name
@@ -96,17 +98,22 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     tables = (
         [HEADER, *(line.cells() for line in lines(summary))],
         [CLAIM_HEADER, *claim_lines(summary)],
+        record_table(summary),
     )
     show_result(
         *(columns(table) for table in tables if table[1:]),
         *findings(summary),
         *left_out(summary),
     )
-    gated = [summary["overall"] or {}, *summary["claims"].values()]
+    gated = [summary["overall"] or {}, summary["records"] or {}, *summary["claims"].values()]
     failures = [failure for each in gated for failure in _failed_gates(args, each)]
     console.print(*failures, f"wrote {args.out / 'report.html'}", sep="\n")
     errors = summary["errors"] + sum(table["errors"] for table in summary["controls"].values())
     return 1 if failures or errors or summary["failures"] else 0
+
+
+def _has_labels_for(control: str, row: Row) -> bool:
+    return bool((row.fields or row.gold is not None) if control == IN_TEXT else row.answers)
 
 
 def _check_controls(args: argparse.Namespace) -> None:

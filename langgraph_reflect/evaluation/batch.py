@@ -9,10 +9,12 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
+from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError, check_version, describe
 from langgraph_reflect.evaluation.fingerprints import BY_NAME, fingerprints, was_asked_by_name
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.files import append_record, locked, read_records, write_whole
+from langgraph_reflect.graphs.state import with_schema
 from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.report import REPORT_VERSION, Report, has_failed, unchecked_report, upgraded
 
@@ -32,7 +34,10 @@ class Results:
 
 
 def asking(graph: Runnable[Any, Any], *, known_entry: bool = False) -> Callable[[Row], Report]:
-    """The graph sees the pictures, question, context and draft, and the entry only on request."""
+    """The graph sees the pictures, question, context, draft and schema, and the entry on request.
+
+    A draft that does not meet its schema is checked all the same, since models write such drafts.
+    """
 
     def ask(row: Row) -> Report:
         message = stored_message(row.images, row.question)
@@ -43,10 +48,19 @@ def asking(graph: Runnable[Any, Any], *, known_entry: bool = False) -> Callable[
             "entry": entry,
         }
         inputs |= {"draft": row.draft, "drafted_by": row.drafted_by}
-        report: Report = graph.invoke(inputs)["reflection"]
+        with with_schema(_schema_of(row)):
+            report: Report = graph.invoke(inputs)["reflection"]
         return report
 
     return ask
+
+
+def _schema_of(row: Row) -> Schema | None:
+    if row.schema is None:
+        return None
+    if fault := (schema := Schema(row.schema)).fault():
+        raise InputError(fault)
+    return schema
 
 
 def report_or_error(answer: Callable[[Row], Report], row: Row) -> Report:

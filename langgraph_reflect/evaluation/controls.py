@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from langgraph_reflect.cache import cached_property
@@ -18,6 +18,7 @@ from langgraph_reflect.graphs.cimr.graph import create_cimr
 from langgraph_reflect.graphs.methods import taken_by
 from langgraph_reflect.graphs.mirror.graph import create_mirror
 from langgraph_reflect.images.attached import image_message, load_attached, pictures_in
+from langgraph_reflect.images.document import Page
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.astray import RandomGrounder
@@ -48,6 +49,7 @@ CONTROLS = (
     *TRAPS,
 )
 _PASTED = 3
+_LONGEST_STAMP = 300  # characters. A scan may have that much of a text layer.
 _UNCAPPED_TOKENS = 16_384  # the default of Qwen's processor; SmolVLM's own is lower
 
 
@@ -133,13 +135,27 @@ class Controls:
 
 
 def in_text(text: Text, row: Row, measured: Report) -> Report:
-    """Doubt each field whose letters and digits are not in the OCR's text, and change none."""
-    parts = text.reader.parts(pictures_in(map(load_attached, row.images)), "")
-    printed = folded(" ".join(each for part in parts for each in part.sheet.texts))
+    """Doubt each value whose letters and digits are printed nowhere, and change none."""
+    return searched_in(printed_text(text, row), measured)
+
+
+def printed_text(text: Text, row: Row) -> str:
+    """The letters and digits of each page's text layer, or of the OCR where it has little."""
+    pictures = pictures_in(map(load_attached, row.images))
+    pages = (each for each in pictures if isinstance(each, Page))
+    layers = {page: page.text for page in pages if len(page.text) > _LONGEST_STAMP}
+    scans = text.reader.parts([each for each in pictures if each not in layers], "")
+    lines = (line for part in scans for line in part.sheet.texts)
+    return folded(" ".join([*layers.values(), *lines]))
+
+
+def searched_in(printed: str, measured: Report) -> Report:
+    """A plain search has nothing to say of a null, a boolean, an item or a list."""
+    is_printed = cache(printed.__contains__)
 
     def looked_up(claim: Checked) -> Checked:
         value = claim["value"]
-        is_there = folded(f"{value:.2f}" if isinstance(value, float) else str(value)) in printed
+        is_there = is_printed(folded(f"{value:.2f}" if isinstance(value, float) else str(value)))
         verdict: Verdict = "supported" if is_there else "unsure"
         return {
             **unchecked(claim_of(claim)),
@@ -147,7 +163,12 @@ def in_text(text: Text, row: Row, measured: Report) -> Report:
             "evidence": [found(IN_TEXT, 0, is_there)],
         }
 
-    fields = [claim for claim in measured["claims"] if isinstance(claim["at"], str)]
+    fields = [
+        claim
+        for claim in measured["claims"]
+        if isinstance(claim["at"], str) and claim["value"] is not None
+        if claim["kind"] in ("number", "date", "text")
+    ]
     return with_claims(_answering(measured, None), [*map(looked_up, fields)])
 
 

@@ -26,6 +26,7 @@ def fingerprints(rows: Sequence[Row], *, entry: bool, answers: bool) -> dict[str
                 [*map(content, row.images)],
                 row.entry if entry else None,
                 row.answers if answers else None,
+                *([] if row.schema is None else [row.schema]),
             ]
         )
         for row in rows

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from langgraph_reflect.checking.records import draft_text, pointer_to
+from langgraph_reflect.checking.records import checked_pointers, draft_text, pointer_to
 from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.named import picture_named
@@ -55,15 +55,30 @@ class Row:
     """By pointer, a field's right values."""
     mentions: Mapping[str, bool] = field(default_factory=dict)
     """Words of the draft, and whether the picture shows what they name."""
+    gold: Any = None
+    """The whole right record."""
+    unprinted: tuple[str, ...] = ()
+    """Pointers to the values of `gold` that the document does not show."""
+    schema: Mapping[str, Any] | None = None
+    """The record's JSON Schema."""
 
     @property
     def is_labelled(self) -> bool:
         return bool(self.answers or self.fields or self.mentions or self.draft_true is not None)
 
     @property
+    def can_be_scored(self) -> bool:
+        """By `eval`, which takes `gold` as well as the labels that a calibration is fitted on."""
+        return self.is_labelled or self.gold is not None
+
+    @property
     def subject(self) -> object:
         """Rows with the same subject do not err independently."""
         return self.images or self.entry or self.id
+
+    def with_gold_as_draft(self) -> "Row":
+        """The row, with its right record as what is to be checked, if it has one."""
+        return self if self.gold is None else replace(self, draft=draft_text(self.gold))
 
 
 def read_questions(
@@ -101,8 +116,8 @@ def read_questions(
 
 
 def _implied(cells: list[str]) -> set[str]:
-    """A draft needs no question."""
-    return {"question" for cell in cells if cell.strip().lower() == "draft"}
+    """A draft needs no question, and `gold` may serve as one."""
+    return {"question" for cell in cells if cell.strip().lower() in ("draft", "gold")}
 
 
 def _fields(record: dict[str, Any]) -> dict[str, Any]:
@@ -115,7 +130,7 @@ def _rows(
     id = fields["id"] if isinstance(fields["id"], int) else str(fields["id"]).strip()
     question, names = fields.get("question"), listed(fields.get("image"))
     for name, values in (
-        ("question", [question or ("draft" in fields and "?")]),
+        ("question", [question or (_implied([*fields]) and "?")]),
         ("image", names),
     ):
         is_text = all(isinstance(value, str) and value.strip() for value in values)
@@ -129,7 +144,12 @@ def _rows(
 
     try:
         draft = draft_text(fields["draft"]) if "draft" in fields else None
-        labels = _field_labels(fields.get("fields", {}))
+        labels = _field_labels(fields)
+        gold = _json_in(fields, "gold", (dict, list), "a JSON object or list")
+        draft_text(gold)  # refuses what no record may hold
+        schema = _json_in(fields, "schema", (dict,), "a JSON Schema")
+        pointers = _json_in(fields, "unprinted", (list,), "a list of JSON Pointers")
+        unprinted = checked_pointers(pointers, '"unprinted"')
     except ValueError as error:
         yield Row(id, problem=f"{where}: {error}")
         return
@@ -145,6 +165,9 @@ def _rows(
         drafted_by=str(fields["drafted_by"]) if "drafted_by" in fields else None,
         draft_true=_truth(fields.get("draft_true")),
         fields=labels,
+        gold=gold,
+        unprinted=tuple(unprinted),
+        schema=schema,
         mentions={
             w.strip("."): is_true
             for is_true in (False, True)
@@ -166,17 +189,24 @@ def _truth(value: Any) -> bool | None:
     return read_yes_no(_TRUTHS.get(text, text))
 
 
-def _field_labels(given: Any) -> dict[str, tuple[Any, ...]]:
-    """By a field's name or its pointer, one right value or several. In CSV it is JSON text."""
-    with suppress(ValueError):
+def _json_in(fields: dict[str, Any], name: str, types: tuple[type, ...], what: str) -> Any:
+    """The value of an optional field, which in CSV is JSON text."""
+    given = fields.get(name)
+    with suppress(ValueError, RecursionError):
         given = json.loads(given) if isinstance(given, str) else given
-    if not isinstance(given, dict):
-        raise InputError('"fields" must be a JSON object of names and their right values')
+    if name in fields and not isinstance(given, types):
+        raise InputError(f'"{name}" must be {what}')
+    return given
+
+
+def _field_labels(fields: dict[str, Any]) -> dict[str, tuple[Any, ...]]:
+    """By a field's name or its pointer, one right value or several."""
+    given = _json_in(fields, "fields", (dict,), "a JSON object of names and their right values")
     return {
         name if name.startswith("/") else pointer_to(name): tuple(
             right if isinstance(right, list) else [right]
         )
-        for name, right in given.items()
+        for name, right in (given or {}).items()
         if right != []
     }
 

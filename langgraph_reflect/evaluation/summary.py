@@ -12,6 +12,7 @@ from langgraph_reflect.evaluation.findings import context_figures, retrieval_fig
 from langgraph_reflect.evaluation.labelled import claim_figures, items_of
 from langgraph_reflect.evaluation.metrics import Metric, answers_row, is_yes_no, says_yes
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.records import comparisons, record_figures, value_changes
 from langgraph_reflect.evaluation.reliability import reliability
 from langgraph_reflect.evaluation.tabletop import completion
 from langgraph_reflect.evaluation.traps import TRAPS, doubt_figures
@@ -46,12 +47,18 @@ def score(rows: Sequence[Row], reports: Mapping[str, Report], metric: Metric) ->
 
 
 def changed_parts(rows: Sequence[Row], reports: Mapping[str, Report]) -> list[Scored]:
-    """The rows in which a labelled field or mention was broken or fixed."""
+    """The rows in which a labelled field or mention, or a value of `gold`, was broken or fixed."""
+
+    def outcomes(row: Row, report: Report) -> set[tuple[bool, bool]]:
+        labelled = {(item.was_right, item.is_right) for item in items_of(row, report)}
+        is_compared = row.gold is not None and report["answer"] != report["draft"]
+        return labelled.union(value_changes(*comparisons(row, report)) if is_compared else ())
+
     return [
         Scored(row, report, *outcome)
         for row in rows
         if (report := reports.get(str(row.id))) and report["status"] != "error"
-        for outcome in {(item.was_right, item.is_right) for item in items_of(row, report)}
+        for outcome in outcomes(row, report)
         if outcome[0] != outcome[1]
     ]
 
@@ -80,6 +87,7 @@ def summarize(
             "completion": completion(rows, results),
             "overall": figures(None),
             "claims": claim_figures(rows, results) if by_claim else {},
+            "records": record_figures(rows, results) if by_claim else None,
             "kinds": {kind: figures(kind) for kind in kinds},
         }
 
@@ -89,7 +97,7 @@ def summarize(
         "version": SUMMARY_VERSION,
         "metric": metric,
         "questions": len(rows),
-        "unlabelled": sum(not row.is_labelled and not row.problem for row in rows),
+        "unlabelled": sum(not row.can_be_scored and not row.problem for row in rows),
         **measured,
         "failures": sum(bool(report["failures"]) for report in reports.values()),
         "reliability": reliability(rows, reports, metric),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from langgraph_reflect.evaluation.records import SHARES
 from langgraph_reflect.evaluation.traps import TRAPS
 
 HEADER = ("", "n", "draft %", "answer %", "gain (95 % interval)", "fixed", "broken", "encodes", "s")
@@ -47,12 +48,32 @@ def claim_lines(summary: Mapping[str, Any]) -> Iterator[list[str]]:
     for group in summary["claims"]:
         for control, table in [(None, summary), *summary["controls"].items()]:
             if f := table["claims"].get(group):
-                flagged = (_share(f[f"{side}_flagged"], f[side]) for side in ("wrong", "right"))
+                flagged = (
+                    share_in_words(f[f"{side}_flagged"], f[side]) for side in ("wrong", "right")
+                )
                 counts = (str(f[key]) for key in ("fixed", "broken", "with_a_box"))
                 yield [f"  {control}" if control else group, str(f["n"]), *flagged, *counts]
 
 
-def _share(part: int, whole: int) -> str:
+def record_table(summary: Mapping[str, Any]) -> list[list[str]]:
+    """The figures on whole records under their header, with a column for each control."""
+    if not (ours := summary["records"]):
+        return []
+    controls = {name: c["records"] for name, c in summary["controls"].items() if c["records"]}
+    every = [ours, *controls.values()]
+    shares = (
+        [label, *(share_in_words(figures[key]["count"], figures[key]["of"]) for figures in every)]
+        for key, label in SHARES.items()
+        if ours[key]["of"]
+    )
+    table = [[f"records: {ours['n']}", "checked", *controls], *shares]
+    if ours["auroc"] is not None:
+        areas = ("" if f["auroc"] is None else f"{f['auroc']:.3f}" for f in every)
+        table.append(["AUROC over values", *areas])
+    return table
+
+
+def share_in_words(part: int, whole: int) -> str:
     return f"{part} of {whole} ({100 * part / whole:.1f} %)" if whole else "0 of 0"
 
 
@@ -80,20 +101,23 @@ def findings(summary: Mapping[str, Any]) -> Iterator[str]:
     """The figures that do not fit the table."""
     if found := summary["overall"]:
         confirmed, skipped = (found["statuses"].get(key, 0) for key in ("confirmed", "skipped"))
-        right, unseen = _share(found["confirmed_right"], confirmed), _share(skipped, found["n"])
+        right, unseen = (
+            share_in_words(found["confirmed_right"], confirmed),
+            share_in_words(skipped, found["n"]),
+        )
         yield f"{right} confirmed answers are right, and {unseen} got no evidence."
     if found := summary["reliability"]:
         yield "The calibration error is {error:.3f}, over {n} claims.".format(**found)
     yield from _at_equal_breaks(summary)
     for name, table in [("", summary), *summary["controls"].items()]:
         if found := table["claims"].get("fields"):
-            sent = _share(found["n"] - found["undoubted"], found["n"])
-            wrong = _share(found["undoubted_and_wrong"], found["undoubted"])
+            sent = share_in_words(found["n"] - found["undoubted"], found["n"])
+            wrong = share_in_words(found["undoubted_and_wrong"], found["undoubted"])
             lead = name and f"With {name}, "
             yield f"{lead}{sent} fields go to a person, and {wrong} of the rest are wrong."
     if found := summary["claims"].get("mentions"):
-        false = _share(found["wrong"] - found["fixed"], found["wrong"])
-        true = _share(found["right"] - found["broken"], found["right"])
+        false = share_in_words(found["wrong"] - found["fixed"], found["wrong"])
+        true = share_in_words(found["right"] - found["broken"], found["right"])
         text = f"{100 * found['text_kept']:.1f} %"
         yield f"Kept {false} false mentions, {true} true ones, and {text} of the text."
     if summary["failures"]:

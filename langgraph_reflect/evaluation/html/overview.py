@@ -15,6 +15,7 @@ from langgraph_reflect.evaluation.table import (
     findings,
     left_out,
     lines,
+    record_table,
 )
 from langgraph_reflect.images.store import ImageStore
 
@@ -25,7 +26,7 @@ _LABELS, _PLOT, _ROW, _SQUARE, _EDGE = 170, 520, 24, 280, 48  # pixels
 def overview_page(
     title: str, summary: Mapping[str, Any], scored: Sequence[Scored], store: ImageStore
 ) -> bytes:
-    rows = list(lines(summary))
+    rows, records = list(lines(summary)), record_table(summary)
     settings = [(k, v) for k, v in summary["settings"].items() if v is not None]
     legend = "Indented rows are controls. Encodes and seconds are means for a question."
     return page(
@@ -33,6 +34,7 @@ def overview_page(
         table(HEADER, (row.cells() for row in rows), "figures") if rows else None,
         tag("p", legend, class_="quiet") if rows else None,
         table(CLAIM_HEADER, claim_lines(summary), "figures") if summary["claims"] else None,
+        table(records[0], records[1:], "figures") if records else None,
         *(tag("p", finding) for finding in findings(summary)),
         *(tag("p", note, class_="error") for note in left_out(summary)),
         *([tag("h2", "Gain over the draft, in points"), _gains(rows)] if rows else []),
