@@ -19,10 +19,14 @@ Kind = Literal[
     "text",
     "mention",
     "statement",
+    "list",
+    "item",
 ]
 
 POLAR: tuple[Kind, ...] = ("presence", "yes_no", "position")
 """The kinds whose value is True or False."""
+OF_ROWS: tuple[Kind, ...] = ("list", "item")
+"""The kinds that are about which rows there are, and not about a value."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,11 @@ class Claim:
     """A `mention` is a thing that prose names, and a `statement` a sentence that was not split.
 
     A `choice` is a colour or one of a question's options, and a `name` any other short answer
-    that is seen rather than read.
+    that is seen rather than read. A `list` says that a record's list has one item for each printed
+    row, and an `item` that one of its items has a row.
     """
     value: Any
-    """A field's own value. In prose, a bool, a number or the words themselves, by `kind`."""
+    """A field's own value, or a list's length. In prose, a bool, a number or words, by `kind`."""
     question: str = ""
     """What to ask someone who has not seen the draft."""
     subject: str = ""
@@ -56,11 +61,11 @@ class Finding:
     """What a verifier makes of one claim."""
 
     claim: str
-    """The claim's id."""
+    """The claim's id, or the pointer of an item in a list that the verifier was given."""
     supports: bool | None
     """None if it cannot tell."""
     value: Any = None
-    """What it read. None proposes nothing."""
+    """What it read. None proposes nothing. Against a list, it is the item of a missing row."""
     score: float | None = None
     """How sure it is of `supports`, from 0 to 1."""
     region: Region | Sequence[float] | None = None

@@ -7,9 +7,9 @@ LONGEST_SENTENCE = 400
 MAX_IMAGE_BYTES = 50_000_000
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_IMAGES = 16
-MAX_PAGES = 200
+MAX_PAGES = 1_000
 MAX_QUESTION_CHARACTERS = 100_000
-MAX_LEAVES = 5_000
+MAX_LEAVES = 100_000
 MAX_LEVELS = 32
 
 
@@ -22,7 +22,7 @@ def check_image_bytes(size: int, name: str) -> None:
 
 def check_pages(count: int, name: str) -> None:
     if count > MAX_PAGES:
-        raise InputError(f"{name}: over the limit of {MAX_PAGES} pages for a document")
+        raise InputError(f"{name}: over the limit of {MAX_PAGES:,} pages for a document")
 
 
 def check_question(text: str, images: int) -> None:

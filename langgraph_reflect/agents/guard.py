@@ -17,8 +17,9 @@ from langgraph_reflect.agents.delivery import Delivery
 from langgraph_reflect.agents.tool import is_our_own
 from langgraph_reflect.agents.typed import Argument, is_typed
 from langgraph_reflect.checking.confine import with_answer
-from langgraph_reflect.checking.records import IfThere, draft_text, is_under
+from langgraph_reflect.checking.records import IfThere, draft_text, matcher_for
 from langgraph_reflect.checking.split import record_claims
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.graphs.state import with_schema
 from langgraph_reflect.images.messages import ImageSource
@@ -114,11 +115,8 @@ class Guard:
 
     def compared(self, record: Any) -> dict[str, Any]:
         """By pointer, the values that a ruling depends on."""
-        return {
-            pointer: value
-            for pointer, value in values_in(record)
-            if not any(is_under(pointer, skipped) for skipped in self.skip_fields)
-        }
+        is_skipped = matcher_for(self.skip_fields)
+        return {pointer: value for pointer, value in values_in(record) if not is_skipped(pointer)}
 
     def rule(self, calls: Sequence[Proposed], thread: Thread, check: Check) -> list[Ruling]:
         """Checks each call, and may then pause for a person. A resumed step repeats no check."""
@@ -189,6 +187,8 @@ class Guard:
         note = f"it could not be checked: {remedy}" if has_failed else _UNSUPPORTED
 
         def doubted(claim: Checked) -> Checked:
+            if claim["kind"] in OF_ROWS:  # it needs only nothing against it
+                return claim
             is_at_stake = (has_failed and has_pictures) or schema.needs_support(claim)
             if is_settled(claim) or claim["id"] in report["doubts"] or not is_at_stake:
                 return claim
@@ -218,9 +218,10 @@ def _call(call: ToolCall, blocked: bool) -> Call:
 def _is_the_users(claim: Checked, report: Report, thread: Thread) -> bool:
     if [claim["id"], claim["value"]] in map(list, thread.set_by_a_person):
         return True
-    if isinstance(claim["value"], bool):
+    if isinstance(claim["value"], bool) or claim["kind"] in OF_ROWS:
         return False
-    others = [(c["id"], c["value"]) for c in report["claims"][:50] if c is not claim]
+    near = (c for c in report["claims"][:50] if c is not claim and c["kind"] not in OF_ROWS)
+    others = [(c["id"], c["value"]) for c in near]
     argument = Argument(claim["id"], claim["value"], report["call"]["name"], others)
     return is_typed(argument, thread.messages)
 

@@ -1,5 +1,6 @@
 """The one rule that turns a claim's evidence into a verdict. Doubting is cheap, replacing dear."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,6 +48,8 @@ def decide(
     cut: bool = False,
 ) -> Decision:
     """With `cut`, one verifier's word is enough to reject a mention."""
+    if claim.kind == "list":
+        return _on_a_list(evidence)
     if decisive := [each for each in evidence if each["decisive"] and each["supports"] is not None]:
         return _decisively(claim, decisive)
     decision = _by_weight(claim, _without_yielding(evidence), calibration, cut)
@@ -54,6 +57,30 @@ def decide(
     if is_read and decision.value is not None:
         return _as_far_as_shown(claim, decision, evidence)
     return decision
+
+
+def _on_a_list(evidence: Sequence[Found]) -> Decision:
+    """No calibration weighs it. Each finding against it is about another row, and all count."""
+    told = [each for each in evidence if each["supports"] is not None]
+    standing = [each for each in told if each["decisive"]] or told
+    backing = [each for each in standing if each["supports"]]
+    against = [each for each in standing if not each["supports"]]
+    if not standing:
+        return Decision(
+            "unsure", "the evidence does not tell" if evidence else "nothing checked it"
+        )
+    is_decisive, scores = standing[0]["decisive"], [each["score"] for each in against or backing]
+    known = [score for score in scores if score is not None]
+    if not against:
+        reason, surest = f"supported by {_names(backing)}", max(known, default=None)
+        return Decision("supported", reason, settled=True, confidence=surest)
+    chance = math.prod(1 - score for score in known) if known else None
+    if backing:
+        reason = f"supported by {_names(backing)}, disputed by {_names(against)}"
+        return Decision("unsure", reason, settled=is_decisive)
+    if is_decisive or _carries(against):
+        return Decision("rejected", f"rejected by {_names(against)}", None, True, chance)
+    return Decision("unsure", f"disputed by {_names(against)} alone", confidence=chance)
 
 
 def _as_far_as_shown(claim: Claim, decision: Decision, evidence: Sequence[Found]) -> Decision:

@@ -3,8 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,6 +17,8 @@ from langgraph_reflect.limits import MAX_LEAVES, MAX_LEVELS
 _FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n?(.*?)```", re.DOTALL | re.IGNORECASE)
 _SCALAR = re.compile(r'"(?:[^"\\]|\\.)*"(?P<key>\s*:)?|[^\s"\[\]{},:]+')
 _POINTER = re.compile(r"(?:/(?:[^~/]|~[01])*)+")
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
+_PLAIN, _NESTED = (str, int, float, type(None)), (dict, list, tuple, Mapping)
 
 
 def draft_text(draft: Any) -> str:
@@ -49,26 +52,81 @@ def plain(value: Any) -> Any:
 
 def leaves(record: Any) -> Iterator[tuple[str, Any]]:
     """Each with its JSON Pointer, in the order in which they are written."""
-    for count, leaf in enumerate(_leaves(record, "", 0), 1):
-        if count > MAX_LEAVES:
-            raise InputError(f"the record is over the limit of {MAX_LEAVES:,} values")
-        yield leaf
+    return (part for part in parts_of(record) if _is_a_leaf(part[1]))
 
 
-def _leaves(value: Any, pointer: str, level: int) -> Iterator[tuple[str, Any]]:
-    if not isinstance(value, Mapping | list | tuple):
-        yield pointer, value
+def parts_of(record: Any) -> Iterator[tuple[str, Any]]:
+    """The record, and each object, list and leaf in it, with its JSON Pointer. Outer ones go first.
+
+    An empty object or list counts as a value against the limit.
+    """
+    ahead, count = [iter([("", record)])], 0
+    while ahead:
+        for pointer, value in ahead[-1]:
+            is_a_leaf = _is_a_leaf(value)
+            count += is_a_leaf or not value
+            if count > MAX_LEAVES:
+                raise InputError(f"the record is over the limit of {MAX_LEAVES:,} values")
+            if not is_a_leaf and len(ahead) > MAX_LEVELS:
+                raise InputError(f"the record is over the limit of {MAX_LEVELS} levels")
+            yield pointer, value
+            if not is_a_leaf:
+                ahead.append(_within(value, pointer))
+                break
+        else:
+            ahead.pop()
+
+
+def _is_a_leaf(value: Any) -> bool:
+    # The first test only saves time: one against an abstract class is slow.
+    return isinstance(value, _PLAIN) or not isinstance(value, _NESTED)
+
+
+def _within(value: Any, pointer: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list | tuple):
+        yield from ((f"{pointer}/{index}", item) for index, item in enumerate(value))
         return
-    if level >= MAX_LEVELS:
-        raise InputError(f"the record is over the limit of {MAX_LEVELS} levels")
-    if isinstance(value, Mapping) and (odd := [key for key in value if not isinstance(key, str)]):
-        raise InputError(f"the draft is no JSON value: the key {odd[0]!r} is not text")
-    for key, inner in value.items() if isinstance(value, Mapping) else enumerate(value):
-        yield from _leaves(inner, pointer_to(key, pointer), level + 1)
+    for key, inner in value.items():
+        if not isinstance(key, str):
+            raise InputError(f"the draft is no JSON value: the key {key!r} is not text")
+        yield pointer_to(key, pointer), inner
 
 
 def pointer_to(key: str | int, within: str = "") -> str:
     return f"{within}/{str(key).replace('~', '~0').replace('/', '~1')}"
+
+
+def parent_of(pointer: str) -> str | None:
+    """The pointer of the object or list that holds it. None for the record itself."""
+    return pointer.rpartition("/")[0] if pointer else None
+
+
+def outwards(pointer: str) -> Iterator[str]:
+    """The pointer, and then that of each object or list around it."""
+    yield pointer
+    while pointer:
+        yield (pointer := pointer.rpartition("/")[0])
+
+
+def pointers_in_lists(record: Any) -> set[str]:
+    """Of each list, and of all that is inside one."""
+    listed: set[str] = set()
+    for pointer, part in parts_of(record):
+        if isinstance(part, list) or parent_of(pointer) in listed:
+            listed.add(pointer)
+    return listed
+
+
+def value_at(record: Any, pointer: str) -> Any:
+    """What a pointer names. Raises `LookupError` if that is nothing."""
+    for step in steps_of(pointer):
+        if isinstance(record, list) and _INDEX.fullmatch(step):
+            record = record[int(step)]
+        elif isinstance(record, dict):
+            record = record[step]
+        else:
+            raise LookupError(pointer)
+    return record
 
 
 def steps_of(pointer: str) -> list[str]:
@@ -149,27 +207,46 @@ def checked_pointers(
 
 
 def fields_of(record: Any, skipped: Sequence[str]) -> list[tuple[str, Any]]:
-    """The leaves that are not at or under one of `skipped`."""
-    gone = {
-        each for pattern in skipped for each in pointers_matching(record, pattern, "skip_fields")
-    }
-    return [(pointer, leaf) for pointer, leaf in leaves(record) if pointer not in gone]
+    """The leaves and lists that are not at or under one of `skipped`.
+
+    A list whose leaves are all skipped is skipped too.
+    """
+    fields = [part for part in parts_of(record) if not isinstance(part[1], dict)]
+    if not skipped:
+        return fields
+    for pattern in skipped:
+        _require_named(record, pattern, "skip_fields")
+    is_skipped = matcher_for(skipped)
+    kept = [(pointer, value) for pointer, value in fields if not is_skipped(pointer)]
+    ends = (pointer for pointer, value in kept if not (isinstance(value, list) and value))
+    holding = {around for pointer in ends for around in outwards(pointer)}
+    return [
+        (pointer, value)
+        for pointer, value in kept
+        if pointer in holding and not (value == [] and is_skipped(f"{pointer}/*"))
+    ]
 
 
-def is_under(pointer: str, pattern: str) -> bool:
-    """Or at it. In `pattern`, `*` is any key or item."""
-    wanted, steps = steps_of(pattern), steps_of(pointer)
-    pairs = zip(wanted, steps, strict=False)
-    return len(wanted) <= len(steps) and all(name in ("*", step) for name, step in pairs)
+def matcher_for(patterns: Sequence[str]) -> Callable[[str], Any]:
+    """A test of whether a pointer is at or under one of these, in which `*` is any key or item."""
+    options = (
+        "/".join("[^/]*" if step == "*" else re.escape(step) for step in pattern.split("/"))
+        for pattern in patterns
+    )
+    return re.compile(rf"(?:{'|'.join(options) if patterns else '(?!)'})(?:/|\Z)").match
 
 
 def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:
     """Of the leaves at or under `pattern`."""
-    every = [pointer for pointer, _ in leaves(record)]
+    _require_named(record, pattern, option)
+    return [*filter(matcher_for([pattern]), (pointer for pointer, _ in leaves(record)))]
+
+
+def _require_named(record: Any, pattern: str, option: str) -> None:
     if not (isinstance(pattern, IfThere) or _names(record, steps_of(pattern))):
-        some = ", ".join(every[:8]) + (", …" if every[8:] else "")
+        first = [pointer for pointer, _ in islice(leaves(record), 9)]
+        some = ", ".join(first[:8]) + (", …" if first[8:] else "")
         raise InputError(f"{option}: {pattern} names nothing in the draft, which has {some}")
-    return [pointer for pointer in every if is_under(pointer, pattern)]
 
 
 def _names(value: Any, pattern: Sequence[str]) -> bool:

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from langgraph_reflect.checking.looks import answer_claim
-from langgraph_reflect.checking.records import Record, fields_of, path_in
+from langgraph_reflect.checking.records import Record, fields_of, parts_of, pointer_to
 from langgraph_reflect.checking.schema import Schema
-from langgraph_reflect.claims import Claim
+from langgraph_reflect.claims import Claim, Kind
 from langgraph_reflect.english.mentions import mentions_in, says_only
 from langgraph_reflect.english.phrases import head, mentions
 from langgraph_reflect.english.questions import parse_question
@@ -17,6 +18,7 @@ from langgraph_reflect.english.statements import sentence_spans
 from langgraph_reflect.values.compare import kind_of
 
 _MOST_SENTENCES = 1000
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _CLAUSE_END = re.compile(r"[\n;]|[.,!?]\s")
 _DEFINITE = re.compile(r"\b(?:the|this|these) (?:\w+ )?$", re.IGNORECASE)
 _REFERS_BACK = re.compile(
@@ -25,18 +27,43 @@ _REFERS_BACK = re.compile(
 
 
 def record_claims(record: Any, skipped: Sequence[str], schema: Schema | None) -> list[Claim]:
-    claims = []
+    """One for each value and each list, in the order in which they are written."""
+    names, claims = _names_in(record), []
     for pointer, value in fields_of(record, skipped):
-        name = " of ".join(
-            f"item {step + 1}" if isinstance(step, int) else json.dumps(step, ensure_ascii=False)
-            for step in reversed(path_in(record, pointer))
+        name, meaning = names[pointer], schema.describe(pointer, record) if schema else ""
+        kind: Kind
+        if isinstance(value, list):
+            kind, value, question = "list", len(value), f"How many items has {name}?"
+            statement = f"{name} has {value} item{'' if value == 1 else 's'}"
+        else:
+            kind, question = kind_of(value), f"What is the value of {name}?"
+            statement = f"{name} is {_as_json(value)}"
+        question += f" ({meaning})" if meaning else ""
+        claims.append(
+            Claim(pointer, "draft", pointer, statement, kind, value, question, "", meaning)
         )
-        meaning = schema.describe(pointer, record) if schema else ""
-        statement = f"{name} is {json.dumps(value, ensure_ascii=False)}"
-        question = f"What is the value of {name}?" + (f" ({meaning})" if meaning else "")
-        claim = Claim(pointer, "draft", pointer, statement, kind_of(value), value, question)
-        claims.append(replace(claim, description=meaning))
     return claims
+
+
+def item_claim(of_list: Claim, pointer: str, item: Any) -> Claim:
+    """That an item of that list has a printed row of its own."""
+    name = (
+        f"item {int(pointer.rpartition('/')[2]) + 1} of {of_list.statement.rpartition(' has ')[0]}"
+    )
+    statement, question = f"{name} is {_as_json(item)}", f"Is {name} printed?"
+    return Claim(pointer, of_list.origin, pointer, statement, "item", item, question)
+
+
+def _names_in(record: Any) -> dict[str, str]:
+    """By pointer, such as `"price" of item 2 of "rows"`."""
+    names, quoted = {"": "the record"}, cache(_as_json)
+    for pointer, part in parts_of(record):
+        of = f" of {names[pointer]}" if pointer else ""
+        if isinstance(part, dict):
+            names.update({pointer_to(key, pointer): quoted(key) + of for key in part})
+        elif isinstance(part, list):
+            names.update({f"{pointer}/{n}": f"item {n + 1}{of}" for n in range(len(part))})
+    return names
 
 
 def prose_claims(question: str, draft: str) -> list[Claim]:

@@ -1,6 +1,6 @@
 """The state that the graphs share. Apart from `messages` it is plain JSON, with no pixels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Annotated, Any, Literal, NotRequired
@@ -150,7 +150,7 @@ def with_schema(schema: Schema | None) -> Iterator[None]:
         _given_schema.reset(token)
 
 
-def schema_of(state: ReflectState) -> Schema | None:
+def schema_of(state: Mapping[str, Any]) -> Schema | None:
     return state.get("record_schema") or _given_schema.get()
 
 

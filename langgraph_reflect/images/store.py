@@ -16,7 +16,7 @@ from langgraph_reflect.images.document import PDF, TIFF, Document, Page
 from langgraph_reflect.images.picture import Picture
 
 _SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", PDF: ".pdf", TIFF: ".tiff"}
-_NAME = re.compile("([0-9a-f]{64})(?:-[1-9][0-9]{0,2})?")
+_NAME = re.compile("([0-9a-f]{64})(?:-[1-9][0-9]{0,3})?")
 _DEFAULT_MAX_BYTES = 2 * 10**9
 _decoded = ByteCache[Attached](512 * 2**20, lambda picture: picture.nbytes)
 

@@ -5,16 +5,19 @@ import json
 import math
 from collections import Counter
 from collections.abc import AsyncIterable, Awaitable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from decimal import Decimal
-from itertools import islice
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from langgraph_reflect.checking.records import value_at
+from langgraph_reflect.checking.split import item_claim
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region
+from langgraph_reflect.limits import MAX_LEAVES
 from langgraph_reflect.report.claims import Found, found
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.verifiers.named import Named
@@ -26,9 +29,9 @@ _MOST_FOR_A_CLAIM = 100
 
 def findings_of(verifier: Named, claims: Sequence[Claim], scene: Scene) -> list[tuple[str, Found]]:
     """Each with its claim's id. Raises if any is nonsense, which makes the rest suspect."""
-    by_id = {claim.id: claim for claim in claims}
-    most = _MOST_FOR_A_CLAIM * len(claims)
-    given: Any = verifier.verify(deepcopy(list(claims)), scene)
+    by_id, counts = {claim.id: claim for claim in claims}, Counter[str]()
+    pictures = {picture.hash: picture for picture in reversed(scene.pictures)}
+    given: Any = verifier.verify([*map(_own_copy, claims)], scene)
     if isinstance(given, Awaitable | AsyncIterable):
         pending = given
         given = waited(lambda: asyncio.run(_awaited(pending)), lambda: _awaited(pending))
@@ -36,39 +39,58 @@ def findings_of(verifier: Named, claims: Sequence[Claim], scene: Scene) -> list[
     if not isinstance(given, Iterable) or isinstance(given, str | Mapping):
         raise TypeError(f"it gave {type(given).__name__}, not findings")
     results = []
-    for finding in islice(given, most + 1):
+    for finding in given:
         if not isinstance(finding, Finding):
             raise TypeError(f"it gave {type(finding).__name__}, not a Finding")
-        if not isinstance(finding.claim, str) or finding.claim not in by_id:
+        if not (claim := _claim_for(finding.claim, by_id, scene.record)):
             raise ValueError(f"it was given no claim with the id {finding.claim!r}")
-        results.append(
-            (finding.claim, _stored(verifier.name, finding, by_id[finding.claim], scene))
-        )
-    if max(Counter(id for id, _ in results).values(), default=0) > _MOST_FOR_A_CLAIM:
-        raise ValueError(f"it gave over {_MOST_FOR_A_CLAIM} findings for one claim")
+        counts[claim.id] += 1
+        if counts[claim.id] > (most := MAX_LEAVES if claim.kind == "list" else _MOST_FOR_A_CLAIM):
+            raise ValueError(f"it gave over {most:,} findings for one claim")
+        region = _region(finding.region, claim, pictures, scene.pictures)
+        results.append((claim.id, _stored(verifier.name, finding, claim, region)))
     return results
+
+
+def _own_copy(claim: Claim) -> Claim:
+    """A claim is frozen, so a verifier could change only a span or an item."""
+    return deepcopy(claim) if isinstance(claim.at, list) or claim.kind == "item" else claim
+
+
+def _claim_for(id: Any, given: Mapping[str, Claim], record: Any) -> Claim | None:
+    """One that was given, or a new one for an item of a list that was."""
+    if not isinstance(id, str):
+        return None
+    if id in given:
+        return given[id]
+    of_list = given.get(id.rpartition("/")[0])
+    with suppress(LookupError):
+        if id.startswith("/") and of_list and of_list.kind == "list":
+            return item_claim(of_list, id, value_at(record, id))
+    return None
 
 
 async def _awaited(given: Any) -> Any:
     return [each async for each in given] if isinstance(given, AsyncIterable) else await given
 
 
-def _stored(name: str, finding: Finding, claim: Claim, scene: Scene) -> Found:
+def _stored(name: str, finding: Finding, claim: Claim, region: Region | None) -> Found:
     supports, decisive = _native(finding.supports), _native(finding.decisive)
     if not isinstance(supports, bool | None) or not isinstance(decisive, bool):
         raise TypeError("supports must be True, False or None, and decisive True or False")
     score = _native(finding.score)
     if score is not None and not (isinstance(score, int | float) and 0 <= score <= 1):
         raise ValueError(f"the score {score!r} is not from 0 to 1")
-    value = to_jsonable_python(_native(finding.value))
-    json.dumps(value, allow_nan=False)
+    if (value := finding.value) is not None:
+        value = to_jsonable_python(_native(value))
+        json.dumps(value, allow_nan=False)
     return found(
         name,
         0,
         supports,
         value=_for(claim, value),
         score=None if score is None else round(float(score), 5),
-        region=None if finding.region is None else _region(finding.region, claim, scene.pictures),
+        region=region,
         note=None if finding.note is None else str(finding.note),
         decisive=decisive,
     )
@@ -83,17 +105,21 @@ def _native(value: Any) -> Any:
 
 def _for(claim: Claim, value: Any) -> Any:
     """In the claim's own type, so that 9.9 and "9.90" agree. One of that type is left alone."""
-    if value is None or type(value) is type(claim.value):
+    if value is None or claim.kind == "list" or type(value) is type(claim.value):
         return value
-    if claim.kind in ("mention", "statement"):
+    if claim.kind in ("mention", "statement", "item"):
         return None
     converted = like(claim.kind, claim.value, value)
     return value if converted is None else converted
 
 
-def _region(given: Any, claim: Claim, pictures: Sequence[Picture]) -> Region:
+def _region(
+    given: Any, claim: Claim, by_hash: Mapping[str, Picture], pictures: Sequence[Picture]
+) -> Region | None:
+    if given is None:
+        return None
     known = given if isinstance(given, Mapping) else {"box": given}
-    picture = next((p for p in pictures if known.get("image", p.hash) == p.hash), None)
+    picture = by_hash.get(known["image"]) if "image" in known else next(iter(pictures), None)
     box = [float(each) for each in known["box"]]
     if picture is None or len(box) != 4 or not all(map(math.isfinite, box)):
         raise ValueError("a region must be x1, y1, x2, y2 on one of the scene's pictures")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inspect import signature
 from itertools import count
 
-from langgraph_reflect.claims import Claim
+from langgraph_reflect.claims import OF_ROWS, Claim
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.report.claims import MODEL, PERSON
 from langgraph_reflect.verifiers.arithmetic import Arithmetic
@@ -34,6 +34,9 @@ class Named:
     given: object
 
     def wants(self, claim: Claim) -> bool:
+        """One that knows nothing of lists would take a list's length for a printed value."""
+        if claim.kind in OF_ROWS and not getattr(self.given, "checks_lists", False):
+            return False
         return bool(getattr(self.given, "wants", bool)(claim))
 
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Sequen
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.images.attached import to_show
@@ -26,6 +27,8 @@ class Scene:
     """The whole draft, if it is a record."""
     _grounder: Grounder | None = field(default=None, repr=False)
     _chat: Chat | None = field(default=None, repr=False)
+    schema: Schema | None = field(default=None, kw_only=True)
+    """The record's, if it has one."""
 
     def find(self, phrase: str, picture: Picture | None = None) -> Grounding:
         """Search a picture, by default the first. With no grounder the status is `unsupported`."""
@@ -53,6 +56,7 @@ class Verifier(Protocol):
 
     One whose optional `wave` is "rule" goes first. The default, "tool", gets what those leave open.
     One with a method `wants(claim)` is given only those claims, and does not run without any.
+    Only one whose `checks_lists` is true is given the claims of kind `list`.
     """
 
     @property

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from langgraph_reflect.claims import POLAR, Claim, Finding
+from langgraph_reflect.checking.records import pointers_in_lists
+from langgraph_reflect.claims import OF_ROWS, POLAR, Claim, Finding
 from langgraph_reflect.english.asking import word_sought
 from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.report.claims import TEXT
@@ -24,10 +25,11 @@ class Text:
     """
 
     name: ClassVar[str] = TEXT
+    checks_lists: ClassVar[bool] = True
     recogniser: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
-        require_extra("ocr", "rapidocr", "onnxruntime")
+        require_extra("ocr", "rapidocr", "onnxruntime", "scipy")
         if self.recogniser and not os.path.isfile(self.recogniser):  # noqa: PTH113
             raise InputError(f"{self.recogniser}: there is no such recogniser file")
 
@@ -43,14 +45,22 @@ class Text:
         if claim.kind in POLAR:
             return not isinstance(claim.at, str) and word_sought(claim.question) is not None
         has_digits = claim.kind == "statement" and any(map(str.isdecimal, claim.value))
-        return has_digits or claim.kind in ("number", "date", "text")
+        return has_digits or claim.kind in ("number", "date", "text", "list")
 
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
-        """Whether each value is printed, and beside which label."""
+        """Whether each value is printed in its place, and each printed row has its item."""
         from langgraph_reflect.documents.fields import findings_in_print
         from langgraph_reflect.documents.signs import findings_on_words
 
         on_words = list(findings_on_words(claims, scene.pictures, self.reader))
         done = {each.claim for each in on_words}
-        rest = [claim for claim in claims if claim.id not in done]
+        listed = pointers_in_lists(scene.record)
+        if in_lists := [claim for claim in claims if claim.id in listed]:
+            from langgraph_reflect.verifiers.in_lists import findings_in_lists
+
+            # A picture with too little print to have rows gives none, and is searched as it is.
+            if aligned := findings_in_lists(in_lists, scene, self.reader):
+                done |= listed
+                yield from aligned
+        rest = [claim for claim in claims if claim.id not in done and claim.kind not in OF_ROWS]
         yield from [*on_words, *findings_in_print(rest, scene.pictures, self.reader)]

@@ -30,7 +30,7 @@ def verified(
     if not (wanted and step["pictures"]):
         return []
     scene = Scene([*map(meter.picture, step["pictures"])], instruction, wanted, None, chat)
-    claims = record_claims(wanted, (), None)
+    claims = [claim for claim in record_claims(wanted, (), None) if claim.kind != "list"]
     evidence: dict[str, list[Found]] = {claim.id: [] for claim in claims}
     for verifier in verifiers.values():
         for id, finding in findings_of(verifier, [*filter(verifier.wants, claims)], scene):

@@ -22,7 +22,7 @@ from langgraph_reflect.graphs.combined.state import (
     Gap,
     Place,
     needs_knowledge,
-    open_claims,
+    open_to_a_look,
 )
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
@@ -84,7 +84,7 @@ class CapableLooks:
         """First every open claim that has or can get a place, then those that read otherwise."""
         claims = [
             each
-            for each in open_claims(state)
+            for each in open_to_a_look(state)
             if each["kind"] not in skipped
             and not (needs_knowledge(state) and each["origin"] == "draft")
         ]

@@ -11,7 +11,7 @@ from langgraph_reflect.english.editing import is_english
 from langgraph_reflect.graphs.combined.deciding import Decider
 from langgraph_reflect.graphs.combined.gaps import has_unlisted_claims, reasons_for_gaps
 from langgraph_reflect.graphs.combined.small import answers_a_question, doubt_about
-from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
+from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge, open_to_a_look
 from langgraph_reflect.graphs.mirror.parts import NOT_WORTH_IT
 from langgraph_reflect.graphs.mr2ag.product import product
 from langgraph_reflect.graphs.state import schema_of
@@ -54,7 +54,7 @@ def _without_undoing(own: Report, papers: Report) -> Report:
     before, after = (Record.within(papers[key]) for key in ("draft", "answer"))
     if before and after:
         old, new = dict(leaves(before.value)), dict(leaves(after.value))
-        if all(old[claim["id"]] == new.get(claim["id"]) for claim in settled):
+        if all(old.get(claim["id"]) == new.get(claim["id"]) for claim in settled):
             return papers
     kept = with_claims(papers, [{**claim, "correction": None} for claim in papers["claims"]])
     reason = f"{papers['reason']}, but a verifier has settled a part of the answer"
@@ -69,7 +69,7 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
     ours = [claim for claim in claims if claim["origin"] != "context"]
     status = _status(state, ours, answer != draft)
     cited = any(each["verifier"] == PASSAGES for claim in ours for each in claim["evidence"])
-    is_settled = claims and not state["open"]
+    is_settled = claims and not open_to_a_look(state)
     if not stop or cited or state["earlier"] or (stop["kind"] == "budget" and is_settled):
         stop = None
     gaps = reasons_for_gaps(state)

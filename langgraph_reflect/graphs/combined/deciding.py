@@ -1,14 +1,16 @@
 """`decide`: gather each claim's evidence, and apply the rule."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from langgraph_reflect.checking.calibration import Calibration, same_model
 from langgraph_reflect.checking.decide import Decision, decide, decide_on_print, for_an_argument
 from langgraph_reflect.checking.looks import OBJECTS, findings_in
+from langgraph_reflect.checking.records import Record, parts_of
 from langgraph_reflect.checking.seen import as_far_as_seen
-from langgraph_reflect.claims import Claim
+from langgraph_reflect.checking.split import item_claim
+from langgraph_reflect.claims import OF_ROWS, Claim
 from langgraph_reflect.graphs.combined.small import steps_for
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
 from langgraph_reflect.graphs.mirror.visual_prompts import STRIPS
@@ -16,7 +18,16 @@ from langgraph_reflect.graphs.mr2ag.product import product
 from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report import Step, Usage
-from langgraph_reflect.report.claims import MODEL, PASSAGES, TEXT, Checked, Found, claim_of, found
+from langgraph_reflect.report.claims import (
+    MODEL,
+    PASSAGES,
+    TEXT,
+    Checked,
+    Found,
+    claim_of,
+    found,
+    unchecked,
+)
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.verifiers.geometry import GEOMETRY
 
@@ -64,13 +75,14 @@ class Decider:
         filed, looks = defaultdict(list), {}
         for each in state["findings"]:
             filed[each["claim"]].append(each["finding"])
-        for claim in state["claims"]:
+        listed = _with_items(state, filed)
+        for claim in listed:
             steps = steps_for(claim, state) if state["looker"] == "small" and state["steps"] else []
             filed[claim["id"]] += [*findings_in(steps), *_from_passages(claim, state)]
             looks[claim["id"]] = steps
-        counted = as_far_as_seen(state["claims"], filed)
+        counted = as_far_as_seen(listed, filed)
         claims, still_open, reasons = [], [], dict(state["reasons"])
-        for claim in state["claims"]:
+        for claim in listed:
             steps, evidence = looks[claim["id"]], counted[claim["id"]]
             decision = self._decision(state, claim_of(claim), evidence)
             is_cited = any(each["verifier"] == PASSAGES for each in evidence)
@@ -95,6 +107,8 @@ class Decider:
         return {**update, "usage": _with_spent(state["usage"], state["spent"]), "spent": None}
 
     def _decision(self, state: ClaimState, claim: Claim, evidence: list[Found]) -> Decision:
+        if claim.kind in OF_ROWS:
+            return decide(claim, evidence)
         fitted = None if claim.origin == "context" else self._own(state)
         if not fitted and claim.origin == "draft" and not isinstance(claim.at, str):
             return self._on_anothers(state, claim, evidence)
@@ -118,6 +132,21 @@ class Decider:
         )
 
 
+def _with_items(state: ClaimState, with_findings: Collection[str]) -> list[Checked]:
+    """The claims, and before its values one for each item that a finding has newly named."""
+    by_id = {claim["id"]: claim for claim in state["claims"]}
+    new = {id for id in with_findings if id not in by_id}
+    if not (record := Record.within(state["case"]["draft"]) if new else None):
+        return state["claims"]
+    order = {}
+    for number, (pointer, part) in enumerate(parts_of(record.value)):
+        order[pointer] = number
+        if pointer in new:
+            of_list = claim_of(by_id[pointer.rpartition("/")[0]])
+            by_id[pointer] = unchecked(item_claim(of_list, pointer, part))
+    return sorted(by_id.values(), key=lambda claim: order.get(claim["id"], len(order)))
+
+
 def _from_passages(claim: Checked, state: ClaimState) -> list[Found]:
     """What the user's own knowledge base says is decisive."""
     retrieval, stop = state["retrieval"], state["stop"]
@@ -137,6 +166,8 @@ def _regions(
     claim: Checked, state: ClaimState, steps: list[Step], evidence: list[Found], decision: Decision
 ) -> list[Region]:
     """Where a tool found it, or else the model's own box, or else the crops that bear it out."""
+    if claim["kind"] == "list" and (rows := [e for e in evidence if e["supports"] is False]):
+        return [finding["region"] for finding in rows if finding["region"]]
     place = state["places"].get(claim["id"])
     by_tools = (e for e in evidence if not e["view"] and not e["wave"])
     # Print that only happens to spell an answer is not where that answer was seen.

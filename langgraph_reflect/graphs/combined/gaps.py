@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.state import ClaimState, Gap
 from langgraph_reflect.models.structured import CUT_OFF, Entries
@@ -62,6 +63,8 @@ def reasons_for_gaps(state: ClaimState) -> list[str]:
 
 def _falls_in(gap: Gap, claim: Checked) -> bool:
     if claim["verdict"] in ("supported", "rejected") or gap["claims"] == "unlisted":
+        return False
+    if claim["kind"] in OF_ROWS:  # no model is asked about them
         return False
     if gap["claims"] == "any":
         return all(each["supports"] is None for each in claim["evidence"])

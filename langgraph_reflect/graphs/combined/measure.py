@@ -16,6 +16,7 @@ from langgraph_reflect.graphs.combined.small import answers_a_question
 from langgraph_reflect.graphs.combined.state import Assignment, ClaimState, Filed, open_claims
 from langgraph_reflect.graphs.meter import Meter, meter_of_task, retry
 from langgraph_reflect.graphs.nodes import Update, task_id
+from langgraph_reflect.graphs.state import schema_of
 from langgraph_reflect.models.chat import Chat, metered
 from langgraph_reflect.models.grounders.protocol import Grounder
 from langgraph_reflect.report import Failure
@@ -61,6 +62,7 @@ class Measurer:
                     usage=usage,
                     calls=calls,
                     seconds=seconds,
+                    record_schema=schema_of(state),
                 ),
             )
             for name, claims in now.items()
@@ -85,6 +87,7 @@ class Measurer:
                 record and record.value,
                 self.grounder,
                 self.chat,
+                schema=schema_of(work),
             )
             claims = [claim_of(each) for each in work["claims"]]
             with metered(meter), waiting_until(meter.deadline):

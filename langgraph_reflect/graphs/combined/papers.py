@@ -6,7 +6,7 @@ from dataclasses import asdict
 from langgraph_reflect.checking.calibration import AnyCalibration
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import divide
-from langgraph_reflect.graphs.combined.state import ClaimState
+from langgraph_reflect.graphs.combined.state import ClaimState, open_to_a_look
 from langgraph_reflect.graphs.mira.context_claims import statements_of
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.prompts import Prompts
@@ -46,7 +46,7 @@ def _applies(paper: str, state: ClaimState) -> bool:
     if paper == "cimr":
         return True
     if earlier is None:
-        return bool(state["open"] or not state["claims"])
+        return bool(open_to_a_look(state) or not state["claims"])
     retrieved = "retrieval" in earlier and earlier["retrieval"]["needed"]
     return not retrieved and not _has_tested_the_answer(earlier, case["question"])
 

@@ -1,13 +1,16 @@
 """The claim graph's state."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from langgraph_reflect.checking.records import outwards
+from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.graphs.state import Case, ReflectState
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report import Failure, Usage
-from langgraph_reflect.report.claims import Checked, Found
+from langgraph_reflect.report.claims import Checked, Found, is_disputed
 
 Looker = Literal["capable", "small", "nobody", "papers"]
 
@@ -52,6 +55,8 @@ class Assignment(TypedDict):
     calls: int
     """Its share of the model calls that are left."""
     seconds: float | None
+    record_schema: NotRequired[Schema | None]
+    """It has the name of the state's untracked key, so no checkpoint holds it."""
 
 
 class ClaimState(ReflectState):
@@ -111,6 +116,17 @@ def fresh(looker: Looker) -> dict[str, Any]:
 def open_claims(state: ClaimState) -> list[Checked]:
     ids = set(state["open"])
     return [claim for claim in state["claims"] if claim["id"] in ids]
+
+
+def open_to_a_look(state: ClaimState) -> list[Checked]:
+    """The open claims that a crop could settle. It shows no list whole, and no surplus item."""
+    items = (claim for claim in state["claims"] if claim["kind"] == "item")
+    surplus = {claim["id"] for claim in items if is_disputed(claim["evidence"])}
+    return [
+        claim
+        for claim in open_claims(state)
+        if claim["kind"] not in OF_ROWS and surplus.isdisjoint(outwards(claim["id"]))
+    ]
 
 
 def needs_knowledge(state: ClaimState) -> bool:

@@ -1,0 +1,41 @@
+"""The claims at or inside a record's lists, put to the alignment of items with printed rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from langgraph_reflect.checking.records import leaves, parent_of, parts_of
+from langgraph_reflect.claims import Claim, Finding
+from langgraph_reflect.documents.page import Pages
+from langgraph_reflect.documents.reader import Reader
+from langgraph_reflect.lists.findings import findings_on_lists
+from langgraph_reflect.verifiers.protocol import Scene
+
+
+def findings_in_lists(claims: Sequence[Claim], scene: Scene, reader: Reader) -> list[Finding]:
+    """Those that are for these claims, or for an item of one of these lists."""
+    pages, readable = Pages(reader.pages(scene.pictures)), reader.ocr.known
+    findings = [*findings_on_lists(scene.record, pages, scene.question, scene.schema, readable)]
+    findings += [*_on_plain_lists(scene.record, findings)]
+    given = {claim.id for claim in claims}
+    lists = {claim.id for claim in claims if claim.kind == "list"}
+    items = {
+        pointer
+        for pointer, part in parts_of(scene.record)
+        if isinstance(part, dict) and parent_of(pointer) in lists
+    }
+    return [finding for finding in findings if finding.claim in given or finding.claim in items]
+
+
+def _on_plain_lists(record: Any, findings: Sequence[Finding]) -> Iterator[Finding]:
+    """A list of plain values in an item has no rows of its own. It stands if its values do."""
+    by_pointer = defaultdict(list)
+    for finding in findings:
+        by_pointer[finding.claim].append(finding)
+    for pointer, part in parts_of(record):
+        if isinstance(part, list) and part and pointer not in by_pointer:
+            own = [by_pointer.get(pointer + within, []) for within, _ in leaves(part)]
+            if own and all(each and all(finding.supports for finding in each) for each in own):
+                scores = (f.score for each in own for f in each if f.score is not None)
+                least = min(scores, default=None)
+                yield Finding(pointer, True, score=least, note="each of its values is printed")
