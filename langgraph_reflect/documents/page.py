@@ -16,7 +16,7 @@ from langgraph_reflect.documents.printed import Printed
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Cell, Span
 from langgraph_reflect.images.regions import Region
-from langgraph_reflect.values.amount_tokens import Amount
+from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
 
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_IDEOGRAPH}]|[^\W\d_{_IDEOGRAPH}]+|(?<!\S)[^\w\s]+(?!\S)")
@@ -155,10 +155,12 @@ class Pages:
                         words += 1
                     lines += 1
                 rows.append(row)
-            for each in part.contents.amounts:
-                rows[each.span.row].amounts += _as_print(each, rows[each.span.row])
             for each in part.contents.dates:
                 rows[each.span.row].dates += _as_print(each, rows[each.span.row])
+            for each in part.contents.amounts:
+                rows[each.span.row].amounts += _as_print(each, rows[each.span.row])
+            for row, cells in zip(rows, part.sheet.rows, strict=True):
+                _keep_cells_apart(row, cells)
             first += len(rows)
             yield from rows
 
@@ -200,3 +202,20 @@ def _as_print(printed: Printed, row: Row) -> list[Print]:
     last = bisect_left(row.words, printed.span.end, key=lambda word: word.span.start)
     words = tuple(row.words[first:last])
     return [Print(words, printed.text, printed.nats, printed.amount)] if words else []
+
+
+def _keep_cells_apart(row: Row, cells: Sequence[Cell]) -> None:
+    """Reads each cell alone where a token ran across a gap: "set  12  25" may be no date."""
+    across = [p for p in (*row.amounts, *row.dates) if p.words[0].line != p.words[-1].line]
+    spans = [word.span for p in across if not p.amount or _has_letters(p) for word in p.words]
+    for cell in (c for c in cells if any(c.start <= span.start < c.end for span in spans)):
+        for token in amount_tokens(cell.line.text):
+            span = Span(spans[0].row, cell.start + token.start, cell.start + token.end)
+            text = cell.line.text[token.start : token.end]
+            row.amounts[:0] = _as_print(Printed(text, span, amount=token), row)
+    if spans:
+        row.amounts = [p for p in row.amounts if p not in across or not _has_letters(p)]
+
+
+def _has_letters(printed: Print) -> bool:
+    return any(word.key.isalpha() for word in printed.words)

@@ -17,7 +17,7 @@ Scores = Sequence[Mapping[int, float]]
 
 _RARE = 12  # rows
 _MOST_CANDIDATES = 24
-_IN_ORDER = 0.6
+_IN_ORDER = 0.8
 """What its expected place adds to an item's fit, where a value of its own adds 1."""
 
 
@@ -89,7 +89,7 @@ def assigned(scores: Scores, fit: Callable[[int, int], float]) -> dict[int, int]
 
 
 def _nudge(row: int, expected: Iterable[float], pitch: float) -> float:
-    return max((_IN_ORDER / (1 + abs(row - each) / pitch) for each in expected), default=0)
+    return max((_IN_ORDER / (1 + 2 * abs(row - each) / pitch) for each in expected), default=0)
 
 
 def _expected(item: int, backbone: Sequence[tuple[int, int]], pitch: float) -> list[float]:

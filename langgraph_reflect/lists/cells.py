@@ -1,5 +1,6 @@
 """A table's rows and columns on the pages, and what is printed in each cell."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -65,11 +66,15 @@ class Grid:
         return max(own, key=column.overlap) if own else self.pages.print_of(words)
 
 
-def windows_of(anchors: Mapping[Item, int]) -> dict[Item, range]:
-    """Up to the rows of the items before and after."""
+def windows_of(anchors: Mapping[Item, int], offsets: Collection[int] = ()) -> dict[Item, range]:
+    """Up to the rows of the items before and after, and at least to the lines at `offsets`."""
     ordered = sorted(anchors, key=anchors.__getitem__)
-    rows = [-_MOST_LINES - 1, *map(anchors.__getitem__, ordered), 10**9]
+    rows = [-1, *map(anchors.__getitem__, ordered), sys.maxsize]
+    first, last = min([0, *offsets]), max([0, *offsets])
     return {
-        item: range(max(before + 1, row - _MOST_LINES, 0), min(after, row + _MOST_LINES + 1))
+        item: range(
+            max(min(max(before + 1, row - _MOST_LINES), row + first), 0),
+            max(min(after, row + _MOST_LINES + 1), row + last + 1),
+        )
         for item, before, row, after in zip(ordered, rows, rows[1:], rows[2:], strict=False)
     }

@@ -102,7 +102,12 @@ def columns_of(
     for k, p in list(chosen.items()):
         # Its values' own column goes to no other key, and only a hint speaks against it.
         own = int(votes[k].argmax())
-        if votes[k, own] > votes[k, p] and own not in chosen.values() and fits[k, p] < 1:
+        if (
+            votes[k, own] > votes[k, p]
+            and own not in chosen.values()
+            and fits[k, p] < 1
+            and not votes[:, p].any()
+        ):
             chosen[k] = own
     return {
         keys[k]: replace(

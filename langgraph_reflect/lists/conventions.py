@@ -14,8 +14,6 @@ from langgraph_reflect.values.amounts import nearest
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.values.spellings import stands_for_nothing
 
-_IN_HUNDREDTHS = re.compile(r"(?i)cent|minor|pence|rate|%|pct|share|ratio|fraction")
-
 
 class Conventions:
     """What holds down a column, such as debits being negative, is right for each of its rows."""
@@ -84,10 +82,6 @@ class Conventions:
         """The commonest, unless it is too rare or too odd to be meant."""
         counts = self._relations[key, is_usual]
         usual = max(counts, key=lambda each: (counts[each], each == Relation()), default=Relation())
-        if usual.power in (2, -2) and not _IN_HUNDREDTHS.search(
-            key + self._table.description_of(key)
-        ):
-            return Relation()  # as from a decimal comma that was dropped
         shared = sum(others[usual] for others in self._relations.values())
         is_told = usual.sign < 0 and re.search(
             r"(?i)negative|debit|discount", key + self._table.description_of(key)

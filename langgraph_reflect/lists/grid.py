@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
+from statistics import median_low
 
-from langgraph_reflect.documents.page import Print
+from langgraph_reflect.documents.labels import roles_in
 from langgraph_reflect.lists.assignment import assigned, candidate_rows, share_in, weights_of
 from langgraph_reflect.lists.cells import Grid, windows_of
 from langgraph_reflect.lists.columns import Column, Spot, columns_of
@@ -14,12 +16,16 @@ from langgraph_reflect.lists.missing import missing_rows
 from langgraph_reflect.lists.placing import placed
 from langgraph_reflect.lists.prints import Finder
 from langgraph_reflect.lists.tables import Item, Leaf, Table
+from langgraph_reflect.lists.template import SUMS
 
 _NEARBY = {0: 1.0, -1: 0.5, 1: 0.5, -2: 0.3, 2: 0.3}
 """What a value counts for, by its distance in rows, while the columns are not known."""
 _LEAST_SHARE, _ONE_OWN_VALUE = 0.3, 0.95
 _WEAK = 0.6
+_WHOLE = 0.5
+"""Added where all of an item fits, so that order never outweighs that."""
 _SAMPLE = 120  # items
+_FEW_ITEMS = 3
 _FEW_PAIRS = 4000
 
 
@@ -41,6 +47,7 @@ class _Aligner:
     def __init__(self, table: Table, finder: Finder) -> None:
         self._table, self._finder, self._pages = table, finder, finder.pages
         self._weights = weights_of(table)
+        self._printed: set[str] = set()
         self._items = [item for item in table.items if item.filled]
         # OCR may have lost every word by which the index would find a row.
         scanned = [n for n, row in enumerate(self._pages.rows) if self._pages.is_scanned(row.page)]
@@ -60,15 +67,19 @@ class _Aligner:
             score = sum(weight * near for weight, _, near in shares) * is_there
             return _if_enough(score, sum(weight for weight, _, _ in shares))
 
-        return self._assigned(self._candidates, fit)
+        anchors = self._assigned(self._candidates, fit)
+        return _without_copies(anchors, {item: fit(item, row) for item, row in anchors.items()})
 
     def on_one_line(self, anchors: Mapping[Item, int]) -> dict[Item, int]:
         """Moves items of several lines to the same one: that of the key which is found most."""
-        sample = _sample(anchors)
-        found = Counter[str]()
-        for item, row in sample.items():
-            for leaf in (leaf for leaf in item.filled if self._finder.at(leaf.value, row)):
-                found[leaf.key] += self._weights[leaf] + (leaf.value.kind != "text") / 2  # type: ignore[assignment]
+        found: dict[str, float] = defaultdict(float)
+        for item, row in _sample(anchors).items():
+            for leaf in (leaf for leaf in item.filled if self._share_near(leaf, row)):
+                # A figure has one line, where a text may wrap.
+                is_a_figure = leaf.value.kind != "text"
+                found[leaf.key] += (
+                    1 + self._share(leaf, row) / 4 + is_a_figure * self._weights[leaf] / 4
+                )
         spine = max(found, key=found.__getitem__, default=None)
         moved, taken = dict(anchors), set(anchors.values())
         for item, row in anchors.items():
@@ -84,6 +95,7 @@ class _Aligner:
         headings = headings_above(self._table, min(anchors.values()), self._pages)
         spots = dict(self._spots(_sample(anchors), windows))
         usual = columns_of(self._table, spots, headings)
+        self._printed = {key for key, column in usual.items() if column.votes}
         by_page: dict[int, dict[Item, int]] = defaultdict(dict)
         for item, row in anchors.items():
             by_page[rows[row].page][item] = row
@@ -98,14 +110,20 @@ class _Aligner:
             if sum(fitting) < 0.6 * len(fitting):
                 above = headings_above(self._table, min(own.values()), self._pages)
                 columns[page] = columns_of(self._table, dict(self._spots(own, windows)), above)
-        return Grid(self._pages, dict(anchors), windows, columns, headings)
+        return Grid(
+            self._pages,
+            dict(anchors),
+            windows_of(anchors, [c.offset for c in usual.values()]),
+            columns,
+            headings,
+        )
 
     def by_columns(self, grid: Grid) -> dict[Item, int]:
         def fit(item: Item, row: int) -> float:
             if not 0 <= row < len(self._pages.rows):
                 return 0
             score, most = self._fit_in_columns(item, row, grid.columns_at(row))
-            return _if_enough(score, most)
+            return _if_enough(score, most) + _WHOLE * (score >= most)
 
         offsets = {0, *(c.offset for columns in grid.columns.values() for c in columns.values())}
         candidates = [
@@ -116,7 +134,7 @@ class _Aligner:
         for item, row in anchors.items():
             score, most = self._fit_in_columns(item, row, grid.columns_at(row))
             shares[item] = score / most
-        return _without_strays(anchors, shares)
+        return _without_copies(_without_strays(anchors, shares), shares)
 
     def _fit_in_columns(
         self, item: Item, row: int, columns: Mapping[str, Column]
@@ -137,7 +155,7 @@ class _Aligner:
                 prints = self._finder.at(leaf.value, at)
                 share = 1 if any(_fits(column, Spot.of(p, row)) for p in prints) else 0.5
             score += weight * share
-            most += weight if column or share else 0
+            most += weight if column or share or leaf.key in self._printed else 0
         return score, most or 1
 
     def _assigned(
@@ -154,10 +172,19 @@ class _Aligner:
         self, anchors: Mapping[Item, int], windows: Mapping[Item, range]
     ) -> Iterator[tuple[Leaf, list[Spot]]]:
         for item, row in anchors.items():
+            rows = windows[item]
+            if len(self._items) < _FEW_ITEMS:  # too few to outvote the total that repeats them
+                sums = (n for n in range(row + 1, rows.stop) if self._is_labelled_a_sum(n))
+                rows = range(rows.start, next(sums, rows.stop))
             for leaf in item.filled:
-                prints: list[Print] = self._finder.within(leaf.value, windows[item])
-                prints = prints or self._finder.loosely(leaf.value, windows[item])
+                prints = self._finder.within(leaf.value, rows) or self._finder.loosely(
+                    leaf.value, rows
+                )
                 yield leaf, list(dict.fromkeys(Spot.of(each, row) for each in prints))
+
+    def _is_labelled_a_sum(self, row: int) -> bool:
+        words = self._pages.rows[row].words if row < len(self._pages.rows) else []
+        return not roles_in(" ".join(word.key for word in words)).isdisjoint((*SUMS, "paid"))
 
     def _share(self, leaf: Leaf, row: int) -> float:
         if not 0 <= row < len(self._pages.rows):
@@ -189,19 +216,27 @@ def _sample(anchors: Mapping[Item, int], size: int = _SAMPLE) -> dict[Item, int]
 
 
 def _without_strays(anchors: Mapping[Item, int], shares: Mapping[Item, float]) -> dict[Item, int]:
-    """An item keeps no row that fits it only in part, if it is a copy or far from the others."""
+    """An item keeps no row that is far from the others, if little speaks for that row."""
     rows = sorted(anchors.values())
-    gaps = [b - a for a, b in zip(rows, rows[1:], strict=False)]
-    reach = 3 * sorted(gaps)[len(gaps) // 2 - 1] + 3 if len(gaps) > 1 else 12
-    nearest = dict(zip(rows, map(min, [10**9, *gaps], [*gaps, 10**9]), strict=True))
-    best: dict[str, float] = defaultdict(float)
-    for item in anchors:
-        best[repr(item.given)] = max(best[repr(item.given)], shares[item])
+    if len(gaps := [after - before for before, after in pairwise(rows)]) < 2:
+        return dict(anchors)
+    reach = 3 * median_low(gaps) + 3
+    nearest = dict(zip(rows, map(min, [gaps[0], *gaps], [*gaps, gaps[-1]]), strict=True))
     copies = Counter(repr(item.given) for item in anchors)
 
-    def stays(item: Item) -> bool:
-        is_far = len(rows) > 2 and nearest[anchors[item]] > reach
-        is_weak = shares[item] < _WEAK or (len(item.filled) < 2 and copies[repr(item.given)] > 1)
-        return not (is_far and is_weak) and shares[item] > best[repr(item.given)] - 0.2
+    def is_weak(item: Item) -> bool:
+        return shares[item] < _WEAK or (len(item.filled) < 2 and copies[repr(item.given)] > 1)
 
-    return {item: row for item, row in anchors.items() if stays(item)}
+    return {
+        item: row for item, row in anchors.items() if nearest[row] <= reach or not is_weak(item)
+    }
+
+
+def _without_copies(anchors: Mapping[Item, int], fits: Mapping[Item, float]) -> dict[Item, int]:
+    """Of equal items, only those keep their row that fit it about as well as the best does."""
+    best: dict[str, float] = defaultdict(float)
+    for item in anchors:
+        best[repr(item.given)] = max(best[repr(item.given)], fits[item])
+    return {
+        item: row for item, row in anchors.items() if fits[item] > 0.85 * best[repr(item.given)]
+    }

@@ -1,13 +1,15 @@
 """Giving each value of a grid its own print, or else noting what stands in its cell."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from langgraph_reflect.documents.page import Print, Word
 from langgraph_reflect.documents.search import MISREAD
 from langgraph_reflect.lists.cells import Grid
 from langgraph_reflect.lists.columns import Spot, owner_of
+from langgraph_reflect.lists.headings import lines_in, meaning_of
 from langgraph_reflect.lists.layout import Layout, Place
-from langgraph_reflect.lists.prints import Finder
+from langgraph_reflect.lists.prints import Finder, relations
 from langgraph_reflect.lists.tables import Item, Leaf, Table
 
 _FILLS_DOWN = 60  # rows
@@ -69,16 +71,19 @@ class _Placer:
             (each for prints in self._prints(item, leaf) for each in prints),
             key=lambda each: (abs(Spot.of(each, anchor).offset), each.nats),
         )
-        for printed in (each for each in prints if each.numbers.isdisjoint(self.taken)):
+        own = {number for other in item.leaves if (f := self._found(other)) for number in f.numbers}
+        for printed in prints:
             is_under = bool(column and column.reaches(printed))
-            if not self._is_anothers(printed, item, leaf) and (
-                is_under or not column or self._is_spare(printed, anchor, leaf)
-            ):
+            if not column and not self._is_as_printed(leaf, printed):
+                continue
+            if not column and printed.numbers <= own and not self._left_over(item, leaf):
+                return Place(printed, is_usual=False)  # two keys may name one print
+            is_free = printed.numbers.isdisjoint(self.taken) and not self._is_anothers(
+                printed, item, leaf
+            )
+            if is_free and (is_under or not column or self._is_spare(printed, anchor, leaf)):
                 return Place(printed, is_known=bool(column), is_usual=is_under)
-        own = {n for other in item.leaves if (f := self._found(other)) for n in f.numbers}
-        if not column:  # two keys may name one print
-            return next((Place(p, is_usual=False) for p in prints if p.numbers <= own), None)
-        return self._from_above(anchor, leaf)
+        return self._from_above(anchor, leaf) if column else None
 
     def not_found(self, item: Item, leaf: Leaf) -> Place:
         anchor = self._grid.anchors[item]
@@ -94,7 +99,7 @@ class _Placer:
                 if p.nats >= MISREAD and (not instead or p.numbers & instead.numbers)
             ]
             instead = next(iter(alike), instead)
-        if leaf.value.kind == "blank" and not is_known:
+        if not instead and (not is_known or leaf.value.kind == "blank"):
             instead = self._left_over(item, leaf)
         return Place(None, instead, is_known, astray=astray)
 
@@ -110,6 +115,12 @@ class _Placer:
             rows = self._grid.windows[item]
             yield self._finder.within(leaf.value, rows)
             yield [each for each in self._finder.loosely(leaf.value, rows) if each.nats < MISREAD]
+
+    def _is_as_printed(self, leaf: Leaf, printed: Print) -> bool:
+        """Without a column, no convention can change an amount's scale."""
+        if leaf.value.kind != "number":
+            return True
+        return any(not each.power for each in relations(leaf.value, printed, self._grid.pages))
 
     def _found(self, leaf: Leaf) -> Print | None:
         return self.places[leaf].found if leaf in self.places else None
@@ -133,22 +144,30 @@ class _Placer:
 
     def _is_spare(self, printed: Print, anchor: int, leaf: Leaf) -> bool:
         """Whether its column may be the key's second, as credits' is: few rows fill both."""
-        first = (
-            max(self._anchors.index(anchor) - _NEIGHBOURS, 0) if len(self._anchors) < 2000 else 0
-        )
-        offset, both = printed.row - anchor, []
-        for other in self._anchors[first : first + 2 * _NEIGHBOURS]:
-            if other != anchor and self._grid.words_in(leaf.key, other):
-                words = self._grid.cells_in(other + offset, offset).get(None, [])
-                both.append(
-                    any(
-                        w.left < printed.right
-                        and printed.left < w.right
-                        and w.number not in self.taken
-                        for w in words
-                    )
-                )
-        return 2 * sum(both) <= len(both) or len(both) < 2
+        neighbours = [row for row in self._neighbours(anchor) if self._grid.words_in(leaf.key, row)]
+        return not self._is_a_column(printed, anchor, neighbours)
+
+    def _is_a_column(self, printed: Print, anchor: int, neighbours: Sequence[int]) -> bool:
+        """Whether most of these rows have print in the same place that no value has taken."""
+
+        def has_some(row: int) -> bool:
+            words = (
+                self._grid.pages.rows[row].words if 0 <= row < len(self._grid.pages.rows) else []
+            )
+            under = (
+                word for word in words if word.left < printed.right and printed.left < word.right
+            )
+            return any(word.number not in self.taken for word in under)
+
+        filled = [has_some(row + printed.row - anchor) for row in neighbours]
+        return len(filled) > 1 and 2 * sum(filled) > len(filled)
+
+    def _neighbours(self, anchor: int) -> list[int]:
+        at = bisect_left(self._anchors, anchor)
+        return [
+            *self._anchors[max(at - _NEIGHBOURS, 0) : at],
+            *self._anchors[at + 1 : at + _NEIGHBOURS],
+        ]
 
     def _from_above(self, anchor: int, leaf: Leaf) -> Place | None:
         """A date or a name may be printed once for several rows. An amount is not."""
@@ -162,14 +181,41 @@ class _Placer:
         return None
 
     def _left_over(self, item: Item, leaf: Leaf) -> Print | None:
-        """For the one blank of an item without headings, a part of its row that no value took."""
-        blanks = [other for other in item.leaves if other.value.kind == "blank"]
-        if blanks != [leaf] or self._grid.headings:
+        """For an item's one value with no print, a part of its lines that is in no column."""
+        anchor, pages = self._grid.anchors[item], self._grid.pages
+        columns, is_blank = self._grid.columns_at(anchor), leaf.value.kind == "blank"
+        unplaced = [
+            o for o in item.leaves if not self._found(o) and (o.value.kind == "blank") == is_blank
+        ]
+        if unplaced != [leaf] or (self._grid.headings and leaf.key not in columns):
             return None
-        row = self._grid.pages.rows[self._grid.anchors[item]]
-        free = [word for word in row.words if word.number not in self.taken and not word.is_a_sign]
-        figures = [p for p in row.amounts if not p.nats and p.numbers.isdisjoint(self.taken)]
-        letters = [word for word in free if len(word.key) > 2 and word.key.isalpha()]
-        if letters and self._kinds[leaf.key] != "number":
-            return self._grid.pages.print_of(free)
-        return figures[-1] if figures else None
+        rows = sorted(
+            {anchor, *(found.row for other in item.leaves if (found := self._found(other)))}
+        )
+        rows = [row for row in rows if row in self._grid.windows[item]]
+        kind = self._kinds[leaf.key] if is_blank else leaf.value.kind
+        if kind == "blank":
+            kind = (
+                "text"
+                if meaning_of(leaf.key) == "name"
+                else "number"
+                if meaning_of(leaf.key)
+                else kind
+            )
+        free = [
+            word for row in rows for word in pages.rows[row].words if word.number not in self.taken
+        ]
+        texts = [
+            line
+            for line in lines_in(free, pages)
+            if any(len(w.key) > 2 and w.key.isalpha() for w in line.words)
+        ]
+        figures = [
+            p
+            for row in rows
+            for p in pages.rows[row].amounts
+            if not p.nats and p.numbers.isdisjoint(self.taken)
+        ]
+        options = {"number": figures, "text": texts, "blank": [*texts, *figures]}.get(kind, [])
+        neighbours = self._neighbours(anchor)
+        return next((p for p in options if not self._is_a_column(p, anchor, neighbours)), None)

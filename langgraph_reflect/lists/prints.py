@@ -16,7 +16,8 @@ from langgraph_reflect.values.dates import dates, yearless_spans
 _ROWS_TO_WRAP = 3
 _PIECE = 3  # letters
 _RESEMBLES = 0.35 * UNSEEN  # for each character
-_USUAL_POWERS = (0, 2, -2, 3, -3, 6, -6, 9, -9)
+_POWERS = (0, 3, 6, 9)
+_HALF_A_CENT = Decimal("0.005")
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\w[-/.]?$"), re.compile(r"[-/.]?\w")
 
 
@@ -186,32 +187,32 @@ class Finder:
 
 def relations(value: Value, printed: Print, pages: Pages) -> set[Relation]:
     """The ways in which an amount can follow from a print. None if their digits differ."""
-    if isinstance(value.given, str):
-        ours, theirs = only_amount(value.given), printed.amount
-        if ours and theirs and in_other_currencies(value.given, printed.text):
-            return set()
-        # It was copied as it is printed. OCR often takes one mark for the other.
-        marks = "[.,]" if pages.is_scanned(printed.words[0].page) else "[.]"
-        if ours and theirs and re.sub(marks, ".", ours.figure) == re.sub(marks, ".", theirs.figure):
-            return {Relation(a * b) for a in ours.signs for b in theirs.signs}
+    ours, theirs = only_amount(value.given), printed.amount
+    if not theirs:
+        return {Relation()}
+    if ours and in_other_currencies(value.given, printed.text):
+        return set()
+    # It was copied as it is printed. OCR often takes one mark for the other.
+    marks = "[.,]" if pages.is_scanned(printed.words[0].page) else "[.]"
+    if ours and len({re.sub(marks, ".", each.figure).lstrip("0") for each in (ours, theirs)}) == 1:
+        return {Relation(a * b) for a in ours.signs for b in theirs.signs}
+    powers = (*_POWERS, 2, -2) if value.in_hundredths else _POWERS
     return {
-        Relation(-1 if ours * theirs < 0 else 1, power)
-        for theirs in (pages.amounts_in(printed) if printed.amount else value.amounts)
-        for ours in value.amounts
-        if (power := _power_between(abs(ours), abs(theirs))) is not None
+        Relation(-1 if given * shown < 0 else 1, power)
+        for shown in pages.amounts_in(printed)
+        for given in value.amounts
+        if (power := 0 if not ours and _is_rounded(given, shown) else _power(given, shown))
+        in powers
     }
 
 
-def _power_between(ours: Decimal, theirs: Decimal) -> int | None:
-    if ours == theirs or _is_rounded(ours, theirs):
-        return 0
-    power = ours.adjusted() - theirs.adjusted()
-    return power if power in _USUAL_POWERS and theirs and theirs.scaleb(power) == ours else None
+def _power(given: Decimal, shown: Decimal) -> int | None:
+    """The power of ten by which two sizes differ, if they differ by nothing else."""
+    power = given.adjusted() - shown.adjusted() if given else 0
+    return power if abs(shown).scaleb(power) == abs(given) else None
 
 
-def _is_rounded(ours: Decimal, theirs: Decimal) -> bool:
+def _is_rounded(given: Decimal, shown: Decimal) -> bool:
     """Whether one has more than cents, and the other is that to the cent."""
-    cents = (
-        [each == round(each, 2) for each in (ours, theirs)] if abs(ours - theirs) <= 0.005 else []
-    )
-    return cents.count(True) == 1
+    is_near = abs(abs(given) - abs(shown)) <= _HALF_A_CENT
+    return is_near and (given * 100 % 1 == 0) != (shown * 100 % 1 == 0)

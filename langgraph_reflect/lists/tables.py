@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 from langgraph_reflect.checking.records import pointer_to
@@ -17,6 +17,8 @@ from langgraph_reflect.values.spellings import stands_for_nothing
 
 Kind = Literal["number", "date", "text", "blank"]
 
+_IN_HUNDREDTHS = re.compile(r"(?i)cent|minor|pence|rate|%|pct|share|ratio|fraction")
+
 
 @dataclass(frozen=True)
 class Value:
@@ -27,6 +29,8 @@ class Value:
     keys: tuple[str, ...] = ()
     """For the index. A text has all of them, and an amount or a date any one."""
     amounts: frozenset[Decimal] = frozenset()
+    in_hundredths: bool = False
+    """Whether its key is for cents or a share, so that its print may differ by a hundred."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,9 @@ class Item:
         return [leaf for leaf in self.leaves if leaf.value.kind != "blank"]
 
 
+_IN_HUNDREDTHS = re.compile(r"(?i)cent|minor|pence|rate|%|pct|share|ratio|fraction")
+
+
 @dataclass(eq=False)
 class Table:
     """The items of one list, or of the same list in each item of another."""
@@ -66,6 +73,9 @@ class Table:
     items: list[Item] = field(default_factory=list)
     keys: dict[str, list[Leaf]] = field(default_factory=lambda: defaultdict(list))
     """In the record's order. An empty list has those of its schema."""
+
+    amounts_outside: set[Decimal] = field(default_factory=set)
+    """The sizes of the record's amounts that are in no list."""
 
     def nodes_of(self, key: str) -> list[Mapping[str, Any]]:
         """What the schema says of a key."""
@@ -93,6 +103,12 @@ class Table:
 def tables_in(record: Any, schema: Schema | None) -> list[Table]:
     """Outer lists come before the lists within them."""
     tables: dict[str, Table] = {}
+    outside: set[Decimal] = set()
+
+    @cache
+    def is_in_hundredths(pattern: str) -> bool:
+        described = schema.describe(pattern.replace("/*", "/0")) if schema else ""
+        return bool(_IN_HUNDREDTHS.search(f"{pattern.rpartition('/')[2]} {described}"))
 
     def walk(value: Any, pointer: str, pattern: str, item: Item | None, key: str) -> None:
         if isinstance(value, dict):
@@ -101,7 +117,9 @@ def tables_in(record: Any, schema: Schema | None) -> list[Table]:
                 walk(inner, pointer + step, pattern + step, item, key + step)
         elif not isinstance(value, list):
             if item and not isinstance(value, bool):
-                item.leaves.append(Leaf(pointer, key, value_of(value)))
+                item.leaves.append(Leaf(pointer, key, value_of(value, is_in_hundredths(pattern))))
+            elif not isinstance(value, bool):
+                outside.update(map(abs, value_of(value).amounts))
         elif item and not any(isinstance(inner, dict) for inner in value):
             is_a_row = not key  # of a list of lists, whose keys are its positions
             for index, inner in enumerate(value):
@@ -110,7 +128,7 @@ def tables_in(record: Any, schema: Schema | None) -> list[Table]:
             if not value:
                 item.leaves.append(Leaf(pointer, f"{key}/*", value_of(None)))
         else:
-            table = tables.setdefault(pattern, Table(pattern, schema))
+            table = tables.setdefault(pattern, Table(pattern, schema, amounts_outside=outside))
             table.lists.append(pointer)
             for index, inner in enumerate(value):
                 table.items.append(child := Item(f"{pointer}/{index}", inner, parent=item))
@@ -126,16 +144,15 @@ def tables_in(record: Any, schema: Schema | None) -> list[Table]:
 
 
 @lru_cache(2**16, typed=True)
-def value_of(given: Any) -> Value:
+def value_of(given: Any, in_hundredths: bool = False) -> Value:
     """An amount that is kept as text, such as "Rp 138.000" or "2x", is an amount too."""
     if given is None or (
         isinstance(given, str) and (not given.strip() or stands_for_nothing(given))
     ):
         return Value(given, "blank")
     if not isinstance(given, str):
-        return Value(
-            given, "number", (amount_key(f"{Decimal(str(given)):f}"),), frozenset(amounts(given))
-        )
+        key = amount_key(f"{Decimal(str(given)):f}")
+        return Value(given, "number", (key,), frozenset(amounts(given)), in_hundredths)
     token = only_amount(given)
     rest = around(token, given).strip() if token else given
     if token and re.fullmatch(r"\W?[xX]?\W?", rest) and not re.match(r"0\d", token.figure):

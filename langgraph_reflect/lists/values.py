@@ -1,12 +1,13 @@
 """From where a list's values were found to a finding on each."""
 
 from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import permutations
 
 from langgraph_reflect.claims import Finding
 from langgraph_reflect.documents.lines import folded
-from langgraph_reflect.documents.page import Pages, Print, keys_of
+from langgraph_reflect.documents.page import Pages, Print, Word, keys_of
 from langgraph_reflect.lists.conventions import Conventions
 from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout, Place
@@ -15,6 +16,7 @@ from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
 _SURE, _LIKELY, _AGAINST = 0.98, 0.88, 0.85
 _A_COLUMN = 3  # items, from which a key's values show whether it is printed
 _MOST_IN_AN_ITEM = 8
+_FIGURES = ("quantity", "unit_price", "amount")
 _CLEAR = 0.85
 """The recogniser's confidence in a line, under which a difference may be its own."""
 
@@ -37,6 +39,9 @@ class Judge:
             return self._on_a_blank(item, leaf, place)
         if not place.found:
             return self._on_the_unfound(item, leaf, place)
+        if self._is_exchanged(item, leaf):
+            note = "it is printed in its row, but belongs under another key"
+            return self._at(leaf, place.found, False, note, _AGAINST)
         if not self.conventions.holds(leaf, place.found, place.is_usual):
             return self._against(
                 leaf, place.found, "with another sign or scale, its cell has", place.is_usual
@@ -55,7 +60,7 @@ class Judge:
             and (read.kind != "number" or any(read.amounts))
         ):
             is_a_figure = self._table.kind_of(leaf.key) in ("number", "date")
-            if not is_a_figure or read.kind != "text" or place.instead.amount:
+            if not is_a_figure or any(map(str.isdecimal, place.instead.text)):
                 return self._against(leaf, place.instead, "its cell is not empty, but has")
         return Finding(leaf.pointer, True, score=_LIKELY, note="its row shows nothing for it")
 
@@ -90,6 +95,10 @@ class Judge:
         """Why another print in its cell need not mean that it is wrong."""
         if self._pages.is_scanned(instead.words[0].page) and self._is_unclear(leaf, instead):
             return "the print is too unclear to tell:"
+        if self._pages.is_scanned(instead.words[0].page) and self._is_run_together(
+            leaf, instead.words
+        ):
+            return "OCR may have run it together with a neighbour, as"
         if leaf.value.kind == "text" and self._is_made_of(leaf, item):
             return "it is put together from its row, where its cell has"
         is_a_sort = self._sorts[leaf.key] <= self._filled[leaf.key] / 2 or self._is_an_enum(leaf)
@@ -105,6 +114,8 @@ class Judge:
             return "it is not printed, but follows from its row"
         if is_scanned and len(str(value.given).removesuffix(".0")) < 3:
             return "OCR may have missed it"
+        if is_scanned and self._is_run_together(leaf, self._layout.rows[item]):
+            return "OCR may have run it together with a neighbour"
         if value.kind == "text" and self._is_made_of(leaf, item):
             return "it is put together from its row"
         is_repeated = self._sorts[leaf.key] <= self._filled[leaf.key] / 2
@@ -120,6 +131,19 @@ class Judge:
         ):
             return "its key is no printed column"
         return None
+
+    def _is_exchanged(self, item: Item, leaf: Leaf) -> bool:
+        """Whether an item has a number for its name, and words for an amount."""
+        if self._filled[leaf.key] >= _A_COLUMN:
+            return False
+        odd = {}
+        for other in item.filled:
+            meaning, value = meaning_of(other.key), other.value
+            if meaning == "name" and value.kind == "number":
+                odd[other] = "name"
+            elif meaning in _FIGURES and value.kind == "text" and max(map(len, value.keys)) > 2:
+                odd[other] = "figure"
+        return leaf in odd and len(set(odd.values())) > 1
 
     def _is_unprinted(self, leaf: Leaf) -> bool:
         """Whether few of its key's values are printed as they are given."""
@@ -137,7 +161,7 @@ class Judge:
     def _is_made_of(self, leaf: Leaf, item: Item) -> bool:
         """Whether it is several of its item's own lines, perhaps with their headings between."""
         words = self._layout.rows[item]
-        near = self._pages.rows[max(words[0].row - 1, 0) : words[-1].row + 4]
+        near = self._pages.rows[max(words[0].row - 1, 0) : words[-1].row + 12]
         others = (
             (place.found for other, place in self._layout.places.items() if other.key == leaf.key)
             if len(self._layout.rows) < 200
@@ -150,6 +174,19 @@ class Judge:
             return False
         known = [key in printed or (key.isalpha() and key in self._pages.index) for key in keys]
         return len(keys) > 2 and all(known) and 2 * sum(key in printed for key in keys) > len(keys)
+
+    def _is_run_together(self, leaf: Leaf, words: Sequence[Word]) -> bool:
+        """Whether its rows have it with one character more or fewer at an end, as "@" read as 8."""
+        wanted = (
+            "".join(keys_of(str(leaf.value.given))) if isinstance(leaf.value.given, str) else ""
+        )
+        rows = self._pages.rows[words[0].row : words[-1].row + 1]
+        read = {
+            "".join(word.key for word in words),
+            *(word.key for row in rows for word in row.words),
+        }
+        is_longer = any(wanted == each[1:] for each in read) and len(wanted) > 3
+        return is_longer or (len(wanted) > 8 and bool({wanted[1:], wanted[:-1]} & read))
 
     def _is_unclear(self, leaf: Leaf, printed: Print) -> bool:
         sheet = self._pages.parts[printed.words[0].page].sheet
