@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from statistics import median
+from itertools import pairwise
+from statistics import median_low
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -71,15 +72,14 @@ def assigned(scores: Scores, fit: Callable[[int, int], float]) -> dict[int, int]
     `fit` scores an item against a row that only the order suggests.
     """
     rows = _best(scores)
-    if len(backbone := _in_order(rows)) < 2:
-        ranked = dict(zip(sorted(rows), sorted(rows.values()), strict=True))
-        expected = [[ranked[item]] if item in ranked else [] for item in range(len(scores))]
-        pitch = 1.0
-    else:
-        pitch = median(
-            (b - a) / (j - i) for (i, a), (j, b) in zip(backbone, backbone[1:], strict=False)
-        )
-        expected = [_expected(item, backbone, pitch) for item in range(len(scores))]
+    ordered = sorted(rows.values())
+    pitch = median_low([after - before for before, after in pairwise(ordered)] or [1])
+    ranked = list(zip(sorted(rows), ordered, strict=True))
+    # Two items that took each other's rows leave the rest in place, and a stray one in order.
+    in_place, in_order = [pair for pair in ranked if rows[pair[0]] == pair[1]], _in_order(rows)
+    backbone = in_order if len(in_order) > len(in_place) + 2 else in_place
+    backbone = backbone if len(backbone) > 1 else ranked
+    expected = [_expected(item, backbone, pitch) for item in range(len(scores))]
     nudged = []
     for item, (own, near) in enumerate(zip(scores, expected, strict=True)):
         more = {row: fit(item, row) for row in map(round, near) if row not in own}

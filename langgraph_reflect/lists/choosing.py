@@ -25,7 +25,11 @@ def layout_of(table: Table, pages: Pages) -> Layout:
 
 def _other_layouts(table: Table, pages: Pages, grid: Layout) -> Iterator[Layout]:
     if turned := transposed(table, pages):
-        yield as_grid(table, Finder(turned))
+        layout = as_grid(table, Finder(turned))
+        # Items that stray over several columns are rows after all.
+        lines = [len({word.row for word in words}) for words in layout.rows.values()]
+        if lines.count(1) > _ENOUGH * len(lines):
+            yield layout
     rows = {word.row for words in grid.rows.values() for word in words}
-    if len(grid.rows) < len(table.items) and (panels := in_panels(pages, rows)):
+    if len(table.items) - len(grid.rows) > 1 and (panels := in_panels(pages, rows)):
         yield as_grid(table, Finder(panels))

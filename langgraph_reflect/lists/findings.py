@@ -33,7 +33,7 @@ def findings_on_lists(
     tables = tables_in(record, schema)
     if sum(len({word.line for word in row.words}) for row in pages.rows) < _A_DOCUMENT:
         return
-    is_the_only = len(tables) == 1
+    is_the_only = sum("*" not in table.pattern for table in tables) == 1
     layouts = {
         table: layout_of(table, pages) if table.items else as_empty(table, pages, is_the_only)
         for table in tables

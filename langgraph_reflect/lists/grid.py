@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from langgraph_reflect.documents.labels import roles_in
+from langgraph_reflect.documents.page import Print
 from langgraph_reflect.lists.assignment import assigned, candidate_rows, share_in, weights_of
 from langgraph_reflect.lists.cells import Grid, windows_of
 from langgraph_reflect.lists.columns import Column, Spot, columns_of
@@ -154,6 +155,12 @@ class _Aligner:
             elif share:
                 prints = self._finder.at(leaf.value, at)
                 share = 1 if any(_fits(column, Spot.of(p, row)) for p in prints) else 0.5
+            if share and len(item.filled) == 1:  # nothing else tells its row from a sentence
+                share = (
+                    1
+                    if any(map(self._stands_alone, self._finder.at(leaf.value, at)))
+                    else share / 2
+                )
             score += weight * share
             most += weight if column or share or leaf.key in self._printed else 0
         return score, most or 1
@@ -180,7 +187,14 @@ class _Aligner:
                 prints = self._finder.within(leaf.value, rows) or self._finder.loosely(
                     leaf.value, rows
                 )
-                yield leaf, list(dict.fromkeys(Spot.of(each, row) for each in prints))
+                spots = list(dict.fromkeys(Spot.of(each, row) for each in prints))
+                level = [spot for spot in spots if not spot.offset]
+                yield leaf, level if level and len(self._items) < _FEW_ITEMS else spots
+
+    def _stands_alone(self, printed: Print) -> bool:
+        first = printed.words[0]
+        line = (word for word in self._pages.rows[first.row].words if word.line == first.line)
+        return sum(word.key.isalpha() and word not in printed.words for word in line) < 2
 
     def _is_labelled_a_sum(self, row: int) -> bool:
         words = self._pages.rows[row].words if row < len(self._pages.rows) else []

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.labels import roles_in
 from langgraph_reflect.documents.page import Print
 from langgraph_reflect.lists.cells import Grid
@@ -85,6 +86,8 @@ class _Walker:
             if is_a_heading or template.is_a_sum(row, cells, step > 0):
                 break
             if template.fills_the_columns(row, cells, False):
+                if abs(row - last) > 1 and self._starts_again(row, step):
+                    break
                 self._add(last := row, beside)
             row += step
         return last
@@ -127,15 +130,21 @@ class _Walker:
 
     def _starts_again(self, row: int, step: int) -> bool:
         """Whether the rows from here have the labels of the items, as another table's would."""
-        known = [self._template.rows[each] for each in self._grid.anchors.values()]
-        fullest = max(known, key=len)
-        key = min(fullest, key=lambda key: fullest[key].left)
-        labels = {cells[key].text for cells in known if key in cells}
+        key, labels = self._labels
         rows = (each for each in range(row, row + 3 * step, step) if 0 <= each < len(self._rows))
         ahead = (self._template.cells(each).get(key) for each in rows)
         return (
-            len(labels) > 0.8 * len(known) and sum(bool(p and p.text in labels) for p in ahead) > 1
+            len(labels) > 0.8 * len(self._grid.anchors)
+            and sum(bool(p and p.text in labels) for p in ahead) > 1
         )
+
+    @cached_property
+    def _labels(self) -> tuple[str, set[str]]:
+        """The first column's key, and what the items have there."""
+        known = [self._template.rows[row] for row in self._grid.anchors.values()]
+        fullest = max(known, key=len)
+        key = min(fullest, key=lambda key: fullest[key].left, default="")
+        return key, {cells[key].text for cells in known if key in cells}
 
     def _is_far(self, row: int, last: int) -> bool:
         this, other = self._rows[row], self._rows[last]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -196,6 +197,8 @@ def relations(value: Value, printed: Print, pages: Pages) -> set[Relation]:
     marks = "[.,]" if pages.is_scanned(printed.words[0].page) else "[.]"
     if ours and len({re.sub(marks, ".", each.figure).lstrip("0") for each in (ours, theirs)}) == 1:
         return {Relation(a * b) for a in ours.signs for b in theirs.signs}
+    if "%" in printed.text and not value.in_hundredths:  # or "100 %" would be a quantity of one
+        printed = printed._replace(amount=replace(theirs, scales=(0,)))
     powers = (*_POWERS, 2, -2) if value.in_hundredths else _POWERS
     return {
         Relation(-1 if given * shown < 0 else 1, power)

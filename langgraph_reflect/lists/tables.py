@@ -156,7 +156,9 @@ def value_of(given: Any, in_hundredths: bool = False) -> Value:
     token = only_amount(given)
     rest = around(token, given).strip() if token else given
     if token and re.fullmatch(r"\W?[xX]?\W?", rest) and not re.match(r"0\d", token.figure):
-        return Value(given, "number", (amount_key(token.figure),), frozenset(token.readings()))
+        return Value(
+            given, "number", (amount_key(token.figure),), frozenset(token.readings()), in_hundredths
+        )
     if days := dates(given):
         return Value(given, "date", tuple(map(date_key, days)))
     return Value(given, "text", keys) if (keys := tuple(keys_of(given))) else Value(given, "blank")

@@ -82,7 +82,7 @@ class Template:
 
     def heads_columns(self, row: int, cells: Cells) -> bool:
         """Whether words stand alone over most columns of figures, as any table's heading does."""
-        figures = [key for key in self._usual if self._kinds[key] == "number"]
+        figures = [key for key in self._usual if (key, "words") not in self._shapes]
         own = (cells[key] for key in figures if key in cells and cells[key].row == row)
         lines = Counter(word.line for word in self._pages.rows[row].words)
         words = [p for p in own if _shape(p) == "words" and lines[p.words[0].line] <= 4]
@@ -96,8 +96,10 @@ class Template:
         figures = {key: printed for key, printed in cells.items() if printed.amount}
         if not figures or self._has_sums:
             return False
-        words = (word for word in self._pages.rows[row].words if word.number not in self.taken)
-        label = " ".join(word.key for word in words if word.key.isalpha())
+        words = {*self._pages.rows[row].words, *(w for p in cells.values() for w in p.words)}
+        label = " ".join(
+            w.key for w in sorted(words) if w.key.isalpha() and w.number not in self.taken
+        )
         roles = roles_in(label) - {"date", "number"}
         is_above = all(other > row for other in self.rows) if roles else False
         if _names_a_sum(label) and ("carried" in roles or not is_above):

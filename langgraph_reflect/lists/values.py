@@ -16,6 +16,7 @@ from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
 _SURE, _LIKELY, _AGAINST = 0.98, 0.88, 0.85
 _A_COLUMN = 3  # items, from which a key's values show whether it is printed
 _MOST_IN_AN_ITEM = 8
+_MANY = 1000
 _FIGURES = ("quantity", "unit_price", "amount")
 _CLEAR = 0.85
 """The recogniser's confidence in a line, under which a difference may be its own."""
@@ -133,17 +134,28 @@ class Judge:
         return None
 
     def _is_exchanged(self, item: Item, leaf: Leaf) -> bool:
-        """Whether an item has a number for its name, and words for an amount."""
+        """In a list too short to show it, whether two of an item's values suit each other's key.
+
+        It has a number for its name and words for an amount, or a count for its price and a sum
+        of money for its quantity.
+        """
         if self._filled[leaf.key] >= _A_COLUMN:
             return False
-        odd = {}
-        for other in item.filled:
-            meaning, value = meaning_of(other.key), other.value
-            if meaning == "name" and value.kind == "number":
-                odd[other] = "name"
-            elif meaning in _FIGURES and value.kind == "text" and max(map(len, value.keys)) > 2:
-                odd[other] = "figure"
-        return leaf in odd and len(set(odd.values())) > 1
+        odd = {other: self._oddity(other) for other in item.filled}
+        pairs = ({"number", "words"}, {"count", "money"})
+        return any(odd[leaf] in pair and pair <= {*odd.values()} for pair in pairs)
+
+    def _oddity(self, leaf: Leaf) -> str | None:
+        meaning, value, found = meaning_of(leaf.key), leaf.value, self._layout.places[leaf].found
+        if value.kind != "number":
+            return "words" if meaning in _FIGURES and max(map(len, value.keys)) > 2 else None
+        has_marks = bool(found and found.amount and not found.amount.figure.isdecimal())
+        size = max(value.amounts, default=0)
+        if meaning == "quantity":
+            return "money" if has_marks and size >= _MANY else None
+        if meaning in _FIGURES:
+            return "count" if size < 100 and size % 1 == 0 and not has_marks else None
+        return "number" if meaning == "name" else None
 
     def _is_unprinted(self, leaf: Leaf) -> bool:
         """Whether few of its key's values are printed as they are given."""
@@ -182,7 +194,7 @@ class Judge:
         )
         rows = self._pages.rows[words[0].row : words[-1].row + 1]
         read = {
-            "".join(word.key for word in words),
+            "".join(word.key for word in words if not word.is_a_sign),
             *(word.key for row in rows for word in row.words),
         }
         is_longer = any(wanted == each[1:] for each in read) and len(wanted) > 3
