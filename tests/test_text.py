@@ -325,7 +325,8 @@ class TestTheCommand:
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
     def test_a_right_record_passes(self, encoding, capsys):
         assert self.run(RECORD, encoding=encoding) == 0
-        assert capsys.readouterr().out.count("supported") == 14
+        fields, items = capsys.readouterr().out.split("\n\n")
+        assert fields.count("supported") == 8 and "6 supported values" in items
 
     def test_a_doubt_comes_first_and_fails(self, capsys):
         record = {"<b>shop": "<script>", "total": 20.0, "tax": 0.9}

@@ -10,26 +10,24 @@ from rich.console import Console
 
 from langgraph_reflect.agents.check import check
 from langgraph_reflect.checking.records import Record
-from langgraph_reflect.cli.display import columns, show_result
+from langgraph_reflect.cli.display import show_result
 from langgraph_reflect.cli.marked import (
-    page_to_mark,
+    marked_pages,
+    name_for_page,
     require_a_picture_name,
     save_marked,
-    with_fields,
 )
 from langgraph_reflect.cli.options import Chosen, add_graph_options
+from langgraph_reflect.cli.record_tables import record_in_words
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
-from langgraph_reflect.evaluation.html.fields import worst_first
 from langgraph_reflect.files import require_apart, write_whole
 from langgraph_reflect.graphs.calibrations import NO_MODEL
 from langgraph_reflect.images.attached import load_attached, pictures_in
 from langgraph_reflect.images.store import ImageStore
-from langgraph_reflect.report import Report, has_failed
-from langgraph_reflect.report.claims import Checked, claim_in_words, why_in_words
+from langgraph_reflect.report import has_failed
 
 _DEFAULT_VERIFIERS = ["text", "arithmetic"]
-_WIDEST_VALUE = 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the report in place of the table")
     add("--out", type=Path, metavar="FILE", help="write the record, with its corrections")
     add("--html", type=Path, metavar="FILE", help="write a page with each field beside its box")
-    add("--marked", type=Path, metavar="FILE", help="write the scan with each field's box")
+    add("--marked", type=Path, metavar="FILE", help="write each page that has a doubt, marked")
     add_graph_options(parser)
     parser.epilog = (
         f"By default no model runs, and the verifiers are {' and '.join(_DEFAULT_VERIFIERS)}."
@@ -55,7 +53,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     attached = [*map(load_attached, args.files)]
     require_a_picture_name(args.marked)
     written = [*filter(None, (args.out, args.html, args.marked))]
-    for path in written:
+    pages = pictures_in(attached)
+    further = range(2, len(pages) + 1) if args.marked else []
+    for path in [*written, *(name_for_page(args.marked, number) for number in further)]:
         require_apart(path, [*args.files, args.draft, *filter(None, [args.schema])])
     args.model = args.model or (None if args.preset or args.adapter else NO_MODEL)
     args.verifiers = args.verifiers or _DEFAULT_VERIFIERS
@@ -67,12 +67,13 @@ def execute(args: argparse.Namespace, console: Console) -> int:
     if args.out:
         write_whole(args.out, report["answer"].encode(errors="backslashreplace"))
     if args.html:
-        first = [each.hash for each in pictures_in(attached)[:1]]
+        first = [each.hash for each in pages[:1]]
         write_whole(args.html, case_page(args.files[0].name, first, report, ImageStore.default()))
-    if args.marked:
-        page = page_to_mark(report, pictures_in(attached)[0])
-        save_marked(with_fields(report, page), args.marked)
-    show_result(json.dumps(report, indent=2) if args.json else _table(report))
+    for index, (number, pixels) in enumerate(marked_pages(report, pages) if args.marked else []):
+        if index:
+            written.append(name_for_page(args.marked, number))
+        save_marked(pixels, written[-1] if index else args.marked)
+    show_result(json.dumps(report, indent=2) if args.json else record_in_words(report))
     console.print(f"{report['status']}: {report['reason']}")
     for path in written:
         console.print(f"wrote {path}")
@@ -94,23 +95,3 @@ def _record_in(path: Path, flag: str) -> Record:
 
 def _refuse(constant: str) -> None:
     raise ValueError(f"{constant} is no JSON number: write null")
-
-
-def _table(report: Report) -> str:
-    header = ["field", "value", "verdict", "confidence", "where", "why"]
-    return columns([header, *map(_row, worst_first(report))], numbers=False)
-
-
-def _row(claim: Checked) -> list[str]:
-    value, confidence = json.dumps(claim["value"], ensure_ascii=False), claim["confidence"]
-    places = (
-        f"p. {r['page']} {r['box']}" if "page" in r else str(r["box"]) for r in claim["regions"]
-    )
-    return [
-        claim["id"],
-        value if len(value) <= _WIDEST_VALUE else f"{value[: _WIDEST_VALUE - 1]}…",
-        claim_in_words(claim),
-        "" if confidence is None else f"{confidence:.2f}",
-        next(places, ""),
-        "" if claim["verdict"] == "supported" else why_in_words(claim),
-    ]

@@ -15,7 +15,8 @@ from langgraph_reflect.evaluation.gold import (
 )
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.report import Report
-from langgraph_reflect.report.claims import Checked, Found, is_doubted
+from langgraph_reflect.report.claims import Checked, is_doubted
+from langgraph_reflect.report.rows import missing_rows
 
 SHARES = {
     "wrong": "wrong values caught",
@@ -34,8 +35,6 @@ SHARES = {
     "unprinted": "unprinted values flagged",
 }
 """The shares that are counted, by their key in `summary.json`."""
-
-_MISSING_ROW = "a printed row has no item"
 
 
 class Tally:
@@ -82,7 +81,7 @@ class Tally:
         self, compared: ComparedList, claims: Mapping[str, Checked], flagged: set[str]
     ) -> None:
         at, items, missing, surplus = compared
-        reported = missing_rows(claims[at]) if at in flagged else []
+        reported = missing_rows(claims[at]["evidence"]) if at in flagged else []
         self._count("missing_rows", min(len(reported), len(missing)), len(missing))
         doubted = [item for n, item in enumerate(items) if pointer_to(n, at) in flagged]
         extra = [items[index] for index in surplus]  # of a doubled item, either copy will do
@@ -90,7 +89,7 @@ class Tally:
         self._count("surplus_rows", min(caught, len(surplus)), len(surplus))
         if not (missing or surplus):
             self._count("whole_lists", at in flagged)
-        proposed = [finding["value"] for finding in reported if finding["value"] is not None]
+        proposed = [row.item for row in reported if row.item is not None]
         partners = paired(proposed, missing)
         for index, item in enumerate(proposed):
             right = missing[partners[index]] if index in partners else None
@@ -140,12 +139,6 @@ def value_changes(draft: Comparison, answer: Comparison) -> Iterator[tuple[bool,
 def flagged_in(report: Report) -> set[str]:
     """The pointers whose claims were doubted or rejected, with a correction or without."""
     return {at for at, claim in _claims_in(report).items() if _is_flagged(claim)}
-
-
-def missing_rows(claim: Checked) -> list[Found]:
-    """A list's findings that each name a printed row which has no item."""
-    against = (finding for finding in claim["evidence"] if finding["supports"] is False)
-    return [finding for finding in against if (finding["note"] or "").startswith(_MISSING_ROW)]
 
 
 def auroc(right: Counter[float], wrong: Counter[float]) -> float | None:

@@ -1,75 +1,78 @@
-"""A record's fields, each beside its box on the scan."""
+"""A record's fields and lists, beside their boxes on the scan."""
 
-import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from langgraph_reflect.errors import InputError
+from langgraph_reflect.evaluation.html.lists import list_view
 from langgraph_reflect.evaluation.html.markup import Html, tag
+from langgraph_reflect.evaluation.shown.entries import (
+    Entry,
+    counted,
+    entries_of,
+    shortened,
+    worst_first,
+)
+from langgraph_reflect.evaluation.shown.lists import arranged
 from langgraph_reflect.graphs.preview import thumbnail_url
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region, union
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report
-from langgraph_reflect.report.claims import Checked, claim_in_words, is_doubted, why_in_words
 
 _MOST_FIELDS = 300
-_MOST_PAGES = 12
+_MOST_PAGES, _MOST_PAGES_WITH_DOUBTS = 12, 40
+_LONGEST_ROW = 160
 _SCAN_WIDTH = 900
 _CROP_SIDE = 420
 
 
 def fields_view(report: Report, images: Sequence[str], store: ImageStore) -> Html:
-    """The doubted ones come first. `images` are shown if no field has a box."""
-    fields = worst_first(report)
-    numbered = list(enumerate(fields[:_MOST_FIELDS], 1))
-    boxed = [(n, claim, claim["regions"][0]) for n, claim in numbered if claim["regions"]]
-    hashes = list(dict.fromkeys(region["image"] for _, _, region in boxed)) or list(images)
-    pictures = {each: found for each in hashes[:_MOST_PAGES] if (found := _stored(store, each))}
-    scans = (_scan(p, [b for b in boxed if b[2]["image"] == h]) for h, p in pictures.items())
-    left_out = len(fields) - len(numbered)
+    """The doubts outside lists, the lists, and the rest. `images` are shown if none has a box."""
+    entries = entries_of(report)
+    fields, tables = arranged(entries)
+    tabled = {entry for table in tables for row in table.rows for entry in row.entries}
+    leading = [entry for entry in fields if entry.matters and entry not in tabled]
+    in_order = [*dict.fromkeys([*leading, *fields])][:_MOST_FIELDS]
+    numbers = {entry: number for number, entry in enumerate(in_order, 1)}
+    cards = [_field(number, entry, store) for entry, number in numbers.items()]
+    left_out = len(fields) - len(numbers)
     return tag(
         "div",
         tag(
             "div",
-            *(_field(number, claim, store) for number, claim in numbered),
+            *cards[: len(leading)],
+            *(list_view(table, numbers) for table in tables),
+            *cards[len(leading) :],
             tag("p", f"The report has {left_out} more.", class_="quiet") if left_out else None,
         ),
-        tag("div", *scans, class_="scans"),
-        class_="fields",
+        tag("div", *_scans(entries, numbers, images, store), class_="scans"),
+        class_="fields with-lists" if tables else "fields",
     )
 
 
-def worst_first(report: Report) -> list[Checked]:
-    """The fields. A failed sum doubts all of its terms, so the least likely of them leads."""
-
-    def rank(claim: Checked) -> tuple[bool, float, bool, bool]:
-        is_rated = is_doubted(claim) and claim["confidence"] is not None
-        chance = (claim["confidence"] or 0) if is_rated else 1
-        is_kept, is_supported = claim["correction"] is None, claim["verdict"] == "supported"
-        return not is_doubted(claim), chance, is_kept, is_supported
-
-    return sorted((claim for claim in report["claims"] if isinstance(claim["at"], str)), key=rank)
-
-
-def _field(number: int, claim: Checked, store: ImageStore) -> Html:
-    verdict = claim_in_words(claim)
-    confidence = "" if claim["confidence"] is None else f", confidence {claim['confidence']:.2f}"
-    region = next(iter(claim["regions"]), None)
+def _field(number: int, entry: Entry, store: ImageStore) -> Html:
+    confidence = "" if entry.confidence is None else f", confidence {entry.confidence:.2f}"
+    region, value = entry.region, entry.value_in_words()
     page = f", page {region['page']}" if region and "page" in region else ""
+    is_a_row = entry.kind in ("missing", "item")
     text = tag(
         "div",
         tag("b", number, class_="number"),
-        tag("code", claim["id"]),
-        tag("p", json.dumps(claim["value"], ensure_ascii=False), class_="value"),
+        tag("code", entry.name),
+        tag("p", shortened(value, _LONGEST_ROW) if is_a_row else value, class_="value"),
         tag(
-            "p", tag("b", verdict, class_="verdict"), tag("span", confidence + page, class_="quiet")
+            "p",
+            tag("b", entry.verdict, class_="verdict"),
+            tag("span", confidence + page, class_="quiet"),
         ),
-        None if claim["verdict"] == "supported" else tag("p", why_in_words(claim), class_="quiet"),
+        tag("p", entry.why, class_="quiet") if entry.why else None,
     )
-    return tag("div", text, region and _crop(store, region), class_=f"field {_tone(claim)}")
+    crop = region and _crop(store, region, 2 * _CROP_SIDE if is_a_row else _CROP_SIDE)
+    return tag("div", text, crop, class_=f"field {entry.tone}{' row' if is_a_row else ''}")
 
 
-def _crop(store: ImageStore, region: Region) -> Html | None:
+def _crop(store: ImageStore, region: Region, side: int) -> Html | None:
     """With some of what is around it, since a label stands to the left."""
     box = Box(*region["box"])
     if not (picture := _stored(store, region["image"])) or not box.area:
@@ -78,15 +81,40 @@ def _crop(store: ImageStore, region: Region) -> Html | None:
     wider = Box.within(
         (box.x1 - 3 * line, box.y1 - line / 8, box.x2 + line / 2, box.y2 + line / 8), picture.size
     )
-    url = thumbnail_url(picture.pixels.crop(union([box, wider])), _CROP_SIDE)
+    url = thumbnail_url(picture.pixels.crop(union([box, wider])), side)
     return tag("img", src=url, alt=f"The print at {region['box']}")
 
 
-def _scan(picture: Picture, boxed: Sequence[tuple[int, Checked, Region]]) -> Html:
+def _scans(
+    entries: Sequence[Entry], numbers: Mapping[Entry, int], images: Sequence[str], store: ImageStore
+) -> Iterator[Html]:
+    """The pages with a doubt or a correction come first."""
+    boxed: dict[str, list[tuple[Entry, Region]]] = defaultdict(list)
+    for entry in worst_first(entries):
+        if entry.region:
+            boxed[entry.region["image"]].append((entry, entry.region))
+
+    def rank(sha256: str) -> tuple[bool, int]:
+        worst, region = boxed[sha256][0]
+        return not worst.matters, region.get("page", 0)
+
+    hashes = sorted(boxed, key=rank) or images
+    doubted = sum(own[0][0].matters for own in boxed.values())
+    shown = hashes[: min(max(doubted, _MOST_PAGES), _MOST_PAGES_WITH_DOUBTS)]
+    for sha256 in shown:
+        if picture := _stored(store, sha256):
+            yield _scan(picture, boxed.get(sha256, []), numbers)
+    if left_out := len(hashes) - len(shown):
+        yield tag("p", f"{counted(left_out, 'more page')} not shown.", class_="quiet")
+
+
+def _scan(
+    picture: Picture, boxed: Sequence[tuple[Entry, Region]], numbers: Mapping[Entry, int]
+) -> Html:
     width, height = picture.size
     url = thumbnail_url(picture.pixels, _SCAN_WIDTH * max(width, height) // width)
     marks = []
-    for number, claim, region in reversed(boxed):  # the doubts lie on top
+    for entry, region in reversed(boxed):  # the doubts lie on top
         box = Box(*region["box"])
         shares = zip(
             ("left", "top", "width", "height"),
@@ -95,18 +123,12 @@ def _scan(picture: Picture, boxed: Sequence[tuple[int, Checked, Region]]) -> Htm
             strict=True,
         )
         style = ";".join(f"{name}:{100 * pixels / side:.2f}%" for name, pixels, side in shares)
-        marks.append(
-            tag("span", tag("b", number), class_=_tone(claim), style=style, title=claim["id"])
-        )
-    page = next((f"Page {region['page']}" for _, _, region in boxed if "page" in region), None)
+        number = tag("b", numbers[entry]) if entry in numbers else None
+        class_ = f"{entry.tone} missing" if entry.kind == "missing" else entry.tone
+        marks.append(tag("span", number, class_=class_, style=style, title=entry.name))
+    page = next((f"Page {region['page']}" for _, region in boxed if "page" in region), None)
     scan = tag("div", tag("img", src=url, alt="The scan"), *marks, class_="scan")
     return tag("figure", page and tag("figcaption", page, class_="quiet"), scan)
-
-
-def _tone(claim: Checked) -> str:
-    if is_doubted(claim):
-        return "doubted"
-    return claim["verdict"] if claim["correction"] is None else "corrected"
 
 
 def _stored(store: ImageStore, sha256: str) -> Picture | None:

@@ -1,0 +1,106 @@
+"""Each field, item and missing row of a report, with what is said about it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from langgraph_reflect.images.regions import Region
+from langgraph_reflect.report import Report
+from langgraph_reflect.report.claims import TEXT, Checked, claim_in_words, is_doubted, why_in_words
+from langgraph_reflect.report.rows import missing_rows
+
+Tone = Literal["doubted", "corrected", "unsure", "supported"]
+
+SURPLUS = "surplus item"
+
+_WORST_FIRST: tuple[Tone, ...] = ("doubted", "corrected", "unsure", "supported")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A claim about a record, or one row that a list lacks."""
+
+    at: str
+    kind: str
+    """The claim's, or `missing`."""
+    value: Any
+    """Of a missing row, the item that is proposed."""
+    tone: Tone
+    verdict: str
+    why: str
+    confidence: float | None
+    region: Region | None
+    printed: Any = None
+    """The correction, or what was read in its place."""
+
+    @property
+    def name(self) -> str:
+        """The pointer, which is empty for a record that is itself a list."""
+        return self.at or "(the list)"
+
+    @property
+    def matters(self) -> bool:
+        return self.tone in ("doubted", "corrected")
+
+    def value_in_words(self) -> str:
+        if self.kind == "list":
+            return counted(self.value, "item")
+        is_unknown = self.value is None and self.kind in ("missing", "item")
+        return "" if is_unknown else json.dumps(self.value, ensure_ascii=False)
+
+
+def entries_of(report: Report) -> list[Entry]:
+    """In the report's order. A list is followed by its missing rows."""
+    claims = (claim for claim in report["claims"] if isinstance(claim["at"], str))
+    return [entry for claim in claims for entry in _entries(claim)]
+
+
+def worst_first(entries: Iterable[Entry]) -> list[Entry]:
+    """Of the doubts, missing rows lead, and then the least likely values."""
+
+    def rank(entry: Entry) -> tuple[int, float]:
+        is_rated = entry.confidence is not None or entry.kind == "missing"
+        chance = (entry.confidence or 0) if is_rated and entry.tone == "doubted" else 1
+        return _WORST_FIRST.index(entry.tone), chance
+
+    return sorted(entries, key=rank)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def _verdict(claim: Checked, tone: Tone) -> str:
+    if claim["kind"] == "list" and tone in ("supported", "corrected"):
+        return "complete" if tone == "supported" else tone
+    has_no_row = any(e["verifier"] == TEXT and e["supports"] is False for e in claim["evidence"])
+    if claim["kind"] == "item" and tone == "doubted" and has_no_row:
+        return SURPLUS
+    return claim_in_words(claim)
+
+
+def _entries(claim: Checked) -> Iterator[Entry]:
+    tone: Tone = "supported" if claim["verdict"] == "supported" else "unsure"
+    tone = "doubted" if is_doubted(claim) else tone if claim["correction"] is None else "corrected"
+    read = (finding["value"] for finding in claim["evidence"] if finding["supports"] is False)
+    entry = Entry(
+        at=str(claim["at"]),
+        kind=claim["kind"],
+        value=claim["value"],
+        tone=tone,
+        verdict=_verdict(claim, tone),
+        why="" if tone == "supported" else why_in_words(claim),
+        confidence=claim["confidence"],
+        region=None if claim["kind"] == "list" else next(iter(claim["regions"]), None),
+        printed=next((value for value in (claim["correction"], *read) if value is not None), None),
+    )
+    yield entry
+    for row in missing_rows(claim["evidence"]) if entry.matters else []:
+        verdict = "added row" if tone == "corrected" else "missing row"
+        why = why_in_words({**claim, "evidence": row.findings})
+        yield Entry(entry.at, "missing", row.item, tone, verdict, why, None, row.region)
