@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks.capable import Capable
+from langgraph_reflect import check
 from langgraph_reflect.values.compare import kind_of, like, same
 from langgraph_reflect.values.corrections import correction_of
 from langgraph_reflect.verifiers import Finding
@@ -93,3 +94,28 @@ def test_a_decisive_finding_may_change_a_sign_and_a_scale():
         return [Finding(claim.id, False, 14.5, decisive=True) for claim in claims]
 
     assert fields(scene(), {"amount": -1450}, [ledger])[1]["record"] == {"amount": 14.5}
+
+
+@pytest.mark.parametrize(
+    ("draft", "read", "corrected"),
+    [
+        ("5", "120", "120"),
+        ("1,200,000", "1,200", None),
+        ("-5", "5", None),
+        ("15 March 1962", "15/03/62", None),
+        ("16 March 1962", "15/03/62", "15/03/1962"),
+    ],
+)
+def test_a_free_answer_keeps_its_sign_scale_and_century_too(draft, read, corrected):
+    assert correction_of("text", draft, read) == corrected
+
+
+@pytest.mark.parametrize(
+    ("said", "seen", "delivered"),
+    [("$1.2 million", "1,200", "$1.2 million"), ("-1,400.00", "1,450.00", "-1,450.00")],
+)
+def test_prose_keeps_its_sign_and_scale(said, seen, delivered):
+    claim = {"quote": said, "value": said, "kind": "number", "question": "What is the result?"}
+    model = Capable({"result": seen}, [claim]).model
+    report = check(scene(), f"The result was {said} that year.", model=model)
+    assert report["answer"] == f"The result was {delivered} that year." and model.calls[1:]

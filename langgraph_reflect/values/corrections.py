@@ -30,6 +30,8 @@ def correction_of(kind: str, draft: Any, read: Any) -> Any:
 
     It keeps the draft's sign and scale. None if the two may be one amount at another scale.
     """
+    if kind == "text" and kind_of(draft) == kind_of(read) == "date":  # it keeps its century
+        return None if same("date", draft, read) else like("date", draft, read)
     is_in_words = kind == "text" and only_amount(draft) and kind_of(read) == "number"
     if not (kind == "number" or is_in_words) or not (drafted := amounts(draft) - {0}):
         return read
