@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -139,6 +140,17 @@ def test_32_runs_at_once_give_the_answers_that_they_give_alone(tiny):
     alone = answers(1)
     assert answers(32) == alone
     assert len({each[2][0] for each in alone}) > 8 and "error" not in {each[0] for each in alone}
+
+
+def test_a_local_model_that_ran_out_of_time_serves_the_next_call(tiny):
+    vlm = LocalVLM(tiny("Qwen2.5-VL"), max_tokens=6, max_visual_tokens=16)
+    asked = [image_message(scene(), "Is there a dog?")]
+    before, engine, release = vlm.invoke(asked).text, vlm._engine.get(), threading.Event()
+    step = engine._step
+    engine._step = lambda: (step(), release.wait(30))
+    report = create_reflect(vlm, max_seconds=1).compile().invoke({"messages": asked})["reflection"]
+    release.set()
+    assert report["cause"] == "time" and vlm.invoke(asked).text == before
 
 
 def test_each_limit_under_a_cap_on_memory_and_time():

@@ -1,4 +1,4 @@
-"""OCR loses no print for its amount or its length."""
+"""OCR loses no print for its amount, its length or its size."""
 
 import random
 
@@ -43,3 +43,11 @@ def test_a_line_that_runs_through_several_bands_is_kept(turn):
     parts = reader_for(None).parts([Picture.from_pixels(image.rotate(turn, expand=True))], "")
     text = " ".join(line.text for part in parts for line in part.sheet.lines)
     assert [each for each in numbers if each not in text] == []
+
+
+def test_small_print_on_a_large_sheet_is_found():
+    image, numbers = Image.new("RGB", (3200, 2000), "white"), range(40_017, 90_000, 7001)
+    for n, number in enumerate(numbers):
+        ImageDraw.Draw(image).text((60 + 380 * n, 60 + 240 * n), f"Item {number}", "black", FONT)
+    lines = reader_for(None).ocr.read(image, Box(0, 0, *image.size), most_pixels=160_000)
+    assert sorted(line.text[-5:] for line in lines) == [*map(str, numbers)]

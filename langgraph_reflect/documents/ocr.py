@@ -8,7 +8,7 @@ from bisect import insort
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
 import cv2
@@ -25,7 +25,8 @@ from langgraph_reflect.workers.threads import QueueLock
 LONGEST_SIDE = 2000
 _SHORT_SIDE = 736
 _MOST_ZOOM = 3
-_LEAST_SCALE = 0.4
+_FAR_OFF, _CLOSER_SCALE = 0.35, 0.5
+_SMALL_PRINT = 10  # the height of a box, in the pixels that the detector sees
 _LONG = 4
 _HEIGHT = 48
 _WIDEST = 48_000  # about 2,000 characters
@@ -51,9 +52,9 @@ class Ocr:
         """The lines in a part of a picture, whichever way up it is.
 
         They are found in about `most_pixels`, at 250 MB a million, and read at full size. A very
-        large picture gets more, since its small print would otherwise vanish.
+        large picture gets more, if its print would otherwise be too small.
         """
-        scale = max(min(math.sqrt(most_pixels / window.area), _scale(window)), _LEAST_SCALE)
+        scale = min(math.sqrt(most_pixels / window.area), _scale(window))
         with self._lock:
             lines = self._lines(pixels, window, scale)
             # Large dotted print falls apart into single characters, and joins up from farther off.
@@ -122,7 +123,11 @@ class Ocr:
             return detector.session(detector.get_preprocess()(pixels))[0, 0]
 
     def _lines(self, pixels: Image.Image, window: Box, scale: float) -> list[Line]:
-        found = self._along_the_print(self._boxes(pixels, window, scale))
+        boxes = self._boxes(pixels, window, scale)
+        heights = [scale * min(map(abs, _sides(each))) for each in boxes]
+        if scale < _FAR_OFF and median(heights or [0]) < _SMALL_PRINT:
+            boxes = self._boxes(pixels, window, _CLOSER_SCALE)
+        found = self._along_the_print(boxes)
         longest = sorted(found, key=lambda each: -math.dist(*each[:2]))[:_TRIED_BOTH_WAYS]
         tried = [self.line_at(pixels, each) for each in longest]
         if tried and _confidence(tried) < _SURELY_UPRIGHT:
