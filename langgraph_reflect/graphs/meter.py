@@ -35,7 +35,7 @@ from langgraph_reflect.workers.threads import waiting_until, within
 
 Traces = TraceStore | str | os.PathLike[str] | None
 
-STEP_SECONDS, PAGE_SECONDS = 600, 30
+STEP_SECONDS, PAGE_SECONDS = 600.0, 30.0
 """Without `max_seconds`, what each step may take, and how much more for each page."""
 GRACE_SECONDS = 0.5
 """How long past the deadline a node has to finish by itself, before it is left behind."""
