@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import UNSEEN
 from langgraph_reflect.documents.codes import is_inside_another, may_be_a_word
 from langgraph_reflect.documents.labels import Fit, Wanted, terms
