@@ -39,7 +39,8 @@ test-all: $(READY)
 
 # The base install at its lower bounds. Later langgraph-prebuilt releases fail on langgraph 1.0.8.
 LOWEST := .venv-lowest
-CORE := claims guard middleware pdf_files production prose traces values
+CORE := base_install claims guard guard_closed middleware pdf_files production prose tagging \
+	traces values
 $(LOWEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' $< > $(LOWEST)/pins.txt

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Collection, Iterator, Mapping
 from importlib.util import find_spec
 
+from langgraph_reflect.printable import printable
+
 logger = logging.getLogger("langgraph_reflect")
 
 # By name, since none of these packages need be installed.
@@ -29,6 +31,9 @@ _MOST_CAUSES = 8
 
 class InputError(ValueError):
     """A file, message or option cannot be used. The message is one line that names the cause."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class UnreadableReply(Exception):
@@ -71,7 +76,7 @@ def describe(error: BaseException) -> str:
     """The cause of a failure, on one line."""
     if isinstance(error, MemoryError):
         return "there is not enough memory"
-    text = " ".join(str(error).split())[:500]
+    text = printable(" ".join(str(error).split())[:500])
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".strip(": ")
 
 

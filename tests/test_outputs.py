@@ -13,7 +13,7 @@ from langgraph_reflect.cli.main import main
 from langgraph_reflect.files import digest_of
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.knowledge import Entry
-from langgraph_reflect.values.printable import printable
+from langgraph_reflect.printable import printable
 from tests.support.command import row, write_rows
 from tests.support.knowledge import base_at, plain
 from tests.support.pages import pdf

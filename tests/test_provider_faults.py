@@ -6,11 +6,12 @@ import re
 import threading
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage
 from PIL import Image
 
 from benchmarks.capable import Capable, purpose_of
-from langgraph_reflect import check, image_message
+from langgraph_reflect import ReflectMiddleware, check, image_message
 from langgraph_reflect.checking.calibration import same_model
 from langgraph_reflect.errors import status_of
 from langgraph_reflect.graphs.combined.planning import Plan
@@ -161,6 +162,14 @@ def test_image_message_names_its_pdfs_as_bedrock_wants(mock):
     first, again = image_message([invoice(), invoice()], "Well?"), image_message(invoice(), "")
     mock.client("bedrock").invoke([first, AIMessage("No."), again])
     assert sent_files(mock) == 3
+
+
+@pytest.mark.parametrize(("api", "copies", "files"), [("ollama", 1, 0), ("bedrock", 6, 5)])
+def test_an_agents_own_call_keeps_to_its_providers_limits(mock, drive, api, copies, files):
+    mock.play(["Yes"])
+    agent = create_agent(mock.client(api), middleware=[ReflectMiddleware(sample=0)])
+    out = drive.invoke(agent, {"messages": [image_message([invoice()] * copies, "Well?")]})
+    assert (out["messages"][-1].text, sent_files(mock)) == ("Yes", files)
 
 
 @each_api

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from cachetools import LRUCache
-from langchain.agents.middleware import AgentMiddleware, ModelRequest
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.prebuilt.tool_node import ToolCallRequest
@@ -27,6 +27,8 @@ from langgraph_reflect.errors import InputError
 from langgraph_reflect.graphs.combined.graph import NEEDED_BY, create_reflect
 from langgraph_reflect.graphs.methods import lacked_by, taken_by
 from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.images.messages import turns_since_image
+from langgraph_reflect.models.attachments import sendable
 from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
@@ -153,19 +155,26 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         return self.after_agent(state, runtime)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Handler) -> Any:
+        def send(request: ModelRequest[Any]) -> ModelResponse[Any]:
+            return handler(_sendable(request))
+
         step = self._step(request)
-        return step.run(partial(held_call, handler) if self._holds_back(step) else handler)
+        return step.run(partial(held_call, send) if self._holds_back(step) else send)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
+        async def send(request: ModelRequest[Any]) -> ModelResponse[Any]:
+            has_files = turns_since_image(request.messages) is not None
+            return await handler(await off_loop(_sendable, request) if has_files else request)
+
         step = await off_loop(self._step, request) if self._guard else self._step(request)
         if step.skip and not step.guard:
-            response = await handler(step.request)
+            response = await send(step.request)
             return (
                 await off_loop(step.finish, response)
                 if self._delivery.traces
                 else step.finish(response)
             )
-        call = partial(aheld_call, handler) if self._holds_back(step) else handler
+        call = partial(aheld_call, send) if self._holds_back(step) else send
         return await off_loop(step.run, lambda request: awaited_here(partial(call, request)))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Execute) -> Any:
@@ -276,6 +285,12 @@ def _remembering(base: type[ReflectMiddleware]) -> type[ReflectMiddleware]:
         return {**(own or {}), KEY: attached} if attached else own
 
     return type(base.__name__, (base,), {"before_agent": before_agent})
+
+
+def _sendable(request: ModelRequest[Any]) -> ModelRequest[Any]:
+    """With its files in a form that the model's provider takes."""
+    messages: list[Any] = sendable(request.messages, request.model)
+    return request.override(messages=messages)
 
 
 def _name_of(tool: Any) -> str:

@@ -169,7 +169,15 @@ def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:
     if not (isinstance(pattern, IfThere) or _names(record, steps_of(pattern))):
         some = ", ".join(every[:8]) + (", …" if every[8:] else "")
         raise InputError(f"{option}: {pattern} names nothing in the draft, which has {some}")
-    return [pointer for pointer in every if is_under(pointer, pattern)]
+    # A null object stands for the fields that it would have had, if the pattern names it.
+    steps = pattern.split("/")
+    holders = ["/".join(steps[:end]) for end in range(2, len(steps)) if steps[end - 1] != "*"]
+
+    def is_a_holder(pointer: str) -> bool:
+        return any(is_under(pointer, h) and pointer.count("/") == h.count("/") for h in holders)
+
+    found = leaves(record)
+    return [at for at, leaf in found if is_under(at, pattern) or (leaf is None and is_a_holder(at))]
 
 
 def _names(value: Any, pattern: Sequence[str]) -> bool:

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
+from langgraph_reflect.printable import printable
 from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words
 from langgraph_reflect.report.claims import claim_in_words, finding_in_words
-from langgraph_reflect.values.printable import printable
 
 _SHOWN_REGIONS = 8
 _INDENT = 10

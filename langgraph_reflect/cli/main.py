@@ -18,7 +18,7 @@ from langgraph_reflect.cli.answering import is_tabletop
 from langgraph_reflect.cli.display import PrintableLog, Terminal
 from langgraph_reflect.cli.options import unused_options
 from langgraph_reflect.errors import InputError, UnusedOption, describe
-from langgraph_reflect.values.printable import printable
+from langgraph_reflect.printable import printable
 
 PROGRAM = "langgraph-reflect"
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000

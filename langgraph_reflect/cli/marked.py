@@ -10,9 +10,9 @@ from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.printable import printable
 from langgraph_reflect.report import Report
 from langgraph_reflect.report.claims import Checked, claim_in_words, is_doubted
-from langgraph_reflect.values.printable import printable
 
 _FORMATS = ("PNG", "JPEG", "WEBP")
 _SUPPORTED, _CORRECTED, _DOUBTED, _UNSURE = "#1a7f37", "#0969da", "#cf222e", "#6e7781"

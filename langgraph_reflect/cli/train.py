@@ -12,9 +12,9 @@ from rich.text import Text
 
 from langgraph_reflect.cli.display import Terminal, columns, progress_bar, show_result
 from langgraph_reflect.errors import InputError, require_extra
+from langgraph_reflect.printable import printable
 from langgraph_reflect.training.data.dataset import Export
 from langgraph_reflect.training.tuning.recipe import Recipe, read_recipe
-from langgraph_reflect.values.printable import printable
 
 _LINES = 20  # of progress, in a log file
 

@@ -12,6 +12,7 @@ from typing import Any
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.arguments import is_tied
+from langgraph_reflect.documents.exact import is_exact
 from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted, roles_in
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
@@ -305,7 +306,7 @@ class _Field:
 
     def _is_the_callers_own(self) -> bool:
         """Words in a tool's call that are like nothing in print, as a note or a category is."""
-        is_words = self.search.kind == "text" and not any(map(str.isdecimal, self.search.value))
+        is_words = not is_exact(self.claim.id, self.claim.value)
         return (
             self.claim.origin == "tool_call" and is_words and not self.search.wanted.words & ISSUER
         )

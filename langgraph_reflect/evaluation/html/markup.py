@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 
-from langgraph_reflect.values.printable import printable
+from langgraph_reflect.printable import printable
 
 
 class Html(str):

@@ -12,6 +12,8 @@ from typing import Any, Literal
 
 from langchain_core.embeddings import Embeddings
 
+from langgraph_reflect.errors import require_extra
+
 _RIDGE = 0.3
 
 
@@ -23,6 +25,7 @@ class Router:
     """Kernel ridge regression over the examples."""
 
     def __init__(self, embeddings: Embeddings | None) -> None:
+        require_extra("ocr", "numpy")
         import numpy as np
 
         visual, knowledge = example_questions("visual"), example_questions("knowledge")
