@@ -14,9 +14,9 @@ from langgraph_reflect.files import write_whole
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.printable import printable
 from langgraph_reflect.report import Report
 from langgraph_reflect.report.claims import is_doubted
-from langgraph_reflect.values.printable import printable
 
 _FORMATS = ("PNG", "JPEG", "WEBP")
 _COLOURS = {
