@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from langgraph_reflect.checking.sums.doubts import with_doubts_placed
 from langgraph_reflect.documents.labels import terms
 from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, Found
 from langgraph_reflect.values.amounts import amounts
@@ -17,14 +18,17 @@ def as_far_as_seen(
     """Each claim's evidence, by its id, with two kinds of finding turned into "cannot tell".
 
     One is a sum or a check digit that holds for a value that nothing saw. The other is a model's
-    reading that lacks only the draft's minus, which a column's heading may well supply.
+    reading that lacks only the draft's minus, which a column's heading may well supply. A sum
+    that fails counts against its likeliest culprit alone.
     """
+    evidence = with_doubts_placed(claims, evidence)
     seen = {id for id, findings in evidence.items() if any(map(_has_seen, findings))}
     sums = defaultdict(list)
     for claim in claims:
         for finding in filter(_holds, evidence[claim["id"]]):
             if finding["score"] is not None:  # a check digit has no other terms
                 sums[finding["note"]].append(claim)
+    implied = {note: _implied(sum_terms, seen) for note, sum_terms in sums.items()}
     counted = {}
     for claim in claims:
         findings = [_without_sign(claim, finding) for finding in evidence[claim["id"]]]
@@ -33,7 +37,7 @@ def as_far_as_seen(
         is_known = claim["id"] in seen or is_disputed
         counted[claim["id"]] = [
             _cannot_tell(finding)
-            if _holds(finding) and not (is_known or _follows(claim, sums[finding["note"]], seen))
+            if _holds(finding) and not (is_known or claim["id"] in implied.get(finding["note"], ()))
             else finding
             for finding in findings
         ]
@@ -49,13 +53,15 @@ def _has_seen(finding: Found) -> bool:
     return is_a_look and bool(finding["supports"])
 
 
-def _follows(claim: Checked, sum_terms: Sequence[Checked], seen: set[str]) -> bool:
-    """Whether it is what a bill leaves unprinted, and the rest of its sum was seen."""
-    others = [term for term in sum_terms if term is not claim and not _goes_unprinted(term)]
+def _implied(sum_terms: Sequence[Checked], seen: set[str]) -> set[str]:
+    """The terms of a sum that a bill leaves unprinted, if the rest of the sum was seen."""
+    printed = {term["id"] for term in sum_terms if not _goes_unprinted(term)}
+    if printed and printed <= seen:
+        return {term["id"] for term in sum_terms}
     is_a_product = len(sum_terms) == _IN_A_PRODUCT and any(map(_is_a_quantity, sum_terms))
     is_one_line = len({term["id"].rpartition("/")[0] for term in sum_terms}) == 1
-    is_implied = _goes_unprinted(claim) or (is_a_product and is_one_line)
-    return is_implied and bool(others) and all(term["id"] in seen for term in others)
+    is_the_third = is_a_product and is_one_line and len(printed - seen) == 1 and printed & seen
+    return printed - seen if is_the_third else set()
 
 
 def _goes_unprinted(claim: Checked) -> bool:

@@ -1,17 +1,26 @@
 """`arithmetic`: whether a record's amounts add up, and its identifiers' check digits hold."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import ClassVar
 
 from langgraph_reflect.checking.records import checked_pointers
-from langgraph_reflect.checking.sums import Bill, sums_of
+from langgraph_reflect.checking.sums.adjustments import PrintedAmount, amounts_on
+from langgraph_reflect.checking.sums.doubts import POSSIBLE, UNLIKELY
+from langgraph_reflect.checking.sums.outcomes import Failure, Held
+from langgraph_reflect.checking.sums.record import outcomes_of
+from langgraph_reflect.checking.sums.roles import names_one_side
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.labels import terms
 from langgraph_reflect.report.claims import ARITHMETIC
 from langgraph_reflect.values.check_digits import ean_holds, iban_holds, luhn_holds
 from langgraph_reflect.verifiers.protocol import Scene
+from langgraph_reflect.verifiers.text import Text
 
+_HOLDS, _FAILS = 0.8, 0.6
+_MOST_FOR_A_CLAIM = 50
 # The words of a field's name that make it certain, and those that only make it likely.
 _CHECKS = {
     "an IBAN": (iban_holds, {"iban"}, {"account", "bank", "konto"}),
@@ -42,22 +51,71 @@ class Arithmetic:
     total: str | None = None
 
     def __post_init__(self) -> None:
-        checked_pointers(list(self._told.values()), "Arithmetic")
+        checked_pointers(list(_told(self).values()), "Arithmetic")
 
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
         """Findings on the record's sums and check digits."""
-        by_pointer = {claim.at: claim for claim in claims if isinstance(claim.at, str)}
-        for bill in Bill.all_in(scene.record, self._told) if by_pointer else ():
-            for holds, pointers, weight, note in sums_of(bill):
-                for claim in (by_pointer[each] for each in pointers if each in by_pointer):
-                    yield Finding(claim.id, holds, score=weight, note=note)
-        for pointer, claim in by_pointer.items():
-            yield from _check_digits(pointer, claim)
+        return arithmetic_findings(self, None, claims, scene)
 
-    @property
-    def _told(self) -> dict[str, str]:
-        given = {each.name: getattr(self, each.name) for each in fields(self)}
-        return {role: pointer for role, pointer in given.items() if pointer is not None}
+
+def arithmetic_findings(
+    arithmetic: Arithmetic, text: Text | None, claims: list[Claim], scene: Scene
+) -> Iterator[Finding]:
+    """What `Arithmetic.verify` gives. Beside `text`, a sum may take amounts from the print."""
+    by_pointer = {claim.at: claim for claim in claims if isinstance(claim.at, str)}
+
+    def read() -> list[PrintedAmount]:
+        return list(amounts_on(text.reader.pages(scene.pictures))) if text else []
+
+    filtered = cache(lambda: _filtered_lists(scene) if text else set())
+    given = Counter[str]()
+    for outcome in outcomes_of(scene.record, _told(arithmetic), read) if by_pointer else ():
+        if isinstance(outcome, Held):
+            findings = [
+                Finding(at, True, score=_HOLDS, note=outcome.note) for at in outcome.pointers
+            ]
+        elif filtered().isdisjoint((*outcome.blamed, *outcome.possible)):
+            findings = _suspicions(outcome, by_pointer)
+        else:
+            continue
+        for finding in (each for each in findings if each.claim in by_pointer):
+            given[finding.claim] += 1
+            if given[finding.claim] <= _MOST_FOR_A_CLAIM:
+                yield replace(finding, claim=by_pointer[finding.claim].id)
+    for pointer, claim in by_pointer.items():
+        yield from _check_digits(pointer, claim)
+
+
+def _suspicions(failure: Failure, checked: Container[str]) -> list[Finding]:
+    """Against what it blames. Its other terms are ranked, for `with_doubts_placed` to weigh."""
+    possible = [at for at in dict.fromkeys(failure.possible) if at in checked]
+    blamed = [at for at in failure.blamed if at in checked] or possible[:1]
+    scores = dict.fromkeys(failure.unlikely, UNLIKELY)
+    scores |= {at: POSSIBLE + 0.1 / rank for rank, at in enumerate(possible, 1)}
+    others = (at for at in scores if blamed and at not in blamed)
+    return [
+        *(Finding(at, False, score=_FAILS, note=failure.note) for at in blamed),
+        *(Finding(at, None, score=scores[at], note=failure.note) for at in others),
+    ]
+
+
+def _filtered_lists(scene: Scene) -> set[str]:
+    """The lists that the question asks for only a part of, so that they need not add up."""
+    from langgraph_reflect.lists.filters import selects_rows
+    from langgraph_reflect.lists.tables import tables_in
+
+    return {
+        pointer
+        for table in tables_in(scene.record, None)
+        if table.lists
+        if selects_rows(table, scene.question) or names_one_side(scene.question, table.pattern)
+        for pointer in table.lists
+    }
+
+
+def _told(arithmetic: Arithmetic) -> dict[str, str]:
+    given = {each.name: getattr(arithmetic, each.name) for each in fields(arithmetic)}
+    return {role: pointer for role, pointer in given.items() if pointer is not None}
 
 
 def _check_digits(pointer: str, claim: Claim) -> Iterator[Finding]:

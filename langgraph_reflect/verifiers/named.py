@@ -1,14 +1,15 @@
 """The built-in verifiers by name, and every form of verifier brought to one."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from inspect import signature
 from itertools import count
 
 from langgraph_reflect.claims import OF_ROWS, Claim
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.report.claims import MODEL, PERSON
-from langgraph_reflect.verifiers.arithmetic import Arithmetic
+from langgraph_reflect.verifiers.arithmetic import Arithmetic, arithmetic_findings
 from langgraph_reflect.verifiers.geometry import Geometry
 from langgraph_reflect.verifiers.objects import objects
 from langgraph_reflect.verifiers.protocol import Findings, Scene, VerifierLike
@@ -71,4 +72,12 @@ def as_verifiers(given: Iterable[VerifierLike]) -> dict[str, Named]:
         name = next(each for each in names if each not in named and each not in (MODEL, PERSON))
         check_choice(f"wave of {name}", wave := getattr(verifier, "wave", "tool"), WAVES)
         named[name] = Named(name, WAVES.index(wave), verify, verifier)  # type: ignore[arg-type]
-    return named
+    return {name: _beside_text(verifier, named.values()) for name, verifier in named.items()}
+
+
+def _beside_text(verifier: Named, others: Iterable[Named]) -> Named:
+    """`arithmetic` shares the pages that `text` reads, if that is among the others."""
+    text = next((other.given for other in others if isinstance(other.given, Text)), None)
+    if text and type(verifier.given) is Arithmetic:
+        return replace(verifier, verify=partial(arithmetic_findings, verifier.given, text))
+    return verifier
