@@ -52,20 +52,20 @@ def test_a_bill_that_adds_up_in_any_usual_way_is_neither_doubted_nor_supported(r
 @pytest.mark.parametrize(
     ("record", "doubts"),
     [
-        ({"shop": "Nord", "subtotal": 9, "tax": 0.9, "total": 7.9}, "/subtotal /tax /total"),
-        ({"subtotal": 9, "rounding": 0, "total": 9.03}, "/subtotal /rounding /total"),
-        ({"items": LINES[:1], "total": 8}, "/items/0/qty /items/0/price /total"),
+        ({"shop": "Nord", "subtotal": 9, "tax": 0.9, "total": 7.9}, "/total"),
+        ({"subtotal": 9, "rounding": 0, "total": 9.03}, "/total"),
+        ({"items": LINES[:1], "total": 8}, "/total"),
         (
             {"rows": [{"quantity": 2, "unitPrice": 3, "amount": 8}], "note": 1},
-            "/rows/0/quantity /rows/0/unitPrice /rows/0/amount",
+            "/rows/0/amount",
         ),
-        ({"items": [*LINES, {"qty": 1, "price": None}], "total": 12}, ""),
+        ({"items": [*LINES, {"qty": 1, "price": None}], "total": 12}, "/items/2/price"),
         ({"total": 12, "tax": 1}, ""),
-        ({"subtotal": 30, "cash": 20, "total": 10}, "/subtotal /total"),
-        ({"net_total": 100, "vat": 19, "total": 191}, "/net_total /vat /total"),
+        ({"subtotal": 30, "cash": 20, "total": 10}, "/total"),
+        ({"net_total": 100, "vat": 19, "total": 191}, "/total"),
     ],
 )
-def test_a_sum_that_fails_doubts_every_term_and_changes_none(record, doubts):
+def test_a_sum_that_fails_doubts_one_value_and_changes_none(record, doubts):
     assert checked(record)["doubts"] == doubts.split()
 
 
@@ -73,7 +73,7 @@ def test_roles_can_be_told():
     record = {"rows": [{"x": 2}, {"x": 3}], "levy": 1, "z": 7}
     assert checked(record)["status"] == "skipped"
     told = Arithmetic(items="/rows/*/x", tax="/levy", total="/z")
-    assert len(checked(record, told)["doubts"]) == 4
+    assert checked(record, told)["doubts"] == ["/z"]
     assert checked({**record, "z": 6}, told)["doubts"] == []
     with pytest.raises(InputError, match="Arithmetic takes JSON Pointers"):
         Arithmetic(total="z")
@@ -100,7 +100,7 @@ def test_an_amount_beside_its_label_is_not_doubted_for_a_line_that_is_left_out()
     _, report = fields(
         scan(*RECEIPT), {**RECORD, "items": RECORD["items"][:1]}, ["text", "arithmetic"]
     )
-    assert report["doubts"] == ["/items/0/quantity", "/items/0/amount"]
+    assert report["doubts"] == ["/items"]
 
 
 def test_a_sum_that_holds_supports_only_what_a_bill_leaves_unprinted():

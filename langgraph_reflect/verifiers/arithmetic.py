@@ -1,6 +1,5 @@
 """`arithmetic`: whether a record's amounts add up, and its identifiers' check digits hold."""
 
-from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cache
@@ -20,7 +19,6 @@ from langgraph_reflect.verifiers.protocol import Scene
 from langgraph_reflect.verifiers.text import Text
 
 _HOLDS, _FAILS = 0.8, 0.6
-_MOST_FOR_A_CLAIM = 50
 # The words of a field's name that make it certain, and those that only make it likely.
 _CHECKS = {
     "an IBAN": (iban_holds, {"iban"}, {"account", "bank", "konto"}),
@@ -38,6 +36,7 @@ class Arithmetic:
     """
 
     name: ClassVar[str] = ARITHMETIC
+    checks_lists: ClassVar[bool] = True
     items: str | None = None
     """The amount of each line."""
     quantity: str | None = None
@@ -68,7 +67,6 @@ def arithmetic_findings(
         return list(amounts_on(text.reader.pages(scene.pictures))) if text else []
 
     filtered = cache(lambda: _filtered_lists(scene) if text else set())
-    given = Counter[str]()
     for outcome in outcomes_of(scene.record, _told(arithmetic), read) if by_pointer else ():
         if isinstance(outcome, Held):
             findings = [
@@ -79,11 +77,9 @@ def arithmetic_findings(
         else:
             continue
         for finding in (each for each in findings if each.claim in by_pointer):
-            given[finding.claim] += 1
-            if given[finding.claim] <= _MOST_FOR_A_CLAIM:
-                yield replace(finding, claim=by_pointer[finding.claim].id)
+            yield replace(finding, claim=by_pointer[finding.claim].id)
     for pointer, claim in by_pointer.items():
-        yield from _check_digits(pointer, claim)
+        yield from () if claim.kind == "list" else _check_digits(pointer, claim)
 
 
 def _suspicions(failure: Failure, checked: Container[str]) -> list[Finding]:
@@ -100,13 +96,13 @@ def _suspicions(failure: Failure, checked: Container[str]) -> list[Finding]:
 
 
 def _filtered_lists(scene: Scene) -> set[str]:
-    """The lists that the question asks for only a part of, so that they need not add up."""
+    """The lists that need not add up, since the question or the schema asks for some rows."""
     from langgraph_reflect.lists.filters import selects_rows
     from langgraph_reflect.lists.tables import tables_in
 
     return {
         pointer
-        for table in tables_in(scene.record, None)
+        for table in tables_in(scene.record, scene.schema)
         if table.lists
         if selects_rows(table, scene.question) or names_one_side(scene.question, table.pattern)
         for pointer in table.lists

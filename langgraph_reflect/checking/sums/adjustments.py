@@ -72,7 +72,7 @@ class Adjustments:
         return bool(self._by_size)
 
     def times_in_a_row(self, amount: Decimal, others: Sequence[Decimal]) -> int:
-        """How often it is printed in the row of the others, or beside it if it is new to the record."""
+        """How often it is printed in the others' row, or next to that if no value has it."""
         wanted, reach = {abs(each) for each in others}, int(abs(amount) not in self._bill.used)
         rarest = min((self._by_size.get(size, []) for size in wanted), key=len)
         counts = [0]
@@ -116,12 +116,16 @@ class Adjustments:
         end = self._end_of(lines)
         spare = [each for each in self._spare if self._may_adjust(each, equation)]
         charges = [each for each in spare if self._is_outside(each, end)]
+        if equation.name == TOTAL:  # what stands over the subtotal is part of it
+            subtotals = self._by_size.get(abs(equation.parts[0].amount), ())
+            top = min((each.row for each in subtotals), default=0)
+            spare = charges = [each for each in spare if each.row >= top or each.role in ADDED]
         rates = self._percentages
         for way in equation.ways:
             gap = stated - way
             # An amount that takes something off is no row that the record has dropped.
             is_less = abs(stated) < abs(way)
-            usable = spare if is_less or equation.name == TOTAL else charges
+            usable = spare if is_less else charges
             usable = [
                 each for each in usable if each.role != ("charges" if is_less else "discount")
             ]
@@ -132,7 +136,7 @@ class Adjustments:
         return self._several(equation, charges)
 
     def lacks_a_row(self, equation: Equation, lines: Sequence[Line]) -> bool:
-        """Whether the lines fall short by an amount of their table that the record does not have."""
+        """Whether the lines fall short by an amount in their table that the record lacks."""
         end, stated = self._end_of(lines), abs(equation.result.amount)
         gaps = {stated - abs(way) for way in equation.ways} - self._bill.used
         return any(

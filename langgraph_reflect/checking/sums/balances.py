@@ -80,7 +80,7 @@ def balance_outcomes(items: Sequence[Item], amounts: Amounts) -> Iterator[Outcom
         ends = _row(item, amounts).terms
         lists = {at: rows for at, inner in item.lists.items() if (rows := _rows(inner, amounts))}
         for pointer, rows in lists.items():
-            # Several lists, as of deposits and of withdrawals, share the way to the closing balance.
+            # Of several lists, none alone leads from the opening to the closing balance.
             around = ends if len(lists) == 1 else {}
             if steps := _steps(rows, around.get("opening"), around.get("closing")):
                 yield from Chain(pointer, steps).outcomes()
@@ -165,9 +165,10 @@ class Chain:
             return swapped
         if is_next and not other._replace(start=one.start).gap:
             return [self.pointer]  # the chain holds without the row between them
-        if one is self.steps[0] and other is self.steps[-1]:
-            if not (one._replace(start=other.end).gap or other._replace(end=one.start).gap):
-                return [one.start.pointer, other.end.pointer]
+        are_the_ends = one is self.steps[0] and other is self.steps[-1]
+        turned = one._replace(start=other.end), other._replace(end=one.start)
+        if are_the_ends and not any(step.gap for step in turned):
+            return [one.start.pointer, other.end.pointer]
         return []
 
     def _swapped_before(self, step: Step) -> Sequence[str]:

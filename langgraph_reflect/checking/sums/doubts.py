@@ -40,7 +40,7 @@ def with_doubts_placed(
 def _culprits(
     terms: Mapping[str, Found], disputed: set[str], read: set[str], lists: set[str]
 ) -> list[str]:
-    """A term that is disputed anyway, else one that was not read, and else the list or the result."""
+    """A term that is disputed anyway, else one that was not read, else the list or the result."""
     blamed = [id for id, finding in terms.items() if finding["supports"] is False]
     others = sorted(terms.keys() - blamed, key=lambda id: (-(terms[id]["score"] or 0), id))
     possible = [id for id in others if (terms[id]["score"] or 0) >= POSSIBLE]

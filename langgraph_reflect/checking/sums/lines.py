@@ -1,4 +1,4 @@
-"""One line of a bill: whether quantity times unit price is its amount, and what it adds to a sum."""
+"""A bill's line: whether quantity times unit price is its amount, and what it adds to a sum."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -67,7 +67,8 @@ class Products:
 
     def _blanks(self, lines: Sequence[Line]) -> Iterator[Failure]:
         """A null that the rest of its line determines, where the print has more than the record."""
-        has_quantities = any("quantity" in line.terms for line in lines)
+        # A column that is null in every line is one that the record does not mean to fill.
+        filled = {role for line in lines for role in line.terms} if lines[1:] else set(FACTORS)
         for line in (line for line in lines if line.blanks.keys() & FACTORS):
             terms = line.terms
             if "items" in line.blanks and terms.keys() >= {"quantity", "unit_price"}:
@@ -80,9 +81,8 @@ class Products:
                 continue
             own = [abs(term.amount) for term in terms.values()]
             is_printed = self.adjustments.times_in_a_row(value, own) > own.count(abs(value))
-            if is_printed or (
-                role == "quantity" and has_quantities and value > 1 and not value % 1
-            ):
+            is_a_count = role == "quantity" and value > 1 and not value % 1
+            if role in filled and (is_printed or is_a_count):
                 note = f"a line's amount needs {line.blanks[role]} to be {value:.2f}"
                 yield Failure(note, [line.blanks[role]])
 
