@@ -1,7 +1,8 @@
 """`arithmetic`: whether a record's amounts add up, and its identifiers' check digits hold."""
 
-from collections.abc import Container, Iterator
-from dataclasses import dataclass, fields, replace
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
 from functools import cache
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from langgraph_reflect.values.check_digits import ean_holds, iban_holds, luhn_ho
 from langgraph_reflect.verifiers.protocol import Scene
 from langgraph_reflect.verifiers.text import Text
 
+_INDEX = re.compile(r"/\d+(?=[/ ])")
 _HOLDS, _FAILS = 0.8, 0.6
 # The words of a field's name that make it certain, and those that only make it likely.
 _CHECKS = {
@@ -69,29 +71,24 @@ def arithmetic_findings(
     filtered = cache(lambda: _filtered_lists(scene) if text else set())
     for outcome in outcomes_of(scene.record, _told(arithmetic), read) if by_pointer else ():
         if isinstance(outcome, Held):
-            findings = [
-                Finding(at, True, score=_HOLDS, note=outcome.note) for at in outcome.pointers
-            ]
+            held = (by_pointer[at] for at in outcome.pointers if at in by_pointer)
+            yield from (Finding(claim.id, True, score=_HOLDS, note=outcome.note) for claim in held)
         elif filtered().isdisjoint((*outcome.blamed, *outcome.possible)):
-            findings = _suspicions(outcome, by_pointer)
-        else:
-            continue
-        for finding in (each for each in findings if each.claim in by_pointer):
-            yield replace(finding, claim=by_pointer[finding.claim].id)
+            yield from _suspicions(outcome, by_pointer)
     for pointer, claim in by_pointer.items():
         yield from () if claim.kind == "list" else _check_digits(pointer, claim)
 
 
-def _suspicions(failure: Failure, checked: Container[str]) -> list[Finding]:
+def _suspicions(failure: Failure, checked: Mapping[str, Claim]) -> list[Finding]:
     """Against what it blames. Its other terms are ranked, for `with_doubts_placed` to weigh."""
     possible = [at for at in dict.fromkeys(failure.possible) if at in checked]
     blamed = [at for at in failure.blamed if at in checked] or possible[:1]
     scores = dict.fromkeys(failure.unlikely, UNLIKELY)
     scores |= {at: POSSIBLE + 0.1 / rank for rank, at in enumerate(possible, 1)}
-    others = (at for at in scores if blamed and at not in blamed)
+    others = (at for at in scores if blamed and at in checked and at not in blamed)
     return [
-        *(Finding(at, False, score=_FAILS, note=failure.note) for at in blamed),
-        *(Finding(at, None, score=scores[at], note=failure.note) for at in others),
+        *(Finding(checked[at].id, False, score=_FAILS, note=failure.note) for at in blamed),
+        *(Finding(checked[at].id, None, score=scores[at], note=failure.note) for at in others),
     ]
 
 
@@ -116,7 +113,8 @@ def _told(arithmetic: Arithmetic) -> dict[str, str]:
 
 def _check_digits(pointer: str, claim: Claim) -> Iterator[Finding]:
     """One that holds may still be somebody else's, so only one that fails settles anything."""
-    named = terms(f"{pointer} {claim.description}")
+    # Without indices, all the items of a list ask for the same cached terms.
+    named = terms(_INDEX.sub("", f"{pointer} {claim.description}"))
     for what, (check, certain, likely) in _CHECKS.items():
         if named & (certain | likely) and (holds := check(str(claim.value))) is not None:
             note = f"its check digit is {'right' if holds else 'wrong'} for {what}"

@@ -166,7 +166,7 @@ class Adjustments:
 
     def _end_of(self, lines: Sequence[Line]) -> tuple[int, int, int]:
         """The first and the last row of the lines, and the row under them that has their sum."""
-        shares = [line.shares()[0] for line in lines]
+        shares = [line.shares[0] for line in lines]
         rows = [found[0].row for each in shares if each and (found := self._by_size.get(abs(each)))]
         first, last = min(rows, default=0), max(rows, default=0)
         sums = (

@@ -164,7 +164,7 @@ class Audit:
 
     def _is_a_row(self, equation: Equation) -> bool:
         """Whether the difference is a line that the record has twice, or a printed row's amount."""
-        copies = Counter(line.shares()[0] for line in self.lines)
+        copies = Counter(line.shares[0] for line in self.lines)
         is_doubled = any(copies[way - equation.result.amount] > 1 for way in equation.ways)
         return is_doubled or self.adjustments.lacks_a_row(equation, self.lines)
 

@@ -31,7 +31,7 @@ class Row:
     def moves(self) -> list[Term]:
         return [self.terms[role] for role in _MOVES if role in self.terms]
 
-    @property
+    @cached_property
     def change(self) -> Decimal:
         """Money in less money out."""
         debit, credit, moved = (self.terms.get(role) for role in _MOVES)
@@ -55,7 +55,7 @@ class Step(NamedTuple):
         """By how much its end is more than it should be."""
         moved, changes = self.end.amount - self.start.amount, [row.change for row in self.rows]
         if self.sign:
-            return moved - self.sign * sum(changes)
+            return moved - self.sign * sum(changes, ZERO)
         ways = product(*((change, -change) for change in changes))
         return min((moved - sum(way) for way in ways), key=abs)
 
@@ -78,7 +78,9 @@ def balance_outcomes(items: Sequence[Item], amounts: Amounts) -> Iterator[Outcom
     """Of each list whose items move money, and that has balances in them or around it."""
     for item in (item for item in items if item.lists):
         ends = _row(item, amounts).terms
-        lists = {at: rows for at, inner in item.lists.items() if (rows := _rows(inner, amounts))}
+        has_ends = ends.keys() >= {"opening", "closing"}
+        every = {at: _rows(inner, amounts, has_ends) for at, inner in item.lists.items()}
+        lists = {at: rows for at, rows in every.items() if rows}
         for pointer, rows in lists.items():
             # Of several lists, none alone leads from the opening to the closing balance.
             around = ends if len(lists) == 1 else {}
@@ -86,10 +88,11 @@ def balance_outcomes(items: Sequence[Item], amounts: Amounts) -> Iterator[Outcom
                 yield from Chain(pointer, steps).outcomes()
 
 
-def _rows(items: Sequence[Item], amounts: Amounts) -> list[Row]:
-    if not any(account_role(each.names) in _MOVES for item in items for each in item.fields):
-        return []
-    return [_row(item, amounts) for item in items]
+def _rows(items: Sequence[Item], amounts: Amounts, has_ends: bool) -> list[Row]:
+    """Empty unless the items move money, and have balances in them or around them."""
+    roles = set(map(account_role, {each.names for item in items for each in item.fields}))
+    is_an_account = roles.intersection(_MOVES) and (has_ends or "balance" in roles)
+    return [_row(item, amounts) for item in items] if is_an_account else []
 
 
 def _row(item: Item, amounts: Amounts) -> Row:

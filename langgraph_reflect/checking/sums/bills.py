@@ -57,9 +57,13 @@ class BillReader:
         """An item with a list of its own is a bill, unless it has a price as a line does."""
         if not item.parent:
             return True
-        if any(self.told.get(each.pointer) in ("total", "subtotal") for each in item.fields):
+        if self.told and any(
+            self.told.get(f.pointer) in ("total", "subtotal") for f in item.fields
+        ):
             return True
-        if not any(f.names for inner in item.lists.values() for i in inner for f in i.fields):
+        if not item.lists or not any(
+            f.names for inner in item.lists.values() for i in inner for f in i.fields
+        ):
             return False
         own = (each for each in item.fields if head_role(each.names) not in ("total", "subtotal"))
         roles = {self._role(each, line_role(None, each.names)) for each in own}
@@ -109,7 +113,9 @@ class BillReader:
             for each in item.fields:
                 role, term = self._read(each, line_role(listed, each.names))
                 if not term:
-                    line.blanks |= {role: each.pointer} if role else {}
+                    has_digits = any(map(str.isdecimal, str(each.given)))  # such as "2 x 6"
+                    is_missing = role == "items" or not has_digits
+                    line.blanks |= {role: each.pointer} if role and is_missing else {}
                 elif not role:
                     line.others += [term.amount] if term.amount else []
                 elif role in ADDED and (listed in ADDED or each.pointer in self.told):
@@ -132,7 +138,9 @@ class BillReader:
             return None, None
         if not role and isinstance(field.given, str) and not field.given[-1:].isdecimal():
             return None, None
-        is_a_rate = role and not role.endswith("rate") and "%" in str(field.given)
+        is_a_rate = (
+            role and isinstance(field.given, str) and "%" in field.given and "rate" not in role
+        )
         return f"{role} rate" if is_a_rate else role, self.amounts.term(field)
 
 

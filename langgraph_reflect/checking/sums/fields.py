@@ -1,18 +1,17 @@
 """A record's fields by the list items that hold them, with their amounts read in one way."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from langgraph_reflect.checking.records import leaves, path_in, pointer_to
+from langgraph_reflect.checking.records import pointer_to
 from langgraph_reflect.checking.sums.outcomes import Term
 from langgraph_reflect.checking.sums.roles import account_role, head_role, line_role
 from langgraph_reflect.values.amounts import amounts, decimal_mark_among
 
-_SIDE = re.compile(r"(?<=[\d ])([CD])R?\.?$", re.IGNORECASE)
+_SIDE = re.compile(r"(?<=[\d ])([CD])R\.?$", re.IGNORECASE)
 _LARGEST = Decimal("1e15")
 _NO_MONEY = (None, "count", "quantity", "tax rate", "discount rate")
 
@@ -33,35 +32,30 @@ class Item:
     list_names: tuple[str, ...] = ()
     """The keys that lead from the parent to its list."""
     fields: list[Field] = field(default_factory=list)
-    lists: dict[str, list["Item"]] = field(default_factory=lambda: defaultdict(list))
+    lists: dict[str, list["Item"]] = field(default_factory=dict)
     """By their pointers."""
 
 
 def items_in(record: Any) -> list[Item]:
     """The record itself, then the items of all its lists, each before those inside it."""
-    items = {"": Item("")}
-    for pointer, given in leaves(record):
-        item, names, steps = items[""], list[str](), pointer.split("/")
-        for depth, step in enumerate(path_in(record, pointer), 2):
-            if isinstance(step, str):
-                names.append(step)
-                continue
-            if (at := "/".join(steps[:depth])) not in items:
-                items[at] = Item(at, item, tuple(names))
-                item.lists[at.rpartition("/")[0]].append(items[at])
-            item, names = items[at], []
-        item.fields.append(Field(pointer, tuple(names), given))
-    for pointer in _empty_lists(record, ""):
-        items[""].lists[pointer] = []
-    return list(items.values())
+    items = [Item("")]
 
+    def walk(part: Any, pointer: str, item: Item, names: tuple[str, ...]) -> None:
+        if isinstance(part, dict):
+            for key, inner in part.items():
+                walk(inner, pointer_to(key, pointer), item, (*names, key))
+        elif isinstance(part, list):
+            listed = item.lists[pointer] = [
+                Item(f"{pointer}/{n}", item, names) for n in range(len(part))
+            ]
+            for child, inner in zip(listed, part, strict=True):
+                items.append(child)
+                walk(inner, child.pointer, child, ())
+        else:
+            item.fields.append(Field(pointer, names, part))
 
-def _empty_lists(value: Any, pointer: str) -> Iterator[str]:
-    """Those that are in no other list."""
-    if value == []:
-        yield pointer
-    for key, inner in value.items() if isinstance(value, dict) else ():
-        yield from _empty_lists(inner, pointer_to(key, pointer))
+    walk(record, "", items[0], ())
+    return items
 
 
 class Amounts:
@@ -74,14 +68,16 @@ class Amounts:
     def term(self, field: Field) -> Term | None:
         """None if it holds no single amount. Without cents in the record, "9.500" is thousands."""
         given, sign, ungrouped = field.given, 1, None
-        if isinstance(given, str):
-            given = given.replace("%", "")
-            if side := _SIDE.search(given):
-                given, sign = given[: side.start()], -1 if side[1] in "Dd" else 1
+        if not isinstance(given, str):
+            usable = (each for each in amounts(given) if abs(each) < _LARGEST)
+            return next((Term(field.pointer, amount) for amount in usable), None)
+        given = given.replace("%", "")
+        if side := _SIDE.search(given):
+            given, sign = given[: side.start()], -1 if side[1] in "Dd" else 1
         read = amounts(given, self._mark) or amounts(given)
         if not read or abs(amount := max(read, key=lambda each: (abs(each), -each))) >= _LARGEST:
             return None
-        if isinstance(given, str) and amount / 1000 in amounts(given, ".") | amounts(given, ","):
+        if amount / 1000 in amounts(given, ".") | amounts(given, ","):
             ungrouped = amount / 1000
         return Term(field.pointer, sign * amount, ungrouped)
 

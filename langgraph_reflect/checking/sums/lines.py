@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import product
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.checking.sums.outcomes import Term
 
 CENT, ZERO, ONE = Decimal("0.01"), Decimal(0), Decimal(1)
@@ -57,7 +58,9 @@ class Line:
 
     def holds(self, step: Decimal) -> bool:
         """Whether any usual way of billing gives its amount."""
-        amount, slack = self.terms["items"].amount, self.slack(step)
+        if (amount := self.terms["items"].amount) == self.product:
+            return True
+        slack = self.slack(step)
         return any(abs(way - amount) <= slack for way in self._ways())
 
     def implied(self, role: str) -> Decimal | None:
@@ -67,6 +70,7 @@ class Line:
         other = self.terms["unit_price" if role == "quantity" else "quantity"].amount
         return self.terms["items"].amount / other if other else None
 
+    @cached_property
     def shares(self) -> list[Decimal]:
         """What it adds to the sum of the lines, by each of the ways in which bills count.
 
@@ -81,7 +85,7 @@ class Line:
             plain = terms["items"].amount if "items" in terms else ZERO
             other = plain * self.count
         last = terms["second amount"].amount if "second amount" in terms else plain
-        extras = sum((line.shares()[0] for line in self.extras), ZERO)
+        extras = sum((line.shares[0] for line in self.extras), ZERO)
         off, tax = (self._adjustment(role, plain) for role in ("discount", "tax"))
         bases = plain, other, last, plain - off, other - off
         return [*bases, *(base + extras for base in bases), plain + tax, plain - off + tax]
@@ -99,11 +103,9 @@ class Line:
         return amount * abs(rate.amount) / 100 if rate else ZERO
 
     def _ways(self) -> Iterator[Decimal]:
-        """The plainest comes first."""
-        yield (plain := self.product)
-        price = self.terms["unit_price"].amount
+        plain, price = self.product, self.terms["unit_price"].amount
         bases = {plain, self.count * price, *([price] if self.is_price_unclear else [])}
-        added = [[ZERO, sum((line.shares()[0] for line in self.extras), ZERO)]]
+        added = [[ZERO, sum((line.shares[0] for line in self.extras), ZERO)]]
         for role, sign in (("discount", -1), ("tax", 1), ("charges", 1), ("rounding", 1)):
             if term := self.terms.get(f"{role} rate") or self.terms.get(role):
                 # A plain "discount" or "vat" is as often a rate, and 10 % is written 10 or 0.1.

@@ -36,4 +36,9 @@ def note_on(name: str, expected: Decimal, stated: Term) -> str:
     """The equation by its name, with both of its sides and their difference."""
     gap = stated.amount - expected
     note = f"{name} comes to {expected:.2f}, and {stated.pointer} is {stated.amount:.2f}"
-    return f"{note}: {abs(gap):.2f} {'more' if gap > 0 else 'less'}" if round(gap, 2) else note
+    return f"{note}: {abs(gap):.2f} {'more' if gap > 0 else 'less'}" if in_cents(gap) else note
+
+
+def in_cents(amount: Decimal) -> Decimal:
+    """Rounded. Unlike `round`, it takes an amount of any size."""
+    return Decimal(f"{amount:.2f}")

@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import Protocol
 
 from langgraph_reflect.checking.sums.adjustments import Adjustments
-from langgraph_reflect.checking.sums.lines import CENT, FACTORS, Line
-from langgraph_reflect.checking.sums.outcomes import Failure, Held, Outcome, note_on
+from langgraph_reflect.checking.sums.lines import CENT, FACTORS, ZERO, Line
+from langgraph_reflect.checking.sums.outcomes import Failure, Held, Outcome, in_cents, note_on
 from langgraph_reflect.checking.sums.totals import Tally
 
 _A_COLUMN = 3  # lines
@@ -81,7 +81,7 @@ class Products:
                 continue
             own = [abs(term.amount) for term in terms.values()]
             is_printed = self.adjustments.times_in_a_row(value, own) > own.count(abs(value))
-            is_a_count = role == "quantity" and value > 1 and not value % 1
+            is_a_count = role == "quantity" and value > 1 and value == int(value)
             if role in filled and (is_printed or is_a_count):
                 note = f"a line's amount needs {line.blanks[role]} to be {value:.2f}"
                 yield Failure(note, [line.blanks[role]])
@@ -104,7 +104,7 @@ class Products:
         for role in reversed(FACTORS):
             waiting = defaultdict[tuple[Decimal, Decimal], list[Line]](list)
             for line in (line for line in failed if line not in self.repaired):
-                has, needs = round(line.terms[role].amount, 2), round(line.implied(role) or CENT, 2)
+                has, needs = in_cents(line.terms[role].amount), in_cents(line.implied(role) or ZERO)
                 if not waiting[needs, has]:
                     waiting[has, needs].append(line)
                     continue

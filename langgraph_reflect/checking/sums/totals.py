@@ -63,17 +63,17 @@ class Tally:
 
     @classmethod
     def of(cls, lines: Sequence[Line]) -> "Tally":
-        sums = [sum(way, ZERO) for way in zip(*(line.shares() for line in lines), strict=True)]
+        sums = [sum(way, ZERO) for way in zip(*(line.shares for line in lines), strict=True)]
         quantity = sum((line.count for line in lines), ZERO)
         inside = [extra.count for line in lines for extra in line.extras]
         weighed = sum(ONE - line.count for line in lines if line.count % 1)
-        free = sum(line.count for line in lines if not line.shares()[0])
+        free = sum(line.count for line in lines if not line.shares[0])
         counts = [len(lines), len(lines) + len(inside)]
         others = [quantity + sum(inside), quantity + weighed, quantity - free]
         return cls(sums, quantity, [*map(Decimal, counts), *others])
 
     def replacing(self, old: Line, new: Line) -> "Tally":
-        shares = zip(self.sums, old.shares(), new.shares(), strict=True)
+        shares = zip(self.sums, old.shares, new.shares, strict=True)
         sums = [whole - before + after for whole, before, after in shares]
         return replace(self, sums=sums, quantity=self.quantity - old.count + new.count)
 
