@@ -36,7 +36,7 @@ class Grid:
         return self.cells_in(anchor + column.offset, column.offset).get(key, []) if column else []
 
     def cells_in(self, row: int, offset: int) -> dict[str | None, list[Word]]:
-        """A row's words by key, if it is that line of an item. Those in no column are under None."""
+        """A row's words by key, as that line of an item. Those in no column are under None."""
         if not 0 <= row < len(self.pages.rows):
             return {}
         if (row, offset) not in self._cells:

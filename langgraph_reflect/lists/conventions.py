@@ -23,6 +23,9 @@ class Conventions:
         self._relations: dict[tuple[str, bool], Counter[Relation]] = defaultdict(Counter)
         self._meanings: dict[tuple[str, str], Counter[Any]] = defaultdict(Counter)
         self._examples: dict[str, Any] = {}
+        self._signed = {
+            leaf.key for leaf in layout.places if min(leaf.value.amounts, default=0) < 0
+        }
         for leaf, place in layout.places.items():
             if place.found:
                 self._examples.setdefault(leaf.key, leaf.value.given)
@@ -36,7 +39,9 @@ class Conventions:
         """Whether an amount has the sign and scale that its column gives that print."""
         if leaf.value.kind != "number" or not any(leaf.value.amounts):
             return True
-        return self._relation(leaf.key, is_usual) in relations(leaf.value, found, self._pages)
+        usual, own = self._relation(leaf.key, is_usual), relations(leaf.value, found, self._pages)
+        # A key that leaves out every minus has no sign to turn where none is printed.
+        return usual in own or (leaf.key not in self._signed and usual._replace(sign=1) in own)
 
     def stands_for(self, key: str, printed: Print) -> Any:
         """The value that most items give for this print, as "high" for "H". None if none does."""
@@ -58,6 +63,7 @@ class Conventions:
             return self.stands_for(key, printed) or printed.text
         sign, power = self._relation(key, is_usual)
         options = {sign * each.scaleb(power) for each in self._pages.amounts_in(printed)}
+        options = set(map(abs, options)) if sign < 0 and key not in self._signed else options
         if (amount := nearest(options, Decimal(str(example or 1)))) is None:
             return None
         return int(amount) if isinstance(example, int) and amount == int(amount) else float(amount)

@@ -17,7 +17,7 @@ _MOST_ON_A_RECEIPT = 200
 
 
 def as_empty(table: Table, pages: Pages, is_the_only: bool) -> Layout:
-    """Without a schema, the usual headings of a bill or statement count, for a record's only list."""
+    """Without a schema, a record's only list is looked for under a bill's usual headings."""
     fits = [_fit(table, row, pages, is_the_only) for row in range(len(pages.rows))]
     best = max(fits, default=0)
     headings = [row for row, fit in enumerate(fits) if fit >= max(0.8 * best, 1.7)]

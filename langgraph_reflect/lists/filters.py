@@ -1,11 +1,14 @@
 """Whether a list is meant to leave out some of the printed rows."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langgraph_reflect.checking.records import leaves, steps_of
 from langgraph_reflect.documents.exact import words_of
+from langgraph_reflect.lists.headings import meaning_of
+from langgraph_reflect.lists.layout import Missing
 from langgraph_reflect.lists.tables import Table, value_of
 
 _SELECTS = re.compile(
@@ -17,14 +20,14 @@ _SELECTS = re.compile(
     r"(?:sub)?(?:total|head|foot|blank|empty|duplicate))"
     r"|(?<!use )(?<!return )(?<!reply )\b(?:only|just)\b(?!\W+(?:what|if|when|as|once|with json|in json"
     r"|(?:the |valid )?(?:json|text|values?|information|data|fields?|printed))\b)"
-    r"|\b(?:nur|außer|seulement|uniquement|sauf|s[oó]lo|solamente|excepto|soltanto|apenas|alleen)\b",
+    r"|\b(?:nur|außer|seulement|uniquement|sauf|s[oó]lo|solamente|excepto"
+    r"|soltanto|apenas|alleen)\b",
     re.IGNORECASE,
 )
 _ONCE = re.compile(r"\b(?:once|unique|distinct|duplicates?)\b", re.IGNORECASE)
-_BY_SIGN = frozenset(
-    "debit credit withdrawal deposit payment refund expense spending income".split()
-)
+_BY_SIGN = frozenset("debit credit withdrawal deposit refund".split())
 _SORTS = 2
+_ALIKE = 0.8
 
 
 def selects_rows(table: Table, question: str) -> bool:
@@ -34,11 +37,28 @@ def selects_rows(table: Table, question: str) -> bool:
     return is_full or bool(_SELECTS.search(_asked(table, question)))
 
 
-def counts_copies_once(table: Table, question: str) -> bool:
+def without_copies(
+    table: Table, question: str, missing: Sequence[tuple[Missing, Any]]
+) -> list[tuple[Missing, Any]]:
+    """Without the rows that repeat an item, if the question or the schema counts those once."""
     nodes = table.schema.nodes_at(table.lists[0]) if table.schema else []
-    return any(node.get("uniqueItems") for node in nodes) or bool(
-        _ONCE.search(_asked(table, question))
-    )
+    if not (
+        any(node.get("uniqueItems") for node in nodes) or _ONCE.search(_asked(table, question))
+    ):
+        return list(missing)
+    holders: dict[Any, list[frozenset[Any]]] = defaultdict(list)
+
+    def is_new(item: Any) -> bool:
+        own = frozenset((at, value_of(leaf).keys) for at, leaf in leaves(item) if leaf)
+        rarest = sorted((holders[value] for value in own), key=len)[: len(own) // 5 + 1]
+        is_a_copy = any(len(own & other) >= _ALIKE * len(own) for some in rarest for other in some)
+        for value in own:
+            holders[value].append(own)
+        return not is_a_copy
+
+    for item in table.items:
+        is_new(item.given)
+    return [(row, item) for row, item in missing if is_new(item)]
 
 
 def rule_for(table: Table, question: str) -> Callable[[Any], bool]:
@@ -47,20 +67,26 @@ def rule_for(table: Table, question: str) -> Callable[[Any], bool]:
     "Open claims" picks the status that all of its items have, and "debits" a column or a sign.
     """
     asked = {word.removesuffix("s") for word in words_of(_asked(table, question))}
-    tests: dict[str, Callable[[Any], bool]] = {}
+    sorts: dict[str, set[tuple[str, ...]]] = {}
+    signs: dict[str, set[bool]] = {}
     for key, own in table.keys.items():
         values = {leaf.value for leaf in own}
+        if not own or any(value.kind == "blank" for value in values):
+            continue
         words = {word.removesuffix("s") for value in values for word in words_of(str(value.given))}
-        is_filled = bool(own) and all(value.kind != "blank" for value in values)
-        signs = {amount < 0 for value in values for amount in value.amounts}
-        if is_filled and len(values) <= _SORTS < len(own) and words and words <= asked:
-            tests[key] = lambda new, known={v.keys for v in values}: value_of(new).keys in known  # type: ignore[misc]
-        elif is_filled and asked & _BY_SIGN and len(signs) == 1 and "balance" not in key:
-            tests[key] = lambda new, signs=signs: {a < 0 for a in value_of(new).amounts} == signs  # type: ignore[misc]
+        if len(values) <= _SORTS < len(own) and words and words <= asked:
+            sorts[key] = {value.keys for value in values}
+        elif len(asked & _BY_SIGN) == 1 and meaning_of(key) in ("amount", "debit", "credit"):
+            signs[key] = {amount < 0 for value in values for amount in value.amounts}
 
     def belongs(item: Any) -> bool:
+        if item is None:
+            return True
         given = dict(leaves(item))
-        is_picked = all(test(given.get(key)) for key, test in tests.items())
+        is_picked = all(value_of(given.get(key)).keys in sorts[key] for key in sorts) and all(
+            any((amount < 0) in signs[key] for amount in value_of(given.get(key)).amounts)
+            for key in signs
+        )
         return is_picked and all(_is_allowed(table, key, value) for key, value in given.items())
 
     return belongs

@@ -12,7 +12,7 @@ class Place(NamedTuple):
     """Where a value belongs, and what stands there."""
 
     found: Print | None = None
-    """The value's own print. For an amount, one with its digits: sign and scale are judged later."""
+    """The value's own print. An amount's has its digits: sign and scale are judged later."""
     instead: Print | None = None
     """What stands in its place, if it is not that."""
     is_known: bool = False

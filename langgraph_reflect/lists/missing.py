@@ -44,7 +44,6 @@ class _Walker:
         steps = sorted(b - a for a, b in pairs if self._rows[a].page == self._rows[b].page)
         tallest = max(len({word.row for word in words}) for words in layout.rows.values())
         self._reach = max([tallest, *steps[: len(steps) * 9 // 10 + 1]]) + 2
-        self._reach += _NOTES * (template.fewest > 2)
         self._outlines: dict[int, set[str]] = defaultdict(set)
 
     def between(self, before: Item, after: Item) -> None:
@@ -75,8 +74,8 @@ class _Walker:
 
     def _to_the_end(self, last: int, step: int, beside: Item) -> int | None:
         """Gives the table's last row on this page, or None if it meets a row that is known."""
-        template, row = self._template, last + step
-        while 0 <= row < len(self._rows) and abs(row - last) <= self._reach:
+        template, row, notes = self._template, last + step, 0
+        while 0 <= row < len(self._rows) and abs(row - last) <= self._reach + min(notes, _NOTES):
             if self._rows[row].page != self._rows[last].page or self._is_far(row, row - step):
                 break
             if row in template.rows:
@@ -88,7 +87,16 @@ class _Walker:
             if template.fills_the_columns(row, cells, False):
                 if abs(row - last) > 1 and self._starts_again(row, step):
                     break
+                if (
+                    step < 0
+                    and not self._grid.headings
+                    and not template.has_a_lone_figure(row, cells)
+                ):
+                    break  # it is as likely to be the heading
                 self._add(last := row, beside)
+                notes = 0
+            elif template.fewest > 2 and self._is_indented(row, last):
+                notes += 1
             row += step
         return last
 
@@ -145,6 +153,11 @@ class _Walker:
         fullest = max(known, key=len)
         key = min(fullest, key=lambda key: fullest[key].left, default="")
         return key, {cells[key].text for cells in known if key in cells}
+
+    def _is_indented(self, row: int, last: int) -> bool:
+        """As a note under an item is, and a caption or a paragraph is not."""
+        own, other = (min((w.left for w in self._rows[n].words), default=0) for n in (row, last))
+        return own > other + self._rows[last].height
 
     def _is_far(self, row: int, last: int) -> bool:
         this, other = self._rows[row], self._rows[last]

@@ -76,6 +76,18 @@ class Template:
         is_telling = len(cells) > 1 or is_between
         return len(fitting) >= fewest and has_the_usual and has_figures and is_telling
 
+    def has_a_lone_figure(self, row: int, cells: Cells) -> bool:
+        """Whether a cell is an amount or a date and nothing else, and no other cell is odd."""
+        words = self._pages.rows[row].words
+
+        def is_alone(printed: Print) -> bool:
+            line = (word for word in words if word.line == printed.words[0].line)
+            return all(word.is_a_sign or word in printed.words for word in line)
+
+        figures = (p for p in cells.values() if _shape(p) not in ("words", "signs"))
+        are_fitting = all(self._is_of_its_kind(key, p, row) for key, p in cells.items())
+        return are_fitting and any(map(is_alone, figures))
+
     def is_a_heading(self, row: int) -> bool:
         """Whether it is the table's own, perhaps printed again."""
         return self.outline(row) in self._headings

@@ -12,7 +12,7 @@ _RARE = 12
 
 
 def transposed(table: Table, pages: Pages) -> Pages | None:
-    """With a row for each printed column. None unless rows hold one key's values of several items."""
+    """With a row for each printed column. None unless a row holds several values of one key."""
     held: Counter[tuple[int, str]] = Counter()
     for key, leaves in table.keys.items():
         for value in {leaf.value for leaf in leaves[:_SAMPLE] if leaf.value.kind != "blank"}:
