@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from langgraph_reflect.documents.page import Pages
+from langgraph_reflect.lists.blocks.aligning import as_blocks
+from langgraph_reflect.lists.empty import as_empty
 from langgraph_reflect.lists.grid import as_grid
 from langgraph_reflect.lists.layout import Layout
 from langgraph_reflect.lists.prints import Finder
@@ -23,7 +25,14 @@ def layout_of(table: Table, pages: Pages) -> Layout:
     return best
 
 
+def layout_of_empty(table: Table, pages: Pages, is_the_only: bool) -> Layout:
+    """The printed items of a list that has none, in the layout that fills most of their cells."""
+    layouts = as_empty(table, pages, is_the_only), as_blocks(table, pages)
+    return max(layouts, key=lambda layout: sum(len(row.cells) for row in layout.missing))
+
+
 def _other_layouts(table: Table, pages: Pages, grid: Layout) -> Iterator[Layout]:
+    yield as_blocks(table, pages)
     if turned := transposed(table, pages):
         layout = as_grid(table, Finder(turned))
         # Items that stray over several columns are rows after all.

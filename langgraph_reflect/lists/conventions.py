@@ -26,7 +26,10 @@ class Conventions:
         self._signed = {
             leaf.key for leaf in layout.places if min(leaf.value.amounts, default=0) < 0
         }
+        self._defaults: dict[str, Counter[Any]] = defaultdict(Counter)
         for leaf, place in layout.places.items():
+            if not (place.found or place.instead):
+                self._defaults[leaf.key][leaf.value.given] += 1
             if place.found:
                 self._examples.setdefault(leaf.key, leaf.value.given)
             if place.found and leaf.value.kind == "number" and any(leaf.value.amounts):
@@ -72,6 +75,8 @@ class Conventions:
         """The item as it is read from a row's cells."""
         item: dict[str, Any] = {}
         for key in self._table.keys:
+            if any(other.startswith(f"{key}/") for other in self._table.keys):
+                continue  # an object that one item gave as null
             values = [self.written(key, printed) for printed in missing.cells.get(key, ())]
             *path, last = ["", *steps_of(key.removesuffix("/*"))]
             holder = item
@@ -79,10 +84,15 @@ class Conventions:
                 holder = holder.setdefault(step, {})
             is_a_list = key.endswith("/*")
             holder[last] = (
-                [v for v in values if v is not None] if is_a_list else next(iter(values), None)
+                [v for v in values if v is not None] if is_a_list else next(iter(values), self._default(key))
             )
         is_a_row = self._table.items and isinstance(self._table.items[0].given, list)
         return list(item[""].values()) if is_a_row else item.get("")
+
+    def _default(self, key: str) -> Any:
+        """What nearly all items give for a key when nothing is printed for it, such as 0."""
+        counts = self._defaults[key]
+        return next((v for v, n in counts.most_common(1) if n >= max(2, 0.9 * counts.total())), None)
 
     def _relation(self, key: str, is_usual: bool) -> Relation:
         """The commonest, unless it is too rare or too odd to be meant."""

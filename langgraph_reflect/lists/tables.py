@@ -169,4 +169,4 @@ def _keys_in_schema(table: Table, key: str, depth: int) -> Iterator[str]:
     for name in names if depth < 2 else ():
         yield from _keys_in_schema(table, key + pointer_to(name), depth + 1)
     if key and not names:
-        yield key
+        yield f"{key}/*" if any("items" in node for node in table.nodes_of(key)) else key
