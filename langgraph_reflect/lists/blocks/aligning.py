@@ -60,12 +60,17 @@ def _may_be_blocks(landmarks: Landmarks, pages: Pages) -> bool:
 
 
 def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
-    labels = labels_in(flow, table, _windows(table, flow, landmarks))
+    windows = _windows(table, flow, landmarks)
+    labels = labels_in(flow, table, windows)
     cutter = Cutter(flow, labels)
     if table.items:
-        spans = cutter.by_landmarks(landmarks)
+        spans = cutter.by_landmarks(landmarks, windows.values())
     else:
-        names = [n for n in cutter.rows_with if any(fit_of(table, k, n) >= NAMES_A_KEY for k in table.keys)]
+        names = [
+            n
+            for n in cutter.rows_with
+            if any(fit_of(table, k, n) >= NAMES_A_KEY for k in table.keys)
+        ]
         spans = cutter.by_names(names)
     if not spans:
         return Layout(is_tabular=False)

@@ -1,5 +1,6 @@
 """Comparing an item with its block, place by place, and reading a block that has no item."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -14,6 +15,8 @@ from langgraph_reflect.lists.prints import Finder
 from langgraph_reflect.lists.tables import Item, Leaf, Table
 
 _USUALLY = 0.75
+_IN_BRACKETS = re.compile(r"^[(\[]?([^()\[\]]*[^\W\d][^()\[\]]*)[)\]]?$")
+"""Words, and not an amount, whose brackets may be its sign."""
 
 
 class Comparer:
@@ -21,6 +24,9 @@ class Comparer:
         self._template, self._flow, self._finder = template, flow, Finder(flow.pages)
         self._kinds = {key: table.kind_of(key) for key in table.keys}
         self._splits: dict[str, Counter[str]] = defaultdict(Counter)
+        self._objects = {
+            key for key in template if any("properties" in node for node in table.nodes_of(key))
+        }
         self._spanning: set[str] = set()
 
     def places(self, pairs: Mapping[Item, Block]) -> dict[Leaf, Place]:
@@ -47,6 +53,8 @@ class Comparer:
         """By key. A list of plain values is cut up as the items' lists are."""
         cells: dict[str, Sequence[Print]] = {}
         for key, words in self._cells(block).items():
+            if key in self._objects:
+                continue
             words = words or (self._from_above(key, block) if key in self._spanning else [])
             splits = self._splits[key]
             split = max(splits, key=splits.__getitem__, default="none")
@@ -72,6 +80,11 @@ class Comparer:
         owned = {word.number for words in cells.values() for word in words}
         for leaf in (leaf for leaf in item.leaves if leaf not in places):
             free = [word for word in cells.get(leaf.key, ()) if word.number not in taken[leaf.key]]
+            if leaf.value.kind == "blank" and not free:  # it may stand for a whole object
+                inner = (cells[key] for key in cells if key.startswith(f"{leaf.key}/"))
+                free = max(
+                    inner, key=lambda own: len("".join(w.key.strip("0") for w in own)), default=[]
+                )
             places[leaf] = self._elsewhere(leaf, block, free, owned)
         return places
 
@@ -110,7 +123,10 @@ class Comparer:
 
     def _read(self, key: str, words: Sequence[Word]) -> Print:
         tokens = {"number": self._flow.amounts, "date": self._flow.dates}.get(self._kinds[key], {})
-        return next(iter(tokens_among(words, tokens)), None) or self._flow.pages.print_of(words)
+        if token := next(iter(tokens_among(words, tokens)), None):
+            return token
+        printed = self._flow.pages.print_of(words)
+        return printed._replace(text=_IN_BRACKETS.sub(r"\1", printed.text.strip(" ,;:|")))
 
     def _note_split(self, key: str, words: Sequence[Word], found: Print) -> None:
         for split in ("none", "break", "comma", "line"):

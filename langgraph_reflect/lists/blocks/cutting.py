@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from math import inf
 from statistics import median
 
 from langgraph_reflect.lists.blocks.flow import Flow
@@ -30,10 +31,17 @@ class Cutter:
             for name in dict.fromkeys(names):
                 self.rows_with[name].append(row)
 
-    def by_landmarks(self, landmarks: Landmarks) -> list[range]:
-        """Where that keeps most of each item's values together, and in a block of their own."""
+    def by_landmarks(self, landmarks: Landmarks, near: Iterable[range]) -> list[range]:
+        """Where that keeps most of each item's values together, and in a block of their own.
+
+        `near` are the rows around some items, whose labels show how many blocks there are.
+        """
         sample = dict([*landmarks.items()][:: len(landmarks) // _SAMPLE + 1])
-        names = [name for name, rows in self.rows_with.items() if 2 * len(rows) > len(landmarks)]
+        seen = dict.fromkeys(name for rows in near for row in rows for name in self._names[row])
+        counts = {name: len(self.rows_with[name]) for name in seen}
+        usual = median([count for count in counts.values() if count > 1] or [1])
+        least = max(len(landmarks), min(usual, 10 * len(landmarks))) / 2
+        names = [name for name in counts if counts[name] > least]
         options = []
         for name in names[:_TRIED]:
             scored = [(self._score(starts, sample), starts) for starts in self._starts_at(name)]
@@ -41,7 +49,7 @@ class Cutter:
             options.append(next(each for each in scored if each[0] >= _NEARLY * most))
         best = max((score for score, _ in options), default=0)
         good = [starts for score, starts in options if best and score >= _NEARLY * best]
-        return self._blocks(max(good, key=self._rank)) if good else []
+        return self._blocks(self._likeliest(good)) if good else []
 
     def by_names(self, names: Sequence[str]) -> list[range]:
         """At the first of those labels that are printed as often as most of them."""
@@ -50,7 +58,7 @@ class Cutter:
             return []
         usual = max(counts, key=lambda n: (sum(abs(n - other) <= 0.1 * n for other in counts), n))
         once = [name for name in names if abs(len(self.rows_with[name]) - usual) <= 0.1 * usual]
-        return self._blocks(max((next(self._starts_at(name)) for name in once), key=self._rank))
+        return self._blocks(self._likeliest([next(self._starts_at(name)) for name in once]))
 
     def _starts_at(self, name: str) -> Iterator[list[int]]:
         """A block may begin with a title that has no label, most likely after the widest gap."""
@@ -76,10 +84,14 @@ class Cutter:
             best = before if gap > 1.25 * flow.gaps[best] else best
         return best
 
-    def _rank(self, starts: Sequence[int]) -> tuple[int, int]:
+    def _likeliest(self, options: Sequence[list[int]]) -> list[int]:
         """Blocks stand apart. Where they do not, the first of them shows how they begin."""
-        gaps = [self._flow.gaps[row] for row in starts if row not in self._flow.tops]
-        return round(median(gaps or [_APART])), -starts[0]
+        flow = self._flow
+        gaps = [
+            median([flow.gaps[n] for n in own if n not in flow.tops] or [inf]) for own in options
+        ]
+        apart = (own for own, gap in zip(options, gaps, strict=True) if gap >= 0.9 * max(gaps))
+        return min(apart, key=lambda starts: starts[0])
 
     def _score(self, starts: Sequence[int], landmarks: Landmarks) -> float:
         best: dict[int, float] = defaultdict(float)

@@ -152,7 +152,7 @@ def gutters_of(flow: Flow) -> Iterator[list[float]]:
 def _likeness(lines: Sequence[Line], cut: float) -> float:
     """The share of lines whose first word also begins one on the cut's other side."""
     firsts = [(n.words[0].key, n.left < cut) for n in lines[:600] if n.words[0].key.isalpha()]
-    left, right = (Counter(key for key, side in firsts if side is own) for own in (True, False))
+    left, right = (Counter(key for key, side in firsts if side == own) for own in (True, False))
     return 2 * (left & right).total() / max(len(firsts), 1)
 
 

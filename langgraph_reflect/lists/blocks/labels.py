@@ -47,6 +47,7 @@ class _Sightings:
     shapes: set[_Shape]
     count: int = 0
     by_a_value: int = 0
+    before_a_label: int = 0
 
 
 def labels_in(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[int, Label]:
@@ -60,9 +61,13 @@ def labels_in(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[i
         for at, word in enumerate(line.words):
             if word.number not in labels:
                 options = (each for each in by_letter[word.key[0]] if each.startswith(word.key))
-                found = next(filter(None, (_at(line, at, n, known[n], flow) for n in options)), None)
+                found = next(
+                    filter(None, (_at(line, at, n, known[n], flow) for n in options)), None
+                )
                 new = None if at else _before_a_colon(line, known, flow)
-                if label := max(filter(None, (found, new)), key=lambda n: len(n.words), default=None):
+                if label := max(
+                    filter(None, (found, new)), key=lambda n: len(n.words), default=None
+                ):
                     labels |= dict.fromkeys((own.number for own in label.words), label)
     return labels | _in_the_margin(flow, labels)
 
@@ -87,8 +92,11 @@ def _learnt(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[str
                 own.shapes.add(shape)
                 own.count += 1
                 own.by_a_value += is_by_a_value
+                if line.below and not (beside or line.words[end:]):
+                    own.before_a_label += ":" in "".join(line.below.marks[:_IN_A_NEW_LABEL])
     values = Counter(letters_of(leaf.value) for item in windows for leaf in item.filled)
     steps = {"".join(keys_of(step)) for key in table.keys for step in steps_of(key)}
+    printed = Counter("".join(w.key for w in line.words) for row in flow.rows for line in row)
     known = {}
     for letters, own in seen.items():
         if colons := {shape for shape in own.shapes if shape.has_a_colon}:
@@ -97,8 +105,11 @@ def _learnt(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[str
         elif own.count > 2 * values[letters] and (
             letters in steps
             or (own.by_a_value >= min(2, len(windows) or 2) and 2 * own.by_a_value > own.count)
-            or own.count > max(0.8 * len(windows), 2) > 2
-            or (own.count > 1 and any(fit_of(table, k, own.name) >= NAMES_A_KEY for k in table.keys))
+            or (windows and min(own.count / 0.6, printed[letters] / 0.9) >= max(len(windows), 3))
+            or (
+                own.count > max(1, 2 * own.before_a_label)
+                and any(fit_of(table, k, own.name) >= NAMES_A_KEY for k in table.keys)
+            )
         ):
             known[letters] = own
     if any(map(flow.pages.is_scanned, range(len(flow.pages.parts)))):
@@ -172,7 +183,9 @@ def _before_a_colon(line: Line, known: Mapping[str, _Sightings], flow: Flow) -> 
 
 def _in_the_margin(flow: Flow, labels: Mapping[int, Label]) -> dict[int, Label]:
     """Other words that stand in a column of labels, with something beside them."""
-    pairs = [(a, b) for row in flow.rows for a, b in pairwise(row) if b.words[0].number not in labels]
+    pairs = [
+        (a, b) for row in flow.rows for a, b in pairwise(row) if b.words[0].number not in labels
+    ]
     known: Counter[int] = Counter()
     every: Counter[int] = Counter()
     for line, _ in pairs:
@@ -192,7 +205,9 @@ def _in_the_margin(flow: Flow, labels: Mapping[int, Label]) -> dict[int, Label]:
 
 def _shape_of(line: Line, start: int, last: Line, end: int, flow: Flow) -> _Shape:
     before = line.words[start - 1] if start else None
-    begins = not before or bool(BREAK.search(line.marks[start - 1]) or _has_a_colon(line, start - 1))
+    begins = not before or bool(
+        BREAK.search(line.marks[start - 1]) or _has_a_colon(line, start - 1)
+    )
     has_a_colon = _has_a_colon(last, end)
     runs_on = bool(last.words[end + 1 :]) and not last.marks[end].strip()
     ends = not runs_on or (bool(last.marks[end]) and _is_a_figure(last.words[end + 1], flow))

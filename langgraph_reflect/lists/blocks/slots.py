@@ -71,10 +71,12 @@ class _Runs:
         """`heads` are the labels that have no value of their own."""
         block = Block(self._flow.words_in(self._rows), loose=self._loose)
         over: list[Label] = []
+        counts = Counter(label.name for label, _ in self.after)
         for label, words in self.after:
             if label.name in heads:
                 over = [*(head for head in over if head.line.row == label.line.row), label]
-            block.slots.setdefault(Slot("after", label.name), words)
+            if counts[label.name] == 1 or not over:
+                block.slots.setdefault(Slot("after", label.name), words)
             if over and over[-1] is not label:
                 reach = label.line.left + 2 * label.line.height
                 head = next((head for head in over[::-1] if head.line.left < reach), over[-1])
@@ -122,7 +124,9 @@ class _Runs:
             row = self._flow.rows[number]
             words = [word for line in row for word in line.words]
             own = [self._labels.get(word.number) for word in words]
-            named = [label for label, w in zip(own, words, strict=True) if label and label.words[0] is w]
+            named = [
+                label for label, w in zip(own, words, strict=True) if label and label.words[0] is w
+            ]
             is_named = [line.words[-1].number in self._labels for line in row]
             if len(row) > 1 and is_named[-1] and 2 * sum(is_named) > len(row):
                 headings = named
@@ -135,7 +139,9 @@ class _Runs:
 
     def _over(self, word: Word, headings: Sequence[Label]) -> str | None:
         line = self._flow.line_of[word.number]
-        left, right = line.extent_of(word) if word.number in self._flow.amounts else (line.left, line.right)
+        left, right = (
+            line.extent_of(word) if word.number in self._flow.amounts else (line.left, line.right)
+        )
 
         def overlap(heading: Label) -> float:
             first, last = (heading.line.extent_of(heading.words[at]) for at in (0, -1))

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from langgraph_reflect.lists.blocks.labels import BREAK, NAMES_A_KEY
 from langgraph_reflect.lists.blocks.slots import Block, Slot
 from langgraph_reflect.lists.blocks.spelling import is_zero, prints_among, tokens_among
 from langgraph_reflect.lists.headings import SAME_THING, fit_of
+from langgraph_reflect.lists.prints import Relation, relations
 from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
 
 _SAMPLE, _FOR_A_KEY = 60, 12  # items
@@ -19,7 +21,7 @@ _MOST_PIECES, _TRIED = 8, 12
 _MARKS = {"break": BREAK, "comma": re.compile(f",|{BREAK.pattern}"), "space": re.compile(r"\s")}
 _SPLITS = ("none", "amount", "date", "line", *_MARKS)
 """The ways to cut a slot into pieces, the plainest first."""
-_WAYS = ("after", "under", "column", "row")
+_WAYS = ("under", "after", "column", "row")
 
 
 class Source(NamedTuple):
@@ -67,12 +69,13 @@ def template_of(
     """By where most of a key's values are. One that has none there goes by its name."""
     given: dict[str, list[tuple[Block, list[Leaf]]]] = defaultdict(list)
     for item, block in pairs.items():
-        for key, leaves in groupby(item.leaves, key=lambda leaf: leaf.key):
-            given[key].append((block, [*leaves]))
+        own = {key: [*leaves] for key, leaves in groupby(item.leaves, key=lambda leaf: leaf.key)}
+        for key in table.keys:
+            given[key].append((block, own.get(key) or [Leaf("", key, value_of(None))]))
     options = [
-        (score + fit_of(table, key, source.slot.name) / 4 - source.oddness, key, source)
-        for key, own in given.items()
-        for score, source in _by_values(own, flow)
+        (score, key, source)
+        for key in given
+        for score, source in _by_values(given[key], partial(_prior, table, key), flow)
     ]
     options.sort(key=lambda option: -option[0])
     sample = [*pairs.values()][:: len(pairs) // _SAMPLE + 1] or blocks[:_SAMPLE]
@@ -91,13 +94,20 @@ def template_of(
         for score, key, source in options:
             if score > 0.6 * best[key]:
                 take(key, source, may_share)
-    for _, key, source in sorted(_by_names(table, blocks, template, flow), key=lambda each: -each[0]):
+    for _, key, source in sorted(
+        _by_names(table, blocks, template, flow), key=lambda each: -each[0]
+    ):
         take(key, source)
     return template
 
 
+def _prior(table: Table, key: str, source: Source) -> float:
+    """What a source has for it before any value is compared. A value that agrees adds 1."""
+    return fit_of(table, key, source.slot.name) / 2 - source.oddness
+
+
 def _by_values(
-    given: Sequence[tuple[Block, Sequence[Leaf]]], flow: Flow
+    given: Sequence[tuple[Block, Sequence[Leaf]]], prior: Callable[[Source], float], flow: Flow
 ) -> Iterator[tuple[float, Source]]:
     """The sources that agree with a key's values more often than not."""
     telling = [pair for pair in given if _tells(pair[1][0])]
@@ -105,13 +115,13 @@ def _by_values(
     votes: Counter[Source] = Counter()
     for block, leaves in telling[:: len(telling) // _FOR_A_KEY + 1]:
         votes.update({*_holding(block, leaves[0], flow)})
-    tried = sorted(votes, key=lambda source: (source.oddness - votes[source], repr(source)))
+    tried = sorted(votes, key=lambda source: (-prior(source) - votes[source], repr(source)))
     sample = [pair for own in (telling, silent) for pair in own[:: len(own) // _SAMPLE + 1]]
     for source in tried[:_TRIED]:
         fits = [_agreement(leaves, source.words_in(block, flow), flow) for block, leaves in sample]
         found = sum(fit >= 0.5 for fit in fits)
         if sum(fits) > 0 and found >= 0.3 * min(len(telling), _SAMPLE / 2):
-            yield sum(fits), source
+            yield sum(fits) + prior(source), source
 
 
 def _tells(leaf: Leaf) -> bool:
@@ -127,7 +137,9 @@ def _holding(block: Block, leaf: Leaf, flow: Flow) -> Iterator[Source]:
                 if split in ("amount", "date") and leaf.value.kind == "text":
                     continue
                 pieces, numbers = pieces_of(words, split, flow), printed.numbers
-                own = [n for n, piece in enumerate(pieces) if any(w.number in numbers for w in piece)]
+                own = [
+                    n for n, piece in enumerate(pieces) if any(w.number in numbers for w in piece)
+                ]
                 if own and 1 < len(pieces) <= 2 * _MOST_PIECES and len(own) < len(pieces):
                     start, stop, back = own[0], own[-1] + 1, own[-1] + 1 - len(pieces) or None
                     ends = (start, stop), (start - len(pieces), back), (start, back)
@@ -145,7 +157,14 @@ def _agreement(leaves: Sequence[Leaf], words: Sequence[Word], flow: Flow) -> flo
     numbers = {number for printed in prints if printed for number in printed.numbers}
     if not numbers:
         return -0.5
-    return 1 if all(word.number in numbers for word in words) else 0.5
+    if not all(word.number in numbers for word in words):
+        return 0.5
+    is_converted = (
+        (first := prints[0])
+        and first.amount
+        and Relation() not in relations(leaves[0].value, first, flow.pages)
+    )
+    return 0.9 if is_converted else 1
 
 
 def _by_names(
@@ -156,7 +175,8 @@ def _by_names(
     for slot, words in (pair for block in blocks for pair in block.slots.items()):
         if words and slot.way != "row":
             filled[slot].append(words)
-    for key in (key for key in table.keys if key not in known):
+    objects = {key.rpartition("/")[0] for key in table.keys}
+    for key in (key for key in table.keys if key not in known and key not in objects):
         last = key.removesuffix("/*").rpartition("/")[2]
         rivals = [other for other in table.keys if other != key and other.endswith(f"/{last}")]
         has_values = any(map(_tells, table.keys[key]))
