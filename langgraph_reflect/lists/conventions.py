@@ -84,7 +84,9 @@ class Conventions:
                 holder = holder.setdefault(step, {})
             is_a_list = key.endswith("/*")
             holder[last] = (
-                [v for v in values if v is not None] if is_a_list else next(iter(values), self._default(key))
+                [v for v in values if v is not None]
+                if is_a_list
+                else next(iter(values), self._default(key))
             )
         is_a_row = self._table.items and isinstance(self._table.items[0].given, list)
         return list(item[""].values()) if is_a_row else item.get("")
@@ -92,7 +94,9 @@ class Conventions:
     def _default(self, key: str) -> Any:
         """What nearly all items give for a key when nothing is printed for it, such as 0."""
         counts = self._defaults[key]
-        return next((v for v, n in counts.most_common(1) if n >= max(2, 0.9 * counts.total())), None)
+        return next(
+            (v for v, n in counts.most_common(1) if n >= max(2, 0.9 * counts.total())), None
+        )
 
     def _relation(self, key: str, is_usual: bool) -> Relation:
         """The commonest, unless it is too rare or too odd to be meant."""

@@ -12,9 +12,9 @@ from langgraph_reflect.claims import Finding
 from langgraph_reflect.documents.labels import Fit, Wanted
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.page import Pages
+from langgraph_reflect.lists.choosing import layout_of, layout_of_empty
 from langgraph_reflect.lists.conventions import Conventions
 from langgraph_reflect.lists.filters import rule_for, selects_rows, without_copies
-from langgraph_reflect.lists.choosing import layout_of, layout_of_empty
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.nesting import Nesting
 from langgraph_reflect.lists.surplus import AGAINST, Rowless
@@ -40,7 +40,9 @@ def findings_on_lists(
     tables = tables_in(record, schema)
     is_the_only = sum("*" not in table.pattern for table in tables) == 1
     layouts = {
-        table: layout_of(table, pages) if table.items else layout_of_empty(table, pages, is_the_only)
+        table: layout_of(table, pages)
+        if table.items
+        else layout_of_empty(table, pages, is_the_only)
         for table in tables
         if table.items or "*" not in table.pattern
     }

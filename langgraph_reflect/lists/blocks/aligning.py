@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
-from langgraph_reflect.documents.page import Pages, Print, Row
+from langgraph_reflect.documents.page import Pages, Print, Row, Word
 from langgraph_reflect.lists.assignment import assigned
 from langgraph_reflect.lists.blocks.comparing import Comparer
 from langgraph_reflect.lists.blocks.cutting import Cutter, weights_by_block
@@ -16,8 +16,8 @@ from langgraph_reflect.lists.blocks.slots import Block, blocks_in
 from langgraph_reflect.lists.blocks.spelling import letters_of
 from langgraph_reflect.lists.blocks.template import template_of
 from langgraph_reflect.lists.headings import fit_of
-from langgraph_reflect.lists.layout import Layout, Missing
-from langgraph_reflect.lists.tables import Item, Table
+from langgraph_reflect.lists.layout import Layout, Missing, Place
+from langgraph_reflect.lists.tables import Item, Leaf, Table
 
 _SAMPLE = 40  # items
 _LEAST_SHARE = 0.25
@@ -83,8 +83,15 @@ def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
     comparer = Comparer(table, template, flow)
     places = comparer.places(pairs)
     readings = {block: comparer.reading(block) for block in blocks}
-    rows = {item: sorted(block.words) for item, block in pairs.items()}
+    rows = {item: _own_words(item, places) or block.words for item, block in pairs.items()}
     return Layout(rows, places, [*_missing(table, pairs, readings)])
+
+
+def _own_words(item: Item, places: Mapping[Leaf, Place]) -> list[Word]:
+    """Not its whole block, in which an inner list may have a row that is missing."""
+    own = (places[leaf] for leaf in item.leaves)
+    prints = (place.instead or (place.is_usual and place.found) for place in own)
+    return sorted({word for printed in prints if printed for word in printed.words})
 
 
 def _windows(table: Table, flow: Flow, landmarks: Landmarks) -> dict[Item, range]:

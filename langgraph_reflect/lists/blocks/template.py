@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from langgraph_reflect.documents.page import Word
@@ -52,7 +52,7 @@ def pieces_of(words: Sequence[Word], split: str, flow: Flow) -> list[Sequence[Wo
     if split == "line":
         return [[*line] for _, line in groupby(words, key=lambda word: word.line)]
     pieces: list[list[Word]] = [[words[0]]]
-    for last, word in zip(words, words[1:], strict=False):
+    for last, word in pairwise(words):
         mark = flow.mark_after(last)
         if word.line != last.line:
             row = flow.pages.parts[word.page].sheet.texts[word.span.row]
