@@ -83,10 +83,12 @@ class Audit:
             return
         borne_out = {pointer for each in equations if each.holds for pointer in each.pointers}
         if blamed := tally and self._swapped_in_a_line(tally, failed):
-            yield Failure(f"{_notes(failed)}, as if two cells were swapped", blamed)
+            note = f"{_notes(failed)}, as if two cells were swapped"
+            yield Failure(note, blamed, [failed[0].result.pointer], self._all_cells(failed))
             return
         if blamed := self._swapped_in_the_head(tally, failed):
-            yield Failure(f"{_notes(failed)}, as if two amounts were swapped", blamed)
+            rest = [*(p for each in failed for p in each.pointers), *self._all_cells(failed)]
+            yield Failure(f"{_notes(failed)}, as if two amounts were swapped", blamed, [], rest)
             return
         for term, broken in self._shared_culprits(tally, failed):
             others = [pointer for each in broken for pointer in each.pointers]
@@ -108,6 +110,7 @@ class Audit:
             for line in self.lines
             for pair in combinations([role for role in FACTORS if role in line.terms], 2)
             if not (new := line.swapped(*pair)).has_a_product or new.holds(self.bill.step)
+            if "quantity" not in pair or _is_a_likelier_count(new.quantity, line.quantity)
             if self._all_hold(tally.replacing(line, new), self.bill.head, failed)
         ]
         return found[0] if len(found) == 1 else []
@@ -152,6 +155,11 @@ class Audit:
         unknown += [extra for line in lines for extra in line.extras if not extra.is_priced]
         blanks = [line.blanks[role] for line in unknown if role in line.blanks]
         cells = self._cells(equation, [line for line in lines if not line.has_a_product])
+        # A quantity of one is seldom printed, so that nothing has seen it is no sign against it.
+        ones = {
+            n.terms["quantity"].pointer for n in lines if "quantity" in n.terms and n.count == 1
+        }
+        cells = [cell for cell in cells if cell not in ones]
         rest = [*equation.pointers, *self._all_cells(failed)]
         if blanks and gap * equation.result.amount > 0:
             return Failure(note, blanks[:1], [*blanks[1:], self.pointer], rest)
@@ -205,6 +213,10 @@ def _summed(bill: Bill) -> tuple[str, list[Line]]:
             return pointer, lines
     longest = max(bill.lists, key=lambda pointer: len(bill.lists[pointer]))
     return longest, [line for lines in bill.lists.values() for line in lines]
+
+
+def _is_a_likelier_count(new: Decimal, old: Decimal) -> bool:
+    return new == int(new) and (old != int(old) or abs(new) < abs(old))
 
 
 def _ranked(note: str, suspects: Sequence[str], borne_out: set[str]) -> Failure:

@@ -47,12 +47,16 @@ def _culprits(
     unread = [id for id in blamed if id not in read]
     if not disputed.isdisjoint(blamed):
         return unread
+    of_a_list = [id for id in (*blamed, *possible) if id in lists][:1]
+    unseen = [id for id in possible if id not in read]
     options = (
         [id for id in possible if id in disputed][:1],
         unread,
         [id for id in others if id in disputed][:1],
-        [id for id in possible if id not in read][:1],
-        [id for id in possible if id in lists][:1],
+        # Of a list's many values, any one would be a guess.
+        of_a_list if len(unseen) > 1 else [],
+        unseen[:1],
+        of_a_list,
     )
     return next(filter(None, options), blamed)
 

@@ -48,7 +48,7 @@ class Products:
         if len(left) == len(full) >= _A_COLUMN:
             return  # the columns are not what their names suggest
         is_summed_up = is_summed_up or bool(self.tally and adds_up(self.tally))
-        amounts = [] if is_summed_up else self._wrong_amounts(left, adds_up)
+        amounts = set[Line]() if is_summed_up else self._wrong_amounts(left, adds_up)
         for line in left:
             if amounts is None:
                 yield _unnarrowed(line)
