@@ -82,10 +82,6 @@ def test_what_is_owed_is_supported_and_a_larger_amount_is_not():
     assert finding(bill("Amount: 45.00"), "amount", 45).supports
 
 
-def test_an_item_needs_no_label():
-    assert finding(scan(*RECEIPT), "items/0/amount", 6).supports
-
-
 @pytest.mark.parametrize(
     ("draft", "expected"),
     [

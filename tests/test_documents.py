@@ -20,7 +20,7 @@ from langgraph_reflect import (
     image_message,
 )
 from langgraph_reflect.documents.ocr import Ocr
-from langgraph_reflect.images import pdf as pdfium
+from langgraph_reflect.images.document import Page
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import file_bytes, pictures_in
 from tests.support.pages import bill, fields, outcome, pdf, scan
@@ -104,7 +104,7 @@ def test_a_file_that_cannot_be_used_is_named(data, cause, tmp_path):
 
 
 def test_a_text_layer_spares_ocr_and_only_the_page_that_matters_is_drawn(monkeypatch):
-    drawn, read = counted(monkeypatch, pdfium, "rendered"), counted(monkeypatch, Ocr, "read")
+    drawn, read = counted(monkeypatch, Page, "layer"), counted(monkeypatch, Ocr, "read")
     claims, report = fields(long(100, 61, "a"), RECORD)
     assert report["status"] == "confirmed"
     assert {each["regions"][0]["page"] for each in claims.values()} == {61}

@@ -26,14 +26,14 @@ def test_all_of_1200_cells_are_found():
         for column in range(30):
             at = 10 + 47 * column, 10 + 30 * row
             ImageDraw.Draw(image).text(at, str(10 + (row * 31 + column) % 90), "black", FONT)
-    boxes = reader_for(None).ocr._boxes(image, Box(0, 0, *image.size), 1)
+    boxes = reader_for(None).engine.ocr._boxes(image, Box(0, 0, *image.size), 1)
     assert len(boxes) == 1200
 
 
 def test_a_line_of_700_characters_is_read():
     image, numbers = long_line(80, 60)
     corners = [(24, 28), (image.width - 24, 28), (image.width - 24, 50), (24, 50)]
-    text = reader_for(None).ocr.line_at(image, corners).text
+    text = reader_for(None).engine.ocr.line_at(image, corners).text
     assert text.replace("no", " ").split() == numbers
 
 
@@ -49,5 +49,5 @@ def test_small_print_on_a_large_sheet_is_found():
     image, numbers = Image.new("RGB", (3200, 2000), "white"), range(40_017, 90_000, 7001)
     for n, number in enumerate(numbers):
         ImageDraw.Draw(image).text((60 + 380 * n, 60 + 240 * n), f"Item {number}", "black", FONT)
-    lines = reader_for(None).ocr.read(image, Box(0, 0, *image.size), most_pixels=160_000)
+    lines = reader_for(None).engine.ocr.read(image, Box(0, 0, *image.size), most_pixels=160_000)
     assert sorted(line.text[-5:] for line in lines) == [*map(str, numbers)]

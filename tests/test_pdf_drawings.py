@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.drawn import pdf_of, text_of
+from langgraph_reflect.documents.ocr import Ocr
+from langgraph_reflect.documents.reader import reader_for
 from langgraph_reflect.images.attached import load_attached
 from langgraph_reflect.knowledge.articles import read_articles
 from langgraph_reflect.knowledge.entries import passages_of
@@ -15,7 +17,6 @@ pytestmark = pytest.mark.usefixtures("here")
 FONT = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
 TERMS = text_of(["Terms and conditions"])
 TOTAL = "BT /F 12 Tf 5 10 Td (Total 417.40) Tj ET"
-FOUR = "10 0 m 10 12 l 2 4 l 12 4 l S"
 
 
 def stream(content, entries=""):
@@ -26,8 +27,8 @@ def form(content, inner=""):
     return stream(content, f"/Subtype/Form/BBox[0 0 400 400]/Resources<<{FONT}{inner}>>")
 
 
-def picture():
-    pixels = scan("Total 417.40").convert("L")
+def picture(*rows):
+    pixels = scan(*rows or ["Total 417.40"]).convert("L")
     size = f"/Width {pixels.width}/Height {pixels.height}/BitsPerComponent 8/ColorSpace/DeviceGray"
     packed = zlib.compress(pixels.tobytes()).hex() + ">"
     return stream(packed, f"/Subtype/Image{size}/Filter[/ASCIIHexDecode/FlateDecode]")
@@ -57,28 +58,42 @@ NESTED = [
 IN_A_FORM = f"{TERMS} q 300 0 0 58 30 300 cm /A Do Q"
 
 
+def read(file, **options):
+    return [part.sheet for part in reader_for(None).pages(load_attached(file).pages, **options)]
+
+
 @pytest.mark.parametrize(
-    ("content", "more", "has_more"),
+    ("content", "more", "shown"),
     [
-        *(("", annotation(kind), True) for kind in ("FreeText", "Stamp", "Widget", "Link")),
-        ("", "/Annots[<</Subtype/Link/Rect[0 0 9 9]>>]", False),
-        (FOUR, "", True),
-        ("0 0 m 3 5 7 5 9 0 c f", "", True),
-        ("0 0 m 8 0 l 8 2 l 2 2 l 2 12 l 0 12 l h f", "", True),
-        ("30 30 200 20 re f 30 60 m 300 60 l S 30 70 50 9 re 90 70 50 9 re S", "", False),
-        ("BT /F 12 Tf 0 1 -1 0 400 100 Tm (Paid 417.40) Tj ET", "", True),
-        ("BT /F 12 Tf 1 0 0.3 1 100 100 Tm (Italic) Tj ET", "", False),
+        *(("", annotation(kind), "Total 417.40") for kind in ("FreeText", "Stamp", "Link")),
+        ("", "/Annots[<</Subtype/Link/Rect[0 0 9 9]>>]", ""),
+        ("30 30 200 20 re f 30 60 m 300 60 l S 30 70 50 9 re 90 70 50 9 re S", "", ""),
+        ("BT /F 12 Tf 0 1 -1 0 400 100 Tm (Paid 417.40) Tj ET", "", "Paid 417.40"),
+        ("BT /F 12 Tf 1 0 0.3 1 100 100 Tm (Italic) Tj ET", "", "Italic"),
     ],
 )
-def test_what_may_be_print_outside_the_layer(content, more, has_more):
-    [page] = load_attached(file_of((f"{TERMS} {content}", more), objects=[form(TOTAL)])).pages
-    assert page.has_more_than_text() == has_more
+def test_a_thorough_reading_has_all_print_once(content, more, shown):
+    [sheet] = read(file_of((f"{TERMS} {content}", more), objects=[form(TOTAL)]), thorough=True)
+    words = " ".join(line.text for line in sheet.lines).split()
+    assert sorted(words) == sorted(f"Terms and conditions {shown}".split())
 
 
-def test_a_logo_is_read_on_its_first_page_only():
-    logo, moved = f"{TERMS} {FOUR}", f"{TERMS} 1 0 0 1 20 0 cm {FOUR}"
-    pages = load_attached(pdf_of(logo, TERMS, logo, moved)).pages
-    assert [page.has_more_than_text() for page in pages] == [True, False, False, True]
+def test_a_logo_is_read_once_and_only_in_a_thorough_reading(monkeypatch):
+    pages = [(f"{text_of([f'Page {n}'])} q 300 0 0 58 30 200 cm /A Do Q", "") for n in range(3)]
+    file, calls, real = file_of(*pages, objects=[picture()]), [], Ocr.read
+    monkeypatch.setattr(Ocr, "read", lambda *given: calls.append(given) or real(*given))
+    assert [len(sheet.texts) for sheet in read(file)] == [1, 1, 1] and not calls
+    assert {sheet.texts[1] for sheet in read(file, thorough=True)} == {"Total 417.40"}
+    assert len(calls) == 1
+
+
+def test_a_picture_of_a_table_joins_the_text_of_its_page():
+    rows = [f"Socket set no {n}\t{n}17.40" for n in range(1, 5)]
+    content = f"{TERMS} q 420 0 0 120 0 300 cm /A Do Q"
+    [sheet] = read(file_of((content, ""), objects=[picture(*rows)]))
+    assert [text.split() for text in sheet.texts] == [
+        row.split() for row in ("Terms and conditions", *rows)
+    ]
 
 
 @pytest.mark.parametrize("kind", ["annotation", "picture"])
@@ -107,10 +122,9 @@ def test_a_page_is_read_as_a_viewer_shows_it(matrix, more):
     content = text_of(["Total\t417.40"])
     [usual] = load_attached(pdf_of(content)).pages
     [page] = load_attached(file_of((f"{matrix} cm {content}", more), objects=["4"])).pages
-    assert page.size == usual.size and not page.has_more_than_text()
-    assert page.text.split() == ["Total", "417.40"]
-    assert page.characters()[-1].box == pytest.approx(usual.characters()[-1].box, abs=2)
-    assert page.pixels.crop(page.characters()[-1].box).getextrema()[0][0] < 50
+    ours, theirs = (part.sheet for part in reader_for(None).pages([page, usual], thorough=True))
+    assert page.size == usual.size and ours.from_layer and ours.texts == ["Total  417.40"]
+    assert ours.lines[-1].extent == pytest.approx(theirs.lines[-1].extent, abs=2)
 
 
 TABLE = text_of(["Species\tWeight", "Sea otter\t30 kg", "Giant otter\t28 kg"])

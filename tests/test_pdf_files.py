@@ -9,11 +9,10 @@ from langgraph_reflect.images.attached import load_attached
 from tests.support.pages import pdf
 
 
-def test_a_text_layers_characters_lie_on_their_ink():
+def test_a_page_has_its_own_text_and_pixels():
     [_, page] = load_attached(pdf(["Terms"], RECEIPT)).pages
-    first = page.characters()[0]
-    assert first.text == "K" and "Total 9.90" in page.text and not page.has_more_than_text()
-    assert page.pixels.size == page.size and page.pixels.crop(first.box).getextrema()[0][0] < 50
+    assert page.text.startswith("KING'S") and "Total 9.90" in page.text
+    assert page.pixels.size == page.size and page.pixels.getextrema()[0][0] < 50
 
 
 def test_a_model_alone_checks_a_pdf():

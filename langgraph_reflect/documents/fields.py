@@ -9,7 +9,6 @@ from decimal import Decimal
 from itertools import permutations
 from typing import Any
 
-from langgraph_reflect.cache import cached_property
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.arguments import is_tied
 from langgraph_reflect.documents.exact import is_exact
@@ -26,10 +25,8 @@ from langgraph_reflect.values.spellings import stands_for_nothing
 
 _A_DOCUMENT = 4
 """The lines from which a picture is taken to be print, so that a field has to be printed in it."""
-_SAME_ITEM = 2  # rows
 _ONE_DIGIT_LOST = 5  # of a date's six, as to a punched hole
 _LONGEST_VALUE = 2000
-_MOST_IN_AN_ITEM = 8
 
 
 def findings_in_print(
@@ -37,30 +34,24 @@ def findings_in_print(
 ) -> Iterator[Finding]:
     """Reads on until every value is found where it belongs, or there is nothing left to read."""
     fields = [_Field(claim, search) for claim in claims if (search := _search_for(claim))]
-    names = {each.item: each for each in reversed(fields) if each.search.kind == "text"}
-    for each in fields:
-        each.name = names.get(each.item) if each.item and each.search.kind != "text" else None
     wanted = " ".join(f"{each.search.wanted.name} {each.claim.value}" for each in fields)
     waiting, lines = fields, 0
     for part in reader.parts(pictures, wanted) if fields else ():
         lines += len(part.sheet.lines)
-        for each in sorted(waiting, key=lambda field: field.name is not None):
-            if not each.awaits_its_item():
-                each.add(part)
+        for each in waiting:
+            each.add(part)
         waiting = [each for each in waiting if not each.is_placed()]
         if all(each.may_go_unprinted() for each in waiting):
             break
     swapped = dict(_swapped(fields))
     for each in fields if lines else ():
-        if each.is_worked_out(fields):
-            continue
-        if finding := each.finding(lines >= _A_DOCUMENT, reader.ocr.known, swapped.get(each)):
+        if finding := each.finding(lines >= _A_DOCUMENT, reader, swapped.get(each)):
             yield finding
 
 
 def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", Sighting]]:
     """Fields that stand under each other's labels, each with what stands under its own."""
-    found = ((each, each.search.best()) for each in fields if not each.item)
+    found = ((each, each.search.best()) for each in fields)
     astray = [(each, best) for each, best in found if best and best.fit < Fit.FULLY]
     for (one, here), (other, there) in permutations(astray, 2):
         is_apart = here.spans[0].row != there.spans[0].row or here.label != there.label
@@ -88,8 +79,9 @@ def _search_for(claim: Claim) -> Search | None:
     if isinstance(claim.at, str):
         if stands_for_nothing(str(value)):
             return None
-        steps = [step for step in claim.at.split("/") if not step.isdecimal()]
-        if claim.kind == "number" and not re.search(r"/\d+(?:/|$)", claim.at):
+        # A key such as 2023 says too little by itself, so it goes with its parent.
+        steps = re.sub(r"(?<=.)/(?=\d+(?:/|$))", " ", claim.at).split("/")
+        if claim.kind == "number":
             is_an_argument = claim.origin == "tool_call"
             return Search(
                 "number", value, Wanted.amount_at(steps[1:], claim.description, is_an_argument)
@@ -112,16 +104,8 @@ def _search_for(claim: Claim) -> Search | None:
 class _Field:
     claim: Claim
     search: Search
-    name: "_Field | None" = None
-    """For a number in a list's item, the text that names the item."""
     signs: set[str] = field(default_factory=set)
     """For a currency's field, the currencies that the amounts are printed in."""
-
-    @cached_property
-    def item(self) -> str:
-        """The pointer of the list's item that it belongs to, if it does."""
-        found = isinstance(self.claim.at, str) and re.match(r".*/\d+(?=/|$)", self.claim.at)
-        return found[0] if found else ""
 
     def add(self, part: Part) -> None:
         self.search.add(part)
@@ -129,56 +113,37 @@ class _Field:
             codes = each.amount.currencies if each.amount else frozenset()
             is_ours = codes & currencies_named(self.claim.value)
             is_a_sign = each.amount and (each.amount.is_money or is_ours)
-            if is_a_sign and codes - self.signs and part.shows([each.span]):
+            if is_a_sign and codes - self.signs:
                 self.signs |= codes
                 if is_ours:
                     self.search.found.append(Sighting(part, [each.span], each.text))
 
     @property
     def needs_its_label(self) -> bool:
-        """Whether it is an argument of a tool's call, outside any list."""
-        return self.claim.origin == "tool_call" and isinstance(self.claim.at, str) and not self.item
-
-    def awaits_its_item(self) -> bool:
-        """Whether it was found, but the name of its item not yet: both may be on a later page."""
-        name = self.name and self.name.search
-        return bool(name and self.search.found and not (name.found or name.similar))
+        """Whether it is an argument of a tool's call."""
+        return self.claim.origin == "tool_call" and isinstance(self.claim.at, str)
 
     def is_placed(self) -> bool:
-        if self.name and not self.name.search.found:
-            return False
-        best = self.search.best(self._is_near)
-        has_role = self.search.wanted.has_role or self.needs_its_label
-        needs_label = self.search.kind != "text" and not self.item and has_role
-        return bool(best and self._is_near(best) and (best.fit == Fit.FULLY or not needs_label))
+        best, has_role = self.search.best(), self.search.wanted.has_role or self.needs_its_label
+        needs_label = self.search.kind != "text" and has_role
+        return bool(best and (best.fit == Fit.FULLY or not needs_label))
 
     def may_go_unprinted(self) -> bool:
         """No tax, or one of an item."""
         usual = {0, 1} if "quantity" in self.search.wanted.words else {0}
         return self.search.kind == "number" and bool(amounts(self.search.value) & usual)
 
-    def is_worked_out(self, fields: Sequence["_Field"]) -> bool:
-        """An item's price or amount that is not printed, but follows from two numbers that are."""
-        if self.search.kind != "number" or self.search.found or not (item := self.item):
-            return False
-        mates = [f.search for f in fields if f.search.kind == "number" and f.item == item]
-        known = [a for each in mates[:_MOST_IN_AN_ITEM] if each.found for a in amounts(each.value)]
-        return any(
-            abs(worked_out - own) <= Decimal("0.005")
-            for a, b in permutations(known, 2)
-            if b not in (0, 1) and a not in (0, 1)
-            for worked_out in (a * b, a / b)
-            for own in amounts(self.search.value)
-        )
-
     def finding(
-        self, is_a_document: bool, readable: frozenset[str], swapped_with: Sighting | None
+        self, is_a_document: bool, reader: Reader, swapped_with: Sighting | None
     ) -> Finding | None:
         search, is_field = self.search, isinstance(self.claim.at, str)
-        best = search.best(self._is_near)
-        labelled = [] if self.item else search.labelled
-        rival = next((e for e in search.rivals() if e in labelled and e.is_shown()), None)
-        rival = rival or swapped_with
+        best, labelled = search.best(), search.labelled
+        rival = search.rivals()[0] if labelled else swapped_with
+        if best and best.part.sheet.from_layer and not reader.can_read(str(search.value)):
+            # Nothing can tell whether its font is truly encoded.
+            region = best.part.region(self.claim.id, best.spans)
+            note = "the recogniser does not know its script"
+            return Finding(self.claim.id, None, region=region, note=note) if is_field else None
         enough = Fit.PARTLY if "tax" in search.wanted.words else Fit.FULLY
         if best and (best.fit >= enough or not rival):
             return self._found(best, is_field)
@@ -188,7 +153,7 @@ class _Field:
             note = f"it is the sum of {' and '.join(each.text for each in summands)}"
             region = summands[0].part.region(self.claim.id, summands[0].spans)
             return Finding(self.claim.id, True, None, 0.88, region, note)
-        if bare := next(filter(Sighting.is_shown, search.yearless * (not rival)), None):
+        if bare := next(iter(search.yearless), None) if not rival else None:
             note = f"it is printed without its year, in {bare.part.quoted(bare.spans)!r}"
             region = bare.part.region(self.claim.id, bare.spans)
             return Finding(self.claim.id, None, region=region, note=note)
@@ -203,13 +168,13 @@ class _Field:
             return self._against(rival, score, f"{note}its label has")
         if not is_field or self.may_go_unprinted():
             return None
-        if not readable.issuperset(folded(str(search.value))):
+        if not reader.can_read(str(search.value)):
             return Finding(self.claim.id, None, note="the recogniser does not know its script")
         if self._is_a_currency():
             note = f"the amounts are in {' or '.join(sorted(self.signs))}"
             return Finding(self.claim.id, False, note=note) if self.signs else None
-        similar = [e for e in search.rivals() if e in search.similar and self._is_near(e)]
-        if nearest := next(filter(Sighting.is_shown, similar), None):
+        if similar := search.rivals():
+            nearest = similar[0]
             if nearest.is_too_unclear():
                 return replace(
                     self._against(nearest, 0, "the print is too unclear to tell:"),
@@ -226,10 +191,10 @@ class _Field:
         return Finding(self.claim.id, False, score=0.8, note="it is not printed")
 
     def _unsigned(self) -> Sighting | None:
-        """The print of its figure, if a column or the schema may be what makes it negative."""
-        is_by_convention = self.item or self.search.wanted.speaks_of_signs
-        bare = (each for each in self.search.unsigned if is_by_convention and self._is_near(each))
-        return next(filter(Sighting.is_shown, bare), None)
+        """The print of its figure, if the schema may be what makes it negative."""
+        return (
+            next(iter(self.search.unsigned), None) if self.search.wanted.speaks_of_signs else None
+        )
 
     def _is_misread(self, printed: Sighting, among: Sequence[Sighting]) -> bool:
         """Whether the date is surely that print misread, and not one that was worked out or missed.
@@ -238,7 +203,7 @@ class _Field:
         """
         search = self.search
         least = Fit.NONE if search.wanted.is_the_plain_date else Fit.FULLY
-        if self.item or search.yearless:  # one of many, or printed after all
+        if search.yearless:  # it is printed after all
             return False
         if printed.fit < least or len({*map(self._as_read, among)}) > 1:
             return False
@@ -255,12 +220,11 @@ class _Field:
             return Finding(
                 self.claim.id, None, note=f"no label ties it to this argument in {row!r}"
             )
-        if not self.item and self.search.wanted.is_anothers(best.label):
+        if self.search.wanted.is_anothers(best.label):
             return Finding(self.claim.id, None, note=f"it is another identifier, in {row!r}")
         unsure = {
             "it is only a part of": not best.is_whole,
-            "it is printed away from its item, in": not self._is_near(best),
-            "it is printed under another label, in": best.fit == Fit.OTHER and not self.item,
+            "it is printed under another label, in": best.fit == Fit.OTHER,
             # That "France" is on a chart does not make it the answer.
             "it is printed, but not as this answer, in": not is_field and best.fit < Fit.FULLY,
         }
@@ -283,12 +247,6 @@ class _Field:
         if kind == "date":
             return like(kind, old, printed.text, contents.dates_in(printed.text, old))
         return like(kind, old, printed.text, contents.amounts_in(printed.text))
-
-    def _is_near(self, sighting: Sighting) -> bool:
-        """To its item's name, if that was found."""
-        places = self.name.search.found or self.name.search.similar if self.name else []
-        rows = (span.row for each in places if each.part is sighting.part for span in each.spans)
-        return not places or any(abs(row - sighting.spans[0].row) <= _SAME_ITEM for row in rows)
 
     def _outranks(self, ours: Sighting, rival: Sighting) -> bool:
         """Whether a printed amount can be the total, though another stands beside that word.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.english.editing import is_english
 
 
@@ -50,6 +51,7 @@ _PATTERNS = {role: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for role, word
 _OF_DATES = frozenset(("due", "expiry", "birth"))
 _OF_AMOUNTS = frozenset(_ROLES) - _OF_DATES - {"total", "date", "number"}
 """The roles that make a date or an amount another one than the plain date, or the total."""
+_WORD = re.compile(r"[^\W\d]{2,}")
 _COMPOUND = re.compile(r"(?<=[a-z]{2})(?=(?:datum|nummer|nr)\b)")
 _IN_ENGLISH = {
     word: english
@@ -121,11 +123,7 @@ class Fit(IntEnum):
 @lru_cache(4096)
 def terms(text: str) -> frozenset[str]:
     """Its words, with those of a known role under that role's name, whatever their language."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", text).replace("#", " no ")
-    spaced = re.sub(r"\b[Nn]°", " no ", spaced)
-    decomposed = unicodedata.normalize("NFKD", spaced.casefold())
-    plain = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed))
-    plain, found = _ASIDE.sub("", _TURNED_ASIDE.sub("", plain)), set()
+    plain, found = _ASIDE.sub("", _TURNED_ASIDE.sub("", _plain(text))), set()
     plain = _COMPOUND.sub(" ", plain)
     for role, pattern in _PATTERNS.items():
         plain, count = pattern.subn(" ", plain)
@@ -134,9 +132,22 @@ def terms(text: str) -> frozenset[str]:
         found -= {"rounding", "due"} | (
             {"total"} if found & {"tax", "discount", "quantity", "subtotal"} else set()
         )
-    every = re.findall(r"[^\W\d]{2,}", plain)
-    words = (_stem(word) for word in every if _FILLER.isdisjoint((word, _stem(word))))
-    return frozenset((*found, *(_IN_ENGLISH.get(word, word) for word in words)))
+    return frozenset((*found, *filter(None, map(_term, _WORD.findall(plain)))))
+
+
+def _plain(text: str) -> str:
+    """Without case or accents, and with the words of a key apart."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", text).replace("#", " no ")
+    spaced = re.sub(r"\b[Nn]°", " no ", spaced)
+    decomposed = unicodedata.normalize("NFKD", spaced.casefold())
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed))
+
+
+@lru_cache(2**14)
+def _term(word: str) -> str:
+    """Empty for a word that only fills."""
+    stem = _stem(word)
+    return _IN_ENGLISH.get(stem, stem) if _FILLER.isdisjoint((word, stem)) else ""
 
 
 def roles_in(text: str) -> frozenset[str]:
@@ -189,15 +200,15 @@ class Wanted:
         question = _THE_PAGE.sub(lambda it: it[0] * bool(terms(it[0]) & ISSUER), question)
         return cls(_COST.sub("total", _WHEN.sub("date", question)))
 
-    @property
+    @cached_property
     def has_role(self) -> bool:
         return not self.words.isdisjoint(_ROLES)
 
-    @property
+    @cached_property
     def words(self) -> frozenset[str]:
         return terms(self.name) | terms(self.description)
 
-    @property
+    @cached_property
     def is_an_identifier(self) -> bool:
         is_a_count = re.match("num(?:ber)?[ _-]?of", self.name, re.IGNORECASE)
         named = terms(self.name) & (
@@ -210,7 +221,7 @@ class Wanted:
         """Whether its minus may come from a heading, as with "Negative for debits"."""
         return bool(_SIGNED.search(f"{self.name} {self.description}"))
 
-    @property
+    @cached_property
     def scales(self) -> tuple[int, ...]:
         """The powers of ten that turn its value into what may be printed."""
         if _IN_CENTS.search(f"{_spaced(self.name)}. {self.description.lower()}"):
@@ -279,3 +290,26 @@ class Wanted:
             if (key - _GENERAL and is_plain) or (key and key <= printed) or is_described
             else Fit.PARTLY
         )
+
+
+class Vocabulary:
+    """The rows of a page, by the terms that any label in them could have."""
+
+    def __init__(self, rows: Sequence[str]) -> None:
+        self._rows = _COMPOUND.sub(" ", _plain("\n".join(rows))).split("\n")
+        self._by_pattern: dict[re.Pattern[str], set[int]] = {}
+        self._by_term: dict[str, set[int]] = {}
+        for number, row in enumerate(self._rows):
+            for word in _WORD.findall(row):
+                self._by_term.setdefault(_term(word), set()).add(number)
+
+    def rows_for(self, wanted: Wanted) -> set[int]:
+        """All in which a label may fit, even partly."""
+        patterns = [_PATTERNS[word] for word in wanted.words if word in _PATTERNS]
+        found = set[int]().union(*(self._by_term.get(word, ()) for word in wanted.words))
+        for pattern in [*patterns, _MONEY] if wanted.is_plain_money else patterns:
+            if pattern not in self._by_pattern:
+                rows = enumerate(self._rows)
+                self._by_pattern[pattern] = {n for n, row in rows if pattern.search(row)}
+            found |= self._by_pattern[pattern]
+        return found

@@ -1,88 +1,180 @@
-"""A PDF's text layer as lines, and whether a line of it is what is drawn."""
+"""A PDF's characters, joined into words and lines."""
 
-import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
-from PIL import Image
+import numpy as np
 
-from langgraph_reflect.documents.alignment import Frames
-from langgraph_reflect.documents.lines import BLANK, Line, fold, folded
-from langgraph_reflect.documents.ocr import Ocr
-from langgraph_reflect.documents.sheet import Sheet
-from langgraph_reflect.images.pdf import Character
-from langgraph_reflect.images.regions import union
-from langgraph_reflect.values.characters import PlainLine
+from langgraph_reflect.documents.directions import (
+    RIGHT_TO_LEFT,
+    reading_order,
+    with_brackets_paired,
+)
+from langgraph_reflect.documents.glyphs import codes_of
+from langgraph_reflect.documents.lines import Line, Point, certain_line
+from langgraph_reflect.images.characters import Characters
 
-_AGREES = 4.0
-_LOOK_ALIKE = {"o": "0", "i": "1", "l": "1"}
-"""Letters that the recogniser cannot tell from digits, so that the layer's word holds."""
-_TABLES: tuple[Mapping[int, int], ...] = {}, str.maketrans("OIl", "011")
-_NUMBER = re.compile(r"-?[$£€]?\d+(?:[.,]\d+)*")
-
-
-def lines_of(characters: Sequence[Character]) -> list[Line]:
-    """None at all unless the text runs from left to right, as it does not on a turned page."""
-    runs: list[list[Character]] = []
-    spaces: list[Character] = []
-    for each in characters:
-        if each.text.isspace():
-            spaces = [each]
-            continue
-        if runs and _follows(runs[-1][-1], each):
-            runs[-1] += [Character(" ", runs[-1][-1].box) for _ in spaces]
-        else:
-            runs.append([])
-        runs[-1].append(each)
-        spaces = []
-    lines = [replace(_line(run), order=order) for order, run in enumerate(runs)]
-    return lines if 2 * len(runs) < sum(map(len, runs)) else []
+_LEVEL, _WIDE_GAP = 0.4, 0.9  # of a line's height
+_SPACE, _MAY_BE_A_COLUMN = 0.15, 0.42  # of the font's size
+_TYPEWRITERS_SPACE = 1.3  # of a character's width
+_ROWS_AROUND = 5  # heights
+_IN_LINE = 1.0  # pixels
+_OTHER_ROWS = 2
+_A_RULE = 40  # greys
 
 
-def is_drawn(line: Line, pixels: Image.Image, ocr: Ocr) -> bool | None:
-    """None if the recogniser lacks most of its characters."""
-    known = "".join(each for each in folded(line.text) if each in ocr.known)
-    if 2 * len(known) <= len(folded(line.text)):
-        return None
-    (x1, y1), _, (x2, y2), _ = line.corners
-    x1, x2 = max(x1 - 0.7 * line.height, 0), min(x2 + 0.7 * line.height, pixels.width)
-    seen = ocr.line_at(pixels, [(x1, y1), (x2, y1), (x2, y2), (x1, y2)])
-    if not seen.text or not any(_numbers(seen.text, t) == _numbers(line.text, t) for t in _TABLES):
-        return False
-    alike = replace(seen, frames=[_with_look_alikes(frame) for frame in seen.frames])
-    return any(each.nats < _AGREES for each in Frames(Sheet([alike])).matches(known))
+class Runs:
+    """Characters without their spaces, each line's from left to right once it is turned upright."""
+
+    def __init__(self, given: Characters, greys: Any) -> None:
+        """Slanted characters must have been left out."""
+        is_a_space = codes_of(given.text) == ord(" ")
+        kept = np.flatnonzero(~is_a_space)
+        order, is_sorted = _as_seen(given.only(kept))
+        self.characters = characters = given.only(indices := kept[order])
+        self.boxes = upright(characters.boxes, characters.turns)
+        left, _, right, _ = self.boxes.T
+        self.gaps = left - np.roll(right, 1)
+        """Before each character."""
+        is_spaced = np.roll(is_a_space, 1)[indices] & ~is_sorted
+        is_apart = self.gaps > _SPACE * characters.sizes * np.where(is_sorted, 1, 2)
+        is_typed = np.roll(is_a_space & (given.fonts >= 0), 1)[indices]
+        self.starts_a_word = is_spaced | is_apart
+        self.starts_a_line = ~self._follows()
+        self.starts_a_line[self._column_starts(is_typed)] = True
+        if greys is not None:
+            self.starts_a_line[self._ruled_off(greys, is_typed)] = True
+        self.starts_a_word |= self.starts_a_line
+
+    def lines(self, are_kept: Any = True) -> Iterator[Line]:
+        """Of all characters, or of those that are marked. A line ends where one is left out."""
+        are_kept = np.broadcast_to(are_kept, len(self.boxes))
+        starts = np.flatnonzero(self.starts_a_line | (are_kept != np.roll(are_kept, 1)))
+        boxes = around(self.boxes, starts).tolist()
+        for (start, end), box in zip(
+            pairwise([*starts.tolist(), len(are_kept)]), boxes, strict=True
+        ):
+            if are_kept[start]:
+                yield self._line(start, end, box)
+
+    def corners(self, start: int, box: Any) -> list[Point]:
+        """On the page, of an upright box around print that begins with this character."""
+        left, top, right, bottom = map(float, box)
+        back = (1, -1j, -1, 1j)[self.characters.turns[start]]
+        corners = (left, top), (right, top), (right, bottom), (left, bottom)
+        return [(point.real, point.imag) for point in (complex(*xy) * back for xy in corners)]
+
+    def _line(self, start: int, end: int, box: list[float]) -> Line:
+        middles = (self.boxes[start:end, 0] + self.boxes[start:end, 2]) / 2
+        places = ((middles - box[0]) / max(box[2] - box[0], 1)).tolist()
+        letters = [*self.characters.text[start:end]]
+        for at in self.starts_a_word[start:end].nonzero()[0][::-1].tolist():
+            if at:
+                letters.insert(at, " ")
+                places.insert(at, (places[at - 1] + places[at]) / 2)
+        if not (text := "".join(letters)).isascii():
+            spelt = [
+                (letter, places[at])
+                for at in reading_order(text)
+                for letter in unicodedata.normalize("NFKC", text[at])
+            ]
+            text, places = "".join(letter for letter, _ in spelt), [place for _, place in spelt]
+            text = with_brackets_paired(text) if RIGHT_TO_LEFT.search(text) else text
+        return certain_line(text, self.corners(start, box), places, order=start)
+
+    def _follows(self) -> Any:
+        """Whether each goes on from the one before it."""
+        left, top, _, bottom = self.boxes.T
+        heights = np.maximum(bottom - top, np.roll(bottom - top, 1))
+        is_onward = left > np.roll(left, 1) - 0.1 * heights
+        is_near = self.gaps < _WIDE_GAP * heights
+        return _are_level(self.boxes, self.characters.turns) & is_onward & is_near
+
+    def _column_starts(self, is_typed: Any) -> Any:
+        """Where a gap is wider than a space, and print begins or ends there in other rows too.
+
+        The spaces of justified text are as wide, but do not stand under each other.
+        """
+        left, top, right, bottom = self.boxes.T
+        least = np.maximum(
+            _MAY_BE_A_COLUMN * self.characters.sizes * np.where(is_typed, 1.2, 1),
+            _TYPEWRITERS_SPACE * self._fixed_widths(),
+        )
+        edges = np.flatnonzero(self.starts_a_line | (self.gaps > least))
+        gaps = edges[~self.starts_a_line[edges]]
+        found = []
+        for some in np.array_split(gaps, len(gaps) // 256 + 1):
+            is_a_column = np.zeros(len(some), bool)
+            for xs, ys in ((left, top), (np.roll(right, 1), np.roll(top, 1))):
+                rows = abs(ys[some, None] - ys[edges]) / (bottom - top + 1)[some, None]
+                is_in_line = abs(xs[some, None] - xs[edges]) < _IN_LINE
+                others = (is_in_line & (rows > _LEVEL) & (rows < _ROWS_AROUND)).sum(1)
+                is_a_column |= others >= _OTHER_ROWS
+            found.append(some[is_a_column])
+        return np.concatenate(found)
+
+    def _fixed_widths(self) -> Any:
+        """For each character, its width if that is the width of every letter in its font."""
+        fonts, widths = self.characters.fonts, self.boxes[:, 2] - self.boxes[:, 0]
+        shares, codes = widths / self.characters.sizes, codes_of(self.characters.text)
+        fixed = np.zeros(len(fonts))
+        for font in np.unique(fonts).tolist():
+            own = fonts == font
+            if codes[own].max() >= ord("A") and shares[own].min() > 0.8 * shares[own].max():
+                fixed[own] = widths[own]
+        return fixed
+
+    def _ruled_off(self, greys: Any, is_typed: Any) -> list[int]:
+        """Where a rule runs down through a gap."""
+        is_open = self.starts_a_word & ~self.starts_a_line & ~is_typed & (self.gaps > 2)
+        gaps, glyphs, found = np.flatnonzero(is_open), self.characters.glyphs, []
+        for at in gaps[self.characters.turns[gaps] == 0].tolist():
+            _, top, _, bottom = self.characters.boxes[at].clip(0).astype(int).tolist()
+            gap = greys[top:bottom, max(int(glyphs[at - 1, 2]), 0) + 1 : max(int(glyphs[at, 0]), 0)]
+            if gap.size and int(gap.max()) - int(gap.max(0).min()) > _A_RULE:
+                found.append(at)
+        return found
 
 
-def _numbers(text: str, table: Mapping[int, int]) -> list[str]:
-    """With their signs and marks, which an alignment overlooks. OCR may lose a space in one."""
-    plain = re.sub(r"(?<=\d)[ '](?=\d{3})", "", PlainLine.of(text).text.translate(table))
-    return [each.replace(",", ".") for each in _NUMBER.findall(plain)]
+def upright(boxes: Any, turns: Any) -> Any:
+    """Where they lie once the page is turned about its corner, so that each character stands."""
+    if not turns.any():
+        return boxes
+    x1, y1, x2, y2 = boxes.T
+    ways = (x1, y1, x2, y2), (-y2, x1, -y1, x2), (-x2, -y2, -x1, -y1), (y1, -x2, y2, -x1)
+    return np.array(ways)[turns % 4, :, np.arange(len(boxes))]
 
 
-def _with_look_alikes(frame: Mapping[str, float]) -> dict[str, float]:
-    widened = dict(frame)
-    for pair in _LOOK_ALIKE.items():
-        if read := [frame[character] for character in pair if character in frame]:
-            widened |= dict.fromkeys(pair, min(read))
-    return widened
+def around(boxes: Any, starts: Any) -> Any:
+    """A box around each run of boxes."""
+    corners = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
+    return np.hstack(corners)
 
 
-def _follows(last: Character, new: Character) -> bool:
-    height = max(last.box.height, new.box.height)
-    is_level = abs(last.box.center[1] - new.box.center[1]) < 0.4 * height
-    return is_level and last.box.x1 <= new.box.x1 < last.box.x2 + 0.9 * height
+def _are_level(boxes: Any, turns: Any) -> Any:
+    """Whether each is at the height of the one before it."""
+    middles, heights = (boxes[:, 1] + boxes[:, 3]) / 2, boxes[:, 3] - boxes[:, 1]
+    reach = _LEVEL * np.maximum(heights, np.roll(heights, 1))
+    are_level = (abs(middles - np.roll(middles, 1)) < reach) & (turns == np.roll(turns, 1))
+    are_level[:1] = False
+    return are_level
 
 
-def _line(run: Sequence[Character]) -> Line:
-    x1, y1, x2, y2 = box = union(each.box for each in run)
-    spelt = [(c, each.box) for each in run for c in unicodedata.normalize("NFKC", each.text)]
-    middles = [(each.center[0] - x1) / box.width for _, each in spelt]
-    return Line(
-        "".join(character for character, _ in spelt),
-        [(x1, y1), (x2, y1), (x2, y2), (x1, y2)],
-        [{key: 0.0} for character, _ in spelt for key in (fold(character), BLANK)],
-        range(0, 2 * len(spelt), 2),
-        [at for one, then in pairwise([*middles, 1.0]) for at in (one, (one + then) / 2)],
-    )
+def _as_seen(characters: Characters) -> tuple[Any, Any]:
+    """The file's order, but from left to right in rows with Hebrew or Arabic. And which those are.
+
+    Files store those either way, and PDFium reverses some of their words, and misplaces spaces.
+    """
+    order, is_sorted = np.arange(len(characters.text)), np.zeros(len(characters.text), bool)
+    if RIGHT_TO_LEFT.search(characters.text):
+        boxes = upright(characters.boxes, characters.turns)
+        starts = np.flatnonzero(~_are_level(boxes, characters.turns))
+        for start, end in pairwise([*starts.tolist(), len(order)]):
+            if RIGHT_TO_LEFT.search(characters.text, start, end):
+                backwards = order[start:end][::-1].copy()  # a ligature's letters share one box
+                middles = boxes[backwards, 0] + boxes[backwards, 2]
+                order[start:end] = backwards[np.argsort(middles, kind="stable")]
+                is_sorted[start:end] = True
+    return order, is_sorted

@@ -48,8 +48,8 @@ class Passage(NamedTuple):
             return self.answer if _repeats(reply, self.answer.text) else None
         said = reply.strip().partition("\n")[0]
         rows = {each.row for each in self.rows}
-        for nats, spans in self.part.contents.frames.matches(said):
-            if nats < MISREAD and spans[0].row in rows and self.part.shows(spans):
+        for nats, spans in self.part.index.matches(said):
+            if nats < MISREAD and spans[0].row in rows:
                 return Sighting(self.part, spans, self.part.sheet.text_at(spans))
         return None
 
@@ -59,10 +59,15 @@ def passage_for(question: str, pictures: Sequence[Picture], reader: Reader) -> P
     wanted, found = Wanted.asked(question), list[tuple[float, Passage]]()
     for part in reader.parts(pictures, question) if wanted.words else ():
         if len(part.sheet.rows) >= _FEWEST_ROWS or part.is_of_more:
-            found += _passages(wanted, part)
+            found += (pair for pair in _passages(wanted, part) if _is_checked(pair[1], reader))
         if any(sure == 1 for sure, _ in found):
             break
     return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _is_checked(passage: Passage, reader: Reader) -> bool:
+    """Nothing can tell whether a text layer is truly encoded, in a script that OCR lacks."""
+    return not passage.part.sheet.from_layer or reader.can_read(passage.text)
 
 
 def says(answer: str, printed: str) -> bool:
@@ -80,7 +85,7 @@ def _passages(wanted: Wanted, part: Part) -> Iterator[tuple[float, Passage]]:
     """Each with a figure that is 1 if there is no need to read further."""
 
     def pointing(sure: float, answer: Sighting | None) -> list[tuple[float, Passage]]:
-        if not (answer and answer.is_shown()):
+        if not answer:
             return []
         text = " ".join(answer.text.split())
         answer = answer._replace(text=without_time(text) if wanted.words >= {"date"} else text)
@@ -167,11 +172,7 @@ def _by_words(wanted: Wanted, part: Part) -> Iterator[tuple[float, Passage]]:
             if terms(texts[n]) <= wanted.words and not re.search(r"\d", texts[n])
         )
         spans = [_whole(part, n) for n in sorted({*rows, *below}) if n < len(texts)]
-        if part.shows(spans):
-            yield (
-                0.8 * best,
-                Passage(part, spans),
-            )
+        yield 0.8 * best, Passage(part, spans)
 
 
 def _whole(part: Part, row: int) -> Span:

@@ -4,7 +4,9 @@ import cmath
 import math
 import os
 import sys
+import unicodedata
 from bisect import insort
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -38,6 +40,7 @@ _SURELY_UPRIGHT = 0.9
 _TRIED_BOTH_WAYS = 4
 _IN_PIECES = 0.25
 _FARTHER = 0.65
+_AN_ALPHABET = 20  # letters
 
 Corners = Sequence[Point]
 
@@ -72,8 +75,14 @@ class Ocr:
 
     @cached_property
     def known(self) -> frozenset[str]:
-        """The folded characters that the recogniser can read."""
-        return frozenset("".join(map(fold, self._alphabet)))
+        """The folded characters that the recogniser can read.
+
+        A few letters of a script, which it has as mathematical signs, do not let it read that.
+        """
+        letters = set("".join(map(fold, self._alphabet)))
+        scripts = {letter: unicodedata.name(letter, "").partition(" ")[0] for letter in letters}
+        sizes = Counter(scripts.values())
+        return frozenset(c for c in letters if c.isascii() or sizes[scripts[c]] >= _AN_ALPHABET)
 
     @cached_property
     def _alphabet(self) -> list[str]:
@@ -218,7 +227,7 @@ def _straightened(pixels: Image.Image, corners: Corners) -> Any:
     length, height = (max(round(math.dist(corners[0], corners[n])), 1) for n in (1, 3))
     points = np.array(corners, np.float32)
     (x1, y1), (x2, y2) = np.floor(points.min(0)), np.ceil(points.max(0)) + 1
-    part = np.asarray(pixels.crop(Box.within((x1, y1, x2, y2), pixels.size)))
+    part = np.asarray(pixels.crop(Box.within((x1, y1, x2, y2), pixels.size)).convert("RGB"))
     if not part.size:
         return np.full((_HEIGHT, _HEIGHT, 3), 255, np.uint8)
     level = np.array([(0, 0), (length, 0), (length, height), (0, height)], np.float32)

@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from langgraph_reflect.documents.lines import folded
-from langgraph_reflect.documents.printed import Printed
+from langgraph_reflect.documents.printed import Printed, amount_key
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Cell, Span
 from langgraph_reflect.images.regions import Region
@@ -175,11 +175,6 @@ def key_of(word: str) -> str:
     if word.isascii() and word.isalnum():
         return word.lower()
     return folded(word.casefold()) or word.translate(_DASHES)
-
-
-def amount_key(figure: str) -> str:
-    """Its digits without marks or outer zeros, on which every locale and scale agree."""
-    return "#" + re.sub(r"\D", "", figure).strip("0")
 
 
 def date_key(day: date) -> str:

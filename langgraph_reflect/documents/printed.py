@@ -1,6 +1,7 @@
 """The amounts, dates and codes on a sheet, each with its label and the other ways to read it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
@@ -45,13 +46,15 @@ class Contents:
 
     @cached_property
     def amounts(self) -> list[Printed]:
-        taken = [each.span for each in self.dates if not each.nats]
+        taken = defaultdict(list)
+        for printed in (each for each in self.dates if not each.nats):
+            taken[printed.span.row].append(printed.span)
         return [
             each
             for each in self._every_amount()
             if not any(
-                row == each.span.row and a < each.span.end - 1 and each.span.start < b - 1
-                for row, a, b in taken
+                start < each.span.end - 1 and each.span.start < end - 1
+                for _, start, end in taken[each.span.row]
             )
         ]
 
@@ -111,10 +114,19 @@ class Contents:
 
     def column_of(self, span: Span) -> Span | None:
         """Its heading, if it is one of several amounts that stand alone under one."""
-        top = span
-        while (above := self.sheet.above(top)) and above in self._lone_amounts:
-            top = above
-        return self.heading_of(top) if top != span or span in self._over_another else None
+        above = self.sheet.above(span)
+        if above and above in self._lone_amounts:
+            return self._headings[above]
+        return self.heading_of(span) if span in self._over_another else None
+
+    @cached_property
+    def _headings(self) -> dict[Span, Span | None]:
+        """For each amount that stands alone, what is over the topmost one of its column."""
+        headings: dict[Span, Span | None] = {}
+        for span in sorted(self._lone_amounts):
+            above = self.sheet.above(span)
+            headings[span] = headings[above] if above in headings else self.heading_of(span)
+        return headings
 
     @cached_property
     def _lone_amounts(self) -> set[Span]:
@@ -198,6 +210,8 @@ class Contents:
     @cached_property
     def _other_digits(self) -> Sequence[list[tuple[int, str, float]]]:
         """For each row, the characters that could as well be a digit, another one, or a point."""
+        if self.sheet.from_layer:
+            return [[] for _ in self.sheet.rows]
         return [
             [
                 (cell.start + at, digit, max(nats, 1e-3))
@@ -206,12 +220,14 @@ class Contents:
                 for digit, nats in cell.line.frames[frame].items()
                 if nats < UNCLEAR and digit.isdecimal() and digit != fold(cell.line.text[at])
             ]
-            + [
-                (each.start(), ".", UNCLEAR / 2)
-                for each in _BLOTTED_POINT.finditer("" if self.sheet.from_layer else text)
-            ]
+            + [(each.start(), ".", UNCLEAR / 2) for each in _BLOTTED_POINT.finditer(text)]
             for row, text in zip(self.sheet.rows, self.sheet.texts, strict=True)
         ]
+
+
+def amount_key(figure: str) -> str:
+    """Its digits without marks or outer zeros, on which every locale and scale agree."""
+    return "#" + re.sub(r"\D", "", figure).strip("0")
 
 
 def _pieces(text: str, whole: Amount, cuts: Sequence[int]) -> Iterator[Amount]:

@@ -1,55 +1,47 @@
-"""Reading pictures and pages in turn, the cheapest and likeliest first, and each only once."""
+"""Reading pictures and pages, each only once, into the print that they really show."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
-from langgraph_reflect.cache import ByteCache, shared
-from langgraph_reflect.documents.labels import Fit, Wanted
-from langgraph_reflect.documents.layer import is_drawn, lines_of
-from langgraph_reflect.documents.lines import Line
-from langgraph_reflect.documents.ocr import LONGEST_SIDE, Ocr
+from langgraph_reflect.cache import ByteCache, cached_property, shared
+from langgraph_reflect.documents.engines import Engine, OurEngine, OwnEngine, bytes_of
+from langgraph_reflect.documents.index import Index
+from langgraph_reflect.documents.lines import Line, folded
+from langgraph_reflect.documents.own import WordReader
 from langgraph_reflect.documents.printed import Contents
 from langgraph_reflect.documents.sheet import Sheet, Span
-from langgraph_reflect.images.document import Page, likeliest_first
-from langgraph_reflect.images.layout import bands
+from langgraph_reflect.documents.shown import Learnt, Sight, beyond, shown_lines
+from langgraph_reflect.documents.unread import Unread, unread_print
+from langgraph_reflect.images.document import PDF, Page, likeliest_first
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region
 from langgraph_reflect.workers.threads import QueueLock, stop_if_abandoned
 
-_FOR_A_PAGE = 1_400_000  # pixels: 120 dots an inch on A4
-_READ_ANYWAY = 2
-_NEAR = 4  # pixels
-_BYTES_FOR_A_FRAME = 500
+_BY_OCR = 0.1
+"""The share of a page's lines from which it counts as a scan."""
+_LIGHTER = 5
+"""How many times less memory a text layer's character takes than one that OCR has read."""
+_LONGEST_SIDE = 32_000  # pixels, which OpenCV can sample
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """What was read of one picture, or of one band of a very long one."""
+    """The print that one picture shows, or one band of a very long one."""
 
     picture: Picture
     contents: Contents
-    ocr: Ocr
     is_of_more: bool = True
     """Whether it is a page or a band, and not the whole of a single picture."""
-    drawn: dict[int, bool | None] = field(default_factory=dict)
-    """For the lines of a text layer that were compared with the pixels, whether they agree."""
-    labels: dict[tuple[str, Wanted, Span], tuple[str, Fit]] = field(default_factory=dict)
-    """What a place is labelled for a kind of field, since every item of a list asks the same."""
 
     @property
     def sheet(self) -> Sheet:
         return self.contents.sheet
 
-    def shows(self, spans: Sequence[Span]) -> bool | None:
-        """Whether that is really on the page. None if the recogniser cannot read its script."""
-        cells = (cell for span in spans for cell in self.sheet.cells_at(span))
-        lines = [cell.line for cell in cells] if self.sheet.from_layer else []
-        for line in lines:
-            if id(line) not in self.drawn:
-                self.drawn[id(line)] = is_drawn(line, self.picture.pixels, self.ocr)
-        agree = {self.drawn[id(line)] for line in lines}
-        return False if False in agree else None if None in agree else True
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.contents)
 
     def region(self, label: str, spans: Sequence[Span]) -> Region:
         return self.picture.region(label, self.sheet.box_of(spans, self.picture.size))
@@ -58,102 +50,138 @@ class Part:
         """The whole rows."""
         return " / ".join(
             " ".join(self.sheet.texts[row].split())
-            for row in dict.fromkeys(each.row for each in spans)
+            for row in dict.fromkeys(span.row for span in spans)
         )
 
 
+class _Reading(NamedTuple):
+    contents: Contents
+    unread: Sequence[Unread] = ()
+    """Where a page seems to have more print."""
+
+
 class Reader:
-    def __init__(self, recogniser: str | None) -> None:
-        self.ocr = Ocr(recogniser)
-        self._read = ByteCache[Contents](96 * 2**20, _bytes_of)
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._read = ByteCache[_Reading](256 * 2**20, _bytes_of)
+        self._learnt = ByteCache[Learnt](16, lambda _: 1)  # for the last few documents
         self._lock = QueueLock()
 
+    def can_read(self, text: str) -> bool:
+        """Whether OCR knows its script, and so could find it in a scan or test its font."""
+        return folded(text).isascii() or self.engine.can_read(text)
+
     def pages(self, pictures: Sequence[Picture], thorough: bool = False) -> list[Part]:
-        """Every page once, in order."""
-        parts: list[Part] = []
-        for picture in pictures:
-            if isinstance(picture, Page) and (contents := self._layer(picture)).sheet.lines:
-                parts.append(Part(picture, contents, self.ocr))
-            else:
-                parts += self._scanned(picture)
-        return parts
+        """Every picture once, in order.
+
+        Print that a page's text layer lacks is read where it is large enough to be a table. With
+        `thorough`, all of it is.
+        """
+        return [self._page(picture, thorough) or self._scan(picture) for picture in pictures]
 
     def parts(self, pictures: Sequence[Picture], wanted: str) -> Iterator[Part]:
-        """Text layers, then scans, and last the pixels of pages whose layer may not be all.
+        """The cheapest and likeliest first, so that the caller may stop once it has enough.
 
-        Those are the likeliest, and any whose layer was found to differ from what is drawn.
+        Text layers come first, then scans band by band. Last, a page with print outside its layer
+        comes again with that print: the later part of a page replaces the earlier one.
         """
-        ranked, layers = likeliest_first(pictures, wanted), {}
-        for page in (each for each in ranked if isinstance(each, Page) and each.text.strip()):
-            stop_if_abandoned()
-            contents = self._layer(page)
-            if contents.sheet.lines:
-                layers[page] = Part(page, contents, self.ocr)
-                yield layers[page]
-        for picture in (each for each in ranked if each not in layers):
-            yield from self._scanned(picture)
-        for rank, (page, layer) in enumerate(layers.items()):
-            if rank < _READ_ANYWAY or False in layer.drawn.values() or page.has_more_than_text():
-                yield from self._scanned(page)
+        layers, scans = [], []
+        for picture in likeliest_first(pictures, wanted):
+            if layer := self._layer(picture):
+                layers.append((picture, layer))
+                yield Part(picture, layer.contents)
+            else:
+                scans.append(picture)
+        for picture in scans:
+            for window in self.engine.bands(picture):
+                is_of_more = isinstance(picture, Page) or window != picture.bounds
+                yield Part(picture, self._band(picture, window), is_of_more)
+        for picture, layer in layers:
+            part = self._page(picture, thorough=True) if layer.unread else None
+            if part and len(part.sheet.lines) > len(layer.contents.sheet.lines):
+                yield part
 
-    def _layer(self, page: Page) -> Contents:
-        def read() -> Contents:
-            return Contents(Sheet(lines_of(page.characters()), from_layer=True))
+    def _page(self, picture: Picture, thorough: bool) -> Part | None:
+        """Its text layer, with what OCR reads beyond that. None if it shows no layer."""
+        if not (isinstance(picture, Page) and (layer := self._layer(picture))):
+            return None
+        windows = tuple(area.window for area in layer.unread if thorough or area.may_hold_rows)
 
-        return self._read.get(page.hash, read)
+        def merged() -> _Reading:
+            lines = [*layer.contents.sheet.lines]
+            for window in windows:
+                is_whole = window.area > picture.bounds.area / 2
+                read = self._scan(picture).sheet.lines if is_whole else None
+                lines += [*beyond(read or self.engine.strip(picture, window), lines)]
+            is_exact = len(layer.contents.sheet.lines) > (1 - _BY_OCR) * len(lines)
+            return _Reading(Contents(Sheet(_numbered(lines), from_layer=is_exact)))
 
-    def _scanned(self, picture: Picture) -> Iterator[Part]:
-        for window in bands(picture.size, LONGEST_SIDE):
-            stop_if_abandoned()
-            contents = self._band(picture, window)
-            yield Part(
-                picture, contents, self.ocr, isinstance(picture, Page) or window != picture.bounds
-            )
+        return Part(picture, (self._once((picture.hash, windows), merged) if windows else layer)[0])
+
+    def _layer(self, picture: Picture) -> _Reading | None:
+        stop_if_abandoned()
+        if not (isinstance(picture, Page) and picture.document.mime_type == PDF):
+            return None
+        layer = self._read.get(picture.hash, partial(self._shown, picture))
+        return layer if layer.contents.sheet.lines else None
+
+    def _shown(self, page: Page) -> _Reading:
+        characters, greys = page.layer()
+        if greys is None or max(greys.shape) > _LONGEST_SIDE:
+            return _Reading(Contents(Sheet([])))
+        sight = Sight(greys, partial(self.engine.line_at, page, greys), self.can_read, page.covers)
+        learnt = self._learnt.get(page.document.hash, Learnt)
+        lines, is_partly_false = shown_lines(characters, sight, learnt)
+        lines = _numbered(sorted(lines, key=lambda line: line.order))
+        unread = [Unread(page.bounds, True)] if is_partly_false else unread_print(greys, lines)
+        return _Reading(Contents(Sheet(lines, from_layer=True)), unread)
+
+    def _scan(self, picture: Picture) -> Part:
+        """Its bands as one, with the print that two of them share taken once."""
+        bands = [self._band(picture, window) for window in self.engine.bands(picture)]
+
+        def joined() -> _Reading:
+            lines: list[Line] = []
+            for band in bands:
+                lines += [*beyond(band.sheet.lines, lines)]
+            return _Reading(Contents(Sheet(_numbered(lines))))
+
+        contents = self._read.get((picture.hash, "joined"), joined)[0] if bands[1:] else bands[0]
+        return Part(picture, contents, isinstance(picture, Page) or len(bands) > 1)
 
     def _band(self, picture: Picture, window: Box) -> Contents:
-        def read() -> Contents:
-            lines = self.ocr.read(
-                picture.pixels, window, _FOR_A_PAGE if isinstance(picture, Page) else math.inf
-            )
-            lines = [replace(line, order=order) for order, line in enumerate(lines)]
-            if any(_is_cut(each, window, picture) and _is_long(each, picture) for each in lines):
-                whole = self._band(picture, picture.bounds).sheet.lines
-                return Contents(Sheet([each for each in whole if _lies_in(each, window)]))
-            return Contents(Sheet([each for each in lines if not _is_cut(each, window, picture)]))
+        def read() -> _Reading:
+            return _Reading(Contents(Sheet(_numbered(self.engine.band(picture, window)))))
 
-        if known := self._read.find((picture.hash, window)):
+        return self._once((picture.hash, window), read).contents
+
+    def _once(self, key: Hashable, read: Callable[[], _Reading]) -> _Reading:
+        """A second check of the same page waits for the first one's OCR."""
+        stop_if_abandoned()
+        if known := self._read.find(key):
             return known
-        with self._lock:  # a second check of the same page waits for the first one's reading
-            return self._read.get((picture.hash, window), read)
+        with self._lock:
+            return self._read.get(key, read)
 
 
-reader_for = shared(Reader)
-"""Graphs that are built again and again share the models, and what they have read."""
+@shared
+def reader_for(recogniser: str | None) -> Reader:
+    """With our OCR. Graphs that are built again and again share the models, and what they read."""
+    return Reader(OurEngine(recogniser))
 
 
-def _extent(line: Line) -> tuple[float, float, float, float]:
-    xs, ys = zip(*line.corners, strict=True)
-    return min(xs), min(ys), max(xs), max(ys)
+_own_readers = ByteCache[Reader](4, lambda _: 1)
 
 
-def _lies_in(line: Line, window: Box) -> bool:
-    """By its middle."""
-    x1, y1, x2, y2 = _extent(line)
-    return window.x1 <= (x1 + x2) / 2 < window.x2 and window.y1 <= (y1 + y2) / 2 < window.y2
+def reader_with(words: WordReader) -> Reader:
+    """With the user's OCR. The last few are kept, and each keeps its function and so its id."""
+    return _own_readers.get(id(words), lambda: Reader(OwnEngine(words)))
 
 
-def _is_long(line: Line, picture: Picture) -> bool:
-    """Whether it runs along the picture, so that the next band too may have only a part of it."""
-    (x1, y1, x2, y2), (width, height) = _extent(line), picture.size
-    along, across = (x2 - x1, y2 - y1) if width > height else (y2 - y1, x2 - x1)
-    return along > 2 * across
+def _numbered(lines: Iterable[Line]) -> list[Line]:
+    return [replace(line, order=order) for order, line in enumerate(lines)]
 
 
-def _is_cut(line: Line, window: Box, picture: Picture) -> bool:
-    """By the edge of a band."""
-    edges = zip(_extent(line), window, picture.bounds, strict=True)
-    return any(edge != outer and abs(at - edge) < _NEAR for at, edge, outer in edges)
-
-
-def _bytes_of(contents: Contents) -> int:
-    return 1000 + _BYTES_FOR_A_FRAME * sum(len(line.frames) for line in contents.sheet.lines)
+def _bytes_of(reading: _Reading) -> int:
+    sheet = reading.contents.sheet
+    return bytes_of(sheet.lines) // (_LIGHTER if sheet.from_layer else 1)

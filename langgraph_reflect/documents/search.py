@@ -1,21 +1,21 @@
 """Looking for one value in print: where it stands, and what stands beside its label instead."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from langgraph_reflect.cache import cached_property
-from langgraph_reflect.documents.alignment import UNSEEN
+from langgraph_reflect.documents.alignment import UNSEEN, Match
 from langgraph_reflect.documents.codes import is_inside_another, may_be_a_word
 from langgraph_reflect.documents.labels import Fit, Wanted, terms
 from langgraph_reflect.documents.lines import folded
-from langgraph_reflect.documents.printed import Contents, Printed
+from langgraph_reflect.documents.printed import Contents, Printed, amount_key
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Span
-from langgraph_reflect.images.document import Page
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import amounts, in_other_currencies
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.dates import dates, yearless_spans
@@ -29,6 +29,8 @@ _RESEMBLES = 0.45 * UNSEEN  # for each character
 _EITHER_SIGN = {"discount", "change", "paid"}
 _COMES_IN_PARTS = {"tax", "discount", "subtotal", "paid"}
 _MOST_PARTS = 10
+_LONGEST = 30  # digits
+_MOST_DATES = 50
 _IN_GROUPS = re.compile(r"\(?\d[\d ()/-]{3,}\d")
 _TITLES = frozenset("mr mrs ms miss dr herr herrn frau mme mlle monsieur madame sr sra".split())
 _WORD_BEFORE = re.compile(r"(?<![\w.:])([^\W\d_]{2,}) $")
@@ -52,9 +54,6 @@ class Sighting(NamedTuple):
         errors = sum((1 - line.confidence) * len(line.text) for line in lines)
         return 0 < self.nats < MISREAD + _FOR_AN_ERROR * errors * any(map(str.isalpha, self.text))
 
-    def is_shown(self) -> bool:
-        return bool(self.part.shows(self.spans))
-
 
 @dataclass
 class Search:
@@ -73,12 +72,12 @@ class Search:
     """Other amounts of its kind, such as the tax at each rate."""
     unsigned: list[Sighting] = field(default_factory=list)
     """Where a negative amount's figure is printed with no sign, as in a column of debits."""
-    layers: list[Part] = field(default_factory=list)
+    _layers: set[Picture] = field(default_factory=set)
 
     def add(self, part: Part) -> None:
         contents, is_text = part.contents, self.kind == "text"
-        self.layers += [part] if part.sheet.from_layer else []
-        for each in self._others(contents):
+        self._forget(part)
+        for each in self._others(part):
             sighting = self._sighting(part, [each.span], each.text, each.nats)
             if each.is_cut and sighting.fit == Fit.FULLY:  # a label has one amount
                 continue
@@ -97,25 +96,41 @@ class Search:
                     self.unsigned.append(sighting)
         # A date that is written as it is printed can be found even where its marks were not read.
         if is_text or (self.kind == "date" and not self.found):
-            for nats, spans in contents.frames.matches(self.value):
+            for nats, spans in self._matches(part, self.value):
                 sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
                 if nats < MISREAD and (is_text or not (nats or dates(sighting.text))):
                     self._take(sighting, self.value)
                 elif is_text and nats < _RESEMBLES * len(folded(self.value)):
                     self.similar.append(sighting)
-        for row, text in enumerate(part.sheet.texts) if self.kind == "date" else ():
-            for start, end in yearless_spans(text, dates(self.value)):
+        days = dates(self.value) if self.kind == "date" and not self.yearless else set()
+        for row, text in enumerate(part.sheet.texts) if days else ():
+            for start, end in yearless_spans(text, days):
                 span = Span(row, start, end)
                 self.yearless.append(self._sighting(part, [span], text[start:end], 0))
         is_found = any(each.is_whole for each in self.found)
         for spelling in () if is_found else self._other_spellings(part):
-            for nats, spans in contents.frames.matches(spelling):
+            for nats, spans in self._matches(part, spelling):
                 sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
                 if nats < MISREAD and (is_text or _are_the_digits(sighting.text, spelling)):
                     self._take(sighting, spelling)
 
+    def _forget(self, part: Part) -> None:
+        """What was found in an earlier reading of the same page."""
+        if part.picture in self._layers:
+            for kept in (
+                self.found, self.labelled, self.similar, self.yearless, self.parts, self.unsigned
+            ):  # fmt: skip
+                kept[:] = [each for each in kept if each.part.picture is not part.picture]
+        if part.sheet.from_layer:
+            self._layers.add(part.picture)
+
+    def _matches(self, part: Part, text: str) -> list[Match]:
+        """Only a text is sought in print that resembles it, where print is exact."""
+        is_absent = self.kind != "text" and part.sheet.from_layer and not part.index.holds(text)
+        return [] if is_absent else part.index.matches(text)
+
     def _take(self, sighting: Sighting, spelling: str | None = None) -> None:
-        """Counts it as found, unless it is a piece of something else or the text layer differs."""
+        """Counts it as found, unless it is a piece of something else."""
         before, after = sighting.part.sheet.around(sighting.spans)
         is_a_code = self.kind == "text" or self.wanted.is_an_identifier or spelling is not None
         if self.kind != "date" and is_a_code:
@@ -127,23 +142,19 @@ class Search:
                 spelling, sighting.text, after
             )
             sighting = sighting._replace(is_whole=is_whole)
-        if not self._is_overruled(sighting):
-            self.found.append(sighting)
+        self.found.append(sighting)
 
-    def _is_overruled(self, sighting: Sighting) -> bool:
-        """Whether OCR read it where a visible text layer has other print, which is exact."""
-        page = sighting.part.picture
-        layer = next((each for each in self.layers if each.picture is page), None)
-        is_a_code = self.wanted.is_an_identifier or re.fullmatch(r"(?=.*\d)\S+", str(self.value))
-        is_one_value = self.kind != "text" or is_a_code
-        if not (layer and is_one_value and isinstance(page, Page)) or layer is sighting.part:
-            return False
-        x, y = sighting.part.sheet.box_of(sighting.spans[:1], page.size).center
-        over = layer.sheet.line_at((x, y))
-        if not over or len(sighting.spans) > 1 or not layer.shows([over]):
-            return False
-        # The layer of a scan is only somebody else's OCR.
-        return not page.has_more_than_text()
+    @cached_property
+    def _keys(self) -> set[str]:
+        """Of the amounts that it can be, and of those that differ from it by one digit."""
+        keys = {amount_key(f"{each:f}") for each in amounts(self.value)} | {
+            amount_key(str(self.value))
+        }
+        for digits in map(self._digits_like, ("0", "0.0", "0.00")):
+            ends = [(digits[:at], digits[at + 1 :]) for at in range(min(len(digits), _LONGEST))]
+            keys |= {amount_key(f"{a}{n}{b}") for a, b in [*ends, ("", digits)] for n in range(10)}
+            keys.add(amount_key(digits[1:]))
+        return keys
 
     @cached_property
     def _sought(self) -> set[Decimal]:
@@ -161,21 +172,12 @@ class Search:
 
         for some in (c for count in (2, 3, 4) for c in combinations(filter(size, parts), count)):
             rows = {(each.part, each.spans[0].row) for each in some}
-            is_it = len(rows) == len(some) and sum(map(size, some)) in wanted
-            if is_it and all(map(Sighting.is_shown, some)):
+            if len(rows) == len(some) and sum(map(size, some)) in wanted:
                 return some
         return ()
 
-    def best(self, is_near: Callable[[Sighting], bool] = lambda _: True) -> Sighting | None:
-        # With a quantity of one, a line's amount is printed twice, and its unit price comes first.
-        is_last = self.kind == "number" and terms(self.wanted.name) <= {"line", "total"}
-        last = {(each.part, each.spans[0].row): each for each in self.found if not each.nats}
-
-        def rank(each: Sighting) -> tuple[bool, int, bool, float, bool]:
-            is_repeated = is_last and last.get((each.part, each.spans[0].row)) is not each
-            return not is_near(each), -each.fit, not each.is_whole, each.nats, is_repeated
-
-        return next(filter(Sighting.is_shown, sorted(self.found, key=rank)), None)
+    def best(self) -> Sighting | None:
+        return min(self.found, key=lambda s: (-s.fit, not s.is_whole, s.nats), default=None)
 
     def rivals(self) -> list[Sighting]:
         """What is printed in its place, the likeliest first."""
@@ -185,21 +187,22 @@ class Search:
 
         return [*sorted(self.labelled, key=distance), *sorted(self.similar, key=distance)]
 
-    def _others(self, contents: Contents) -> Iterator[Printed]:
-        if self.kind == "text":
-            is_code = re.fullmatch(r"(?=.*\d)\S+", self.value)
-            yield from (
-                c for c in contents.codes if is_code and folded(c.text) != folded(self.value)
-            )
-        else:
-            yield from contents.dates if self.kind == "date" else contents.amounts
+    def _others(self, part: Part) -> Sequence[Printed]:
+        """The print that may be this value, resemble it, or stand beside its label."""
+        if self.kind == "number":
+            return part.index.amounts(self._keys, self.wanted)
+        if self.kind == "date":  # any date resembles another, until there are many
+            if len(self.similar) < _MOST_DATES:
+                return part.contents.dates
+            return part.index.dates(dates(self.value), self.wanted)
+        codes = part.index.codes(self.wanted) if re.fullmatch(r"(?=.*\d)\S+", self.value) else ()
+        return [code for code in codes if folded(code.text) != folded(self.value)]
 
     def _other_spellings(self, part: Part) -> list[str]:
         if self.kind == "text":
             is_a_country = "country" in self.wanted.words and len(self.value) == 2
             names = country_names(self.value) if is_a_country else []
-            rows = folded(" ".join(part.sheet.texts)) if names else ""
-            printed = [name for name in names if folded(name) in rows]
+            printed = filter(part.index.holds, names)
             return [*other_spellings(self.value, part.sheet.texts), *printed]
         if self.kind == "date":
             days = dates(self.value)
@@ -215,9 +218,7 @@ class Search:
         return contents.is_like_the_rest(printed)
 
     def _sighting(self, part: Part, spans: Sequence[Span], text: str, nats: float) -> Sighting:
-        if (key := (self.kind, self.wanted, spans[0])) not in part.labels:
-            part.labels[key] = self._label(part, spans[0])
-        label, fit = part.labels[key]
+        label, fit = self._label(part, spans[0])
         if self.kind == "number" and fit > Fit.NONE and not self._may_be_meant(text):
             fit = Fit.NONE
         return Sighting(part, spans, text, nats, fit, label=label)

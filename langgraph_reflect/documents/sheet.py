@@ -14,6 +14,7 @@ GAP = "  "
 """Between the lines of a row."""
 _SAME_ROW = 0.55  # of a line's height
 _NEARBY = 4  # heights
+_LEVEL = 1e-6
 
 
 class Cell(NamedTuple):
@@ -43,7 +44,7 @@ class Span(NamedTuple):
 class Sheet:
     lines: Sequence[Line] = field(repr=False)
     from_layer: bool = False
-    """Whether they are a PDF's own text, which has yet to be compared with what is drawn."""
+    """Whether nearly all of them are a PDF's own text, which is exact."""
 
     @cached_property
     def rows(self) -> list[list[Cell]]:
@@ -81,15 +82,6 @@ class Sheet:
         xs, ys = zip(*points, strict=True)
         return Box.within((min(xs), min(ys), max(xs), max(ys)), size)
 
-    def line_at(self, point: Point) -> Span | None:
-        """The level line that covers a point of the picture."""
-        for row, cells in enumerate(self.rows):
-            for cell in cells:
-                (left, top), _, (right, bottom), _ = cell.line.corners
-                if left <= point[0] <= right and top <= point[1] <= bottom:
-                    return Span(row, cell.start, cell.end)
-        return None
-
     def above(self, span: Span) -> Span | None:
         """The line that stands right over it, as a column's heading or a form's label does."""
         own = self.cells_at(span)[0]
@@ -111,6 +103,8 @@ def _levelled(lines: Sequence[Line]) -> Iterator[Cell]:
         for line, centre in zip(lines, centres, strict=True)
         if line.length > 5 * line.height
     ]
+    if all(min(abs(way.real), abs(way.imag)) < _LEVEL * abs(way) for _, way in long):  # as in a PDF
+        long = []
     for line, centre in zip(lines, centres, strict=True):
         reach = _NEARBY * max(line.height, 1)
         local = sum(way * math.exp(-min(abs(y - centre.imag) / reach, 50)) for y, way in long)

@@ -32,7 +32,7 @@ def findings_on_words(
     for claim in filter(is_about_words, claims):
         parts = reader.parts(pictures, claim.question)
         if word := claim.kind in POLAR and word_sought(claim.question):
-            yield _whether_printed(claim, word, parts)
+            yield _whether_printed(claim, word, parts if reader.can_read(word) else iter(()))
         elif len(pictures) == 1 and (part := next(parts, None)) and not part.is_of_more:
             yield from _what_is_written(claim, part)
 
@@ -57,7 +57,7 @@ def _whether_printed(claim: Claim, word: str, parts: Iterator[Part]) -> Finding:
 def _is_a_word_of_its_own(found: Sighting) -> bool:
     first, last, texts = found.spans[0], found.spans[-1], found.part.sheet.texts
     around = texts[first.row][: first.start][-1:] + texts[last.row][last.end :][:1]
-    return found.nats < _AS_SPELT and not folded(around) and found.is_shown()
+    return found.nats < _AS_SPELT and not folded(around)
 
 
 def _what_is_written(claim: Claim, part: Part) -> Iterator[Finding]:

@@ -29,7 +29,7 @@ from langgraph_reflect.report import Report, Usage, unchecked_report, with_claim
 from langgraph_reflect.report.claims import Checked, Verdict, claim_of, found, unchecked
 from langgraph_reflect.report.evidence import Source
 from langgraph_reflect.verifiers.geometry import GEOMETRY
-from langgraph_reflect.verifiers.text import Text
+from langgraph_reflect.verifiers.text import Text, reader_of
 
 LOOK_CONTROLS = ("rephrased", "grounder", "random_region")
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -144,7 +144,7 @@ def printed_text(text: Text, row: Row) -> str:
     pictures = pictures_in(map(load_attached, row.images))
     pages = (each for each in pictures if isinstance(each, Page))
     layers = {page: page.text for page in pages if len(page.text) > _LONGEST_STAMP}
-    scans = text.reader.parts([each for each in pictures if each not in layers], "")
+    scans = reader_of(text).parts([each for each in pictures if each not in layers], "")
     lines = (line for part in scans for line in part.sheet.texts)
     return folded(" ".join([*layers.values(), *lines]))
 

@@ -17,7 +17,7 @@ from langgraph_reflect.images.regions import Box, Region, Size
 from langgraph_reflect.limits import check_image_bytes
 
 if TYPE_CHECKING:
-    from langgraph_reflect.images.drawings import Drawings
+    from langgraph_reflect.images.characters import Characters
 
 PDF, TIFF = "application/pdf", "image/tiff"
 
@@ -110,21 +110,13 @@ class Page(Picture):
         """The file's own text layer, which need not be what is drawn. A scan has none."""
         return pdf.text_of(*self._place) if self.document.mime_type == PDF else ""
 
-    def characters(self) -> list[pdf.Character]:
-        return pdf.characters(*self._place, self.size) if self.text.strip() else []
+    def layer(self) -> tuple["Characters", Any]:
+        """A PDF's characters, and the page in greys. Neither is kept. It needs numpy."""
+        return pdf.layer(*self._place, self.size)
 
-    def has_more_than_text(self) -> bool:
-        """Whether it may show print that is in neither its text layer nor an earlier page."""
-        if not self.text.strip() or pdf.has_unread_text(*self._place):
-            return True
-        if (own := self._drawings) is None:
-            return False
-        before = self.document.pages[: self.number - 1]
-        return not (own.are_small and any(page._drawings == own for page in before))  # a logo
-
-    @cached_property
-    def _drawings(self) -> "Drawings | None":
-        return pdf.drawings(*self._place)
+    def covers(self) -> Any:
+        """The boxes of a PDF's pictures and annotations that may lie over its text."""
+        return pdf.covers(*self._place, self.size)
 
     @property
     def _place(self) -> tuple[bytes, str, int]:
@@ -138,6 +130,8 @@ class Page(Picture):
 
 def likeliest_first(pictures: Sequence[Picture], wanted: str) -> list[Picture]:
     """By the words of `wanted` in their text layers, rare ones most. Else the ends come first."""
+    if len(pictures) < 2:
+        return [*pictures]
     words = set(_words(wanted))
     held = [words.intersection(_words(p.text if isinstance(p, Page) else "")) for p in pictures]
     pages_with = {word: sum(word in each for each in held) for word in words}

@@ -5,17 +5,17 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.images.regions import Box, Size
+from langgraph_reflect.images.regions import Size
 from langgraph_reflect.limits import check_pages
 from langgraph_reflect.workers.threads import QueueLock
 
 if TYPE_CHECKING:
-    from langgraph_reflect.images.drawings import Drawings
+    from langgraph_reflect.images.characters import Characters
 
 _DPI = 200
 _LEAST_DPI = 100
@@ -26,14 +26,6 @@ _USER_UNIT = re.compile(rb"/UserUnit\s+(\d*\.?\d+)\.?(\s+\d+\s+R)?")
 
 _lock = QueueLock()
 """PDFium may not be called from two threads at once, even on different files."""
-
-
-class Character(NamedTuple):
-    text: str
-    box: Box
-    """In the page's pixels, and as tall as its font."""
-    turns: int | None = 0
-    """Quarter turns anticlockwise from upright, as the page is shown. None if it is slanted."""
 
 
 def is_pdf(data: bytes) -> bool:
@@ -65,51 +57,28 @@ def text_of(data: bytes, name: str, index: int) -> str:
         return str(page.get_textpage().get_text_bounded())
 
 
-def characters(data: bytes, name: str, index: int, size: Size) -> list[Character]:
-    """Those of the text layer that lie on the page, in the file's order."""
-    import pypdfium2
+def layer(data: bytes, name: str, index: int, size: Size) -> tuple["Characters", Any]:
+    """The text layer's characters, and the page as an array of greys to compare them with.
+
+    A page on which no character is painted is not drawn, and has None for its greys.
+    """
+    from langgraph_reflect.images.characters import characters_on
 
     with _opened(data, name, index) as page:
-        layer, found = page.get_textpage(), []
-        to_pixels = pypdfium2.PdfPosConv(page, (0, 0, *size, 0)).to_bitmap
-        for number in range(layer.count_chars()):
-            code = pypdfium2.raw.FPDFText_GetUnicode(layer, number)
-            text = "-" if code == 2 else chr(min(code, 0x10FFFF))  # 2 is a hyphen at a line's end
-            left, bottom, right, top = layer.get_charbox(number, loose=True)
-            box = Box.within((*to_pixels(left, top), *to_pixels(right, bottom)), size)
-            if text.isspace() or (text.isprintable() and box.area):
-                found.append(Character(text, box, _turns(page, layer, number)))
-        return found
+        scale = (size[0] - 0.5) / page.get_width()
+        characters = characters_on(page, (size[0], math.ceil(page.get_height() * scale)))
+        if not characters.are_painted.any():
+            return characters, None
+        greys = page.render(scale=scale, grayscale=True).to_numpy()  # Python owns the buffer
+        return characters, greys.reshape(greys.shape[:2])
 
 
-def has_unread_text(data: bytes, name: str, index: int) -> bool:
-    """Whether the page has an annotation, or text that is turned or whose letters are unknown."""
-    from pypdfium2 import raw
-
-    from langgraph_reflect.images.drawings import has_annotations
+def covers(data: bytes, name: str, index: int, size: Size) -> Any:
+    """The boxes of the pictures and annotations that may lie over text."""
+    from langgraph_reflect.images.characters import covers_on
 
     with _opened(data, name, index) as page:
-        layer = page.get_textpage()
-        drawn = (n for n in range(layer.count_chars()) if not raw.FPDFText_IsGenerated(layer, n))
-        return has_annotations(page) or any(
-            raw.FPDFText_HasUnicodeMapError(layer, n) or _turns(page, layer, n) != 0 for n in drawn
-        )
-
-
-def drawings(data: bytes, name: str, index: int) -> "Drawings | None":
-    """The pictures and shapes that may hold print, however deep in forms they lie."""
-    from langgraph_reflect.images.drawings import drawings_on
-
-    with _opened(data, name, index) as page:
-        return drawings_on(page)
-
-
-def _turns(page: Any, layer: Any, number: int) -> int | None:
-    from pypdfium2 import raw
-
-    raw.FPDFText_GetMatrix(layer, number, matrix := raw.FS_MATRIX())
-    quarters = (math.degrees(math.atan2(matrix.b, matrix.a)) - page.get_rotation()) / 90
-    return round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
+        return covers_on(page, size)
 
 
 def _copied(pdf: Any, indices: list[int]) -> bytes:

@@ -1,20 +1,17 @@
 """A PDF's text as paragraphs and tables, from its own text layer or by OCR."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.images.document import Document, Page
-from langgraph_reflect.images.pdf import Character
 from langgraph_reflect.images.picture import read_image_file
-from langgraph_reflect.images.regions import Box, Size
 from langgraph_reflect.knowledge.rows import as_table
 
 if TYPE_CHECKING:
-    from langgraph_reflect.documents.lines import Line
     from langgraph_reflect.documents.sheet import Cell, Sheet
 
 _NEW_PARAGRAPH = 1.6  # line heights from one row to the next
@@ -42,51 +39,36 @@ def read_pdf(path: Path) -> tuple[str, list[int]]:
 
 
 def _read(page: Page) -> tuple[list["Sheet"], list[str]]:
-    """The page's text in rows, and that of its layer which forms none, in the file's order."""
-    from langgraph_reflect.documents.layer import lines_of
-    from langgraph_reflect.documents.sheet import Sheet
+    """The page's text in rows, and its layer's slanted text, which forms none.
 
-    characters, sheets, unplaced = page.characters(), [], []
-    by_direction = defaultdict(list)
-    turns: int | None = 0
-    for character in characters:
-        turns = turns if character.text.isspace() else character.turns
-        by_direction[turns].append(_upright(character, turns or 0, page.size))
-    for turns, alike in by_direction.items():
-        if turns is not None and (lines := lines_of(alike)):
-            sheets.append(Sheet(lines, from_layer=True))
-        elif text := "".join(each.text for each in alike).strip():
-            unplaced.append(text)
-    if page.has_more_than_text():
-        sheets += _scanned(page, [each.box for each in characters if not each.text.isspace()])
-    return sheets, unplaced
-
-
-def _upright(character: Character, turns: int, size: Size) -> Character:
-    """Where it lies once the page is turned clockwise so many times."""
-    (x1, y1, x2, y2), (width, height) = character.box, size
-    for _ in range(turns):
-        x1, y1, x2, y2, width, height = height - y2, x1, height - y1, x2, height, width
-    return character._replace(box=Box(x1, y1, x2, y2))
-
-
-def _scanned(page: Page, known: Sequence[Box]) -> Iterator["Sheet"]:
-    """What OCR reads, less the lines that the text layer has given."""
+    A layer that is not shown, as over a scan, is kept: it may be in a script that OCR lacks.
+    """
     require_extra("ocr", "rapidocr", "onnxruntime")
+    import numpy as np
+
+    from langgraph_reflect.documents.layer import Runs
     from langgraph_reflect.documents.reader import reader_for
     from langgraph_reflect.documents.sheet import Sheet
+    from langgraph_reflect.documents.shown import beyond
+    from langgraph_reflect.images.characters import SLANTED, UNKNOWN
 
-    centres = [box.center for box in known]
-
-    def is_new(line: "Line") -> bool:
-        xs, ys = zip(*line.corners, strict=True)
-        left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
-        within = sum(left <= x <= right and top <= y <= bottom for x, y in centres)
-        return 2 * within < len(line.text.replace(" ", ""))
-
-    for part in reader_for(None).parts([page], ""):
-        if not part.sheet.from_layer:
-            yield Sheet([*filter(is_new, part.sheet.lines)])
+    characters, greys = page.layer()
+    is_a_space, is_unknown = (
+        np.array([letter == kind for letter in characters.text], bool) for kind in (" ", UNKNOWN)
+    )
+    sheets, slanted = [], []
+    for turns in dict.fromkeys(characters.turns[~(is_a_space | is_unknown)].tolist()):
+        alike = characters.only(
+            np.flatnonzero((characters.turns == turns) & ~is_unknown | is_a_space)
+        )
+        if turns == SLANTED:
+            slanted.append(" ".join(alike.text.split()))
+        else:
+            sheets.append(Sheet([*Runs(alike, greys).lines()], from_layer=True))
+    [part] = reader_for(None).pages([page], thorough=True)
+    more = beyond(part.sheet.lines, [line for sheet in sheets for line in sheet.lines])
+    known = folded(" ".join(slanted))
+    return [*sheets, Sheet([line for line in more if folded(line.text) not in known])], slanted
 
 
 def _blocks(rows: Sequence[list["Cell"]]) -> Iterator[str]:

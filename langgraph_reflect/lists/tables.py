@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from langgraph_reflect.checking.records import pointer_to
 from langgraph_reflect.checking.schema import Schema
-from langgraph_reflect.documents.page import amount_key, date_key, keys_of
+from langgraph_reflect.documents.page import date_key, keys_of
+from langgraph_reflect.documents.printed import amount_key
 from langgraph_reflect.values.amounts import amounts, around, only_amount
 from langgraph_reflect.values.dates import dates
 from langgraph_reflect.values.spellings import stands_for_nothing

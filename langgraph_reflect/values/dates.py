@@ -118,6 +118,8 @@ def without_time(text: str) -> str:
 
 def yearless_spans(text: str, days: Collection[date]) -> Iterator[tuple[int, int]]:
     """Where a line has the day and month of one of these, and no year."""
+    if not any(str(day.day) in text for day in days) and text.isascii():
+        return
     at = 0
     while found := _YEARLESS.search(text, at):
         at = found.start() + 1

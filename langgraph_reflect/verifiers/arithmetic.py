@@ -17,7 +17,7 @@ from langgraph_reflect.documents.labels import terms
 from langgraph_reflect.report.claims import ARITHMETIC
 from langgraph_reflect.values.check_digits import ean_holds, iban_holds, luhn_holds
 from langgraph_reflect.verifiers.protocol import Scene
-from langgraph_reflect.verifiers.text import Text
+from langgraph_reflect.verifiers.text import Text, reader_of
 
 _INDEX = re.compile(r"/\d+(?=[/ ])")
 _HOLDS, _FAILS = 0.8, 0.6
@@ -66,7 +66,7 @@ def arithmetic_findings(
     by_pointer = {claim.at: claim for claim in claims if isinstance(claim.at, str)}
 
     def read() -> list[PrintedAmount]:
-        return list(amounts_on(text.reader.pages(scene.pictures))) if text else []
+        return list(amounts_on(reader_of(text).pages(scene.pictures))) if text else []
 
     filtered = cache(lambda: _filtered_lists(scene) if text else set())
     for outcome in outcomes_of(scene.record, _told(arithmetic), read) if by_pointer else ():

@@ -6,6 +6,7 @@ from typing import Any
 
 from langgraph_reflect.checking.records import leaves, parent_of, parts_of
 from langgraph_reflect.claims import Claim, Finding
+from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.page import Pages
 from langgraph_reflect.documents.reader import Reader
 from langgraph_reflect.lists.findings import findings_on_lists
@@ -14,7 +15,10 @@ from langgraph_reflect.verifiers.protocol import Scene
 
 def findings_in_lists(claims: Sequence[Claim], scene: Scene, reader: Reader) -> list[Finding]:
     """Those that are for these claims, or for an item of one of these lists."""
-    pages, readable = Pages(reader.pages(scene.pictures)), reader.ocr.known
+    pages = Pages(reader.pages(scene.pictures))
+    letters = {letter for _, value in leaves(scene.record) for letter in folded(str(value))}
+    is_scanned = any(map(pages.is_scanned, range(len(pages.parts))))
+    readable = frozenset(filter(reader.can_read, letters) if is_scanned else letters)
     findings = [*findings_on_lists(scene.record, pages, scene.question, scene.schema, readable)]
     findings += [*_on_plain_lists(scene.record, findings)]
     given = {claim.id for claim in claims}

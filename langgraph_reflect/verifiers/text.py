@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from langgraph_reflect.checking.records import pointers_in_lists
 from langgraph_reflect.claims import OF_ROWS, POLAR, Claim, Finding
+from langgraph_reflect.documents.own import WordReader
 from langgraph_reflect.english.asking import word_sought
 from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.report.claims import TEXT
@@ -22,23 +23,24 @@ class Text:
 
     Args:
         recogniser: One of rapidocr's ONNX recognition models, for a script that the default lacks.
+        reader: Your own OCR, in place of ours: a function from a `Picture` to its `OcrWord`s. It is
+            called once for each scanned page, and for a page whose text layer is not enough.
     """
 
     name: ClassVar[str] = TEXT
     checks_lists: ClassVar[bool] = True
     recogniser: str | os.PathLike[str] | None = None
+    reader: WordReader | None = None
 
     def __post_init__(self) -> None:
-        require_extra("ocr", "rapidocr", "onnxruntime", "scipy")
+        engine = ("rapidocr", "onnxruntime") if self.reader is None else ("numpy", "cv2")
+        require_extra("ocr", *engine, "scipy")
+        if self.reader is not None and not callable(self.reader):
+            raise InputError("reader must be a function from a Picture to a list of OcrWord")
+        if self.reader is not None and self.recogniser:
+            raise InputError("give a recogniser or a reader, not both: a reader replaces our OCR")
         if self.recogniser and not os.path.isfile(self.recogniser):  # noqa: PTH113
             raise InputError(f"{self.recogniser}: there is no such recogniser file")
-
-    @property
-    def reader(self) -> "Reader":
-        """The OCR models, which all checks share."""
-        from langgraph_reflect.documents.reader import reader_for
-
-        return reader_for(os.fspath(self.recogniser) if self.recogniser else None)
 
     def wants(self, claim: Claim) -> bool:
         """Whether print could bear on it."""
@@ -52,15 +54,25 @@ class Text:
         from langgraph_reflect.documents.fields import findings_in_print
         from langgraph_reflect.documents.signs import findings_on_words
 
-        on_words = list(findings_on_words(claims, scene.pictures, self.reader))
+        reader = reader_of(self)
+        on_words = list(findings_on_words(claims, scene.pictures, reader))
         done = {each.claim for each in on_words}
         listed = pointers_in_lists(scene.record)
         if in_lists := [claim for claim in claims if claim.id in listed]:
             from langgraph_reflect.verifiers.in_lists import findings_in_lists
 
             # A picture with too little print to have rows gives none, and is searched as it is.
-            if aligned := findings_in_lists(in_lists, scene, self.reader):
+            if aligned := findings_in_lists(in_lists, scene, reader):
                 done |= listed
                 yield from aligned
         rest = [claim for claim in claims if claim.id not in done and claim.kind not in OF_ROWS]
-        yield from [*on_words, *findings_in_print(rest, scene.pictures, self.reader)]
+        yield from [*on_words, *findings_in_print(rest, scene.pictures, reader)]
+
+
+def reader_of(text: Text) -> "Reader":
+    """What reads its pictures. All checks with the same OCR share it, and what it has read."""
+    from langgraph_reflect.documents.reader import reader_for, reader_with
+
+    if text.reader is not None:
+        return reader_with(text.reader)
+    return reader_for(os.fspath(text.recogniser) if text.recogniser else None)

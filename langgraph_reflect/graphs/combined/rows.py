@@ -9,7 +9,7 @@ from langgraph_reflect.graphs.nodes import Update
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report.claims import MODEL, TEXT, Checked, found
-from langgraph_reflect.verifiers.text import Text
+from langgraph_reflect.verifiers.text import Text, reader_of
 
 _MOST_TOKENS = 32
 
@@ -38,7 +38,9 @@ class PrintReader:
         claim, update = self.waiting(state), {"print_read": True}
         assert claim
         meter.salvage = update
-        if not (passage := passage_for(claim["question"], meter.every_picture, self.text.reader)):
+        if not (
+            passage := passage_for(claim["question"], meter.every_picture, reader_of(self.text))
+        ):
             return update
         prompt = self.prompts.read_rows.format(rows=passage.text, question=claim["question"])
         reply = self.chat.ask("read_rows", prompt, max_tokens=_MOST_TOKENS).text
