@@ -152,3 +152,13 @@ def test_the_command_finds_a_dropped_row_and_leaves_the_record_as_it_is(capsys):
     assert main(command) == 1
     assert re.search(r"\n0 +Lemon tart +6.4\n\+ +Green tea +3.15\n", capsys.readouterr().out)
     assert json.loads(Path("out.json").read_text()) == record
+
+
+def test_added_and_removed_rows_are_told_from_those_that_are_still_doubted():
+    report = report_on({0: item(0)}, missing={1: item(1), 2: item(2)})
+    report["claims"][0]["added"] = [{"index": 1, "value": item(1)}]
+    gone = claim("/rows/1", item(7), found("text", 0, False), kind="item")
+    report["claims"].append({**gone, "verdict": "rejected", "correction": ""})
+    title, rows = table_in(report)
+    assert "1 missing row, 1 added row, 1 removed item" in title
+    assert rows[2:] == [["* +", "Part 1", "1.5"], ["+", "Part 2", "2.5"], ["* 1", "Part 7", "7.5"]]

@@ -70,12 +70,12 @@ def _fitting(texts: dict[str, list[str]], needed: set[str]) -> list[str]:
 
 def _label(row: TableRow) -> str:
     if row.index is None:
-        return "+"
+        return "* +" if row.entry and row.entry.tone == "corrected" else "+"
     return f"{_SIGNS[row.entry.tone] if row.entry else ''}{row.index}"
 
 
 def _cell(row: TableRow, key: str) -> str:
     if not (cell := row.cells.get(key)):
-        return shortened(value_in_cell(row.proposed.get(key)), _WIDEST_CELL)
+        return shortened(value_in_cell(row.unchecked.get(key)), _WIDEST_CELL)
     value, printed = (shortened(text, _WIDEST_CELL) for text in cell_in_words(cell))
     return f"{_SIGNS[cell.tone]}{value}{printed and f' ({printed})'}"

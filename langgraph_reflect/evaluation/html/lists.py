@@ -38,7 +38,7 @@ def list_view(table: Table, numbers: Mapping[Entry, int]) -> Html:
 
 
 def _holds_amounts(rows: Sequence[TableRow], key: str) -> bool:
-    values = (row.cells[key].value if key in row.cells else row.proposed.get(key) for row in rows)
+    values = (row.cells[key].value if key in row.cells else row.unchecked.get(key) for row in rows)
     kinds = [kind_of(value) for value in values if isinstance(value, str | int | float) and value]
     return 2 * kinds.count("number") > len(kinds)
 
@@ -47,7 +47,7 @@ def _row(row: TableRow, classes: Mapping[str, str], numbers: Mapping[Entry, int]
     cells = [_cell(row, key, class_, numbers) for key, class_ in classes.items()]
     if not (entry := row.entry) or not entry.matters:
         return tag("tr", tag("th", row.index), *cells)
-    if row.index is None and not row.proposed:
+    if row.index is None and not row.unchecked:
         cells = [tag("td", entry.why, colspan=max(len(classes), 1))]
     outcome = entry.verdict.split()[0]
     label = outcome if row.index is None else f"{row.index} {outcome}"
@@ -57,8 +57,8 @@ def _row(row: TableRow, classes: Mapping[str, str], numbers: Mapping[Entry, int]
 
 def _cell(row: TableRow, key: str, class_: str, numbers: Mapping[Entry, int]) -> Html:
     if not (cell := row.cells.get(key)):
-        proposed = shortened(value_in_cell(row.proposed.get(key)), _LONGEST_CELL)
-        return tag("td", tag("bdi", proposed), class_=class_)
+        plain = shortened(value_in_cell(row.unchecked.get(key)), _LONGEST_CELL)
+        return tag("td", tag("bdi", plain), class_=class_)
     value, printed = (shortened(text, _LONGEST_CELL) for text in cell_in_words(cell))
     return tag(
         "td",

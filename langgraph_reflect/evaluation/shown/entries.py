@@ -1,8 +1,9 @@
 """Each field, item and missing row of a report, with what is said about it."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from langgraph_reflect.images.regions import Region
@@ -12,7 +13,7 @@ from langgraph_reflect.report.rows import missing_rows
 
 Tone = Literal["doubted", "corrected", "unsure", "supported"]
 
-SURPLUS = "surplus item"
+MISSING, ADDED, SURPLUS, REMOVED = "missing row", "added row", "surplus item", "removed item"
 
 _WORST_FIRST: tuple[Tone, ...] = ("doubted", "corrected", "unsure", "supported")
 
@@ -76,8 +77,10 @@ def shortened(text: str, most: int) -> str:
 
 
 def _verdict(claim: Checked, tone: Tone) -> str:
-    if claim["kind"] == "list" and tone in ("supported", "corrected"):
+    if claim["kind"] == "list" and tone != "unsure":
         return "complete" if tone == "supported" else tone
+    if claim["kind"] == "item" and tone == "corrected":
+        return REMOVED
     has_no_row = any(e["verifier"] == TEXT and e["supports"] is False for e in claim["evidence"])
     if claim["kind"] == "item" and tone == "doubted" and has_no_row:
         return SURPLUS
@@ -100,7 +103,16 @@ def _entries(claim: Checked) -> Iterator[Entry]:
         printed=next((value for value in (claim["correction"], *read) if value is not None), None),
     )
     yield entry
-    for row in missing_rows(claim["evidence"]) if entry.matters else []:
-        verdict = "added row" if tone == "corrected" else "missing row"
+    if claim["kind"] == "list" and entry.matters:
+        yield from _missing(claim)
+
+
+def _missing(claim: Checked) -> Iterator[Entry]:
+    """Some of a list's missing rows may have been added, and others not."""
+    added = Counter(repr(each["value"]) for each in claim.get("added", []))
+    for row in missing_rows(claim["evidence"]):
         why = why_in_words({**claim, "evidence": row.findings})
-        yield Entry(entry.at, "missing", row.item, tone, verdict, why, None, row.region)
+        entry = Entry(claim["id"], "missing", row.item, "doubted", MISSING, why, None, row.region)
+        added[repr(row.item)] -= 1
+        is_added = added[repr(row.item)] >= 0
+        yield replace(entry, tone="corrected", verdict=ADDED) if is_added else entry

@@ -2,12 +2,12 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.records import pointer_to, steps_of
-from langgraph_reflect.evaluation.shown.entries import SURPLUS, Entry, counted, worst_first
+from langgraph_reflect.evaluation.shown.entries import REMOVED, SURPLUS, Entry, counted, worst_first
 from langgraph_reflect.images.regions import Box, Region
 
 _SHORT_LIST = 30
@@ -23,8 +23,8 @@ class TableRow:
     """What is said of the row as a whole."""
     cells: dict[str, Entry] = field(default_factory=dict)
     """By their pointers within the item."""
-    proposed: dict[str, Any] = field(default_factory=dict)
-    """A missing row's values, likewise."""
+    unchecked: dict[str, Any] = field(default_factory=dict)
+    """Likewise, for values with no claim of their own, as those of a missing or removed item."""
 
     @property
     def entries(self) -> list[Entry]:
@@ -46,7 +46,7 @@ class Table:
         return self.entry.matters or any(row.matters for row in self.rows)
 
     def columns(self) -> list[str]:
-        keys = (key for row in self.rows for key in (*row.cells, *row.proposed))
+        keys = (key for row in self.rows for key in (*row.cells, *row.unchecked))
         return list(dict.fromkeys(keys))
 
     def shown_rows(self) -> list[TableRow]:
@@ -58,7 +58,7 @@ class Table:
         """Its length, what is wrong with it, and how much of it is shown."""
         counts = Counter[str]()
         for entry in worst_first(entry for row in self.rows for entry in row.entries):
-            if entry.kind == "missing" or entry.verdict == SURPLUS:
+            if entry.kind == "missing" or entry.verdict in (SURPLUS, REMOVED):
                 counts[entry.verdict] += 1
             elif entry.kind != "list":
                 outcome = entry.tone if entry.matters else entry.verdict
@@ -89,13 +89,12 @@ def arranged(entries: Sequence[Entry]) -> Arranged:
     missing, outside = defaultdict(list), []
     for entry in entries:
         if entry.kind == "missing":
-            proposed = {} if entry.value is None else dict(_proposed_cells(entry.value, ""))
-            missing[entry.at].append(TableRow(None, entry, proposed=proposed))
+            missing[entry.at].append(TableRow(None, entry, unchecked=_cells_of(entry.value)))
         elif place := _place_in_a_list(entry.at, lists):
             at, index, column = place
             row = items[at].setdefault(index, TableRow(index))
             if entry.kind == "item":
-                row.entry = entry
+                row.entry, row.unchecked = entry, _cells_of(entry.value)
             else:
                 row.cells[column] = entry
         else:
@@ -148,12 +147,12 @@ def _place_in_a_list(pointer: str, lists: Collection[str]) -> tuple[str, int, st
     return None
 
 
-def _proposed_cells(part: Any, at: str) -> Iterator[tuple[str, Any]]:
+def _cells_of(part: Any, at: str = "") -> dict[str, Any]:
+    """An item's values by their pointers within it. A list in it is one cell."""
     if not isinstance(part, dict):
-        yield at, part
-        return
-    for key, inner in part.items():
-        yield from _proposed_cells(inner, pointer_to(key, at))
+        return {} if part is None else {at: part}
+    nested = (_cells_of(inner, pointer_to(key, at)) for key, inner in part.items())
+    return {column: value for cells in nested for column, value in cells.items()}
 
 
 def _in_order(items: dict[int, TableRow], missing: Sequence[TableRow]) -> list[TableRow]:
