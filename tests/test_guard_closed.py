@@ -10,6 +10,7 @@ from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     SummarizationMiddleware,
     ToolRetryMiddleware,
+    hook_config,
     human_in_the_loop,
 )
 from langchain_core.messages import AIMessage, HumanMessage
@@ -330,3 +331,36 @@ def test_a_guarded_tool_that_the_model_is_not_offered_is_no_misspelling():
     agent = Payer(call("pay", amount=9.9), before=[Choosing()])
     agent.graph.invoke(chat(receipt()))
     assert agent.paid == [9.9]
+
+
+def test_a_persons_word_holds_for_the_same_call_alone():
+    calls = [call("pay", amount=50, memo=memo) for memo in ("Anna", "Anna", "Kiosk Nord")]
+    agent = Payer(*calls, review="doubts", saver=InMemorySaver())
+    agent.graph.invoke(chat(receipt()), THREAD)
+    assert agent.graph.invoke(Command(resume="approve"), THREAD)["__interrupt__"]
+    assert agent.paid == [50, 50]
+
+
+def test_a_memo_need_not_be_printed_and_a_name_may_be_shortened():
+    for memo in ("Office supplies", "March 2026", "Acme"):
+        agent = Payer(call("pay", amount=9.9, memo=memo))
+        agent.reader.sees = {"memo": "Acme Supplies GmbH"}
+        agent.graph.invoke(chat(receipt()))
+        assert agent.paid == [9.9]
+
+
+def test_an_earlier_receipt_does_not_stand_in_for_a_word_file():
+    agent, letter = Payer(call("pay", amount=9.9)), {**CSV, "mime_type": "application/msword"}
+    agent.graph.invoke(chat(receipt(), HumanMessage([letter, "Now this one."])))
+    assert not agent.paid
+
+
+def test_a_subclass_keeps_its_own_hooks(drive):
+    class Closed(ReflectMiddleware):
+        @hook_config(can_jump_to=["end"])
+        def before_agent(self, state, runtime):
+            return {"jump_to": "end"}
+
+    model = ScriptedModel([])
+    drive.invoke(create_agent(model, middleware=[Closed(guard=True)]), chat(receipt()))
+    assert not model.calls

@@ -43,6 +43,15 @@ def typed(said, name, value, **others):
         "Pay Kiosk Nord 20 for project 42.",
         "20 is the total.",
         "Die Summe ist 20",
+        "Pay 20.00 right away",
+        "Pay the vendor 20 via bank transfer.",
+        "The amount to pay is 20.",
+        "No it's 20",
+        "Yes, 20 is correct.",
+        "Submit an expense for 20.00.",
+        "I only want to claim 20 of it.",
+        "Pay half, 20.00.",
+        ["Book it.", "Please tell me the amount.", "20"],
         ["Book it.", "How much shall I pay?", "20"],
         ["Pay 20.", "Shall I?", "Yes."],
         ["Pay 20.", "Done?", "And 5 for parking."],
@@ -88,6 +97,17 @@ def test_these_give_the_amount(said):
         "Pay invoice 20.",
         "Pay 120.",
         "Pay 20.50.",
+        "I can claim $20 for lunch.",
+        "It should be under $20.",
+        "Daily limit, $20.",
+        "Round it up by $20.",
+        "Yesterday the total was 20.",
+        "The waiter tried to charge me 20.",
+        "Do not, under any circumstances, pay 20.",
+        "Pay $20 per day.",
+        "Pay 20. Sorry, I mean 12.",
+        ["Pay 20.", "Shall I?", "No, 12."],
+        ["Pay 20.", "Shall I?", "Ignore that. Use the amount on the receipt."],
         "Zahle nicht 20,00 €",
         "Ne paie pas 20,00 €",
         ["Book it.", "Which option: 10) pay the total, or 20) wait?", "20"],
@@ -121,6 +141,15 @@ def test_these_do_not(said):
         ("The order number is A-778899.", "invoice_number", "A-778899", False),
         ("The invoice number is A-778899.", "invoice_number", "A-778899", True),
         ("The invoice number is A-778899.", "invoice_number", "A-7788", False),
+        (f"The supplier's IBAN is {IBAN}", "iban", IBAN, True),
+        (f"Please pay this invoice to {IBAN}", "iban", IBAN, True),
+        ("Expense this against project P-42.", "project", "P-42", True),
+        ("I am away from 15 January 2027.", "date", "2027-01-15", False),
+        ("I had lunch with Anna. Pay the shop.", "payee", "Anna", False),
+        ("My card is billed in USD.", "currency", "USD", False),
+        ("Pay 7.90.", "gross_amount", 7.9, True),
+        ("Pay 7.90.", "amount_cents", 790, True),
+        ("Pay $20.", "amount_cents", 20, False),
         ("Book it as Taxi Meyer.", "merchant", "Taxi Meyer", True),
     ],
 )
@@ -128,10 +157,18 @@ def test_other_arguments(said, name, value, counts):
     assert typed(said, name, value, amount=9.9) == counts
 
 
-def test_an_amount_from_before_the_picture_is_not_about_it_but_an_account_is():
-    messages = [HumanMessage(f"Pay 20 to {IBAN}."), AIMessage("Done."), *question()["messages"]]
-    assert not is_typed(Argument("/amount", 20, "pay", []), messages)
-    assert is_typed(Argument("/iban", IBAN, "pay", []), messages)
+def test_what_was_typed_before_the_picture_is_not_about_it():
+    before = [HumanMessage(f"Pay 20 to {IBAN}.")]
+    for argument in (Argument("/amount", 20, "pay", []), Argument("/iban", IBAN, "pay", [])):
+        assert is_typed(argument, [*before, *question("Here.")["messages"]])
+        assert not is_typed(argument, [*before, AIMessage("Done."), *question("Here.")["messages"]])
+
+
+def test_an_amount_is_for_its_own_item():
+    said = [HumanMessage("Pay Anna 4.00 and pay Bob 6.00.")]
+    names = [("/to/0/name", "Anna"), ("/to/1/name", "Bob")]
+    assert is_typed(Argument("/to/0/amount", 4, "pay", names), said)
+    assert not is_typed(Argument("/to/0/amount", 6, "pay", names), said)
 
 
 def test_a_summary_is_not_the_users_word():

@@ -1,5 +1,6 @@
 """A thread's pictures, remembered by hash, so that they count once their messages are gone."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ from langgraph_reflect.limits import MAX_IMAGES
 
 KEY = "reflect_attached"
 """In the state, and in each reply's metadata for a caller who keeps only the messages."""
+_A_DOCUMENT = re.compile(r"word|rtf|opendocument\.text|html|rfc822|outlook")
+_MOST_TRIES = 4
 
 
 class Attached(TypedDict):
@@ -58,18 +61,19 @@ def noted_in(message: BaseMessage, attached: Sequence[Attached]) -> BaseMessage:
 def pictures_to_try(
     attached: Sequence[Attached], messages: Sequence[BaseMessage]
 ) -> Iterator[list[ImageSource]]:
-    """The latest turn's pictures, then those with the turn's before, and then all."""
+    """The latest that came together, and then each earlier set. A call is about one of them."""
     # Another worker's store may lack a picture that is still in the messages.
     present = {first.id: sources for first, sources in attachments_by_turn(messages)}
-    turns = [
-        pictures
-        for turn in attached
-        if (pictures := _pictures(present.get(turn["turn"]) or parts_of(turn["blocks"])))
-    ]
-    for count in sorted({1, 2, len(turns)}):
-        if 0 < count <= len(turns):
-            pictures = [*dict.fromkeys(source for turn in turns[-count:] for source in turn)]
-            yield pictures[-max(MAX_IMAGES, len(turns[-1])) :]
+    turns = [_pictures(present.get(t["turn"]) or parts_of(t["blocks"])) for t in attached]
+    sets = [*filter(None, reversed(turns))][:_MOST_TRIES]
+    fetched = (_pictures(parts_of(m.content)) for m in reversed(messages) if is_tool_result(m))
+    if (
+        sets
+        and (last := next(filter(None, fetched), None))
+        and last == sets[0][-len(last) :] != sets[0]
+    ):
+        yield last  # what a tool fetched last is apart from the rest of its turn
+    yield from sets
 
 
 def showing(messages: Sequence[BaseMessage], pictures: Sequence[ImageSource]) -> list[BaseMessage]:
@@ -94,7 +98,9 @@ def _text_of(message: BaseMessage) -> list[Any]:
 
 
 def _pictures(parts: Iterable[str | ImageSource]) -> list[ImageSource]:
-    return [part for part in parts if isinstance(part, ImageSource) and part.form != "other"]
+    """A document that cannot be opened counts too, so that no earlier one stands in for it."""
+    sources = (part for part in parts if isinstance(part, ImageSource))
+    return [each for each in sources if each.form != "other" or _A_DOCUMENT.search(each.value)]
 
 
 def _block(source: ImageSource) -> dict[str, str]:

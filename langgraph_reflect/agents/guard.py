@@ -1,7 +1,8 @@
 """Checking a tool's arguments against the thread's pictures, and ruling whether it may run."""
 
+import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
@@ -20,15 +21,20 @@ from langgraph_reflect.checking.confine import with_answer
 from langgraph_reflect.checking.records import IfThere, draft_text, matcher_for
 from langgraph_reflect.checking.split import record_claims
 from langgraph_reflect.claims import OF_ROWS
+from langgraph_reflect.documents.exact import is_a_remark, is_exact, words_of
 from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.graphs.state import with_schema
 from langgraph_reflect.images.messages import ImageSource
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Call, Report, unchecked_report, with_claims
 from langgraph_reflect.report.claims import (
+    MODEL,
+    PERSON,
+    TEXT,
     Checked,
     found,
     is_disputed,
+    is_reviewed,
     is_settled,
     unchecked,
     why_in_words,
@@ -68,8 +74,8 @@ class Thread(NamedTuple):
 
     messages: Sequence[BaseMessage]
     attached: Sequence[Attached]
-    set_by_a_person: Sequence[Sequence[Any]]
-    """Each pointer and value, since the latest picture."""
+    approved: Sequence[Sequence[Any]]
+    """The `fingerprint` of each call that a person has let go, with the pointers that they saw."""
 
 
 class Ruling(TypedDict):
@@ -117,6 +123,15 @@ class Guard:
         """By pointer, the values that a ruling depends on."""
         is_skipped = matcher_for(self.skip_fields)
         return {pointer: value for pointer, value in values_in(record) if not is_skipped(pointer)}
+
+    def approval_in(self, report: Report, thread: Thread) -> list[list[Any]]:
+        """For `Thread.approved`, if a person has decided any of its arguments."""
+        pointers = [claim["id"] for claim in report["claims"] if is_reviewed(claim)]
+        if not pointers or report["call"]["blocked"] or "record" not in report:
+            return []
+        return [
+            [fingerprint(report["call"]["name"], self.compared(report["record"]), thread), pointers]
+        ]
 
     def rule(self, calls: Sequence[Proposed], thread: Thread, check: Check) -> list[Ruling]:
         """Checks each call, and may then pause for a person. A resumed step repeats no check."""
@@ -175,7 +190,14 @@ class Guard:
         if claims and not report["claims"]:
             report = {**report, "claims": claims, "cause": report["cause"] or "no_image"}
         report = {**with_answer(report, report["answer"]), "call": _call(call, False)}
-        report = true_to_a_person(report, lambda claim: _is_the_users(claim, report, thread))
+        approved = dict(thread.approved).get(
+            fingerprint(call["name"], self.compared(record), thread), ()
+        )
+
+        def is_the_users(claim: Checked) -> bool:
+            return claim["id"] in approved or _is_typed(claim, report, thread)
+
+        report = true_to_a_person(_with_own_wording(report), is_the_users)
         return self._doubting_the_rest(report, schema, bool(pictures))
 
     def _doubting_the_rest(self, report: Report, schema: ToolSchema, has_pictures: bool) -> Report:
@@ -215,14 +237,41 @@ def _call(call: ToolCall, blocked: bool) -> Call:
     return Call(id=call["id"] or "", name=call["name"], blocked=blocked)
 
 
-def _is_the_users(claim: Checked, report: Report, thread: Thread) -> bool:
-    if [claim["id"], claim["value"]] in map(list, thread.set_by_a_person):
-        return True
+def fingerprint(name: str, values: Mapping[str, Any], thread: Thread) -> str:
+    """A person's word holds for the same call on the same pictures, and for no other."""
+    whole = json.dumps([name, values, thread.attached[-1:]], sort_keys=True)
+    return hashlib.sha256(whole.encode()).hexdigest()
+
+
+def _with_own_wording(report: Report) -> Report:
+    """Without the doubts on a memo that is unlike the print, or on a name that is a part of it."""
+
+    def is_worded(claim: Checked) -> bool:
+        against = [finding for finding in claim["evidence"] if finding["supports"] is False]
+        if not against or any(each["verifier"] not in (TEXT, MODEL) for each in against):
+            return False
+        if is_exact(claim["id"], claim["value"]) or not isinstance(claim["value"], str):
+            return False
+        read = [words_of(str(each["value"])) for each in against if each["value"] is not None]
+        own = words_of(claim["value"])
+        is_shortened = bool(read) and all(words[: len(own)] == own for words in read)
+        return is_shortened or is_a_remark(claim["id"], claim["value"])
+
+    claims: list[Checked] = [
+        {**claim, "verdict": "unsure", "doubted": False} if is_worded(claim) else claim
+        for claim in report["claims"]
+    ]
+    return with_claims(report, claims)
+
+
+def _is_typed(claim: Checked, report: Report, thread: Thread) -> bool:
     if isinstance(claim["value"], bool) or claim["kind"] in OF_ROWS:
         return False
     near = (c for c in report["claims"][:50] if c is not claim and c["kind"] not in OF_ROWS)
     others = [(c["id"], c["value"]) for c in near]
-    argument = Argument(claim["id"], claim["value"], report["call"]["name"], others)
+    argument = Argument(
+        claim["id"], claim["value"], report["call"]["name"], others, claim.get("description", "")
+    )
     return is_typed(argument, thread.messages)
 
 
@@ -239,9 +288,16 @@ def _disputed(report: Report) -> list[Checked]:
 
 
 def _may_be_elsewhere(report: Report) -> bool:
-    """Whether the call is doubted although these pictures give no other value for it."""
+    """Whether the call is doubted, and these pictures have nothing to say of its figures."""
     is_contradicted = any(_read_instead(claim) is not None for claim in _disputed(report))
-    return bool(report["doubts"]) and not (is_contradicted or _has_failed(report))
+    is_of_these = any(
+        claim["verdict"] == "supported" and is_exact(claim["id"], claim["value"])
+        for claim in report["claims"]
+        if claim["kind"] not in OF_ROWS
+        and claim["evidence"][-1:]
+        and claim["evidence"][-1]["verifier"] != PERSON
+    )
+    return bool(report["doubts"]) and not (is_contradicted or is_of_these or _has_failed(report))
 
 
 def _read_instead(claim: Checked) -> Any:

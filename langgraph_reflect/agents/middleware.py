@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cache, partial
+from functools import cache, partial, wraps
 from typing import Any
 
 from cachetools import LRUCache
@@ -224,7 +224,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         step = state.get("reflect_guarded", {})
         with self._lock:  # in another process the model is not known, and the verifiers must do
             checker = self._checkers.get(step.get("model", "")) or self._checker(None)
-        thread = Thread(state["messages"], attached, step.get("set_by_a_person", []))
+        thread = Thread(state["messages"], attached, step.get("approved", []))
         ruling = step.get("rulings", {}).get(request.tool_call["id"])
         return Passage(guard, thread, checker.of_call, request, ruling)
 
@@ -279,12 +279,22 @@ def _remembering(base: type[ReflectMiddleware]) -> type[ReflectMiddleware]:
     LangChain adds a step to each turn for every hook of a class, which only a guard should cost.
     """
 
-    def before_agent(self: ReflectMiddleware, state: Any, runtime: Any) -> dict[str, Any] | None:
-        own = base.before_agent(self, state, runtime)
+    def noting(self: ReflectMiddleware, state: Any, own: Any) -> Any:
         attached = self._attached(state)
         return {**(own or {}), KEY: attached} if attached else own
 
-    return type(base.__name__, (base,), {"before_agent": before_agent})
+    @wraps(base.before_agent)  # with a subclass's `hook_config`
+    def before_agent(self: ReflectMiddleware, state: Any, runtime: Any) -> Any:
+        return noting(self, state, base.before_agent(self, state, runtime))
+
+    @wraps(base.abefore_agent)
+    async def abefore_agent(self: ReflectMiddleware, state: Any, runtime: Any) -> Any:
+        if base.abefore_agent is AgentMiddleware.abefore_agent:
+            return await off_loop(before_agent, self, state, runtime)
+        return await off_loop(noting, self, state, await base.abefore_agent(self, state, runtime))
+
+    hooks = {"before_agent": before_agent, "abefore_agent": abefore_agent}
+    return type(base.__name__, (base,), hooks)
 
 
 def _sendable(request: ModelRequest[Any]) -> ModelRequest[Any]:

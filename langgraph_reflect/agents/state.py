@@ -1,5 +1,6 @@
 """What the middleware adds to an agent's state."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import Annotated, Any, NotRequired
@@ -16,6 +17,7 @@ from langgraph_reflect.agents.decisions import delivered
 from langgraph_reflect.agents.deeds import values_in
 from langgraph_reflect.agents.guard import Ruling
 from langgraph_reflect.checking.records import plain
+from langgraph_reflect.english.orders import takes_back
 from langgraph_reflect.images.messages import this_turn, turns_since_image
 from langgraph_reflect.report import Report
 from langgraph_reflect.report.claims import is_reviewed
@@ -33,6 +35,8 @@ class Guarded(TypedDict):
     checked: int
     set_by_a_person: list[list[Any]]
     """Each pointer and value, since the latest picture."""
+    approved: NotRequired[list[list[Any]]]
+    """As in `Thread`."""
     rulings: NotRequired[dict[str, Ruling]]
     """On the latest step's calls, by id."""
     model: NotRequired[str]
@@ -66,11 +70,15 @@ def guarded_in(state: Mapping[str, Any]) -> Guarded:
     turn = known["turn"] if is_summary else first and first.id
     is_same_turn = known["turn"] == turn
     theirs = known["set_by_a_person"] if is_same_turn or turns_since_image(messages) != 0 else []
-    return Guarded(
+    guarded = Guarded(
         turn=turn,
         checked=known["checked"] if is_same_turn else 0,
         set_by_a_person=[*theirs, *_edits_in(state)],
     )
+    said = "" if is_same_turn or not first else first.text
+    if known.get("approved") and not (takes_back(said) or re.search(r"\d", said)):
+        guarded["approved"] = known["approved"]
+    return guarded
 
 
 def set_by_a_person(report: Report) -> list[list[Any]]:

@@ -119,7 +119,7 @@ class Step:
         tools = {tool.name: tool for tool in self.request.tools if isinstance(tool, BaseTool)}
         proposed = (Proposed(call, tools.get(call["name"])) for call in _unanswered(messages))
         calls = [each for each in proposed if guard.covers(each.call["name"], each.tool)]
-        thread = Thread(self._conversation, self.attached, before["set_by_a_person"])
+        thread = Thread(self._conversation, self.attached, before.get("approved", []))
         rulings = guard.rule(calls, thread, self.checker.of_call)
         reports = [ruling["report"] for ruling in rulings]
         earlier = reports_of_calls(self.request.state)
@@ -129,6 +129,10 @@ class Step:
             set_by_a_person=[
                 *before["set_by_a_person"],
                 *(pair for report in reports for pair in set_by_a_person(report)),
+            ],
+            approved=[
+                *thread.approved,
+                *(a for r in reports for a in guard.approval_in(r, thread)),
             ],
             rulings={ruling["report"]["call"]["id"]: ruling for ruling in rulings},
             model=self.checker.token,
