@@ -178,3 +178,13 @@ def _name(places: list[_Place], headings: Sequence[Print]) -> None:
         if not (place := max(below or beside, key=lambda p: p.column.overlap(line), default=None)):
             places.append(place := _Place(own))
         place.heading.append(line.text)
+    for place in places[len(filled) :]:
+        place.column = _widened(place.column, [p.column for p in places if p is not place])
+
+
+def _widened(column: Column, others: Sequence[Column]) -> Column:
+    """A heading's column reaches halfway to its neighbours, since its values may stand aside."""
+    left, right = column.left, column.right
+    before = max((each.widest[1] for each in others if each.widest[1] < left), default=left)
+    after = min((each.widest[0] for each in others if each.widest[0] > right), default=right)
+    return replace(column, widest=((before + left) / 2, (right + after) / 2))

@@ -9,7 +9,7 @@ from langgraph_reflect.checking.records import steps_of
 from langgraph_reflect.documents.page import Pages, Print, keys_of
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.prints import Relation, relations
-from langgraph_reflect.lists.tables import Leaf, Table
+from langgraph_reflect.lists.tables import Leaf, Table, value_of
 from langgraph_reflect.values.amounts import nearest
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.values.spellings import stands_for_nothing
@@ -61,7 +61,9 @@ class Conventions:
         if kind == "date":
             days = self._pages.dates_in(printed, str(example))
             return like("date", example or "2000-01-01", printed.text, days) if days else None
-        is_a_number = isinstance(example, int | float) or (example is None and kind == "number")
+        is_a_number = isinstance(example, int | float) or (
+            example is None and self._is_a_figure(key, printed)
+        )
         if not is_a_number:
             return self.stands_for(key, printed) or printed.text
         sign, power = self._relation(key, is_usual)
@@ -97,6 +99,13 @@ class Conventions:
         return next(
             (v for v, n in counts.most_common(1) if n >= max(2, 0.9 * counts.total())), None
         )
+
+    def _is_a_figure(self, key: str, printed: Print) -> bool:
+        """For a key with no value yet: by its schema, or else by how the others keep amounts."""
+        if self._table.nodes_of(key):
+            return self._table.kind_of(key) == "number"
+        has_numbers = any(isinstance(each, int | float) for each in self._examples.values())
+        return has_numbers and value_of(printed.text).kind == "number"
 
     def _relation(self, key: str, is_usual: bool) -> Relation:
         """The commonest, unless it is too rare or too odd to be meant."""

@@ -218,4 +218,8 @@ class _Placer:
         ]
         options = {"number": figures, "text": texts, "blank": [*texts, *figures]}.get(kind, [])
         neighbours = self._neighbours(anchor)
+        waiting = {
+            other.key for other in item.leaves if other is not leaf and not self._found(other)
+        }
+        options = [p for p in options if owner_of(p, p.row - anchor, columns) not in waiting]
         return next((p for p in options if not self._is_a_column(p, anchor, neighbours)), None)

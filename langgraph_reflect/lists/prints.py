@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import groupby
 from typing import NamedTuple
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import UNSEEN, Frames
 from langgraph_reflect.documents.page import Pages, Print, Word, keys_of
 from langgraph_reflect.documents.search import MISREAD
@@ -148,24 +150,43 @@ class Finder:
         )
 
     def _odd_dates(self, value: Value, number: int) -> Iterator[Print]:
-        days, rows = dates(value.given), self.pages.rows
-        for line in dict.fromkeys(word.line for word in rows[number].words):
-            top = self.pages.print_of(word for word in rows[number].words if word.line == line)
-            for row in rows[number + 1 : number + _ROWS_TO_WRAP]:
-                under = [w for w in row.words if w.left < top.right and top.left < w.right]
-                lines = {word.line for word in under}
+        rows = self.pages.rows
+        for _, line in groupby(rows[number].words, key=lambda word: word.line):
+            top = self.pages.print_of(line)
+            whole = self._wrapped_date(top) if re.search(r"\d", top.text) else None
+            if whole and same("date", value.given, whole.text):
+                yield whole
+            elif not whole:
+                yield from self._yearless(value, top)
+
+    def _wrapped_date(self, top: Print) -> Print | None:
+        """The date that a line makes with the one under it."""
+        for row in self.pages.rows[top.row + 1 : top.row + _ROWS_TO_WRAP]:
+            lines = {
+                word.line for word in row.words if word.left < top.right and top.left < word.right
+            }
+            if lines:
                 rest = self.pages.print_of(word for word in row.words if word.line in lines)
-                for text in (f"{top.text} {rest.text}", top.text + rest.text) if under else ():
-                    if same("date", value.given, text):
-                        yield Print(top.words + rest.words, text)
-                        return
-            has_the_year = any(str(day.year) in self.pages.index for day in days)
-            has_the_year |= any(each.dates for each in rows[:number][:40])
-            for start, end in yearless_spans(top.text, days) if has_the_year else ():
-                offset = top.words[0].span.start
-                words = (w for w in top.words if start <= w.span.start - offset < end)
-                if words := tuple(words):  # type: ignore[assignment]
-                    yield Print(words, top.text[start:end])  # type: ignore[arg-type]
+                texts = f"{top.text} {rest.text}", top.text + rest.text
+                return next((Print(top.words + rest.words, t) for t in texts if dates(t)), None)
+        return None
+
+    def _yearless(self, value: Value, line: Print) -> Iterator[Print]:
+        """As on a statement, which prints the year elsewhere."""
+        days, first = dates(value.given), line.words[0]
+        if not any(
+            str(day.year) in self.pages.index or day.year % 100 in self._years for day in days
+        ):
+            return
+        text = self.pages.parts[first.page].sheet.texts[first.span.row]
+        for start, end in yearless_spans(text, days):
+            if words := [word for word in line.words if start <= word.span.start < end]:
+                yield self.pages.print_of(words)
+
+    @cached_property
+    def _years(self) -> set[int]:
+        printed = (each for row in self.pages.rows for each in row.dates)
+        return {day.year % 100 for each in printed for day in self.pages.dates_in(each)}
 
     def _misread(self, value: Value, page: int, rows: range) -> Iterator[Print]:
         words = [word for row in rows for word in self.pages.rows[row].words if word.page == page]

@@ -156,7 +156,12 @@ def value_of(given: Any, in_hundredths: bool = False) -> Value:
         return Value(given, "number", (key,), frozenset(amounts(given)), in_hundredths)
     token = only_amount(given)
     rest = around(token, given).strip() if token else given
-    if token and re.fullmatch(r"\W?[xX]?\W?", rest) and not re.match(r"0\d", token.figure):
+    if (
+        token
+        and token.readings()
+        and re.fullmatch(r"\W?[xX]?\W?", rest)
+        and not re.match(r"0\d", token.figure)
+    ):
         return Value(
             given, "number", (amount_key(token.figure),), frozenset(token.readings()), in_hundredths
         )

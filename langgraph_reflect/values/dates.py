@@ -13,6 +13,8 @@ from langgraph_reflect.values.characters import PlainLine
 from langgraph_reflect.values.locales import months, plain_word, weekdays
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_EARLIEST, _LATEST = 1850, 2050
+"""Two digits stand for a year within half a century of these."""
 ORDERS = frozenset(("dmy", "mdy", "ymd"))
 
 _ENGLISH = parser.parserinfo()
@@ -202,6 +204,7 @@ def _parsed(text: str) -> date | None:
 
 
 def _in_century_near(day: date, year: int) -> date | None:
+    year = min(max(year, _EARLIEST), _LATEST)
     try:
         return day.replace(year=year + (day.year - year + 50) % 100 - 50)
     except ValueError:  # 29 February 1900
