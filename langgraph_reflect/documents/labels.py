@@ -24,12 +24,12 @@ def stems(words: str) -> frozenset[str]:
 # In order: what one pattern has matched, a later one does not see.
 _ROLES = {
     "carried": r"(?:carried|brought) (?:forward|over)|ubertrag|a reporter|suma y sigue",
-    "subtotal": r"sub ?-?total\w*|zwischensumme|sous.total|(?:total|montant) ht|subtotaal|netto\w*"
-    r"|imponibile"
+    "subtotal": r"sub ?-?total\w*|zwischensumme|sous.total|(?:total|montant) ht|subtotaal"
+    r"|netto(?!preis)\w*|imponibile|net.total|total.net|\w*(?:summe|betrag) ohne\b.*"
     r"|(?:total|amount)\W+(?:\w+\W+)?(?:excl?\w*|before|without)\b.*|net amount|小[计計]",
     "total": r"(?:amount|balance|total) (?:due|payable)|to pay|zu zahlen|a pagar|a payer"
     r"|(?:rechnungs|end|zahl)betrag|invoice amount|montant ttc"
-    r"|t[o0]ta[al]?l\w*|\w*summe|gesamt\w*|brutto\w*|jumlah|razem|summa"
+    r"|t[o0]ta[al]?l\w*|\w*summe|gesamt\w*|brutto(?!preis)\w*|jumlah|razem|summa"
     r"|итого|合[计計]|总[计額额]|합계",
     "change": r"change|ruckgeld|wechselgeld|rendu|cambio|resto|troco|kembali\w*|baki|お?釣り?|找零",
     "paid": r"cash|tender\w*|accepted|paid|payments?|received|bar|gegeben|especes|efectivo|contanti"
@@ -38,7 +38,7 @@ _ROLES = {
     r"|desconto|diskon|割引",
     "rounding": r"round(?:ing|ed)?(?: off)?|adj\w*|rundung|arrondi|redondeo|pembulatan",
     "quantity": r"qty|quantit\w+|menge|anzahl|cantidad|数量",
-    "tax": r"tax(?:es)?|vat|[ghps]st|mwst|ust|\w*steuer|tva|iva|btw|ppn|pajak|moms"
+    "tax": r"tax(?:es)?|vat|[ghps]st|mwst|ust|\w*steuer(?:betrag)?|tva|iva|btw|ppn|pajak|moms"
     r"|ндс|消費税|税[额額]",
     "tip": r"tip|gratuity|trinkgeld|pourboire|propina",
     "due": r"due|pay(?:able)? by|zahlbar|fae?llig\w*|date limite|echeance|vencim\w+|scadenza",
@@ -51,6 +51,7 @@ _PATTERNS = {role: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for role, word
 _OF_DATES = frozenset(("due", "expiry", "birth"))
 _OF_AMOUNTS = frozenset(_ROLES) - _OF_DATES - {"total", "date", "number"}
 """The roles that make a date or an amount another one than the plain date, or the total."""
+_OTHER_DATES = stems("delivery order ship shipping service leistungs leistung start end value")
 _WORD = re.compile(r"[^\W\d]{2,}")
 _COMPOUND = re.compile(r"(?<=[a-z]{2})(?=(?:datum|nummer|nr)\b)")
 _IN_ENGLISH = {
@@ -285,11 +286,10 @@ class Wanted:
             printed <= key or key.isdisjoint(("date", "number"))
         )
         is_described = printed <= terms(self.description) and roles_in(self.description) <= printed
-        return (
-            Fit.FULLY
-            if (key - _GENERAL and is_plain) or (key and key <= printed) or is_described
-            else Fit.PARTLY
-        )
+        # The "Delivery date" is not the plain date.
+        names_another = key == {"date"} and not printed.isdisjoint(_OTHER_DATES)
+        is_named = (key - _GENERAL and is_plain) or (key and key <= printed and not names_another)
+        return Fit.FULLY if is_named or is_described else Fit.PARTLY
 
 
 class Vocabulary:

@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 from langgraph_reflect.cache import cached_property
@@ -94,22 +95,26 @@ class Sheet:
 
 def _levelled(lines: Sequence[Line]) -> Iterator[Cell]:
     """A photographed page's slant changes from top to bottom, so nearby long lines decide."""
-    usual = sum(line.direction * line.length for line in lines)
+    rough = sum(line.direction * line.length for line in lines)
+    # Print in the margin runs across the rest, and says nothing of the page's slant.
+    along = [abs(cmath.phase(line.direction * rough.conjugate())) < math.pi / 4 for line in lines]
+    usual = sum(line.direction * line.length for line in compress(lines, along))
     back = cmath.rect(1, -cmath.phase(usual))
     centres = [sum(complex(*each) for each in line.corners) / 4 * back for line in lines]
     axis = sum(each.real for each in centres) / max(len(lines), 1)
     long = [
         (centre.imag, line.direction * back * line.length)
-        for line, centre in zip(lines, centres, strict=True)
+        for line, centre in compress(zip(lines, centres, strict=True), along)
         if line.length > 5 * line.height
     ]
     if all(min(abs(way.real), abs(way.imag)) < _LEVEL * abs(way) for _, way in long):  # as in a PDF
         long = []
-    for line, centre in zip(lines, centres, strict=True):
+    for line, centre, is_along in zip(lines, centres, along, strict=True):
+        half = (line.length if is_along else line.height) / 2
         reach = _NEARBY * max(line.height, 1)
         local = sum(way * math.exp(-min(abs(y - centre.imag) / reach, 50)) for y, way in long)
         middle = centre.imag - (centre.real - axis) * math.sin(cmath.phase(local))
-        yield Cell(line, 0, centre.real - line.length / 2, centre.real + line.length / 2, middle)
+        yield Cell(line, 0, centre.real - half, centre.real + half, middle)
 
 
 def _offset(cell: Cell, row: Sequence[Cell]) -> float:

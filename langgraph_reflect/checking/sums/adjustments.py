@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import partial
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,7 +33,6 @@ class PrintedAmount(NamedTuple):
     is_percent: bool
     is_money: bool
     """Whether it is written as money is, and not as a count or a code."""
-    is_drawn: Callable[[], bool | None]
     """False for a text layer's hidden text. It is asked only of what may explain a difference."""
 
 
@@ -48,10 +46,7 @@ def amounts_on(parts: Iterable["Part"]) -> Iterator[PrintedAmount]:
                 is_percent = "%" in printed.text or text[end:].lstrip(" ").startswith("%")
                 size = max(sizes) if is_percent else min(sizes)
                 is_money = bool(_LIKE_MONEY.search(printed.text)) or size >= 100
-                is_drawn = partial(part.shows, [printed.span])
-                yield PrintedAmount(
-                    size, first + row, _role_of(text), is_percent, is_money, is_drawn
-                )
+                yield PrintedAmount(size, first + row, _role_of(text), is_percent, is_money)
         first += len(part.sheet.texts)
 
 
@@ -203,7 +198,7 @@ class Adjustments:
 
 
 def _drawn(printed: Iterable[PrintedAmount]) -> list[PrintedAmount]:
-    return [each for each in islice(printed, _MOST) if each.is_drawn() is not False]
+    return list(islice(printed, _MOST))
 
 
 def _signed_sums(sizes: Sequence[Decimal]) -> Iterator[Decimal]:
