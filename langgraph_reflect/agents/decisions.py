@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from datetime import date
@@ -9,13 +10,23 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.confine import draft_stands, unmeasured, with_answer
-from langgraph_reflect.checking.pairing import paired_pointers
-from langgraph_reflect.checking.records import Record, draft_text, leaves, plain, steps_of
+from langgraph_reflect.checking.pairing import paired_parts
+from langgraph_reflect.checking.records import (
+    Record,
+    draft_text,
+    leaves,
+    parent_of,
+    parts_of,
+    plain,
+    steps_of,
+)
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.checking.split import span_of
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.report import Report, Status, with_claims
-from langgraph_reflect.report.claims import PERSON, Checked, found
+from langgraph_reflect.report.claims import PERSON, Checked, all_are_met, found, is_corrected
+from langgraph_reflect.report.rows import pointers_in_answer
 from langgraph_reflect.values.compare import kind_of
 
 _EDITED = "edited in review"
@@ -78,17 +89,24 @@ def with_record(
         raise InputError(f"the record is {'an object' if isinstance(old, dict) else 'a list'}")
     edited = with_answer(unmeasured(report), text or draft_text(record))
     _validate(record := edited["record"], schema)
-    now, moved = dict(leaves(record)), paired_pointers(old, record)
-    looked_at = {claim["id"] for claim in asked}
-    values = {
-        id: now[moved[id]]
-        for claim in report["claims"]
-        if (id := claim["id"]) in moved and (id in looked_at or now[moved[id]] != claim["value"])
-    }
-    claims = [
-        _removed(claim) if isinstance(claim["at"], str) and claim["id"] not in moved else claim
-        for claim in report["claims"]
-    ]
+    now, paired = dict(parts_of(record)), paired_parts(old, record)
+    shown, staying = pointers_in_answer(report["claims"]), Counter(map(parent_of, paired))
+    looked_at, claims, values = {claim["id"] for claim in asked}, [], {}
+    for claim in report["claims"]:
+        id, is_a_field = claim["id"], isinstance(claim["at"], str)
+        if is_a_field and shown.get(id) not in paired:
+            claim = _removed(claim)
+        elif is_a_field:
+            value = claim["value"] if claim["kind"] == "item" else now[paired[shown[id]]]
+            is_changed = value != claim["value"]
+            if claim["kind"] == "list":
+                value = len(value)
+                if is_changed := not value == staying[shown[id]] == delivered(claim):
+                    claim = {**claim, "correction": value}
+                    claim.pop("added", None)
+            if is_changed or id in looked_at:
+                values[id] = value
+        claims.append(claim)
     return Reviewed(settled({**edited, "claims": claims}, values, _EDITED), True, values)
 
 
@@ -104,7 +122,8 @@ def settled(report: Report, values: Mapping[str, Any], how: str) -> Report:
 
 def by_a_person(claim: Checked, value: Any, note: str | None = None) -> Checked:
     """With their value as a decisive finding. `note` is for one that was not given in a review."""
-    holds = value == claim["value"]
+    # A list may have as many items as before, and yet other ones.
+    holds = value == claim["value"] and not (claim["kind"] == "list" and is_corrected(claim))
     wave = max((each["wave"] for each in claim["evidence"]), default=0) + 1
     theirs = found(PERSON, wave, holds, value=value, note=note, decisive=True)
     return {
@@ -118,8 +137,7 @@ def by_a_person(claim: Checked, value: Any, note: str | None = None) -> Checked:
 
 def status_of(claims: list[Checked]) -> Status:
     """Of an answer that is unchanged."""
-    verdicts = {claim["verdict"] for claim in claims if claim["origin"] != "context"}
-    return "confirmed" if verdicts == {"supported"} else "unsure"
+    return "confirmed" if all_are_met(claims) else "unsure"
 
 
 def delivered(claim: Checked) -> Any:
@@ -155,7 +173,7 @@ def _as_values(report: Report, given: Mapping[str, Any], asked: Sequence[Checked
     if "answer" not in given:
         are_fields = given and isinstance(record, dict) and given.keys() <= record.keys()
         return dict(leaves(given)) if are_fields else None
-    if len(asked) != 1 or not isinstance(asked[0]["at"], str):
+    if len(asked) != 1 or not isinstance(asked[0]["at"], str) or asked[0]["kind"] in OF_ROWS:
         return None
     is_for_text = isinstance(asked[0]["value"], str)
     if isinstance(answer, str) and not is_for_text:  # as it was typed into a text box
@@ -165,7 +183,7 @@ def _as_values(report: Report, given: Mapping[str, Any], asked: Sequence[Checked
     is_a_value = isinstance(answer, int | float) or (
         isinstance(answer, str) and is_for_text and not Record.within(answer)
     )
-    return {asked[0]["id"]: answer} if is_a_value else None
+    return {pointers_in_answer(report["claims"])[asked[0]["id"]]: answer} if is_a_value else None
 
 
 def _with_values(report: Report, values: Mapping[str, Any], schema: Schema | None) -> Reviewed:
@@ -181,18 +199,20 @@ def _with_values(report: Report, values: Mapping[str, Any], schema: Schema | Non
     rows = {at: value for at, value in values.items() if at not in fields}
     values = {at: value for at, value in values.items() if at in fields}
     changed = record.patched(values)
+    shown = pointers_in_answer(report["claims"])
+    by_id = {id: values[pointer] for id, pointer in shown.items() if pointer in values}
     if rows:
-        asked = [claim for claim in report["claims"] if claim["id"] in values]
+        asked = [c for c in report["claims"] if c["id"] in by_id or shown.get(c["id"]) in rows]
         return with_record(report, _with_rows(changed.value, rows, list(fields)), asked, schema)
     _validate(changed.value, schema)
     edited = with_answer(unmeasured(report), changed.text)
-    return Reviewed(settled(edited, values, _EDITED), True, values)
+    return Reviewed(settled(edited, by_id, _EDITED), True, by_id)
 
 
 def _with_rows(record: Any, rows: Mapping[str, Any], fields: Sequence[str]) -> Any:
     """A row's pointer replaces it, or with None removes it. The next index, or `-`, adds one."""
     record, removed = deepcopy(record), object()
-    lists = []
+    lists = {}
     for pointer, row in rows.items():
         *path, last = steps_of(pointer) or [""]
         try:
@@ -205,8 +225,8 @@ def _with_rows(record: Any, rows: Mapping[str, Any], fields: Sequence[str]) -> A
         if not (isinstance(items, list) and 0 <= index < len(items) + (row is not None)):
             raise _unknown(pointer, fields)
         items[index : index + 1] = [removed if row is None else row]
-        lists.append(items)
-    for items in lists:  # only now, so that every pointer means the row that was shown
+        lists[id(items)] = items
+    for items in lists.values():  # only now, so that every pointer means the row that was shown
         items[:] = [item for item in items if item is not removed]
     return record
 

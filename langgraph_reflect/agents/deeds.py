@@ -1,5 +1,7 @@
 """Keeping a reply in agreement with what the agent's tools have done."""
 
+import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -7,8 +9,9 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessag
 
 from langgraph_reflect.agents.decisions import by_a_person, status_of
 from langgraph_reflect.checking.confine import draft_stands, with_answer
-from langgraph_reflect.checking.records import Record, plain, pointer_to
+from langgraph_reflect.checking.records import Record, outwards, plain, pointer_to, value_at
 from langgraph_reflect.checking.split import span_of
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.images.messages import turns_about_image
 from langgraph_reflect.report import Report, with_claims
 from langgraph_reflect.report.claims import Checked, is_corrected, is_settled
@@ -29,21 +32,31 @@ def true_to_deeds(
     """
     draft, why = report["draft"], "a tool was called with the draft's value"
     calls = [*_calls_that_ran(messages), *about_to_run] if report["answer"] != draft else []
-    done = [v for _, v in values_in(plain([c["args"] for c in calls])) if _is_sayable(v)]
+    done = {v for _, v in values_in(plain([c["args"] for c in calls])) if _is_sayable(v)}
 
     def was_done(claim: Checked) -> bool:
         return any(_count(value, str(claim["value"])) for value in done)
 
     def hides_one(answer: str) -> bool:
-        return any(_count(value, answer) < _count(value, draft) for value in done)
+        before, after = _where_they_differ(draft, answer) if done else ("", "")
+        return any(_count(value, after) < _count(value, before) for value in done)
 
     if hides_one(report["answer"]):
         partly = _taken_back(report, was_done, why)
         report = draft_stands(report, "unsure", why) if hides_one(partly["answer"]) else partly
         report.pop("proposal", None)
-    return true_to_a_person(
-        report, lambda c: any(same(c["kind"], c["value"], each) for each in set_by_a_person)
-    )
+    values = [each for each in set_by_a_person if not isinstance(each, list)]
+    spelt = {repr(value) for value in values}
+    record = Record.within(draft) if len(values) < len(set_by_a_person) else None
+
+    def is_theirs(claim: Checked) -> bool:
+        if claim["kind"] in OF_ROWS:
+            around = (value_at(record.value, at) for at in outwards(claim["id"])) if record else ()
+            return any(part in set_by_a_person for part in around)
+        kind, own = claim["kind"], claim["value"]
+        return repr(own) in spelt or any(same(kind, own, value) for value in values)
+
+    return true_to_a_person(report, is_theirs) if set_by_a_person else report
 
 
 def true_to_a_person(report: Report, is_theirs: Callable[[Checked], bool]) -> Report:
@@ -74,15 +87,26 @@ def values_in(arguments: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _taken_back(report: Report, stays: Callable[[Checked], bool], why: str) -> Report:
-    """A record keeps its other corrections. Prose may have been reworded, so it keeps none."""
+    """A record keeps its other corrected values. Prose may have been reworded, so it keeps none."""
     undone = draft_stands(report, "unsure", why)
-    kept = {c["id"]: c for c in report["claims"] if is_corrected(c) and not stays(c)}
+    values = (claim for claim in report["claims"] if claim["kind"] not in OF_ROWS)
+    kept = {c["id"]: c for c in values if is_corrected(c) and not stays(c)}
     record = Record.within(report["draft"]) if "record" in report else None
     if not (record and kept and all(isinstance(c["at"], str) for c in kept.values())):
         return undone
     text = record.patched({id: claim["correction"] for id, claim in kept.items()}).text
     claims = [kept.get(claim["id"], claim) for claim in undone["claims"]]
     return {**with_claims(with_answer(undone, text), claims), "status": "revised"}
+
+
+def _where_they_differ(draft: str, answer: str) -> tuple[str, str]:
+    """Of two records, only the values that the other lacks, so that a long one is not searched."""
+    before, after = Record.within(draft), Record.within(answer)
+    if not (before and after):
+        return draft, answer
+    old, new = (Counter(value for _, value in values_in(each.value)) for each in (before, after))
+    lost, gained = ([*only.elements()] for only in (old - new, new - old))
+    return json.dumps(lost, ensure_ascii=False), json.dumps(gained, ensure_ascii=False)
 
 
 def _is_sayable(value: Any) -> bool:

@@ -39,6 +39,7 @@ from langgraph_reflect.report.claims import (
     unchecked,
     why_in_words,
 )
+from langgraph_reflect.report.rows import missing_rows
 
 GuardLike = bool | str | BaseTool | Iterable[str | BaseTool]
 OnFailure = Literal["block", "run"]
@@ -46,6 +47,7 @@ Check = Callable[[Sequence[BaseMessage], str, str], Report]
 """Of a conversation, a call's arguments as JSON, and the tool's name."""
 
 _GUARD = "guard"
+_MOST_ROWS = 50
 _UNSUPPORTED = (
     "no picture supports it, and the user has not typed it. If it is never printed, it belongs in "
     "skip_fields"
@@ -167,8 +169,7 @@ class Guard:
             return None
         if _has_failed(report) and not _disputed(report):
             return self.prompts.call_unchecked.format(reason=report["reason"])
-        doubted = (claim for claim in report["claims"] if claim["id"] in report["doubts"])
-        return self.prompts.call_doubted.format(doubts="\n".join(map(_in_words, doubted)))
+        return self.prompts.call_doubted.format(doubts="\n".join(map(_in_words, _doubted(report))))
 
     def _checked(
         self, proposed: Proposed, thread: Thread, pictures: Sequence[ImageSource], check: Check
@@ -207,12 +208,13 @@ class Guard:
             return report
         remedy = _REMEDIES.get(report["cause"] or "", _ANY_REMEDY)
         note = f"it could not be checked: {remedy}" if has_failed else _UNSUPPORTED
+        doubts = set(report["doubts"])
 
         def doubted(claim: Checked) -> Checked:
-            if claim["kind"] in OF_ROWS:  # it needs only nothing against it
+            # A list needs only nothing against it.
+            if is_settled(claim) or claim["id"] in doubts or claim["kind"] in OF_ROWS:
                 return claim
-            is_at_stake = (has_failed and has_pictures) or schema.needs_support(claim)
-            if is_settled(claim) or claim["id"] in report["doubts"] or not is_at_stake:
+            if not ((has_failed and has_pictures) or schema.needs_support(claim)):
                 return claim
             lack = found(_GUARD, 0, None, note=note)
             return {**claim, "doubted": True, "evidence": [*claim["evidence"], lack]}
@@ -220,7 +222,7 @@ class Guard:
         marked = with_claims(report, [*map(doubted, report["claims"])])
         if marked["doubts"] == report["doubts"]:
             return report
-        lacking = ", ".join(id for id in marked["doubts"] if id not in report["doubts"])
+        lacking = ", ".join(id for id in marked["doubts"] if id not in doubts)
         why = f"to mend that, {remedy}" if has_failed else f"nothing supports {lacking}"
         return {**marked, "reason": f"{report['reason']}; {why}"}
 
@@ -229,7 +231,7 @@ class Guard:
         # To approve a correction is not to have looked at the rest.
         if not (is_accepted and self.delivery.review == "doubts" and report["doubts"]):
             return report
-        rest = {c["id"]: delivered(c) for c in report["claims"] if c["id"] in report["doubts"]}
+        rest = {c["id"]: delivered(c) for c in _doubted(report)}
         return settled(report, rest, "the rest was approved")
 
 
@@ -281,10 +283,13 @@ def _has_failed(report: Report) -> bool:
     return bool(report["failures"] or (report["cause"] and not is_by_choice))
 
 
+def _doubted(report: Report) -> list[Checked]:
+    doubts = set(report["doubts"])
+    return [claim for claim in report["claims"] if claim["id"] in doubts]
+
+
 def _disputed(report: Report) -> list[Checked]:
-    return [
-        c for c in report["claims"] if c["id"] in report["doubts"] and is_disputed(c["evidence"])
-    ]
+    return [claim for claim in _doubted(report) if is_disputed(claim["evidence"])]
 
 
 def _may_be_elsewhere(report: Report) -> bool:
@@ -301,6 +306,9 @@ def _may_be_elsewhere(report: Report) -> bool:
 
 
 def _read_instead(claim: Checked) -> Any:
+    """A missing row is no other value for a list, which may be of another picture's table."""
+    if claim["kind"] in OF_ROWS:
+        return None
     read = (finding["value"] for finding in claim["evidence"] if finding["supports"] is False)
     return next((value for value in read if value is not None), None)
 
@@ -312,4 +320,7 @@ def _in_words(claim: Checked) -> str:
         "read": _read_instead(claim),
         "why": why_in_words(claim),
     }
+    if claim["kind"] == "list":
+        doubt["given"] = claim["statement"]
+        doubt["missing_rows"] = [row.item for row in missing_rows(claim["evidence"])[:_MOST_ROWS]]
     return json.dumps(doubt, ensure_ascii=False)

@@ -1,5 +1,7 @@
 """Pausing for a person."""
 
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from langgraph.config import get_config
@@ -7,20 +9,26 @@ from langgraph.types import interrupt
 
 from langgraph_reflect.agents.decisions import Reviewed, decided
 from langgraph_reflect.checking.confine import draft_stands
+from langgraph_reflect.checking.records import parent_of
 from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.graphs.preview import crop_url
+from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report import Report, marked_pictures
 from langgraph_reflect.report.claims import Checked, is_corrected, why_in_words
+from langgraph_reflect.report.rows import missing_rows, pointers_in_answer
 from langgraph_reflect.values.compare import same
 
 Review = bool | Literal["doubts"]
 
 _DECISIONS = (
     'resume with "approve", "reject", {"answer": "your own text"} '
-    'or {"values": {"/a/claims/id": "its right value"}}'
+    'or {"values": {"/a/claims/id": "its right value"}}. '
+    'In "values", "/a/list/-" adds an item, and null at an item removes it'
 )
 _MOST_CROPS = 20
+_Crop = Callable[[Region | None], str | None]
 
 
 def wants_review(review: Review, report: Report) -> bool:
@@ -33,13 +41,28 @@ def reviewed(report: Report, review: Review, schema: Schema | None) -> Reviewed:
     if "thread_id" not in get_config().get("configurable", {}):  # it could never be resumed
         why = "review needs a checkpointer and a thread_id"
         return Reviewed(draft_stands(report, "error", why), False)
-    shown = [c for c in report["claims"] if c["id"] in report["doubts"]]
-    shown += filter(is_corrected, report["claims"])
+    doubts, pointers = set(report["doubts"]), pointers_in_answer(report["claims"])
+    shown = [c for c in report["claims"] if c["id"] in doubts]
+    shown += (c for c in report["claims"] if is_corrected(c) and c["id"] not in doubts)
+    removed = defaultdict(list)
+    for claim in (c for c in shown if c["id"] not in pointers):
+        removed[parent_of(claim["id"])].append(claim["value"])
+    crops = iter(range(_MOST_CROPS))
+
+    def crop(region: Region | None) -> str | None:
+        return crop_url(region) if region and next(crops, None) is not None else None
+
     request = {
         "type": "reflection_review",
-        **{key: report.get(key) for key in ("draft", "answer", "reason", "regions", "doubts")},
+        **{key: report.get(key) for key in ("draft", "answer", "reason", "regions")},
+        # The person edits the answer, in which a corrected list may have moved a claim.
+        "doubts": [pointers[id] for id in report["doubts"] if id in pointers],
         **({"call": report["call"]} if "call" in report else {}),
-        "claims": [_for_a_person(each, n < _MOST_CROPS) for n, each in enumerate(shown)],
+        "claims": [
+            {"id": pointers[claim["id"]], **_for_a_person(claim, crop, removed[claim["id"]])}
+            for claim in shown
+            if claim["id"] in pointers
+        ],
         "pictures": marked_pictures(report),
         "help": _DECISIONS,
     }
@@ -54,21 +77,42 @@ def reviewed(report: Report, review: Review, schema: Schema | None) -> Reviewed:
             decision = interrupt({**request, "error": str(error)})
 
 
-def _for_a_person(claim: Checked, with_crop: bool) -> dict[str, Any]:
+def _for_a_person(claim: Checked, crop: _Crop, removed: Sequence[Any]) -> dict[str, Any]:
+    """`removed` are the items that a list has lost."""
+    region = next(iter(claim["regions"]), None)
+    stored: Any = claim
+    shown = {
+        **{key: stored[key] for key in ("kind", "statement", "value", "correction", "confidence")},
+        "candidates": _candidates(claim),
+        "why": why_in_words(claim),
+        "region": region,
+        "crop": crop(region),
+    }
+    if claim["kind"] != "list":
+        return shown
+    added, rows = Counter(repr(row["value"]) for row in claim.get("added", [])), []
+    for row in missing_rows(claim["evidence"]):
+        added[repr(row.item)] -= 1
+        rows.append(
+            {
+                "item": row.item,
+                "by": [finding["verifier"] for finding in row.findings],
+                "added": added[repr(row.item)] >= 0,
+                "region": row.region,
+                "crop": shown["crop"] if row.region == region else crop(row.region),
+            }
+        )
+    return {**shown, "missing_rows": rows, "removed_items": removed}
+
+
+def _candidates(claim: Checked) -> list[dict[str, Any]]:
+    """The values that were read, with who read each. A missing row is no value of its list."""
     candidates = [{"value": claim["value"], "by": ["draft"]}]
-    for each in claim["evidence"]:
+    for each in claim["evidence"] if claim["kind"] not in OF_ROWS else ():
         value = claim["value"] if each["supports"] else each["value"]
         if each["supports"] or (each["supports"] is False and value is not None):
             known = (c for c in candidates if same(claim["kind"], c["value"], value))
             if (candidate := next(known, None)) is None:
                 candidates.append(candidate := {"value": value, "by": []})
             candidate["by"] = list(dict.fromkeys([*candidate["by"], each["verifier"]]))
-    region = next(iter(claim["regions"]), None)
-    stored: Any = claim
-    return {
-        **{key: stored[key] for key in ("id", "statement", "value", "correction", "confidence")},
-        "candidates": candidates,
-        "why": why_in_words(claim),
-        "region": region,
-        "crop": crop_url(region) if region and with_crop else None,
-    }
+    return candidates

@@ -16,7 +16,8 @@ from langgraph_reflect.agents.attachments import Attached
 from langgraph_reflect.agents.decisions import delivered
 from langgraph_reflect.agents.deeds import values_in
 from langgraph_reflect.agents.guard import Ruling
-from langgraph_reflect.checking.records import plain
+from langgraph_reflect.checking.records import parts_of, plain, pointer_to
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.english.orders import takes_back
 from langgraph_reflect.images.messages import this_turn, turns_since_image
 from langgraph_reflect.report import Report
@@ -82,7 +83,12 @@ def guarded_in(state: Mapping[str, Any]) -> Guarded:
 
 
 def set_by_a_person(report: Report) -> list[list[Any]]:
-    return [[claim["id"], delivered(claim)] for claim in report["claims"] if is_reviewed(claim)]
+    """Each pointer and value. A list is given whole, since its length says nothing of its rows."""
+    reviewed = [claim for claim in report["claims"] if is_reviewed(claim)]
+    pairs = [[claim["id"], delivered(claim)] for claim in reviewed if claim["kind"] not in OF_ROWS]
+    lists = {claim["id"] for claim in reviewed if claim["kind"] == "list"}
+    parts = parts_of(report.get("record")) if lists else ()
+    return [*pairs, *([at, part] for at, part in parts if at in lists and isinstance(part, list))]
 
 
 def reports_of_calls(state: Mapping[str, Any]) -> list[Report]:
@@ -122,4 +128,17 @@ def _edits_in(state: Mapping[str, Any]) -> list[list[Any]]:
         old = dict(values_in(plain(call["args"])))
         new = values_in(plain(edited[call["id"]]["args"]))
         changed += [[at, value] for at, value in new if old.get(at) != value]
+        changed += _resized(plain(call["args"]), plain(edited[call["id"]]["args"]))
     return changed
+
+
+def _resized(old: Any, new: Any, pointer: str = "") -> Iterator[list[Any]]:
+    """Each list that has gained or lost items, with its pointer."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in (key for key in new if key in old):
+            yield from _resized(old[key], new[key], pointer_to(key, pointer))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) != len(new):
+        yield [pointer, new]
+    elif isinstance(old, list) and isinstance(new, list):
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            yield from _resized(before, after, pointer_to(index, pointer))

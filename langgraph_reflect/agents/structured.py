@@ -11,6 +11,7 @@ from langgraph_reflect.agents.calls import rewritten
 from langgraph_reflect.checking.confine import agreed, draft_stands, with_answer
 from langgraph_reflect.checking.records import Record, is_object, plain
 from langgraph_reflect.checking.schema import Schema, patched
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import describe
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.prompts import Prompts
@@ -55,14 +56,15 @@ def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Sch
     draft, given = Record.within(report["draft"]), Record.within(draft_of(second) or "")
     if not (draft and given) or given.value == draft.value:
         return draft_stands(report, "unsure", "the model gave no corrected structured output")
-    rejected = [claim for claim in report["claims"] if claim["verdict"] == "rejected"]
-    read = [e["value"] for claim in rejected for e in claim["evidence"] if e["supports"] is False]
+    values = (claim for claim in report["claims"] if claim["kind"] not in OF_ROWS)
+    rejected = {c["id"]: c["evidence"] for c in values if c["verdict"] == "rejected"}
+    read = [e["value"] for found in rejected.values() for e in found if e["supports"] is False]
     decided = read if read and report["answer"] == report.get("proposal") else [report["answer"]]
     record, taken = patched(draft, agreed(draft.value, given.value, decided), schema)
     if not taken:
         return draft_stands(report, "unsure", "the restated output has another value")
     claims = [
-        {**claim, "correction": decided[0]} if claim in rejected else claim
+        {**claim, "correction": decided[0]} if claim["id"] in rejected else claim
         for claim in report["claims"]
     ]
     report = with_claims(with_answer(report, record.text), claims)  # type: ignore[arg-type]

@@ -88,7 +88,8 @@ def is_our_own(tool: BaseTool | None) -> bool:
 def _result(report: Report) -> tuple[str, Report]:
     answer = report["answer"] or "(none)"
     text = f"Answer: {answer}\nStatus: {report['status']} ({report['reason']})"
-    doubted = [claim["statement"] for claim in report["claims"] if claim["id"] in report["doubts"]]
+    doubts = set(report["doubts"])
+    doubted = [claim["statement"] for claim in report["claims"] if claim["id"] in doubts]
     text += "".join(f"\nIn doubt: {json.dumps(each, ensure_ascii=False)}" for each in doubted)
     sources = (
         f"\nSource: {json.dumps(p['text'], ensure_ascii=False)}" for p in report["passages"][:1]

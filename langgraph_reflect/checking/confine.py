@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from langgraph_reflect.checking.changes import Change, is_faithful
-from langgraph_reflect.checking.records import Record, leaves
+from langgraph_reflect.checking.records import Record, fields_of, leaves
 from langgraph_reflect.checking.rewrite import rewritten
 from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.checking.split import span_of
@@ -69,7 +69,7 @@ def _as_record(
 ) -> Report:
     if report["answer"] == report["draft"] and not _corrected(report):
         supported = sum(claim["verdict"] == "supported" for claim in report["claims"])
-        if report["status"] == "confirmed" and supported < len(fields):
+        if report["status"] == "confirmed" and supported < len(fields_of(record.value, ())):
             reason = f"{report['reason']}, but the record says more"
             return {**report, "status": "unsure", "reason": reason}
         return report
@@ -139,7 +139,11 @@ def draft_stands(report: Report, status: Status, why: str) -> Report:
     """With every correction taken back, which leaves those claims in doubt."""
 
     def uncorrected(claim: Checked) -> Checked:
-        return {**claim, "correction": None, "confidence": None} if is_corrected(claim) else claim
+        if not is_corrected(claim):
+            return claim
+        claim = {**claim, "correction": None, "confidence": None}
+        claim.pop("added", None)
+        return claim
 
     kept = with_claims(unmeasured(report), [*map(uncorrected, report["claims"])])
     return {

@@ -66,9 +66,7 @@ def _on_a_list(evidence: Sequence[Found]) -> Decision:
     backing = [each for each in standing if each["supports"]]
     against = [each for each in standing if not each["supports"]]
     if not standing:
-        return Decision(
-            "unsure", "the evidence does not tell" if evidence else "nothing checked it"
-        )
+        return _untold(evidence)
     is_decisive, scores = standing[0]["decisive"], [each["score"] for each in against or backing]
     known = [score for score in scores if score is not None]
     if not against:
@@ -145,6 +143,15 @@ def for_an_argument(decision: Decision, evidence: Sequence[Found]) -> Decision:
     return replace(decision, value=None, confidence=None)
 
 
+def in_a_list(claim: Claim, decision: Decision, evidence: Sequence[Found]) -> Decision:
+    """A date in a list is one of many alike, so OCR alone may doubt it but not replace it."""
+    others = (e for e in evidence if e["decisive"] or e["verifier"] != TEXT)
+    if claim.kind != "date" or decision.value is None or any(e["value"] for e in others):
+        return decision
+    confidence = None if decision.confidence is None else 1 - decision.confidence
+    return Decision("unsure", f"disputed by {TEXT} alone", confidence=confidence)
+
+
 def weighable(evidence: Sequence[Found]) -> list[Found]:
     """What a calibration reads: the findings that tell something, and only the last judgement."""
     judge = _judge(evidence)
@@ -181,9 +188,7 @@ def _plainly(claim: Claim, evidence: Sequence[Found], cut: bool) -> Decision:
     if not against:
         if backing:
             return Decision("supported", f"supported by {_names(backing)}", settled=True)
-        return Decision(
-            "unsure", "the evidence does not tell" if evidence else "nothing checked it"
-        )
+        return _untold(evidence)
     if backing:
         return Decision("unsure", f"supported by {_names(backing)}, disputed by {_names(against)}")
     proposed = [(value, group) for value, group in rivals(claim, against) if value is not None]
@@ -194,6 +199,10 @@ def _plainly(claim: Claim, evidence: Sequence[Found], cut: bool) -> Decision:
         # One more crop may yet bear out a value that a single one has read.
         return Decision("rejected", reason, settled=not proposed or _judge(evidence) is not None)
     return Decision("unsure", f"disputed by {_names(against)} alone")
+
+
+def _untold(evidence: Sequence[Found]) -> Decision:
+    return Decision("unsure", "the evidence does not tell" if evidence else "nothing checked it")
 
 
 def _standing(claim: Claim, evidence: Sequence[Found]) -> list[Found]:

@@ -170,6 +170,8 @@ class Record:
 
     def patched(self, values: Mapping[str, Any]) -> "Record":
         """With these leaves replaced, and every other character as it was."""
+        if not values:
+            return self
         pointers = [pointer for pointer, _ in leaves(self.value)]
         body = self.text[self.start : self.end]
         if sum(not each["key"] for each in _SCALAR.finditer(body)) != len(pointers):

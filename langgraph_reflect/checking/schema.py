@@ -1,9 +1,9 @@
 """The user's schema for a record: a class, or a JSON Schema."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -15,6 +15,9 @@ from langgraph_reflect.values.compare import kind_of, same
 
 if TYPE_CHECKING:
     from langgraph_reflect.checking.json_schema import JsonSchema
+
+Change = TypeVar("Change")
+_CHARACTERS_TO_TRY = 5_000_000
 
 
 class Schema:
@@ -54,7 +57,7 @@ class Schema:
         except Exception:  # a user's validator may raise anything
             return False
         return all(
-            pointer not in built or same(kind_of(leaf), leaf, built[pointer])
+            built.get(pointer, leaf) == leaf or same(kind_of(leaf), leaf, built[pointer])
             for pointer, leaf in leaves(record)
         )
 
@@ -102,16 +105,27 @@ class Schema:
 def patched(
     record: Record, values: Mapping[str, Any], schema: Schema | None
 ) -> tuple[Record, list[str]]:
-    """With the values that the schema allows, and their pointers.
+    """With the values that the schema allows, and their pointers."""
 
-    They are tried together first, since a rule may tie two fields to each other.
+    def applied(pointers: Sequence[str]) -> Any:
+        return record.patched({pointer: values[pointer] for pointer in pointers}).value
+
+    taken = accepted(list(values), applied, schema, len(record.text))
+    return record.patched({pointer: values[pointer] for pointer in taken}), taken
+
+
+def accepted(
+    changes: list[Change], applied: Callable[[list[Change]], Any], schema: Schema | None, size: int
+) -> list[Change]:
+    """The changes to a record of `size` characters that the schema allows.
+
+    They are tried together first, since a rule may tie two fields to each other. Each try reads
+    the whole record, so of a very long one only the first few are then tried one by one.
     """
-    whole = record.patched(values)
-    if schema is None or schema.accepts(whole.value):
-        return whole, list(values)
-    taken = []
-    for pointer, value in values.items():
-        if schema.accepts((changed := record.patched({pointer: value})).value):
-            record = changed
-            taken.append(pointer)
-    return record, taken
+    if schema is None or not changes or schema.accepts(applied(changes)):
+        return changes
+    taken: list[Change] = []
+    for change in changes[: 1 + _CHARACTERS_TO_TRY // size]:
+        if schema.accepts(applied([*taken, change])):
+            taken.append(change)
+    return taken

@@ -47,9 +47,8 @@ def record_claims(record: Any, skipped: Sequence[str], schema: Schema | None) ->
 
 def item_claim(of_list: Claim, pointer: str, item: Any) -> Claim:
     """That an item of that list has a printed row of its own."""
-    name = (
-        f"item {int(pointer.rpartition('/')[2]) + 1} of {of_list.statement.rpartition(' has ')[0]}"
-    )
+    list_name = of_list.statement.rpartition(" has ")[0]
+    name = f"item {int(pointer.rpartition('/')[2]) + 1} of {list_name}"
     statement, question = f"{name} is {_as_json(item)}", f"Is {name} printed?"
     return Claim(pointer, of_list.origin, pointer, statement, "item", item, question)
 

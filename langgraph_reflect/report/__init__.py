@@ -13,7 +13,7 @@ from langgraph_reflect.report.looks import LookRequest
 from langgraph_reflect.report.retrieval import Passage as Passage
 from langgraph_reflect.report.retrieval import Retrieval
 
-REPORT_VERSION = 2
+REPORT_VERSION = 3
 
 Status = Literal["confirmed", "revised", "unsure", "skipped", "error"]
 ConfidenceSource = Literal[ScoreSource, "calibration"]

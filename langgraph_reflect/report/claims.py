@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from operator import itemgetter
 from typing import Any, Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
 
-from langgraph_reflect.claims import Claim, Kind, Origin, spoken
+from langgraph_reflect.claims import OF_ROWS, Claim, Kind, Origin, spoken
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report.retrieval import Passage
 
@@ -24,7 +25,9 @@ PASSAGES = "passages"
 PERSON = "person"
 """A reviewer's name as a verifier."""
 CUT = ""
-"""The correction of a claim that was taken out of a text."""
+"""The correction of a claim that was taken out of a text, or of an item that left its list."""
+_MOST_REASONS = 10
+_CLAIMS_OWN = itemgetter(*(field.name for field in fields(Claim)))
 
 
 class Found(TypedDict):
@@ -47,6 +50,14 @@ class Found(TypedDict):
     """The knowledge base's passage that says so."""
 
 
+class Added(TypedDict):
+    """The item of a missing row, which has entered the record."""
+
+    index: int
+    """In the delivered list."""
+    value: Any
+
+
 class Checked(TypedDict):
     id: str
     origin: Origin
@@ -66,7 +77,11 @@ class Checked(TypedDict):
     regions: list[Region]
     evidence: list[Found]
     doubted: NotRequired[bool]
-    """Whether its confidence is low enough for a doubt, if a calibration has a threshold."""
+    """Whether its confidence is low enough for a doubt, if a calibration has a threshold.
+
+    Of a corrected list, whether rows are still in doubt."""
+    added: NotRequired[list[Added]]
+    """Only for a corrected list, whose `correction` is its new length."""
     text: NotRequired[str]
     """The context's sentence, if it and not the draft made the claim."""
 
@@ -89,10 +104,7 @@ def unchecked(claim: Claim) -> Checked:
 
 
 def claim_of(checked: Checked) -> Claim:
-    stored: Any = checked
-    return Claim(
-        **{field.name: stored[field.name] for field in fields(Claim) if field.name in stored}
-    )
+    return Claim(*_CLAIMS_OWN({"description": "", **checked}))
 
 
 def answering(
@@ -115,6 +127,17 @@ def is_settled(claim: Checked) -> bool:
     return claim["verdict"] == "supported" or claim["correction"] is not None
 
 
+def all_are_met(claims: Sequence[Checked]) -> bool:
+    """Whether they confirm an answer. In a tool's call, a list needs only nothing against it."""
+
+    def is_spared(claim: Checked) -> bool:
+        is_an_argument = claim["origin"] == "tool_call" and claim["kind"] in OF_ROWS
+        return is_an_argument and claim["verdict"] == "unsure" and not is_doubted(claim)
+
+    verdicts = {c["verdict"] for c in claims if c["origin"] != "context" and not is_spared(c)}
+    return verdicts == {"supported"}
+
+
 def is_reviewed(claim: Checked) -> bool:
     """Whether a person has decided it in a review, and not only typed its value."""
     return any(e["verifier"] == PERSON and e["note"] is None for e in claim["evidence"])
@@ -126,10 +149,10 @@ def is_disputed(evidence: Sequence[Found]) -> bool:
 
 def is_doubted(claim: Checked) -> bool:
     """Whether a person should see it. A false context is no fault of the answer's."""
-    if claim["origin"] == "context" or claim["correction"] is not None:
+    if claim["origin"] == "context" or any(e["verifier"] == PERSON for e in claim["evidence"]):
         return False
-    if any(each["verifier"] == PERSON for each in claim["evidence"]):
-        return False
+    if claim["correction"] is not None:
+        return claim["kind"] == "list" and claim.get("doubted", False)
     disputed = claim.get("doubted", is_disputed(claim["evidence"]))
     return claim["verdict"] == "rejected" or (claim["verdict"] == "unsure" and disputed)
 
@@ -138,6 +161,9 @@ def claim_in_words(claim: Checked) -> str:
     """What came of it."""
     if not claim["evidence"]:
         return "unchecked"
+    if is_corrected(claim) and claim["kind"] in OF_ROWS:
+        done = "removed" if claim["kind"] == "item" else f"corrected to {claim['correction']} items"
+        return f"{done}, and doubted" if is_doubted(claim) else done
     if is_corrected(claim):
         correction = claim["correction"]
         return (
@@ -164,4 +190,6 @@ def why_in_words(claim: Checked) -> str:
         else finding_in_words(each)
         for each in against or claim["evidence"]
     )
-    return "; ".join(dict.fromkeys(reasons))
+    told = list(dict.fromkeys(reasons))
+    more = [f"and {len(told) - _MOST_REASONS} more"] if told[_MOST_REASONS:] else []
+    return "; ".join([*told[:_MOST_REASONS], *more])

@@ -1,11 +1,12 @@
-"""The missing rows that the evidence on a list names."""
+"""The missing rows that the evidence on a list names, and where corrected lists move claims."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from langgraph_reflect.images.regions import Region
-from langgraph_reflect.report.claims import PERSON, Found
+from langgraph_reflect.report.claims import CUT, PERSON, Checked, Found
 
 NO_ITEM = "a printed row has no item"
 """How the note on a missing row begins, which tells one that could not be read from a surplus."""
@@ -42,6 +43,23 @@ def is_on_a_missing_row(finding: Found) -> bool:
     """Of a finding on a list. A person's gives the list's length, and no row."""
     names_one = finding["value"] is not None or (finding["note"] or "").startswith(NO_ITEM)
     return finding["supports"] is False and finding["verifier"] != PERSON and names_one
+
+
+def pointers_in_answer(claims: Sequence[Checked]) -> dict[str, str]:
+    """By id, each claim's pointer after rows were added or removed. A removed item has none."""
+    gone = {c["id"] for c in claims if c["kind"] == "item" and c["correction"] == CUT}
+    moved: dict[str, str] = {}
+    for claim in (c for c in claims if "added" in c):
+        taken = {row["index"] for row in claim["added"]}
+        free = (index for index in count() if index not in taken)
+        items = (f"{claim['id']}/{index}" for index in range(claim["value"]))
+        moved |= {item: str(next(free)) for item in items if item not in gone}
+
+    def now(pointer: str) -> str:
+        around, slash, step = pointer.rpartition("/")
+        return f"{now(around)}/{moved.get(pointer, step)}" if moved and slash else pointer
+
+    return {claim["id"]: now(claim["id"]) for claim in claims if claim["id"] not in gone}
 
 
 def _comparable(value: Any) -> Hashable:

@@ -47,7 +47,9 @@ def run_of(trace: Trace) -> Run:
         blocked=delivered.get("blocked", False),
         question=start.get("question") or "",
         answer=delivered["answer"],
-        doubts=[c["at"] if isinstance(c["at"], str) else f"({c['kind']})" for c in doubted],
+        doubts=[
+            c["at"] if c["at"] and isinstance(c["at"], str) else f"({c['kind']})" for c in doubted
+        ],
         usage=delivered["usage"],
     )
 

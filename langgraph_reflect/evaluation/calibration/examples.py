@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph_reflect.checking.looks import claim_in, findings_in
 from langgraph_reflect.checking.v1.rules import by_check
-from langgraph_reflect.claims import Claim, spoken
+from langgraph_reflect.claims import OF_ROWS, Claim, spoken
 from langgraph_reflect.evaluation.labelled import field_is_right, items_of
 from langgraph_reflect.evaluation.metrics import Metric, answers_row
 from langgraph_reflect.evaluation.questions import Row
@@ -35,7 +35,8 @@ class Example:
 
 
 def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
-    claims = [(claim_of(c), c["evidence"]) for c in report["claims"] if c["origin"] == "draft"]
+    weighed = (c for c in report["claims"] if c["origin"] == "draft" and c["kind"] not in OF_ROWS)
+    claims = [(claim_of(c), c["evidence"]) for c in weighed]
     if report["version"] == 1:  # its evidence is in its steps alone
         claims = [(claim_in(steps), findings_in(steps)) for steps in by_check(report["steps"])]
     for item in items_of(row, report):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.stored import Models
-from langgraph_reflect.claims import Claim
+from langgraph_reflect.claims import OF_ROWS, Claim
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.examples import Example
 from langgraph_reflect.evaluation.questions import Row
@@ -56,7 +56,8 @@ def _examples(start: dict[str, Any], trace: Trace) -> Iterator[Example]:
     labels = {each["claim"]: each["value"] for each in trace.of_type("claim_label")}
     # A page is known by its document, since one document's pages err together.
     row = Row(trace.id, images=tuple(Path(each[:64]) for each in start["images"]))
-    for checked in (each for each in trace.report["claims"] if each["id"] in labels):
+    labelled = (claim for claim in trace.report["claims"] if claim["id"] in labels)
+    for checked in (claim for claim in labelled if claim["kind"] not in OF_ROWS):
         claim, label = claim_of(checked), labels[checked["id"]]
         is_right = partial(_is_right, claim, label)
         yield Example(row, claim, checked["evidence"], is_right(claim.value), is_right)

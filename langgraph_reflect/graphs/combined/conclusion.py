@@ -1,8 +1,8 @@
 """From the claim graph's state to its report."""
 
-import math
 from collections.abc import Sequence
 
+from langgraph_reflect.checking.confidence import confidence_in_all
 from langgraph_reflect.checking.confine import confined
 from langgraph_reflect.checking.records import Record, leaves
 from langgraph_reflect.claims import POLAR, spoken
@@ -18,7 +18,7 @@ from langgraph_reflect.graphs.state import schema_of
 from langgraph_reflect.graphs.subgraphs import merged
 from langgraph_reflect.graphs.terminate import cause_of, mean_score
 from langgraph_reflect.report import Report, Status, carried_out, unchecked_report, with_claims
-from langgraph_reflect.report.claims import PASSAGES, TEXT, Checked, is_doubted
+from langgraph_reflect.report.claims import PASSAGES, TEXT, Checked, all_are_met, is_doubted
 
 _NAMED = 5
 _ENGLISH_ONLY = (
@@ -79,7 +79,7 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
         *(
             f'the picture contradicts "{c["statement"]}"'
             for c in claims
-            if c not in ours and c["verdict"] == "rejected"
+            if c["origin"] == "context" and c["verdict"] == "rejected"
         ),
         *(
             f"the verifier {each['verifier']} failed: {each['reason']}"
@@ -96,22 +96,21 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
         state["failures"],
     )
     report["method"], report["rounds"], report["steps"] = _methods(state), state["rounds"], steps
-    regions = {str(region): region for claim in claims for region in claim["regions"]}
+    regions = {
+        (r["image"], r["label"], r["score"], *r["box"]): r for c in claims for r in c["regions"]
+    }
     report["regions"] = list(regions.values())
     if retrieval := state["retrieval"]:
         report["retrieval"] = retrieval
         by_fact = (e["passage"] for c in ours for e in c["evidence"] if "passage" in e)
         used = by_fact if state["by_fact"] or not cited else product(retrieval, draft).passages
         report["passages"] = list({(p["entry"], p["text"]): p for p in used}.values())
-    chances = [each["confidence"] for each in ours if each["confidence"] is not None]
     decisive = any(each["decisive"] for claim in ours for each in claim["evidence"])
     # Beside a calibration's confidences, a mean of raw scores would pass for one.
     fitted = decider.calibration_for(state)
-    if ours and len(chances) == len(ours) and not decisive:
-        report["confidence"], report["confidence_source"] = (
-            round(math.prod(chances), 4),
-            "calibration",
-        )
+    is_fitted = not decisive and (fitted or decider.for_fields or not _has_a_list(ours))
+    if is_fitted and (chance := confidence_in_all(ours)) is not None:
+        report["confidence"], report["confidence_source"] = chance, "calibration"
     elif len(ours) == 1 and status in ("confirmed", "revised") and not fitted:
         says = normalize(spoken(ours[0]["value" if status == "confirmed" else "correction"]))
         views = [view for step in steps for view in step["evidence"] if view["says"] == says]
@@ -119,10 +118,14 @@ def _by_claims(decider: Decider, state: ClaimState) -> Report:
     return with_claims(report, claims)
 
 
+def _has_a_list(claims: Sequence[Checked]) -> bool:
+    return any(claim["kind"] == "list" for claim in claims)
+
+
 def _status(state: ClaimState, ours: Sequence[Checked], changed: bool) -> Status:
     if changed:
         return "revised"
-    if ours and all(claim["verdict"] == "supported" for claim in ours):
+    if all_are_met(ours):
         return "unsure" if has_unlisted_claims(state) else "confirmed"
     if state["stop"] and state["stop"]["kind"] == "error" and not state["earlier"]:
         return "error"
@@ -147,7 +150,13 @@ def _reasons(decider: Decider, state: ClaimState, ours: Sequence[Checked]) -> li
         supported = sum(claim["verdict"] == "supported" for claim in ours)
         reasons.append(f"{supported} of {len(ours)} claims are supported")
         corrected = [claim for claim in ours if claim["correction"] is not None]
-        for verb, listed in ("changed", corrected), ("doubted", [*filter(is_doubted, ours)]):
+        lists = (c for c in ours if c["kind"] == "list" and c["origin"] == "draft")
+        untold = [c for c in lists if c["verdict"] == "unsure" and not is_doubted(c)]
+        for verb, listed in (
+            ("changed", corrected),
+            ("doubted", [*filter(is_doubted, ours)]),
+            ("nothing showed that no row is missing from", untold),
+        ):
             reasons += [f"{verb} {_names(listed)}"] if listed else []
     is_prose = state["looker"] != "capable" and any(isinstance(c["at"], list) for c in ours)
     if is_prose and not is_english(f"{state['asked']} {state['case']['draft']}"):
@@ -182,7 +191,7 @@ def _reason_for(decider: Decider, state: ClaimState, claim: Checked) -> str | No
 def _names(claims: Sequence[Checked]) -> str:
     def name(claim: Checked) -> str:
         words = claim["statement"] if claim["kind"] in POLAR else str(claim["answer"])
-        return claim["at"] if isinstance(claim["at"], str) else repr(words[:40])
+        return (claim["at"] or "the list") if isinstance(claim["at"], str) else repr(words[:40])
 
     names = list(dict.fromkeys(map(name, claims)))
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""

@@ -1,13 +1,20 @@
 """`decide`: gather each claim's evidence, and apply the rule."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from langgraph_reflect.checking.calibration import Calibration, same_model
-from langgraph_reflect.checking.decide import Decision, decide, decide_on_print, for_an_argument
+from langgraph_reflect.checking.decide import (
+    Decision,
+    decide,
+    decide_on_print,
+    for_an_argument,
+    in_a_list,
+)
 from langgraph_reflect.checking.looks import OBJECTS, findings_in
-from langgraph_reflect.checking.records import Record, parts_of
+from langgraph_reflect.checking.records import Record, outwards, parts_of
 from langgraph_reflect.checking.seen import as_far_as_seen
 from langgraph_reflect.checking.split import item_claim
 from langgraph_reflect.claims import OF_ROWS, Claim
@@ -26,10 +33,13 @@ from langgraph_reflect.report.claims import (
     Found,
     claim_of,
     found,
+    is_disputed,
     unchecked,
 )
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.verifiers.geometry import GEOMETRY
+
+_WEIGHED = itemgetter("verifier", "view", "supports", "score", "decisive")
 
 
 @dataclass(frozen=True)
@@ -72,33 +82,38 @@ class Decider:
         return fitted if fitted and fitted.is_for(state["case"]["drafted_by"]) else None
 
     def decide(self, state: ClaimState) -> Update:
-        filed, looks = defaultdict(list), {}
+        filed, looks = defaultdict(list), dict[str, list[Step]]()
         for each in state["findings"]:
             filed[each["claim"]].append(each["finding"])
         listed = _with_items(state, filed)
-        for claim in listed:
-            steps = steps_for(claim, state) if state["looker"] == "small" and state["steps"] else []
+        has_steps = state["looker"] == "small" and bool(state["steps"])
+        for claim in listed if has_steps or state["retrieval"] else ():
+            looks[claim["id"]] = steps = steps_for(claim, state) if has_steps else []
             filed[claim["id"]] += [*findings_in(steps), *_from_passages(claim, state)]
-            looks[claim["id"]] = steps
         counted = as_far_as_seen(listed, filed)
         claims, still_open, reasons = [], [], dict(state["reasons"])
+        lists = {claim["id"] for claim in listed if claim["kind"] == "list"}
+        known: dict[Hashable, Decision] = {}
         for claim in listed:
-            steps, evidence = looks[claim["id"]], counted[claim["id"]]
-            decision = self._decision(state, claim_of(claim), evidence)
+            steps, evidence = looks.get(claim["id"], []), counted[claim["id"]]
+            # The cells of a table share a few cases, and weighing one costs more than all the rest.
+            if not (decision := known.get(case := _case_of(claim, evidence))):
+                decision = self._decision(state, claim_of(claim), evidence)
+                if case:
+                    known[case] = decision
+            if decision.value is not None and not lists.isdisjoint(outwards(claim["id"])):
+                decision = in_a_list(claim_of(claim), decision, evidence)
             is_cited = any(each["verifier"] == PASSAGES for each in evidence)
             confidence = None if is_cited else decision.confidence
-            threshold = {} if decision.doubted is None else {"doubted": decision.doubted}
-            claims.append(
-                {
-                    **{key: value for key, value in claim.items() if key != "doubted"},
-                    **threshold,
-                    "verdict": decision.verdict,
-                    "correction": decision.value,
-                    "confidence": confidence and round(confidence, 4),
-                    "regions": _regions(claim, state, steps, evidence, decision),
-                    "evidence": evidence,
-                }
-            )
+            decided = claim.copy()
+            decided.pop("doubted", None)
+            if decision.doubted is not None:
+                decided["doubted"] = decision.doubted
+            decided["verdict"], decided["correction"] = decision.verdict, decision.value
+            decided["confidence"] = confidence and round(confidence, 4)
+            decided["regions"] = _regions(claim, state, steps, evidence, decision)
+            decided["evidence"] = evidence
+            claims.append(decided)
             if evidence:
                 reasons[claim["id"]] = decision.reason
             if not decision.settled:
@@ -130,6 +145,13 @@ class Decider:
         return (
             by_tools if by_tools.verdict == "rejected" else Decision("unsure", reason, None, True)
         )
+
+
+def _case_of(claim: Checked, evidence: Sequence[Found]) -> Hashable:
+    """All that the decision on an undisputed field depends on. None for any other claim."""
+    if not isinstance(claim["at"], str) or is_disputed(evidence):
+        return None
+    return claim["kind"], claim["origin"], claim["value"] is True, *map(_WEIGHED, evidence)
 
 
 def _with_items(state: ClaimState, with_findings: Collection[str]) -> list[Checked]:

@@ -12,6 +12,7 @@ from langgraph_reflect.checking.calibration import same_model
 from langgraph_reflect.checking.changes import Change, Span
 from langgraph_reflect.checking.records import Record
 from langgraph_reflect.checking.rewrite import by_passage, needs_rewording, rewritten
+from langgraph_reflect.checking.rows import with_rows_corrected
 from langgraph_reflect.checking.schema import patched
 from langgraph_reflect.claims import POLAR, spoken
 from langgraph_reflect.english.statements import sentence_spans
@@ -53,11 +54,12 @@ class Reviser:
     prompts: Prompts
 
     def revise(self, state: ClaimState, meter: Meter) -> Update:
-        draft = state["case"]["draft"]
+        case, schema = state["case"], schema_of(state)
+        draft = case["draft"]
         if record := Record.within(draft):
             fields = [claim for claim in rejected(state) if isinstance(claim["at"], str)]
             values = {c["id"]: v for c in fields if (v := _for_field(c)) is not None}
-            changed, taken = patched(record, values, schema_of(state))
+            changed, taken = patched(record, values, schema)
             text, made = changed.text, {pointer: values[pointer] for pointer in taken}
         else:
             changes = [change for each in rejected(state) if (change := self._change(each, state))]
@@ -68,7 +70,11 @@ class Reviser:
                 if isinstance(at := each["at"], list) and draft[slice(*at)] not in text:
                     made.setdefault(each["id"], CUT)
         claims = [_as_delivered(claim, made) for claim in state["claims"]]
-        return {"claims": claims, "first_draft": draft, "case": {**state["case"], "draft": text}}
+        if record:
+            pages = case.get("pages", case["images"])
+            changed, claims = with_rows_corrected(changed, claims, pages, schema)
+            text = changed.text
+        return {"claims": claims, "first_draft": draft, "case": {**case, "draft": text}}
 
     def _change(self, checked: Checked, state: ClaimState) -> Change | None:
         claim, value, case = claim_of(checked), checked["correction"], state["case"]

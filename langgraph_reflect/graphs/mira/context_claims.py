@@ -47,7 +47,7 @@ def statements_of(case: Case) -> tuple[str, list[str], bool]:
     """The bare question, the context's sentences, and whether any bears on question or draft."""
     asked, stated = divide(case["question"])
     every = [*stated, *(s for text in case["context"] for s in sentences(text))][:_MOST_READ]
-    bearing = bearing_on(every, f"{asked} {case['draft']}")
+    bearing = bearing_on(every, f"{asked} {case['draft']}") if every else []
     return asked, list(dict.fromkeys([*bearing, *every]))[:_MOST_STATEMENTS], bool(bearing)
 
 

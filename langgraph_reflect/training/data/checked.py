@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from langgraph_reflect.evaluation.metrics import is_right
 from langgraph_reflect.images.store import ImageStore
-from langgraph_reflect.report.claims import is_corrected
+from langgraph_reflect.report.claims import is_corrected, is_settled
 from langgraph_reflect.traces import Label, Trace, label_of
 from langgraph_reflect.training.data.examples import Made, example, made
 from langgraph_reflect.training.data.lessons import Lesson
@@ -20,7 +20,7 @@ def checkers_label(trace: Trace, least: float) -> Label | str:
     if "call" in report:
         return "it is a tool call"
     claims = [each for each in report["claims"] if each["origin"] == "draft"]
-    if not claims or not all(c["verdict"] == "supported" or is_corrected(c) for c in claims):
+    if not claims or report["doubts"] or not all(map(is_settled, claims)):
         return "the check did not settle every claim"
     if None in (confidences := [each["confidence"] for each in claims]):
         return "a claim has no confidence: use a preset or a calibration"
