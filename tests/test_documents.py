@@ -93,7 +93,7 @@ def test_an_attachment_that_cannot_be_read_is_not_replaced_by_an_earlier_one(blo
     [
         (pdf(RECEIPT, trailer=LOCK), "the PDF is locked"),
         (DATA[:300], "the PDF is truncated or damaged"),
-        (pdf(*[["x"]] * 201), "over the limit of 200 pages"),
+        (pdf(*[["x"]] * 1001), "over the limit of 1,000 pages"),
     ],
     ids=range(3),
 )

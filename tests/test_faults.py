@@ -161,6 +161,11 @@ def test_each_limit_under_a_cap_on_memory_and_time():
     assert "limit of 50 MB" in said.pop("heavy")
     assert "limit of 16" in said.pop("17 pictures")
     assert "limit of 100,000" in said.pop("100,001 characters")
+    assert "limit of 100,000 values" in said.pop("100,001 values")
+    assert "limit of 100,000 values" in said.pop("100,001 empty lists")
+    assert "limit of 32 levels" in said.pop("33 levels")
+    assert "limit of 1,000 pages" in said.pop("1,001 pages")
+    assert {said[name] for name in ("100,000 values", "32 levels", "1,000 pages")} == {"confirmed"}
     assert set(said.values()) <= {"confirmed", "revised", "unsure"}, said
 
 

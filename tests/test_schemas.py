@@ -133,7 +133,7 @@ def test_a_union_is_described_by_the_option_that_the_record_took():
     schema = Schema(list[Debit | Credit])
     record = [{"kind": "credit", "amount": 1}, {"kind": "debit", "amount": 2}]
     described = [claim.description for claim in record_claims(record, ["/*/kind"], schema)]
-    assert described == ["Paid in", "Paid out"]
+    assert described == ["", "Paid in", "Paid out"]
     assert [node.get("default") for node in schema.nodes_at("/0/amount")] == [None, 0]
     assert schema.nodes_at("/0/other") == []
 
@@ -147,5 +147,6 @@ def test_digits_are_an_index_only_in_a_list():
     claims = record_claims({"revenue": {"2023": 5}, "rows": [7]}, [], None)
     assert [claim.question for claim in claims] == [
         'What is the value of "2023" of "revenue"?',
+        'How many items has "rows"?',
         'What is the value of item 1 of "rows"?',
     ]

@@ -181,7 +181,7 @@ async def test_a_verifier_may_be_async():
         loops.append(asyncio.get_running_loop())
         yield Finding(claims[0].id, True)
 
-    assert (await acheck(scene(), [1], verifiers=[verify]))["status"] == "confirmed"
+    assert (await acheck(scene(), {"total": 1}, verifiers=[verify]))["status"] == "confirmed"
     assert loops == [asyncio.get_running_loop()]
     assert (await asyncio.to_thread(total, verify))["status"] == "confirmed"
 
@@ -233,8 +233,8 @@ def nested(levels):
         ({"a": float("nan")}, {}, "no JSON value but nan"),
         ({1: 2}, {}, "the key 1 is not text"),
         (b"text", {}, "no JSON value but bytes"),
-        ([0] * 5001, {}, "limit of 5,000"),
-        (str([0] * 5001), {}, "limit of 5,000"),
+        ([0] * 100_001, {}, "limit of 100,000"),
+        (str([0] * 100_001), {}, "limit of 100,000"),
         (nested(33), {}, "limit of 32 levels"),
         ("[" * 100_000 + "]" * 100_000, {}, "limit of 32 levels"),
         (

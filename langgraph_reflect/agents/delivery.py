@@ -11,6 +11,7 @@ from langgraph_reflect.agents.checker import Compiled
 from langgraph_reflect.agents.decisions import Reviewed
 from langgraph_reflect.agents.review import Review, reviewed, wants_review
 from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import InputError, describe, logger
 from langgraph_reflect.graphs.meter import as_traces
 from langgraph_reflect.graphs.terminate import traces_of
@@ -61,7 +62,10 @@ class Delivery:
         settled = outcome.report
 
         def label(traces: TraceStore, trace_id: str) -> None:
-            traces.label_claims(trace_id, outcome.values)
+            # A list's length does not say which rows are right.
+            of_rows = {claim["id"] for claim in report["claims"] if claim["kind"] in OF_ROWS}
+            values = {id: value for id, value in outcome.values.items() if id not in of_rows}
+            traces.label_claims(trace_id, values)
             # Turning down a revision does not say that the draft is right.
             is_whole = self.review is True or not settled["doubts"]
             if outcome.is_accepted and is_whole and "call" not in report:

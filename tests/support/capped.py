@@ -2,13 +2,17 @@
 
 import json
 import resource
+from functools import reduce
 from pathlib import Path
 
 from PIL import Image
 
-from langgraph_reflect import InputError, create_reflect, image_message
+from langgraph_reflect import InputError, check, create_reflect, image_message
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.testing import ScriptedModel
+from langgraph_reflect.verifiers import Finding
 from tests.support.fakes import scene
+from tests.support.pages import pdf
 
 resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**29, 3 * 2**29))
 resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
@@ -34,6 +38,31 @@ CASES = {
     "100,001 characters": ("dot.png", "?" * 100_001),
 }
 
+RECORDS = {
+    "100,000 values": (pdf(["x"]), [dict.fromkeys("abcde", n) for n in range(20_000)]),
+    "32 levels": ("dot.png", reduce(lambda inner, _: [inner], range(32), 1)),
+    "1,000 pages": (pdf(*[["x"]] * 1000), [1]),
+    "100,001 values": ("dot.png", [0] * 100_001),
+    "100,001 empty lists": ("dot.png", [[]] * 100_001),
+    "33 levels": ("dot.png", reduce(lambda inner, _: [inner], range(33), 1)),
+    "1,001 pages": (pdf(*[["x"]] * 1001), [1]),
+}
+
+
+def on_the_last_page(claims, scene):
+    region = scene.pictures[-1].region("value", Box(0, 0, 1, 1))
+    return (Finding(claim.id, True, region=region) for claim in claims)
+
+
+on_the_last_page.checks_lists = True
+
+
+def outcome_of_record(file, record):
+    try:
+        return check(file, record, verifiers=[on_the_last_page])["status"]
+    except InputError as error:
+        return str(error)
+
 
 def outcome(images, question):
     graph = create_reflect(ScriptedModel(lambda _: "Yes."), critic="small", max_calls=99).compile()
@@ -44,4 +73,5 @@ def outcome(images, question):
         return str(error)
 
 
-print(json.dumps({name: outcome(*case) for name, case in CASES.items()}))
+outcomes = {name: outcome(*case) for name, case in CASES.items()}
+print(json.dumps(outcomes | {name: outcome_of_record(*case) for name, case in RECORDS.items()}))
