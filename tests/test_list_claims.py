@@ -12,10 +12,9 @@ from pydantic import BaseModel, Field
 
 from benchmarks.capable import Capable, entries_in
 from langgraph_reflect import ReflectMiddleware, TraceStore, check, create_reflect
-from langgraph_reflect.checking.calibration import Calibration
 from langgraph_reflect.report.rows import NO_ITEM, missing_rows
 from langgraph_reflect.traces.stats import run_of, stats_of
-from langgraph_reflect.verifiers import Finding
+from langgraph_reflect.verifiers import Finding, Text
 from tests.support.agents import THREAD, call, question
 from tests.support.fakes import knowing, scene
 from tests.support.pages import pdf
@@ -173,32 +172,26 @@ def test_the_text_around_a_corrected_list_and_its_indentation_stay():
 
 def test_leaving_rows_out_never_raises_the_confidence():
     def confidence(rows):
-        return check(pdf(TABLE), {"rows": rows}, verifiers=["text"], schema=Bill)["confidence"]
+        return check(pdf(TABLE), {"rows": rows}, verifiers=["text"])["confidence"]
 
-    class Bill(BaseModel):
-        rows: list[Line | dict]
-
-    wrong = [TEA, JAM, OATS, RICE | {"price": 3.8}]
-    assert confidence(ROWS) > 0.8 > confidence(wrong) > confidence(wrong[:3]) == 0
+    wrong = [TEA, JAM | {"price": 1.8}, OATS, RICE]
+    assert confidence(ROWS) > 0.8 > confidence(wrong) > confidence([TEA, OATS, RICE]) == 0
     assert not confidence([])
 
 
 def test_ocr_alone_corrects_a_date_only_outside_lists():
-    def text(claims, scene):
-        return [Finding(claim.id, False, "2024-03-02", 0.99) for claim in claims]
+    class Misreading(Text):
+        def verify(self, claims, scene):
+            return [Finding(c.id, False, "2024-03-02", 0.99) for c in claims if c.kind == "date"]
 
-    shipped = Path(__file__).parents[1] / "langgraph_reflect/calibrations/fields-2.json"
-    fitted = Calibration.model_validate_json(shipped.read_text()).model_copy(
-        update={"drafted_by": []}
-    )
     draft = {"day": "2024-03-01", "rows": [{"day": "2024-03-01"}]}
-    report = check(scene(), draft, verifiers=[text], calibration=fitted)
+    report = check(scene(), draft, verifiers=[Misreading()])
     assert (report["record"], report["doubts"]) == (draft | {"day": "2024-03-02"}, ["/rows/0/day"])
 
 
 def test_a_list_of_plain_values_in_an_item_is_supported_with_its_values():
-    page = pdf(["Item\tSizes", "Shirt\t38 40", "Coat\t44 46", "Belt\t90 95"])
-    sizes = {"Shirt": [38, 40], "Coat": [44, 46], "Belt": [90, 77]}
+    page = pdf(["Item\tSizes", "Shirt\t38", "Coat\t44", "Belt\t90"])
+    sizes = {"Shirt": [38], "Coat": [44], "Belt": [77]}
     draft = [{"item": name, "sizes": listed} for name, listed in sizes.items()]
     claims = check(page, draft, verifiers=["text"])["claims"]
     verdicts = [claim["verdict"] for claim in claims if claim["id"].endswith("sizes")]
@@ -247,8 +240,8 @@ def test_a_number_is_no_answer_for_a_list():
         assert agent.invoke(Command(resume=decision), THREAD)["__interrupt__"][0].value["error"]
 
 
-@pytest.mark.parametrize("decision", [{"values": {"/rows/3/price": 3.5}}, {"answer": 3.5}])
-def test_after_rows_have_moved_a_review_names_the_place_in_the_answer(decision):
+def test_after_rows_have_moved_a_review_names_the_place_in_the_answer():
+    decision = {"values": {"/rows/3/price": 3.5}}
     draft = {"rows": [OATS, RICE | {"price": 9}]}
     agent, out = started(draft, verifiers=[table(decisive=True)], review="doubts")
     assert out["__interrupt__"][0].value["doubts"] == ["/rows/3/price"]

@@ -219,7 +219,7 @@ def test_skipped_fields_make_no_claim():
     }
     skipped = ["/a~1b", "/items/*/kind", "/meta", "/tip/amount"]
     report = check(scene(), draft, verifiers=[SURE], skip_fields=skipped)
-    assert [each["at"] for each in report["claims"]] == ["/items/0/n", "/items/1/n"]
+    assert [each["at"] for each in report["claims"]] == ["/items", "/items/0/n", "/items/1/n"]
 
 
 def nested(levels):

@@ -183,7 +183,7 @@ def _as_values(report: Report, given: Mapping[str, Any], asked: Sequence[Checked
     is_a_value = isinstance(answer, int | float) or (
         isinstance(answer, str) and is_for_text and not Record.within(answer)
     )
-    return {pointers_in_answer(report["claims"])[asked[0]["id"]]: answer} if is_a_value else None
+    return {asked[0]["id"]: answer} if is_a_value else None
 
 
 def _with_values(report: Report, values: Mapping[str, Any], schema: Schema | None) -> Reviewed:

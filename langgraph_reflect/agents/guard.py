@@ -15,6 +15,7 @@ from langgraph_reflect.agents.attachments import Attached, pictures_to_try, show
 from langgraph_reflect.agents.decisions import delivered, settled
 from langgraph_reflect.agents.deeds import true_to_a_person, values_in
 from langgraph_reflect.agents.delivery import Delivery
+from langgraph_reflect.agents.doubts import disputed_in, doubt_in_words, doubted_in, read_instead
 from langgraph_reflect.agents.tool import is_our_own
 from langgraph_reflect.agents.typed import Argument, is_typed
 from langgraph_reflect.checking.confine import with_answer
@@ -33,13 +34,10 @@ from langgraph_reflect.report.claims import (
     TEXT,
     Checked,
     found,
-    is_disputed,
     is_reviewed,
     is_settled,
     unchecked,
-    why_in_words,
 )
-from langgraph_reflect.report.rows import missing_rows
 
 GuardLike = bool | str | BaseTool | Iterable[str | BaseTool]
 OnFailure = Literal["block", "run"]
@@ -47,7 +45,6 @@ Check = Callable[[Sequence[BaseMessage], str, str], Report]
 """Of a conversation, a call's arguments as JSON, and the tool's name."""
 
 _GUARD = "guard"
-_MOST_ROWS = 50
 _UNSUPPORTED = (
     "no picture supports it, and the user has not typed it. If it is never printed, it belongs in "
     "skip_fields"
@@ -148,7 +145,7 @@ class Guard:
                 for call, report in zip(calls, reports, strict=True)
             ]
         # A disputed call pauses before one that only lacks support.
-        order = sorted(range(len(calls)), key=lambda n: not _disputed(reports[n]))
+        order = sorted(range(len(calls)), key=lambda n: not disputed_in(reports[n]))
         reviewed = {n: self._reviewed(reports[n], calls[n]) for n in order}
         return [self.ruling(reviewed[n], proposed.call) for n, proposed in enumerate(calls)]
 
@@ -167,9 +164,11 @@ class Guard:
         report = ruling["report"]
         if self.delivery.shadow or not report["call"]["blocked"]:
             return None
-        if _has_failed(report) and not _disputed(report):
+        if _has_failed(report) and not disputed_in(report):
             return self.prompts.call_unchecked.format(reason=report["reason"])
-        return self.prompts.call_doubted.format(doubts="\n".join(map(_in_words, _doubted(report))))
+        return self.prompts.call_doubted.format(
+            doubts="\n".join(map(doubt_in_words, doubted_in(report)))
+        )
 
     def _checked(
         self, proposed: Proposed, thread: Thread, pictures: Sequence[ImageSource], check: Check
@@ -191,9 +190,8 @@ class Guard:
         if claims and not report["claims"]:
             report = {**report, "claims": claims, "cause": report["cause"] or "no_image"}
         report = {**with_answer(report, report["answer"]), "call": _call(call, False)}
-        approved = dict(thread.approved).get(
-            fingerprint(call["name"], self.compared(record), thread), ()
-        )
+        same_call = fingerprint(call["name"], self.compared(record), thread)
+        approved = set(dict(thread.approved).get(same_call, ()))
 
         def is_the_users(claim: Checked) -> bool:
             return claim["id"] in approved or _is_typed(claim, report, thread)
@@ -231,7 +229,7 @@ class Guard:
         # To approve a correction is not to have looked at the rest.
         if not (is_accepted and self.delivery.review == "doubts" and report["doubts"]):
             return report
-        rest = {c["id"]: delivered(c) for c in _doubted(report)}
+        rest = {c["id"]: delivered(c) for c in doubted_in(report)}
         return settled(report, rest, "the rest was approved")
 
 
@@ -283,18 +281,9 @@ def _has_failed(report: Report) -> bool:
     return bool(report["failures"] or (report["cause"] and not is_by_choice))
 
 
-def _doubted(report: Report) -> list[Checked]:
-    doubts = set(report["doubts"])
-    return [claim for claim in report["claims"] if claim["id"] in doubts]
-
-
-def _disputed(report: Report) -> list[Checked]:
-    return [claim for claim in _doubted(report) if is_disputed(claim["evidence"])]
-
-
 def _may_be_elsewhere(report: Report) -> bool:
     """Whether the call is doubted, and these pictures have nothing to say of its figures."""
-    is_contradicted = any(_read_instead(claim) is not None for claim in _disputed(report))
+    is_contradicted = any(read_instead(claim) is not None for claim in disputed_in(report))
     is_of_these = any(
         claim["verdict"] == "supported" and is_exact(claim["id"], claim["value"])
         for claim in report["claims"]
@@ -303,24 +292,3 @@ def _may_be_elsewhere(report: Report) -> bool:
         and claim["evidence"][-1]["verifier"] != PERSON
     )
     return bool(report["doubts"]) and not (is_contradicted or is_of_these or _has_failed(report))
-
-
-def _read_instead(claim: Checked) -> Any:
-    """A missing row is no other value for a list, which may be of another picture's table."""
-    if claim["kind"] in OF_ROWS:
-        return None
-    read = (finding["value"] for finding in claim["evidence"] if finding["supports"] is False)
-    return next((value for value in read if value is not None), None)
-
-
-def _in_words(claim: Checked) -> str:
-    doubt = {
-        "argument": claim["id"],
-        "given": claim["value"],
-        "read": _read_instead(claim),
-        "why": why_in_words(claim),
-    }
-    if claim["kind"] == "list":
-        doubt["given"] = claim["statement"]
-        doubt["missing_rows"] = [row.item for row in missing_rows(claim["evidence"])[:_MOST_ROWS]]
-    return json.dumps(doubt, ensure_ascii=False)

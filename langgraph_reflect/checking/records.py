@@ -219,7 +219,14 @@ def fields_of(record: Any, skipped: Sequence[str]) -> list[tuple[str, Any]]:
     for pattern in skipped:
         _require_named(record, pattern, "skip_fields")
     is_skipped = matcher_for(skipped)
-    kept = [(pointer, value) for pointer, value in fields if not is_skipped(pointer)]
+    # A null object stands for the fields that it would have had, if a pattern names it.
+    holders = (at for pattern in skipped for at in outwards(pattern) if not at.endswith("/*"))
+    is_a_holder = _expression_for([*filter(None, holders)]).fullmatch
+    kept = [
+        (pointer, value)
+        for pointer, value in fields
+        if not (is_skipped(pointer) or (value is None and is_a_holder(pointer)))
+    ]
     ends = (pointer for pointer, value in kept if not (isinstance(value, list) and value))
     holding = {around for pointer in ends for around in outwards(pointer)}
     return [
@@ -231,11 +238,15 @@ def fields_of(record: Any, skipped: Sequence[str]) -> list[tuple[str, Any]]:
 
 def matcher_for(patterns: Sequence[str]) -> Callable[[str], Any]:
     """A test of whether a pointer is at or under one of these, in which `*` is any key or item."""
+    return re.compile(rf"(?:{_expression_for(patterns).pattern})(?:/|\Z)").match
+
+
+def _expression_for(patterns: Sequence[str]) -> re.Pattern[str]:
     options = (
         "/".join("[^/]*" if step == "*" else re.escape(step) for step in pattern.split("/"))
         for pattern in patterns
     )
-    return re.compile(rf"(?:{'|'.join(options) if patterns else '(?!)'})(?:/|\Z)").match
+    return re.compile("|".join(options) if patterns else "(?!)")
 
 
 def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:
