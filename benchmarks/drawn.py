@@ -37,15 +37,17 @@ RECORD = {
 }
 
 
-def text_of(rows: Sequence[str], *, visible: bool = True) -> str:
-    """A page's content. A tab goes on to the column of amounts."""
+def text_of(
+    rows: Sequence[str], *, visible: bool = True, columns: Sequence[int] = (), size: int = 12
+) -> str:
+    """A page's content. A tab goes on to the next of the `columns`, or to that of amounts."""
     cells = (
-        f"1 0 0 1 {_LEFT + _COLUMN * column} {_HEIGHT - _TOP - _ROW * number} Tm "
-        f"<{cell.encode('cp1252').hex()}> Tj"
+        f"1 0 0 1 {columns[column] if columns else _LEFT + _COLUMN * column} "
+        f"{_HEIGHT - _TOP - _ROW * number} Tm <{cell.encode('cp1252').hex()}> Tj"
         for number, row in enumerate(rows)
         for column, cell in enumerate(row.split("\t"))
     )
-    return f"BT /F 12 Tf {0 if visible else 3} Tr {' '.join(cells)} ET"
+    return f"BT /F {size} Tf {0 if visible else 3} Tr {' '.join(cells)} ET"
 
 
 def pdf_of(*pages: str, more: str = "", trailer: str = "") -> bytes:

@@ -113,3 +113,5 @@ def test_the_documents_benchmarks_run(capsys):
     run("records", "q.jsonl")
     run("long_pdf", "--pages", 2)
     assert re.search(r"times as long.*\n.*text layer.*\nscanned", capsys.readouterr().out)
+    run("long_table", "--rows", 5, 50)
+    assert re.search(r"50 rows.*0 doubts.*\n.*times as long", capsys.readouterr().out)

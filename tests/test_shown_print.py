@@ -18,7 +18,7 @@ ARABIC = dict(zip("ABCDEFGHI", "ابتثجحخدذ", strict=True))
 
 
 def at(x, y, text, font="F", size=12):
-    return f"BT /{font} {size} Tf {x} {y} Td ({text}) Tj ET "
+    return f" BT /{font} {size} Tf {x} {y} Td ({text}) Tj ET "
 
 
 def sheet_of(file):
@@ -93,7 +93,9 @@ def test_what_lies_on_top_is_what_is_read(content, shown):
 
 def test_a_picture_over_an_amount_hides_it():
     patch = "q 60 296 62 14 re W n 420 0 0 81 24 262 cm /A Do Q"
-    file = file_of((f"{HEAD} {at(28, 300, 'Total 999.00')} {patch}", ""), objects=[picture("417.40")])
+    file = file_of(
+        (f"{HEAD} {at(28, 300, 'Total 999.00')} {patch}", ""), objects=[picture("417.40")]
+    )
     assert outcome(file, {"total": 999}) == "doubted"
 
 

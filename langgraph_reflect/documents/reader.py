@@ -9,10 +9,11 @@ from langgraph_reflect.cache import ByteCache, cached_property, shared
 from langgraph_reflect.documents.engines import Engine, OurEngine, OwnEngine, bytes_of
 from langgraph_reflect.documents.index import Index
 from langgraph_reflect.documents.lines import Line, folded
+from langgraph_reflect.documents.overlaps import beyond
 from langgraph_reflect.documents.own import WordReader
 from langgraph_reflect.documents.printed import Contents
 from langgraph_reflect.documents.sheet import Sheet, Span
-from langgraph_reflect.documents.shown import Learnt, Sight, beyond, shown_lines
+from langgraph_reflect.documents.shown import Learnt, Sight, shown_lines
 from langgraph_reflect.documents.unread import Unread, unread_print
 from langgraph_reflect.images.document import PDF, Page, likeliest_first
 from langgraph_reflect.images.picture import Picture

@@ -6,9 +6,8 @@ which a shape is not recognised, and what it confirms is recognised from then on
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from langgraph_reflect.documents.glyphs import (
 )
 from langgraph_reflect.documents.layer import Runs, around, upright
 from langgraph_reflect.documents.lines import Line, Point, folded
+from langgraph_reflect.documents.overlaps import beyond, times_inside
 from langgraph_reflect.documents.sheet import Sheet
 from langgraph_reflect.images.characters import SLANTED, UNKNOWN, Characters
 from langgraph_reflect.values.characters import PlainLine
@@ -120,7 +120,8 @@ class _Words:
                 return [], True
         legible = (line for line in read if line.confidence >= _LEGIBLE and not is_false)
         lines = [*self._runs.lines(self._are_kept)]
-        return [*lines, *beyond([*legible], lines)], is_false
+        more = [*beyond([*legible], lines)]
+        return [*beyond(lines, more), *more], is_false
 
     def _doubted(self) -> Any:
         return self._is_misshapen | self._is_rare | self._is_odd
@@ -196,7 +197,7 @@ class _Words:
         glyphs, starts_a_line = self._runs.characters.glyphs, self._runs.starts_a_line
         lines = around(glyphs, np.flatnonzero(starts_a_line))
         boxes = np.vstack([lines, self._sight.covers()])
-        return _times_inside((glyphs[:, :2] + glyphs[:, 2:]) / 2, boxes) > 1
+        return times_inside((glyphs[:, :2] + glyphs[:, 2:]) / 2, boxes) > 1
 
     def _corners(self, word: int) -> list[Point]:
         start, (left, top, right, bottom) = self._starts[word], self._boxes[word]
@@ -206,30 +207,6 @@ class _Words:
         return self._runs.corners(
             start, (left - before, top - above, right + after, bottom + above)
         )
-
-
-def beyond(lines: Sequence[Line], known: Sequence[Line]) -> Iterator[Line]:
-    """The lines, without those of their words that lie where a known line does."""
-    boxes = np.array([line.extent for line in known]).reshape(-1, 4)
-    for line in lines:
-        points = np.array([line.point_of(at) for at in range(len(line.text))]).reshape(-1, 2)
-        is_known = _times_inside(points, boxes) > 0
-        taken = (
-            w.span()
-            for w in re.finditer(r"\S+", line.text)
-            if is_known[slice(*w.span())].mean() > 0.5
-        )
-        for (_, start), (end, _) in pairwise([(0, 0), *taken, (len(line.text), 0)]):
-            if rest := re.compile(r"\S(?:.*\S)?").search(line.text, start, end):
-                yield line.part(*rest.span())
-
-
-def _times_inside(points: Any, boxes: Any) -> Any:
-    counts = np.zeros(len(points), int)
-    for some in np.array_split(boxes, len(boxes) // 256 + 1):
-        (xs, ys), (x1, y1, x2, y2) = points.T[:, :, None], some.T
-        counts += ((x1 <= xs) & (xs <= x2) & (y1 <= ys) & (ys <= y2)).sum(1)
-    return counts
 
 
 def _plain(character: str) -> str:

@@ -47,9 +47,9 @@ def _read(page: Page) -> tuple[list["Sheet"], list[str]]:
     import numpy as np
 
     from langgraph_reflect.documents.layer import Runs
+    from langgraph_reflect.documents.overlaps import beyond
     from langgraph_reflect.documents.reader import reader_for
     from langgraph_reflect.documents.sheet import Sheet
-    from langgraph_reflect.documents.shown import beyond
     from langgraph_reflect.images.characters import SLANTED, UNKNOWN
 
     characters, greys = page.layer()
