@@ -98,9 +98,10 @@ class Index:
         near: set[int] = set()
         for row in (row for row in best if 2 * counts[row] > counts[best[0]]):
             rows = range(max(row - reach, 0), min(row + reach + 1, len(counts)))
-            letters = "".join(self._rows[rows.start : rows.stop])
+            sharing = [other for other in rows if other == row or counts[other] > 1]
+            letters = "".join(self._rows[sharing[0] : sharing[-1] + 1])
             if sum(piece in letters for piece in held) >= _HELD * len(pieces):
-                near.update(rows)
+                near.update(range(max(sharing[0] - 1, 0), min(sharing[-1] + 2, len(counts))))
         for _, run in groupby(enumerate(sorted(near)), key=lambda pair: pair[1] - pair[0]):
             numbers = [row for _, row in run]
             yield range(numbers[0], numbers[-1] + 1)

@@ -178,7 +178,9 @@ class Ocr:
     def _decoded(self, probabilities: Any, corners: Corners, places: list[float]) -> Line:
         alphabet, best = self._alphabet, probabilities.argmax(1).tolist()
         frames: list[dict[str, float]] = [{} for _ in best]
-        rows, classes = np.nonzero(probabilities > _LEAST_PROBABILITY)
+        rows, classes = divmod(
+            np.flatnonzero(probabilities > _LEAST_PROBABILITY), probabilities.shape[1]
+        )
         tops = probabilities[np.arange(len(best)), best]
         behind = np.log(tops[rows] / probabilities[rows, classes])
         for frame, index, nats in zip(

@@ -39,6 +39,7 @@ class Printed(NamedTuple):
 class Contents:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
+        self._labels: dict[Span, Span] = {}
 
     @cached_property
     def frames(self) -> Frames:
@@ -92,6 +93,11 @@ class Contents:
 
     def label_of(self, span: Span) -> Span:
         """The words before it in its row, back to the last value. With none, those above it."""
+        if span not in self._labels:
+            self._labels[span] = self._label_of(span)
+        return self._labels[span]
+
+    def _label_of(self, span: Span) -> Span:
         row = self.sheet.texts[span.row]
         starts = [0, *(each.end() for each in _A_VALUE.finditer(row, 0, span.start))]
         before = (Span(span.row, start, span.start) for start in reversed(starts))

@@ -65,7 +65,7 @@ class Reader:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._read = ByteCache[_Reading](256 * 2**20, _bytes_of)
-        self._learnt = ByteCache[Learnt](16, lambda _: 1)  # for the last few documents
+        self._learnt = Learnt()
         self._lock = QueueLock()
 
     def can_read(self, text: str) -> bool:
@@ -131,8 +131,7 @@ class Reader:
         if greys is None or max(greys.shape) > _LONGEST_SIDE:
             return _Reading(Contents(Sheet([])))
         sight = Sight(greys, partial(self.engine.line_at, page, greys), self.can_read, page.covers)
-        learnt = self._learnt.get(page.document.hash, Learnt)
-        lines, is_partly_false = shown_lines(characters, sight, learnt)
+        lines, is_partly_false = shown_lines(characters, sight, self._learnt)
         lines = _numbered(sorted(lines, key=lambda line: line.order))
         unread = [Unread(page.bounds, True)] if is_partly_false else unread_print(greys, lines)
         return _Reading(Contents(Sheet(lines, from_layer=True)), unread)

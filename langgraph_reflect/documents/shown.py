@@ -7,13 +7,14 @@ which a shape is not recognised, and what it confirms is recognised from then on
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from langgraph_reflect.documents.alignment import Frames
 from langgraph_reflect.documents.glyphs import (
+    Shapes,
     Specimens,
     cells_in,
     codes_of,
@@ -33,6 +34,7 @@ _TINY = 6  # pixels: a font of two points
 _FEW_FALSE, _SHARE_FALSE = 8, 0.1
 """The false words of a page, beyond which it is quicker to read all of it."""
 _FOR_A_READING = 4  # characters that take as long as starting one
+_MOST_KNOWN = 1500  # glyphs, of which a thousand are standard
 _LEGIBLE = 0.5
 _AGREES = 4.0  # nats
 _BESIDE, _MARGIN = 0.5, 0.15  # of the font's size
@@ -54,11 +56,19 @@ class Sight(NamedTuple):
     """The boxes of the pictures and annotations that may lie over text."""
 
 
-@dataclass
 class Learnt:
-    """The glyphs that are known, with those that OCR has confirmed in one document."""
+    """The glyphs that are known: the standard fonts', and the last that OCR has confirmed."""
 
-    specimens: Specimens = field(default_factory=standard_specimens)
+    def __init__(self) -> None:
+        self._specimens: Specimens | None = None
+
+    @property
+    def specimens(self) -> Specimens:
+        return self._specimens or standard_specimens()
+
+    def add(self, text: str, shapes: Shapes) -> None:
+        known = self.specimens if len(self.specimens.text) < _MOST_KNOWN else standard_specimens()
+        self._specimens = known.with_more(text, shapes)
 
 
 def shown_lines(characters: Characters, sight: Sight, learnt: Learnt) -> tuple[list[Line], bool]:
@@ -141,7 +151,7 @@ class _Words:
         self._is_rare &= ~np.isin(fonts, fonts[word][self._is_rare[word]])
         if len(new := word.start + np.flatnonzero(self._is_misshapen[word])):
             text = "".join(self._text[at] for at in new)
-            self._learnt.specimens = self._learnt.specimens.with_more(text, self._shapes.only(new))
+            self._learnt.add(text, self._shapes.only(new))
             self._recognise()
 
     def _is_a_ligature(self) -> Any:

@@ -26,6 +26,7 @@ _WORD_AFTER = re.compile(r"[ \u00a0]?(?:%|[万億亿千만억]|[^\W\d_]+\.?(?!\w
 _MINUS_AFTER = re.compile(r"-(?=$|[\s;,]|\.(?!\d)|[A-Z]\b)")
 _CELL_START, _CELL_END = re.compile(r"(?:^ ?|\s\s|\t|: )$"), re.compile(r" ?$|\s\s|\t")
 _CLOSE = re.compile(r"[ \u00a0]?\)")
+_INNER, _OUTER = re.compile(r"(?:\(|-[ \u00a0]?|\(-)?$"), re.compile(r"\( ?$")
 _AROUND = 24
 
 
@@ -73,6 +74,8 @@ class _Lead(NamedTuple):
 @lru_cache(4096)
 def amount_tokens(line: str) -> tuple[Amount, ...]:
     """The amounts in a line, from left to right. None is a part of another, or of a code."""
+    if line.isascii():
+        return tuple(_tokens(line))
     plain = PlainLine.of(line)
     return tuple(_in_line(token, plain) for token in _tokens(plain.text))
 
@@ -124,19 +127,19 @@ def _token(text: str, figure: re.Match[str], lead: _Lead) -> Amount:
 def _lead(text: str, start: int, floor: int) -> _Lead:
     """A dash or a bracket may stand before the currency's sign, or after it."""
     before = _before(text, start, floor)
-    inner = re.search(r"(?:\(|-[ \u00a0]?|\(-)?$", before)
+    inner = _INNER.search(before, max(len(before) - 2, 0))
     assert inner
     sign_end = start - len(inner[0])
     gap = len(stem := before[: inner.start()]) - len(stem.rstrip(_SPACES))
     currency = sign_ending_at(text, sign_end - gap, floor) if gap <= 2 else None
-    is_a_leader = re.fullmatch("-.", inner[0]) and gap
+    is_a_leader = gap and re.fullmatch("-.", inner[0])
     if currency and (is_a_leader or (not currency.is_sure and gap > 1)):
         currency = None
     at = currency.start if currency else start
     signs: tuple[int, ...] = _MINUS if currency and "-" in inner[0] else _PLUS
     if at > floor and text[at - 1] == "-" and (dashed := _signs_of_dash(text, at - 1)) != _PLUS:
         at, signs = at - 1, dashed
-    outer = re.search(r"\( ?$", _before(text, at))
+    outer = _OUTER.search(text, max(at - 2, 0), at)
     bracket = sign_end if "(" in inner[0] else at - len(outer[0]) if outer else None
     return _Lead(at, signs, currency, bracket)
 

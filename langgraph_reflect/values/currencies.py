@@ -30,12 +30,16 @@ class Sign(NamedTuple):
 
 def sign_ending_at(text: str, end: int, floor: int = 0) -> Sign | None:
     """The longest that ends there, in a `PlainLine`'s text. It starts at `floor` or later."""
+    if text[end - 1 : end].isdecimal():
+        return None
     signs = (_sign(text, start, end) for start in range(max(end - _LONGEST, floor), end))
     return next(filter(None, signs), None)
 
 
 def sign_starting_at(text: str, start: int) -> Sign | None:
     """The longest that starts there, in a `PlainLine`'s text."""
+    if text[start : start + 1].isdecimal():
+        return None
     ends = range(min(start + _LONGEST, len(text)), start, -1)
     return next(filter(None, (_sign(text, start, end) for end in ends)), None)
 

@@ -33,7 +33,6 @@ class PrintedAmount(NamedTuple):
     is_percent: bool
     is_money: bool
     """Whether it is written as money is, and not as a count or a code."""
-    """False for a text layer's hidden text. It is asked only of what may explain a difference."""
 
 
 def amounts_on(parts: Iterable["Part"]) -> Iterator[PrintedAmount]:
@@ -83,7 +82,7 @@ class Adjustments:
         slack, rows = line.slack(self._bill.step), self._by_size.get(abs(amount), [])[:_MOST]
         rows_near = {row for at in rows for row in range(at.row - _NEAR, at.row + _NEAR + 1)}
         near = [each for row in sorted(rows_near) for each in self._by_row.get(row, ())]
-        near = _drawn(each for each in near if each.is_percent or each.size not in self._bill.used)
+        near = _first(each for each in near if each.is_percent or each.size not in self._bill.used)
         spare = [each for each in near if not each.is_percent]
         money = [each.size for each in spare if each.is_money]
         own_rows = {at.row for at in rows}
@@ -124,7 +123,7 @@ class Adjustments:
             usable = [
                 each for each in usable if each.role != ("charges" if is_less else "discount")
             ]
-            if found := _drawn(each for each in usable if abs(each.size - abs(gap)) <= slack):
+            if found := _first(each for each in usable if abs(each.size - abs(gap)) <= slack):
                 return {each.role for each in found}
             if any(abs(abs(way) * rate / 100 - abs(gap)) <= slack for rate in rates):
                 return {None}
@@ -142,8 +141,8 @@ class Adjustments:
 
     def _several(self, equation: Equation, charges: Sequence[PrintedAmount]) -> set[str | None]:
         """Two of them, or all the discounts and all the charges."""
-        named = _drawn(each for each in charges if each.role in ADDED)
-        sizes = list({each.size for each in _drawn((*named, *charges))})
+        named = _first(each for each in charges if each.role in ADDED)
+        sizes = list({each.size for each in _first((*named, *charges))})
         by_role = [sum((each.size for each in named if each.role == role), ZERO) for role in ADDED]
         sums = {*_signed_sums(sizes), *_signed_sums(by_role)}
         is_made_up = any(equation.result.amount - way in sums for way in equation.ways)
@@ -180,7 +179,7 @@ class Adjustments:
     @cached_property
     def _percentages(self) -> list[Decimal]:
         rates = {each.size: each for each in self._read() if each.is_percent}
-        return [each.size for each in _drawn(rates.values()) if 0 < each.size < 100]
+        return [each.size for each in _first(rates.values()) if 0 < each.size < 100]
 
     @cached_property
     def _by_size(self) -> dict[Decimal, list[PrintedAmount]]:
@@ -197,7 +196,7 @@ class Adjustments:
         return dict(found)
 
 
-def _drawn(printed: Iterable[PrintedAmount]) -> list[PrintedAmount]:
+def _first(printed: Iterable[PrintedAmount]) -> list[PrintedAmount]:
     return list(islice(printed, _MOST))
 
 
