@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.drawn import pdf_of
-from langgraph_reflect import check
+from langgraph_reflect import check, create_reflect, image_message
 from langgraph_reflect.images.attached import load_attached
 from tests.support.pages import fields
 from tests.support.tables import lines_of, page_of, table
@@ -264,3 +264,15 @@ def test_a_hidden_row_is_no_evidence():
     ]
     assert not doubts(pdf_of(f"{shown} {hidden}"), rows[:2])
     assert "/rows/2" in doubts(pdf_of(f"{shown} {hidden}"), rows)
+
+
+@pytest.mark.parametrize(
+    ("amount", "verdict"), [(9.9, "supported"), (20, "unsure"), (12, "unsure")]
+)
+def test_a_calls_list_that_is_no_table_needs_labels(amount, verdict):
+    file = table(["Kiosk Nord", "Harbour Road 12", "Tea|9.90", "Total|9.90", "Cash|20.00"])
+    graph = create_reflect(None, verifiers=["text"]).compile()
+    for draft in ({"payments": [{"payee": "Kiosk Nord", "amount": amount}]}, {"amounts": [amount]}):
+        inputs = {"messages": [image_message(file, "Pay.")], "draft": draft, "tool": "pay"}
+        claims = graph.invoke(inputs)["reflection"]["claims"]
+        assert [claim["verdict"] for claim in claims if claim["kind"] == "number"] == [verdict]

@@ -32,7 +32,9 @@ def layout_of_empty(table: Table, pages: Pages, is_the_only: bool) -> Layout:
 
 
 def _other_layouts(table: Table, pages: Pages, grid: Layout) -> Iterator[Layout]:
-    yield as_blocks(table, pages)
+    # An item or two can be fitted to almost any labels.
+    if len(table.items) > 2 or 2 * grid.score < sum(len(item.filled) for item in table.items):
+        yield as_blocks(table, pages)
     if turned := transposed(table, pages):
         layout = as_grid(table, Finder(turned))
         # Items that stray over several columns are rows after all.

@@ -74,7 +74,8 @@ class _Placer:
         own = {number for other in item.leaves if (f := self._found(other)) for number in f.numbers}
         for printed in prints:
             is_under = bool(column and column.reaches(printed))
-            if not column and not self._is_as_printed(leaf, printed):
+            is_by_chance = len(printed.text) < 3 and abs(printed.row - anchor) > 1
+            if not column and (is_by_chance or not self._is_as_printed(leaf, printed)):
                 continue
             if not column and printed.numbers <= own and not self._left_over(item, leaf):
                 return Place(printed, is_usual=False)  # two keys may name one print

@@ -2,24 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from typing import Any
 
 from langgraph_reflect.checking.records import leaves, parent_of, parts_of
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.page import Pages
-from langgraph_reflect.documents.reader import Reader
+from langgraph_reflect.documents.reader import Part, Reader
 from langgraph_reflect.lists.findings import findings_on_lists
 from langgraph_reflect.verifiers.protocol import Scene
 
 
 def findings_in_lists(claims: Sequence[Claim], scene: Scene, reader: Reader) -> list[Finding]:
-    """Those that are for these claims, or for an item of one of these lists."""
-    pages = Pages(reader.pages(scene.pictures))
-    letters = {letter for _, value in leaves(scene.record) for letter in folded(str(value))}
-    is_scanned = any(map(pages.is_scanned, range(len(pages.parts))))
-    readable = frozenset(filter(reader.can_read, letters) if is_scanned else letters)
-    findings = [*findings_on_lists(scene.record, pages, scene.question, scene.schema, readable)]
+    """Those that are for these claims, or for an item of one of these lists.
+
+    There are none where the print has no rows to line them up with.
+    """
+    parts = reader.pages(scene.pictures)
+    findings = _aligned(parts, scene, reader)
+    if any(finding.supports is False and not finding.region for finding in findings):
+        more = reader.pages(scene.pictures, thorough=True)  # a small picture may hold the table
+        if any(
+            len(new.sheet.lines) > len(old.sheet.lines)
+            for old, new in zip(parts, more, strict=True)
+        ):
+            findings = _aligned(more, scene, reader)
+    if claims[0].origin == "tool_call" and not _stand_in_rows(claims, findings):
+        return []
     findings += [*_on_plain_lists(scene.record, findings)]
     given = {claim.id for claim in claims}
     lists = {claim.id for claim in claims if claim.kind == "list"}
@@ -29,6 +39,39 @@ def findings_in_lists(claims: Sequence[Claim], scene: Scene, reader: Reader) -> 
         if isinstance(part, dict) and parent_of(pointer) in lists
     }
     return [finding for finding in findings if finding.claim in given or finding.claim in items]
+
+
+def _aligned(parts: Sequence[Part], scene: Scene, reader: Reader) -> list[Finding]:
+    pages = Pages(parts)
+    letters = {letter for _, value in leaves(scene.record) for letter in folded(str(value))}
+    is_scanned = any(map(pages.is_scanned, range(len(parts))))
+    readable = frozenset(filter(reader.can_read, letters) if is_scanned else letters)
+    return [*findings_on_lists(scene.record, pages, scene.question, scene.schema, readable)]
+
+
+def _stand_in_rows(claims: Sequence[Claim], findings: Sequence[Finding]) -> bool:
+    """Whether most figures of a call are printed beside another value of their item.
+
+    Otherwise its list is no table, and each of its amounts needs a label like any argument.
+    """
+    lines: dict[str, list[tuple[str, Any]]] = defaultdict(list)
+    for finding in findings:
+        if finding.supports and isinstance(region := finding.region, dict):
+            lines[parent_of(finding.claim)].append((finding.claim, region))
+    lists = {claim.id for claim in claims if claim.kind == "list"}
+
+    def has_a_neighbour(claim: Claim) -> bool:
+        own = [] if parent_of(claim.id) in lists else lines[parent_of(claim.id)]
+        return any(
+            a["image"] == b["image"]
+            and a["box"] != b["box"]
+            and a["box"][1] < (b["box"][1] + b["box"][3]) / 2 < a["box"][3]
+            for (first, a), (_, b) in permutations(own, 2)
+            if first == claim.id
+        )
+
+    figures = [claim for claim in claims if claim.kind == "number"]
+    return 2 * sum(map(has_a_neighbour, figures)) > len(figures) or not figures
 
 
 def _on_plain_lists(record: Any, findings: Sequence[Finding]) -> Iterator[Finding]:
