@@ -82,7 +82,8 @@ def _search_for(claim: Claim) -> Search | None:
         # A key such as 2023 says too little by itself, so it goes with its parent.
         steps = re.sub(r"(?<=.)/(?=\d+(?:/|$))", " ", claim.at).split("/")
         if claim.kind == "number":
-            is_an_argument = claim.origin == "tool_call"
+            if is_an_argument := claim.origin == "tool_call":  # each of `amounts` is an amount
+                steps = [re.sub(r"s?( \d+)+$", "", step) for step in steps]
             return Search(
                 "number", value, Wanted.amount_at(steps[1:], claim.description, is_an_argument)
             )

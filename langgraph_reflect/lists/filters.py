@@ -18,7 +18,8 @@ _SELECTS = re.compile(
     r"|\b(?:over|above|under|below|than|least|most|before|after|since|between|exceed\w*)\s+\W?\d"
     r"|\b(?:except|excluding|exclude|omit|skip|ignore|leave out)\b(?!\W+(?:\w+\W+){0,2}"
     r"(?:sub)?(?:total|head|foot|blank|empty|duplicate))"
-    r"|(?<!use )(?<!return )(?<!reply )\b(?:only|just)\b(?!\W+(?:what|if|when|as|once|with json|in json"
+    r"|(?<!use )(?<!return )(?<!reply )\b(?:only|just)\b"
+    r"(?!\W+(?:what|if|when|as|once|with json|in json"
     r"|(?:the |valid )?(?:json|text|values?|information|data|fields?|printed))\b)"
     r"|\b(?:nur|außer|seulement|uniquement|sauf|s[oó]lo|solamente|excepto"
     r"|soltanto|apenas|alleen)\b",
