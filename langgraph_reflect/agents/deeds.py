@@ -1,6 +1,5 @@
 """Keeping a reply in agreement with what the agent's tools have done."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -8,16 +7,14 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
 
 from langgraph_reflect.agents.decisions import by_a_person, status_of
+from langgraph_reflect.agents.given_values import GivenValues
 from langgraph_reflect.checking.confine import draft_stands, with_answer
 from langgraph_reflect.checking.records import Record, outwards, plain, pointer_to, value_at
-from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.images.messages import turns_about_image
 from langgraph_reflect.report import Report, with_claims
 from langgraph_reflect.report.claims import Checked, is_corrected, is_settled
-from langgraph_reflect.values.amounts import amount_spans
-from langgraph_reflect.values.compare import kind_of, same
-from langgraph_reflect.values.dates import date_spans
+from langgraph_reflect.values.compare import same
 
 
 def true_to_deeds(
@@ -32,16 +29,16 @@ def true_to_deeds(
     """
     draft, why = report["draft"], "a tool was called with the draft's value"
     calls = [*_calls_that_ran(messages), *about_to_run] if report["answer"] != draft else []
-    done = {v for _, v in values_in(plain([c["args"] for c in calls])) if _is_sayable(v)}
+    done = GivenValues(value for _, value in values_in(plain([call["args"] for call in calls])))
 
     def was_done(claim: Checked) -> bool:
-        return any(_count(value, str(claim["value"])) for value in done)
+        return bool(done.counted_in([str(claim["value"])]))
 
     def hides_one(answer: str) -> bool:
-        before, after = _where_they_differ(draft, answer) if done else ("", "")
-        return any(_count(value, after) < _count(value, before) for value in done)
+        before, after = map(done.counted_in, _where_they_differ(draft, answer))
+        return bool(before - after)
 
-    if hides_one(report["answer"]):
+    if calls and hides_one(report["answer"]):
         partly = _taken_back(report, was_done, why)
         report = draft_stands(report, "unsure", why) if hides_one(partly["answer"]) else partly
         report.pop("proposal", None)
@@ -99,18 +96,13 @@ def _taken_back(report: Report, stays: Callable[[Checked], bool], why: str) -> R
     return {**with_claims(with_answer(undone, text), claims), "status": "revised"}
 
 
-def _where_they_differ(draft: str, answer: str) -> tuple[str, str]:
-    """Of two records, only the values that the other lacks, so that a long one is not searched."""
+def _where_they_differ(draft: str, answer: str) -> tuple[list[str], list[str]]:
+    """Of two records, the values that the other lacks. Prose is compared whole."""
     before, after = Record.within(draft), Record.within(answer)
     if not (before and after):
-        return draft, answer
-    old, new = (Counter(value for _, value in values_in(each.value)) for each in (before, after))
-    lost, gained = ([*only.elements()] for only in (old - new, new - old))
-    return json.dumps(lost, ensure_ascii=False), json.dumps(gained, ensure_ascii=False)
-
-
-def _is_sayable(value: Any) -> bool:
-    return not isinstance(value, bool | None) and value != ""
+        return [draft], [answer]
+    old, new = (Counter(str(v) for _, v in values_in(each.value)) for each in (before, after))
+    return [*(old - new).elements()], [*(new - old).elements()]
 
 
 def _calls_that_ran(messages: Sequence[BaseMessage]) -> Iterator[ToolCall]:
@@ -123,11 +115,3 @@ def _calls_that_ran(messages: Sequence[BaseMessage]) -> Iterator[ToolCall]:
             artifact = message.artifact
             if not (isinstance(artifact, dict) and artifact.keys() >= {"draft", "claims"}):
                 yield from (call for call in latest if call["id"] == message.tool_call_id)
-
-
-def _count(value: Any, text: str) -> int:
-    """How often a text gives it, or for words whether it does."""
-    if (kind := kind_of(value)) == "text":
-        return bool(span_of(value, "", text))
-    spans = date_spans(text) if kind == "date" else amount_spans(text)
-    return sum(same(kind, value, text[slice(*span)]) for span in spans)

@@ -191,7 +191,7 @@ class Guard:
             report = {**report, "claims": claims, "cause": report["cause"] or "no_image"}
         report = {**with_answer(report, report["answer"]), "call": _call(call, False)}
         same_call = fingerprint(call["name"], self.compared(record), thread)
-        approved = set(dict(thread.approved).get(same_call, ()))
+        approved = {at for key, pointers in thread.approved if key == same_call for at in pointers}
 
         def is_the_users(claim: Checked) -> bool:
             return claim["id"] in approved or _is_typed(claim, report, thread)
