@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from benchmarks.capable import Capable, entries_in
 from langgraph_reflect import ReflectMiddleware, TraceStore, check, create_reflect
 from langgraph_reflect.report.rows import NO_ITEM, missing_rows
+from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.traces.stats import run_of, stats_of
 from langgraph_reflect.verifiers import Finding, Text
 from tests.support.agents import THREAD, call, question
@@ -273,6 +274,18 @@ def test_a_call_that_lacks_a_row_is_held_whatever_number_the_user_typed(verifier
     _, out = started(call("book", rows=ROWS[1:]), verifiers=verifiers, guard=True, asked=asked)
     [refusal] = results_in(out)
     assert f'"missing_rows": [{json.dumps(TEA)}]' in refusal
+
+
+def test_a_calls_own_words_in_a_list_need_not_be_printed():
+    @tool
+    def file(rows: list[dict], tags: list[str]) -> str:
+        """File a bill."""
+        return "filed"
+
+    model = ScriptedModel([call("file", rows=ROWS, tags=["groceries", "office"]), "Done."])
+    ours = ReflectMiddleware(guard=True, verifiers=["text"], max_rounds=0)
+    out = create_agent(model, [file], middleware=[ours]).invoke(question("File it.", pdf(TABLE)))
+    assert results_in(out) == ["filed"]
 
 
 def test_an_approved_list_is_not_doubted_again_but_another_as_long_is():

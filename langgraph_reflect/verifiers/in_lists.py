@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import permutations
+from dataclasses import replace
 from typing import Any
 
 from langgraph_reflect.checking.records import leaves, parent_of, parts_of
@@ -30,6 +31,8 @@ def findings_in_lists(claims: Sequence[Claim], scene: Scene, reader: Reader) -> 
             findings = _aligned(more, scene, reader)
     if claims[0].origin == "tool_call" and not _stand_in_rows(claims, findings):
         return []
+    worded = {claim.id for claim in claims if _may_be_the_callers_own(claim)}
+    findings = [_without_doubt(f) if f.claim in worded else f for f in findings]
     findings += [*_on_plain_lists(scene.record, findings)]
     given = {claim.id for claim in claims}
     lists = {claim.id for claim in claims if claim.kind == "list"}
@@ -72,6 +75,18 @@ def _stand_in_rows(claims: Sequence[Claim], findings: Sequence[Finding]) -> bool
 
     figures = [claim for claim in claims if claim.kind == "number"]
     return 2 * sum(map(has_a_neighbour, figures)) > len(figures) or not figures
+
+
+def _may_be_the_callers_own(claim: Claim) -> bool:
+    """Words in a tool's call, as a tag or a category is."""
+    is_words = claim.kind == "text" and not any(map(str.isdecimal, str(claim.value)))
+    return claim.origin == "tool_call" and is_words
+
+
+def _without_doubt(finding: Finding) -> Finding:
+    """If all that it says is that the value is not printed."""
+    is_unprinted = finding.supports is False and finding.region is None and finding.value is None
+    return replace(finding, supports=None, score=None) if is_unprinted else finding
 
 
 def _on_plain_lists(record: Any, findings: Sequence[Finding]) -> Iterator[Finding]:
