@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import permutations
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 from langgraph_reflect.checking.records import leaves, parent_of, parts_of
@@ -57,7 +57,7 @@ def _stand_in_rows(claims: Sequence[Claim], findings: Sequence[Finding]) -> bool
 
     Otherwise its list is no table, and each of its amounts needs a label like any argument.
     """
-    lines: dict[str, list[tuple[str, Any]]] = defaultdict(list)
+    lines: dict[str | None, list[tuple[str, Any]]] = defaultdict(list)
     for finding in findings:
         if finding.supports and isinstance(region := finding.region, dict):
             lines[parent_of(finding.claim)].append((finding.claim, region))
