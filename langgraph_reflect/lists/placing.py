@@ -89,7 +89,8 @@ class _Placer:
     def not_found(self, item: Item, leaf: Leaf) -> Place:
         anchor = self._grid.anchors[item]
         prints = (each for prints in self._prints(item, leaf) for each in prints)
-        astray = next((each for each in prints if each.row <= anchor <= each.last_row), None)
+        free = (each for each in prints if each.numbers.isdisjoint(self.taken))
+        astray = next((each for each in free if each.row <= anchor <= each.last_row), None)
         instead = self._rival(item, leaf)
         is_known = leaf.key in self._grid.columns_at(anchor)
         if leaf.value.kind == "text" and (instead or not is_known):

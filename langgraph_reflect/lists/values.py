@@ -65,7 +65,10 @@ class Judge:
                 return self._at(leaf, instead, None, f"{excuse} {instead.text!r}")
             return self._against(leaf, instead, "its cell has")
         row = self._pages.print_of(self._layout.rows[item])
-        if value.amounts == {0} and meaning_of(leaf.key) != "quantity":
+        is_a_dash = value.kind == "text" and not value.keys[0].isalnum()
+        if (is_a_dash and self._pages.is_scanned(row.words[0].page)) or (
+            value.amounts == {0} and meaning_of(leaf.key) != "quantity"
+        ):
             return self._at(leaf, row, True, "its row shows nothing for it", _LIKELY)
         if place.astray and place.is_known and not excuses.is_unprinted(leaf.key):
             return self._at(leaf, place.astray, False, "it is printed in another column")
