@@ -24,7 +24,7 @@ from langgraph_reflect.lists.values import Judge
 _A_DOCUMENT = 4  # lines
 _SUPPORTED = 0.9
 _ENOUGH_TO_TELL = 8  # texts
-_READ_AS_GIVEN, _CLEAR = 0.7, 0.93
+_READ_AS_GIVEN, _CLEAR = 0.8, 0.965
 """OCR is too poor under this share of a table's texts, if its mean confidence is under that too."""
 
 

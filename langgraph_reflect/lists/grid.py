@@ -50,6 +50,7 @@ class _Aligner:
         self._weights = weights_of(table)
         self._printed: set[str] = set()
         self._items = [item for item in table.items if item.filled]
+        self._contents = [repr(item.given) for item in self._items]
         # OCR may have lost every word by which the index would find a row.
         scanned = [n for n, row in enumerate(self._pages.rows) if self._pages.is_scanned(row.page)]
         every = scanned if len(scanned) * len(self._items) <= _FEW_PAIRS else []
@@ -173,7 +174,12 @@ class _Aligner:
             for item, rows in zip(self._items, candidates, strict=True)
         ]
         rows = assigned(scores, lambda number, row: fit(self._items[number], row))
-        return {self._items[number]: row for number, row in sorted(rows.items())}
+        # Of equal items the first get the rows, so that a copy is the later one.
+        by_content = defaultdict(list)
+        for number in sorted(rows, reverse=True):
+            by_content[self._contents[number]].append(rows[number])
+        pairs = zip(self._items, map(by_content.__getitem__, self._contents), strict=True)
+        return {item: left.pop() for item, left in pairs if left}
 
     def _spots(
         self, anchors: Mapping[Item, int], windows: Mapping[Item, range]

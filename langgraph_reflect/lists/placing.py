@@ -12,6 +12,7 @@ from langgraph_reflect.lists.layout import Layout, Place
 from langgraph_reflect.lists.prints import Finder, relations
 from langgraph_reflect.lists.tables import Item, Leaf, Table
 
+_IN_COLUMNS = 0.6
 _FILLS_DOWN = 60  # rows
 _NEIGHBOURS = 8  # items
 
@@ -29,8 +30,11 @@ def placed(table: Table, grid: Grid, finder: Finder) -> Layout:
                     placer.taken |= place.found.numbers if place.found else set()
     rows = {item: placer.words_of(item) for item in grid.anchors}
     found = [place for place in placer.places.values() if place.found]
-    is_tabular = 2 * sum(place.is_known and place.is_usual for place in found) >= len(found)
-    return Layout(rows, placer.places, is_tabular=is_tabular)
+    if sum(place.is_known and place.is_usual for place in found) >= _IN_COLUMNS * len(found):
+        return Layout(rows, placer.places)
+    # As in running text, where what stands in a value's column says nothing of it.
+    places = {leaf: Place(place.found, is_usual=False) for leaf, place in placer.places.items()}
+    return Layout(rows, places, is_tabular=False)
 
 
 class _Placer:

@@ -19,6 +19,7 @@ from langgraph_reflect.values.dates import dates, yearless_spans
 _ROWS_TO_WRAP = 3
 _PIECE = 3  # letters
 _RESEMBLES = 0.35 * UNSEEN  # for each character
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _POWERS = (0, 3, 6, 9)
 _HALF_A_CENT = Decimal("0.005")
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\w[-/.]?$"), re.compile(r"[-/.]?\w")
@@ -44,7 +45,8 @@ class Finder:
         if not 0 <= row < len(self.pages.rows):
             return ()
         if (found := self._exact.get((value, row))) is None:
-            found = self._exact[value, row] = tuple(self._at(value, row))
+            whole = (each for each in self._at(value, row) if not self._ends_a_date(each))
+            found = self._exact[value, row] = tuple(whole)
         return found
 
     def within(self, value: Value, rows: range) -> list[Print]:
@@ -170,6 +172,19 @@ class Finder:
                 texts = f"{top.text} {rest.text}", top.text + rest.text
                 return next((Print(top.words + rest.words, t) for t in texts if dates(t)), None)
         return None
+
+    def _ends_a_date(self, printed: Print) -> bool:
+        """Whether it is a year that has wrapped under its day and month."""
+        if not (_YEAR.fullmatch(printed.text) and printed.row):
+            return False
+        above = self.pages.rows[printed.row - 1].words
+        lines = {
+            word.line for word in above if word.left < printed.right and printed.left < word.right
+        }
+        top = [word for word in above if word.line in lines]
+        return bool(top and dates(f"{self.pages.print_of(top).text} {printed.text}")) and not dates(
+            self.pages.print_of(top).text
+        )
 
     def _yearless(self, value: Value, line: Print) -> Iterator[Print]:
         """As on a statement, which prints the year elsewhere."""
