@@ -88,7 +88,7 @@ class Frames:
             # A doubled letter needs a pause between its halves.
             direct = written + _NEVER * (character == following)
             entering = _later(np.minimum(direct, paused))
-            last_end = np.roll(np.where(direct <= paused, index, origin[pause_began]), 1)
+            last_end = np.where(direct <= paused, index, origin[pause_began])[index - 1]
         return written + np.roll(self._splitting, -1), steps
 
     def _costs(self, character: str) -> Any:
@@ -138,11 +138,13 @@ def _staying(entering: Any, costs: Any) -> tuple[Any, Any]:
     offers = entering - (total - costs)
     best = np.minimum.accumulate(offers)
     is_new = offers < _later(best) - 1e-6
-    return total + best, np.maximum.accumulate(np.where(is_new, np.arange(len(costs)), 0))
+    return total + best, np.maximum.accumulate(is_new * np.arange(len(costs)))
 
 
 def _later(costs: Any) -> Any:
-    return np.concatenate(([_NEVER], costs[:-1]))
+    later = np.empty_like(costs)
+    later[0], later[1:] = _NEVER, costs[:-1]
+    return later
 
 
 def _traced(steps: list[tuple[Any, Any]], end: int) -> list[int]:

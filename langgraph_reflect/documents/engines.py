@@ -3,6 +3,8 @@
 import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol
 
 from PIL import Image
@@ -17,6 +19,7 @@ from langgraph_reflect.documents.own import (
     lines_from,
     words_from,
 )
+from langgraph_reflect.documents.unread import Unread
 from langgraph_reflect.images.document import Page
 from langgraph_reflect.images.layout import bands
 from langgraph_reflect.images.picture import Picture
@@ -34,7 +37,7 @@ class Engine(Protocol):
     def band(self, picture: Picture, window: Box) -> Sequence[Line]:
         """The whole lines in one of those parts."""
 
-    def strip(self, page: Page, window: Box) -> Sequence[Line]:
+    def strip(self, page: Page, area: Unread) -> Sequence[Line]:
         """The lines in a small part of a page."""
 
     def line_at(self, page: Page, greys: Any, corners: Sequence[Point]) -> Line:
@@ -60,11 +63,17 @@ class OurEngine:
             return [line for line in whole if _lies_in(line, window)]
         return [line for line in lines if not _is_cut(line, window, picture)]
 
-    def strip(self, page: Page, window: Box) -> Sequence[Line]:
+    def strip(self, page: Page, area: Unread) -> Sequence[Line]:
         """A logo that is on every page is read once."""
-        key = window, hashlib.sha256(page.pixels.crop(window).tobytes()).digest()
+        left, top, *_ = window = area.window
+        pixels = page.pixels.crop(window) if area.greys is None else Image.fromarray(area.greys)
+        key = pixels.size, hashlib.sha256(pixels.tobytes()).digest()
         most = window.area * min(_FOR_A_PAGE / page.bounds.area, 1)
-        return self._read.get(key, lambda: self.ocr.read(page.pixels, window, most))
+        read = partial(self.ocr.read, pixels.convert("RGB"), Box(0, 0, *pixels.size), most)
+        return [
+            replace(line, corners=[(x + left, y + top) for x, y in line.corners])
+            for line in self._read.get(key, read)
+        ]
 
     def line_at(self, page: Page, greys: Any, corners: Sequence[Point]) -> Line:
         return self.ocr.line_at(Image.fromarray(greys), corners)
@@ -88,8 +97,8 @@ class OwnEngine:
     def band(self, picture: Picture, window: Box) -> Sequence[Line]:
         return lines_from(self._words(picture))
 
-    def strip(self, page: Page, window: Box) -> Sequence[Line]:
-        return [line for line in self.band(page, window) if _lies_in(line, window)]
+    def strip(self, page: Page, area: Unread) -> Sequence[Line]:
+        return [line for line in self.band(page, page.bounds) if _lies_in(line, area.window)]
 
     def line_at(self, page: Page, greys: Any, corners: Sequence[Point]) -> Line:
         return line_within(self._words(page), corners)

@@ -17,8 +17,9 @@ from langgraph_reflect.values.dates import dates
 
 Key = TypeVar("Key")
 
+_EXACT = 4.0  # nats, which only going on in another row can cost
 _PIECE = 3  # characters
-_HELD = 0.25
+_HELD = 0.3
 """The share of a text's pieces that a page must hold, for any print on it to resemble the text."""
 _MOST_ROWS, _MOST_PLACES = 4, 8
 _ROWS_TO_WRAP = 3
@@ -64,8 +65,12 @@ class Index:
             return []
         if wanted in self._letters and (exact := [*self._in_one_line(wanted)]):
             return exact[:_MOST_PLACES]
-        found = (Frames(self._sheet, rows).matches(text) for rows in self._rows_like(wanted))
-        return sorted((match for matches in found for match in matches), key=lambda m: m.nats)
+        found: list[Match] = []
+        for rows in self._rows_like(wanted):
+            found += Frames(self._sheet, rows).matches(text)
+            if any(match.nats < _EXACT for match in found):
+                break
+        return sorted(found, key=lambda match: match.nats)
 
     def holds(self, text: str) -> bool:
         """Whether its letters and digits are on the page, one after another."""
@@ -87,7 +92,7 @@ class Index:
                         yield Match(0.0, [span])
 
     def _rows_like(self, wanted: str) -> Iterator[range]:
-        """Those with the most of its pieces, and around each as many as it may wrap over."""
+        """Those with the most of its pieces, each with those that it may wrap over. The best first."""
         pieces = {wanted[at : at + _PIECE] for at in range(max(len(wanted) - _PIECE, 0) + 1)}
         held = [piece for piece in pieces if piece in self._letters]
         if len(held) < _HELD * len(pieces):
@@ -102,9 +107,10 @@ class Index:
             letters = "".join(self._rows[sharing[0] : sharing[-1] + 1])
             if sum(piece in letters for piece in held) >= _HELD * len(pieces):
                 near.update(range(max(sharing[0] - 1, 0), min(sharing[-1] + 2, len(counts))))
-        for _, run in groupby(enumerate(sorted(near)), key=lambda pair: pair[1] - pair[0]):
-            numbers = [row for _, row in run]
-            yield range(numbers[0], numbers[-1] + 1)
+        runs = groupby(enumerate(sorted(near)), key=lambda pair: pair[1] - pair[0])
+        windows = ([row for _, row in run] for _, run in runs)
+        for window in sorted(windows, key=lambda rows: -sum(counts[row] for row in rows)):
+            yield range(window[0], window[-1] + 1)
 
     @cached_property
     def _rows(self) -> list[str]:

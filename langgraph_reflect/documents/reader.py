@@ -99,25 +99,31 @@ class Reader:
                 yield Part(picture, self._band(picture, window), is_of_more)
         for picture, layer in layers:
             part = self._page(picture, thorough=True) if layer.unread else None
-            if part and len(part.sheet.lines) > len(layer.contents.sheet.lines):
+            known = {line.text for line in layer.contents.sheet.lines}
+            if part and any(line.text not in known for line in part.sheet.lines):
                 yield part
 
     def _page(self, picture: Picture, thorough: bool) -> Part | None:
         """Its text layer, with what OCR reads beyond that. None if it shows no layer."""
         if not (isinstance(picture, Page) and (layer := self._layer(picture))):
             return None
-        windows = tuple(area.window for area in layer.unread if thorough or area.may_hold_rows)
+        areas = [area for area in layer.unread if thorough or area.may_hold_rows]
 
         def merged() -> _Reading:
             lines = [*layer.contents.sheet.lines]
-            for window in windows:
-                is_whole = window.area > picture.bounds.area / 2
-                read = self._scan(picture).sheet.lines if is_whole else None
-                lines += [*beyond(read or self.engine.strip(picture, window), lines)]
+            for area in areas:
+                is_whole = area.window == picture.bounds
+                read = (
+                    self._scan(picture).sheet.lines
+                    if is_whole
+                    else self.engine.strip(picture, area)
+                )
+                lines += [*beyond(read, lines)]
             is_exact = len(layer.contents.sheet.lines) > (1 - _BY_OCR) * len(lines)
             return _Reading(Contents(Sheet(_numbered(lines), from_layer=is_exact)))
 
-        return Part(picture, (self._once((picture.hash, windows), merged) if windows else layer)[0])
+        reading = self._once((picture.hash, len(areas)), merged) if areas else layer
+        return Part(picture, reading.contents)
 
     def _layer(self, picture: Picture) -> _Reading | None:
         stop_if_abandoned()
@@ -133,7 +139,11 @@ class Reader:
         sight = Sight(greys, partial(self.engine.line_at, page, greys), self.can_read, page.covers)
         lines, is_partly_false = shown_lines(characters, sight, self._learnt)
         lines = _numbered(sorted(lines, key=lambda line: line.order))
-        unread = [Unread(page.bounds, True)] if is_partly_false else unread_print(greys, lines)
+        unread = (
+            [Unread(page.bounds, may_hold_rows=True)]
+            if is_partly_false
+            else unread_print(greys, lines, page.size)
+        )
         return _Reading(Contents(Sheet(lines, from_layer=True)), unread)
 
     def _scan(self, picture: Picture) -> Part:
@@ -184,4 +194,5 @@ def _numbered(lines: Iterable[Line]) -> list[Line]:
 
 def _bytes_of(reading: _Reading) -> int:
     sheet = reading.contents.sheet
-    return bytes_of(sheet.lines) // (_LIGHTER if sheet.from_layer else 1)
+    kept = sum(area.greys.size for area in reading.unread if area.greys is not None)
+    return kept + bytes_of(sheet.lines) // (_LIGHTER if sheet.from_layer else 1)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from langgraph_reflect.documents.lines import Line
-from langgraph_reflect.images.regions import Box, union
+from langgraph_reflect.images.regions import Box, Size, union
 
 _STEP = 2  # pixels of the page for each one that is looked at
 _EDGE = 48  # greys
@@ -16,6 +16,7 @@ _BUSY = 0.35
 """The share of a word's box that lies on an edge. A frame or a shaded cell has less."""
 _APART, _MARGIN = 160, 32  # pixels of the page
 _A_TABLES_LENGTH = 30  # heights of print, which are about 50 characters
+_A_LOGO = 150_000  # pixels
 _A_TABLES_WIDTH = 0.25  # of the page
 
 
@@ -23,11 +24,12 @@ class Unread(NamedTuple):
     window: Box
     may_hold_rows: bool
     """Whether it has as much print as a small table, and is as wide."""
+    greys: Any = None
+    """Its pixels if it is as small as a logo, so that the page need not be drawn again."""
 
 
-def unread_print(greys: Any, lines: Sequence[Line]) -> list[Unread]:
+def unread_print(greys: Any, lines: Sequence[Line], size: Size) -> list[Unread]:
     """Strips of the page, from top to bottom. If they make up most of it, the whole page."""
-    size = greys.shape[1], greys.shape[0]
     strips: list[list[Box]] = []
     bottom = -_APART
     for mark in sorted(_marks(greys, lines), key=lambda box: box.y1):
@@ -40,7 +42,11 @@ def unread_print(greys: Any, lines: Sequence[Line]) -> list[Unread]:
         x1, y1, x2, y2 = union(marks)
         window = Box.within((x1 - _MARGIN, y1 - _MARGIN, x2 + _MARGIN, y2 + _MARGIN), size)
         is_long = sum(mark.width / mark.height for mark in marks) >= _A_TABLES_LENGTH
-        found.append(Unread(window, is_long and x2 - x1 >= _A_TABLES_WIDTH * size[0]))
+        crop = greys[window.y1 : window.y2, window.x1 : window.x2]
+        is_wide = x2 - x1 >= _A_TABLES_WIDTH * size[0]
+        found.append(
+            Unread(window, is_long and is_wide, crop.copy() if crop.size < _A_LOGO else None)
+        )
     if 2 * sum(strip.window.area for strip in found) > greys.size:
         return [Unread(Box(0, 0, *size), any(strip.may_hold_rows for strip in found))]
     return found
