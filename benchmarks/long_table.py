@@ -20,7 +20,8 @@ _GOODS = "Socket set", "Hex bolt", "Cable tie", "Wall plug", "Work gloves", "Sea
 
 def invoice(count: int) -> tuple[bytes, dict[str, Any]]:
     """A PDF with so many rows, and its right record."""
-    random, items, rows = Random(count), [], []
+    items: list[dict[str, Any]] = []
+    random, rows = Random(count), []
     for code in random.sample(range(10**5, 10**6), count):
         name = f"{random.choice(_GOODS)} {random.randint(4, 60)} mm"
         quantity, cents = random.randint(1, 40), random.randint(50, 9999)

@@ -7,7 +7,6 @@ import argparse
 import os
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -21,7 +20,7 @@ from langgraph_reflect.evaluation.questions import read_questions
 
 
 @cache
-def bare_ocr() -> Callable[[Path], object]:
+def bare_ocr() -> Any:
     threads = int(os.environ.get("OMP_NUM_THREADS", -1))  # as many as a check takes
     options = {"EngineConfig.onnxruntime.intra_op_num_threads": threads}
     return RapidOCR(params={"Global.log_level": "error", **options})

@@ -115,7 +115,7 @@ def _styles(layer: Any, owners: list[int | None], place: Any) -> tuple[Any, Any,
     along, up = (table[:, at : at + 2] @ place[:2] * table[:, 4:5] for at in (0, 2))
     quarters = np.arctan2(-along[:, 1], along[:, 0]) / (math.pi / 2)
     turns = np.where(abs(quarters - quarters.round()) < 0.1, quarters.round() % 4, SLANTED)
-    rows = np.array([numbers.get(owner, 0) for owner in owners], int)  # type: ignore[arg-type]
+    rows = np.array([numbers.get(owner, 0) for owner in owners], int)
     sizes = np.hypot(*up.T)
     return sizes[rows], turns.astype(int)[rows], table[rows, 5].astype(int), table[rows, 6] > 0
 
