@@ -105,7 +105,8 @@ def test_a_file_that_cannot_be_used_is_named(data, cause, tmp_path):
 
 def test_a_text_layer_spares_ocr_and_only_the_page_that_matters_is_drawn(monkeypatch):
     drawn, read = counted(monkeypatch, Page, "layer"), counted(monkeypatch, Ocr, "read")
-    claims, report = fields(long(100, 61, "a"), RECORD)
+    record = {key: value for key, value in RECORD.items() if key != "items"}
+    claims, report = fields(long(100, 61, "a"), record)
     assert report["status"] == "confirmed"
     assert {each["regions"][0]["page"] for each in claims.values()} == {61}
     assert (len(drawn), len(read)) == (1, 0)

@@ -92,7 +92,7 @@ class Index:
                         yield Match(0.0, [span])
 
     def _rows_like(self, wanted: str) -> Iterator[range]:
-        """Those with the most of its pieces, each with those that it may wrap over. The best first."""
+        """Those with most of its pieces, the best first, with those that it may wrap over."""
         pieces = {wanted[at : at + _PIECE] for at in range(max(len(wanted) - _PIECE, 0) + 1)}
         held = [piece for piece in pieces if piece in self._letters]
         if len(held) < _HELD * len(pieces):
