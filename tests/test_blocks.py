@@ -127,6 +127,14 @@ LAYOUTS = {
 STAFF = [[(0, "Staff"), (80, "Desk")], [(0, "Ann Lee"), (80, "12")], [(0, "Bo Yang"), (80, "14")]]
 
 
+def content(cells):
+    shown = (
+        f"1 0 0 1 {20 + x} {550 - 10 * y} Tm <{text.encode('cp1252').hex()}> Tj"
+        for x, y, text in cells
+    )
+    return f"BT /F 8 Tf {' '.join(shown)} ET"
+
+
 def drawn(layout, items, height=31):
     """The blocks run on over panels and pages, which have a heading and a footer."""
     block, panels, heading = LAYOUTS[layout]
@@ -138,11 +146,7 @@ def drawn(layout, items, height=31):
         cells = [(x, -2, text) for x, text in heading] + [(150, 50, f"- {len(pages) + 1} -")]
         for number, row in enumerate(rows[start : start + height * panels]):
             cells += [(x + 190 * (number // height), number % height, text) for x, text in row]
-        shown = (
-            f"1 0 0 1 {20 + x} {550 - 10 * y} Tm <{t.encode('cp1252').hex()}> Tj"
-            for x, y, t in cells
-        )
-        pages.append(f"BT /F 8 Tf {' '.join(shown)} ET")
+        pages.append(content(cells))
     return pdf_of(*pages)
 
 
@@ -251,3 +255,32 @@ def test_an_empty_list_finds_its_blocks_by_its_keys():
     schema = {"properties": {"orders": {"type": "array", "items": item}}}
     found = doubts([], pages_of("tall cells"), schema)
     assert found == [("/orders", {key: own[key] for key in item["properties"]}) for own in ORDERS]
+
+
+@every_layout
+def test_a_list_of_plain_values_lacks_what_else_its_place_holds(layout):
+    first, second = ORDERS[2]["parts"]
+    assert doubts(changed(2, "parts", [first]), pages_of(layout)) == [("/orders/2/parts", second)]
+
+
+@every_layout
+def test_a_text_that_is_cut_short_is_doubted(layout):
+    found = doubts(changed(0, "note", "left at the gate"), pages_of(layout))
+    assert found == [("/orders/0/note", NOTES[0])]
+
+
+def test_two_keys_that_every_item_exchanges_are_told_by_their_labels():
+    items = [{**own, "labour": own["travel"], "travel": own["labour"]} for own in ORDERS]
+    found = dict(doubts(items, pages_of("tall cells")))
+    assert found["/orders/1/labour/net"] == ORDERS[1]["labour"]["net"]
+    assert len(found) == 4 * len(ORDERS)
+
+
+def test_a_title_that_a_new_page_repeats_goes_on_with_its_block():
+    rows = [row for item in ORDERS[:4] for row in (*german_card(item), [])]
+    cut = rows.index([(0, "Auftrag WO-4174")]) + 3
+    pages = rows[:cut], [[(0, "Auftrag WO-4174 (Fortsetzung)")], *rows[cut:]]
+    file = pdf_of(
+        *(content([(x, y, text) for y, row in enumerate(own) for x, text in row]) for own in pages)
+    )
+    assert doubts(ORDERS[:4], read(file)) == []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from langgraph_reflect.documents.page import Pages
-from langgraph_reflect.lists.blocks.aligning import as_blocks
+from langgraph_reflect.lists.blocks.aligning import as_blocks, stand_apart
 from langgraph_reflect.lists.empty import as_empty
 from langgraph_reflect.lists.grid import as_grid
 from langgraph_reflect.lists.layout import Layout
@@ -16,10 +16,16 @@ _CLEARLY_BETTER = 1.05
 
 
 def layout_of(table: Table, pages: Pages) -> Layout:
-    """A plain grid is the commonest, and another layout is tried only if that leaves much over."""
+    """A plain grid is the commonest, and another layout is tried only if that leaves much over.
+
+    Labelled blocks come first: a grid can fit them too, but only until one leaves a line out.
+    """
+    blocks = as_blocks(table, pages) if stand_apart(table, pages) else None
+    if blocks and blocks.is_labelled and len(blocks.rows) >= _ENOUGH * len(table.items):
+        return blocks
     best = as_grid(table, Finder(pages))
     values = sum(len(item.filled) for item in table.items)
-    others = _other_layouts(table, pages, best)
+    others = _other_layouts(table, pages, best, blocks)
     while best.score < _ENOUGH * values and (other := next(others, None)):
         best = other if other.score > _CLEARLY_BETTER * best.score else best
     return best
@@ -31,10 +37,12 @@ def layout_of_empty(table: Table, pages: Pages, is_the_only: bool) -> Layout:
     return max(layouts, key=lambda layout: sum(len(row.cells) for row in layout.missing))
 
 
-def _other_layouts(table: Table, pages: Pages, grid: Layout) -> Iterator[Layout]:
+def _other_layouts(
+    table: Table, pages: Pages, grid: Layout, blocks: Layout | None
+) -> Iterator[Layout]:
     # An item or two can be fitted to almost any labels.
     if len(table.items) > 2 or 2 * grid.score < sum(len(item.filled) for item in table.items):
-        yield as_blocks(table, pages)
+        yield blocks or as_blocks(table, pages)
     if turned := transposed(table, pages):
         layout = as_grid(table, Finder(turned))
         # Items that stray over several columns are rows after all.

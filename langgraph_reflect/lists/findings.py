@@ -18,7 +18,7 @@ from langgraph_reflect.lists.filters import rule_for, selects_rows, without_copi
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.nesting import Nesting
 from langgraph_reflect.lists.surplus import AGAINST, Rowless
-from langgraph_reflect.lists.tables import Table, Value, tables_in, value_of
+from langgraph_reflect.lists.tables import Leaf, Table, Value, tables_in, value_of
 from langgraph_reflect.lists.values import Judge
 
 _A_DOCUMENT = 4  # lines
@@ -78,7 +78,10 @@ class _Checker:
         is_aligned = layout.is_tabular and bool(layout.rows or not table.items)
         for item in table.items:
             if item in layout.rows:
-                yield from (judge.finding(item, leaf) for leaf in item.leaves)
+                for leaf in item.leaves:
+                    lacking = [*self._left_out(leaf, layout, judge.conventions)]
+                    is_the_list = lacking and leaf.value.kind == "blank"
+                    yield from lacking if is_the_list else [judge.finding(item, leaf), *lacking]
                 surplus = nesting.under_another(item)
             else:
                 on_values, surplus = rowless.findings(item)
@@ -107,6 +110,17 @@ class _Checker:
                 yield Finding(pointer, True, score=_SUPPORTED, note="each printed row has its item")
             else:
                 yield Finding(pointer, None, note="no table was found for it")
+
+    def _left_out(self, leaf: Leaf, layout: Layout, conventions: Conventions) -> Iterator[Finding]:
+        """Against the list of plain values that this leaf begins, or stands for if it is empty."""
+        pointer = leaf.pointer if leaf.value.kind == "blank" else leaf.pointer.rpartition("/")[0]
+        for printed in layout.left_out.get(leaf, ()):
+            value, region = (
+                conventions.written(leaf.key, printed),
+                self.pages.region(pointer, printed.words),
+            )
+            note = f"a printed row has no item: {printed.text!r}"
+            yield Finding(pointer, False, value, AGAINST, region, note)
 
     def _why_unreadable(self, table: Table) -> str | None:
         pages, layout = self.pages, self.layouts[table]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
-from langgraph_reflect.documents.page import Pages, Print, Row, Word
+from langgraph_reflect.documents.page import Pages, Print, Row
 from langgraph_reflect.lists.assignment import assigned
 from langgraph_reflect.lists.blocks.comparing import Comparer
 from langgraph_reflect.lists.blocks.cutting import Cutter, weights_by_block
@@ -16,22 +16,27 @@ from langgraph_reflect.lists.blocks.slots import Block, blocks_in
 from langgraph_reflect.lists.blocks.spelling import letters_of
 from langgraph_reflect.lists.blocks.template import template_of
 from langgraph_reflect.lists.headings import fit_of
-from langgraph_reflect.lists.layout import Layout, Missing, Place
-from langgraph_reflect.lists.tables import Item, Leaf, Table
+from langgraph_reflect.lists.layout import Layout, Missing
+from langgraph_reflect.lists.tables import Item, Table
 
 _SAMPLE = 40  # items
 _LEAST_SHARE = 0.25
 _A_CODE = 3
-"""What a code that no other item has counts for, against other values, in telling whose block it is."""
+"""The weight of an item's own code in telling which block is its, where another value has 1."""
 
 Cells = Mapping[str, Sequence[Print]]
 
 
+def stand_apart(table: Table, pages: Pages) -> bool:
+    """Whether the first items are several rows from one another, as blocks are."""
+    return len(table.items) > 2 and (pitch_of(_first_rows(table, pages)) or 0) > 2
+
+
 def as_blocks(table: Table, pages: Pages) -> Layout:
-    """Learns the labels from the items, or for an empty list from its keys. Empty if it has none."""
-    landmarks = landmarks_of(table, pages)
-    if not table.keys or (table.items and not _may_be_blocks(landmarks, pages)):
+    """Learns the labels from the items, or for an empty list from its keys. Empty without any."""
+    if not table.keys or (table.items and not _may_be_blocks(table, pages)):
         return Layout(is_tabular=False)
+    landmarks = landmarks_of(table.items, pages)
     marked = {mark.word.row for marks in landmarks.values() for mark in marks}
     texts = {letters_of(leaf.value) for item in table.items for leaf in item.filled}
 
@@ -50,13 +55,16 @@ def as_blocks(table: Table, pages: Pages) -> Layout:
     return max(layouts, key=lambda own: (own.score, sum(len(row.cells) for row in own.missing)))
 
 
-def _may_be_blocks(landmarks: Landmarks, pages: Pages) -> bool:
-    """Not if items follow one another row by row, with no colon in their rows."""
-    sample = [*landmarks.values()][:_SAMPLE]
-    anchors = [anchor_among([(mark.word.row, mark) for mark in marks], 2) for marks in sample]
-    rows = (pages.rows[anchor].words for anchor in anchors)
-    colons = sum(": " in pages.print_of(words).text for words in rows)
+def _may_be_blocks(table: Table, pages: Pages) -> bool:
+    """Not if the first items follow one another row by row, with no colon in their rows."""
+    anchors = _first_rows(table, pages)
+    colons = sum(": " in pages.print_of(pages.rows[anchor].words).text for anchor in anchors)
     return bool(anchors) and (pitch_of(anchors) != 1 or 2 * colons > len(anchors))
+
+
+def _first_rows(table: Table, pages: Pages) -> list[int]:
+    first = landmarks_of(table.items[:_SAMPLE], pages).values()
+    return [anchor_among([(mark.word.row, mark) for mark in marks], 2) for marks in first]
 
 
 def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
@@ -81,17 +89,10 @@ def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
     if labelled < (1 if table.items else max(2, len(table.keys) / 3)):
         return Layout(is_tabular=False)
     comparer = Comparer(table, template, flow)
-    places = comparer.places(pairs)
-    readings = {block: comparer.reading(block) for block in blocks}
-    rows = {item: _own_words(item, places) or block.words for item, block in pairs.items()}
-    return Layout(rows, places, [*_missing(table, pairs, readings)])
-
-
-def _own_words(item: Item, places: Mapping[Leaf, Place]) -> list[Word]:
-    """Not its whole block, in which an inner list may have a row that is missing."""
-    own = (places[leaf] for leaf in item.leaves)
-    prints = (place.instead or (place.is_usual and place.found) for place in own)
-    return sorted({word for printed in prints if printed for word in printed.words})
+    layout = comparer.layout(pairs)
+    layout.missing = [*_missing(table, pairs, {block: comparer.reading(block) for block in blocks})]
+    layout.is_labelled = 2 * labelled > len(template)
+    return layout
 
 
 def _windows(table: Table, flow: Flow, landmarks: Landmarks) -> dict[Item, range]:

@@ -71,9 +71,10 @@ class Cutter:
 
     def _top_of(self, row: int) -> int:
         """A cell beside the label may stand a little higher."""
-        while row and self._flow.gaps[row] < _OVERLAPS and not self._names[row - 1]:
-            row -= 1
-        return row
+        rows = self._flow.rows
+        is_close = row > 0 and self._flow.gaps[row] < _OVERLAPS and not self._names[row - 1]
+        is_over = any(line.above in rows[row - 1] for line in rows[row])
+        return row - (is_close and not is_over)
 
     def _after_a_gap(self, row: int) -> int:
         flow, best = self._flow, row

@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from langgraph_reflect.documents.page import Pages, Word
-from langgraph_reflect.lists.tables import Item, Leaf, Table
+from langgraph_reflect.lists.tables import Item, Leaf
 
 _RARE = 6  # rows
 
@@ -23,12 +23,12 @@ class Landmark(NamedTuple):
 Landmarks = Mapping[Item, Sequence[Landmark]]
 
 
-def landmarks_of(table: Table, pages: Pages) -> Landmarks:
+def landmarks_of(items: Sequence[Item], pages: Pages) -> Landmarks:
     """Only for the items that have any."""
-    given = Counter(leaf.value.keys for item in table.items for leaf in item.filled)
+    given = Counter(leaf.value.keys for item in items for leaf in item.filled)
     found = {
         item: [mark for leaf in item.filled for mark in _of(leaf, given[leaf.value.keys], pages)]
-        for item in table.items
+        for item in items
     }
     return {item: marks for item, marks in found.items() if marks}
 

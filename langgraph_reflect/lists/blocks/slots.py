@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -133,7 +134,7 @@ class _Runs:
             elif len(row) > 1 and len(named) == 1 and own[0]:
                 cells = [word for word, label in zip(words, own, strict=True) if not label]
                 yield Slot("row", named[0].name), cells
-                for heading, under in groupby(cells, lambda word: self._over(word, headings)):
+                for heading, under in groupby(cells, partial(self._over, headings=headings)):
                     if heading:
                         yield Slot("under", heading, named[0].name), [*under]
 

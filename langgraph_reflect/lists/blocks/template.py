@@ -1,26 +1,23 @@
 """Which part of which slot each key is read from."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 from langgraph_reflect.documents.page import Word
 from langgraph_reflect.lists.blocks.flow import Flow
-from langgraph_reflect.lists.blocks.labels import BREAK, NAMES_A_KEY
+from langgraph_reflect.lists.blocks.labels import NAMES_A_KEY
+from langgraph_reflect.lists.blocks.pieces import SPLITS, pieces_of
 from langgraph_reflect.lists.blocks.slots import Block, Slot
-from langgraph_reflect.lists.blocks.spelling import is_zero, prints_among, tokens_among
+from langgraph_reflect.lists.blocks.spelling import is_zero, prints_among
 from langgraph_reflect.lists.headings import SAME_THING, fit_of
 from langgraph_reflect.lists.prints import Relation, relations
 from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
 
 _SAMPLE, _FOR_A_KEY = 60, 12  # items
 _MOST_PIECES, _TRIED = 8, 12
-_MARKS = {"break": BREAK, "comma": re.compile(f",|{BREAK.pattern}"), "space": re.compile(r"\s")}
-_SPLITS = ("none", "amount", "date", "line", *_MARKS)
-"""The ways to cut a slot into pieces, the plainest first."""
 _WAYS = ("under", "after", "column", "row")
 
 
@@ -39,28 +36,8 @@ class Source(NamedTuple):
     @property
     def oddness(self) -> float:
         """Small, so that it only decides between sources that fit alike."""
-        steps = _SPLITS.index(self.split) + 2 * _WAYS.index(self.slot.way)
+        steps = SPLITS.index(self.split) + 2 * _WAYS.index(self.slot.way)
         return (steps + bool(self.slot.section) + (self.start < 0) / 2) / 1000
-
-
-def pieces_of(words: Sequence[Word], split: str, flow: Flow) -> list[Sequence[Word]]:
-    if not words or split == "none":
-        return [words] if words else []
-    if split in ("amount", "date"):
-        tokens = tokens_among(words, flow.amounts if split == "amount" else flow.dates)
-        return [token.words for token in tokens if not token.nats]
-    if split == "line":
-        return [[*line] for _, line in groupby(words, key=lambda word: word.line)]
-    pieces: list[list[Word]] = [[words[0]]]
-    for last, word in pairwise(words):
-        mark = flow.mark_after(last)
-        if word.line != last.line:
-            row = flow.pages.parts[word.page].sheet.texts[word.span.row]
-            mark += " " + re.sub(r".*\s", "", row[: word.span.start])
-        if _MARKS[split].search(mark):
-            pieces.append([])
-        pieces[-1].append(word)
-    return [*pieces]
 
 
 def template_of(
@@ -98,6 +75,17 @@ def template_of(
         _by_names(table, blocks, template, flow), key=lambda each: -each[0]
     ):
         take(key, source)
+    return _with_exchanges_undone(table, template)
+
+
+def _with_exchanges_undone(table: Table, template: dict[str, Source]) -> dict[str, Source]:
+    """A draft may have two keys' values the wrong way round in all of its items."""
+    for pair in combinations(template, 2):
+        names = [template[key].slot.name for key in pair]
+        own = [fit_of(table, key, name) for key, name in zip(pair, names, strict=True)]
+        crossed = [fit_of(table, key, name) for key, name in zip(pair, names[::-1], strict=True)]
+        if min(crossed) >= NAMES_A_KEY and min(crossed) > max(own):
+            template[pair[0]], template[pair[1]] = template[pair[1]], template[pair[0]]
     return template
 
 
@@ -133,7 +121,7 @@ def _holding(block: Block, leaf: Leaf, flow: Flow) -> Iterator[Source]:
     for slot, words in block.slots.items():
         for printed in prints_among(leaf.value, words, flow):
             yield Source(slot)
-            for split in () if leaf.key.endswith("*") else _SPLITS[1:]:
+            for split in () if leaf.key.endswith("*") else SPLITS[1:]:
                 if split in ("amount", "date") and leaf.value.kind == "text":
                     continue
                 pieces, numbers = pieces_of(words, split, flow), printed.numbers
