@@ -9,11 +9,8 @@ import pytest
 from benchmarks.drawn import pdf_of
 from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.checking.schema import Schema
-from langgraph_reflect.documents.layer import lines_of
 from langgraph_reflect.documents.page import Pages
-from langgraph_reflect.documents.printed import Contents
-from langgraph_reflect.documents.reader import Part
-from langgraph_reflect.documents.sheet import Sheet
+from langgraph_reflect.documents.reader import reader_for
 from langgraph_reflect.images.attached import load_attached
 from langgraph_reflect.lists.findings import findings_on_lists
 
@@ -151,10 +148,7 @@ def drawn(layout, items, height=31):
 
 
 def read(file):
-    sheets = (
-        (page, Sheet(lines_of(page.characters()), True)) for page in load_attached(file).pages
-    )
-    return Pages([Part(page, Contents(sheet), None) for page, sheet in sheets])
+    return Pages(reader_for(None).pages(load_attached(file).pages))
 
 
 @cache
@@ -284,3 +278,9 @@ def test_a_title_that_a_new_page_repeats_goes_on_with_its_block():
         *(content([(x, y, text) for y, row in enumerate(own) for x, text in row]) for own in pages)
     )
     assert doubts(ORDERS[:4], read(file)) == []
+
+
+def test_each_wrong_value_of_a_plain_list_has_its_own_print():
+    first, second = ORDERS[2]["parts"]
+    found = doubts(changed(2, "parts", ["spring"]), pages_of("cards"))
+    assert found == [("/orders/2/parts/0", first), ("/orders/2/parts", second)]

@@ -43,6 +43,8 @@ class Comparer:
             rests |= dict(self._rests(item, block, places))
         every = Counter(leaf.key for leaf in rests if leaf.value.kind != "blank")
         cut = Counter(leaf.key for leaf in rests if leaf.value.kind != "blank" and rests[leaf])
+        for item in pairs:
+            self._share_out(item, layout)
         for leaf, rest in rests.items():
             found = layout.places[leaf].found
             if not rest or (found and cut[leaf.key] > _SELDOM * every[leaf.key]):
@@ -138,6 +140,17 @@ class Comparer:
             if is_a_list:
                 runs = [run for run in runs if self._is_a_value(run, len(run) == len(words))]
             yield leaves[0], runs
+
+    def _share_out(self, item: Item, layout: Layout) -> None:
+        """Gives each wrong value of a plain list one of the prints that are left in its place."""
+        for key, grouped in groupby(item.filled, key=lambda leaf: leaf.key):
+            leaves = [*grouped]
+            wrong = [leaf for leaf in leaves if layout.places[leaf].instead]
+            if key.endswith("/*") and wrong and (rest := layout.places[wrong[0]].instead):
+                prints = self._values(key, rest.words)
+                for leaf, printed in zip(wrong, prints, strict=False):
+                    layout.places[leaf] = layout.places[leaf]._replace(instead=printed)
+                layout.left_out[leaves[0]] = prints[len(wrong) :]
 
     def _is_a_value(self, words: Sequence[Word], is_alone: bool) -> bool:
         text = self._flow.pages.print_of(words).text
