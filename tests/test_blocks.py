@@ -110,7 +110,18 @@ def spanish_list(item):
     return [row for label, text in rows for row in labelled(label, text, 60)]
 
 
+def dutch_paragraph(item):
+    """Labels within running text, which wraps anywhere."""
+    text = f"Nummer: {item['code']} Klant: {item['customer']} Plaats: {item['town']}"
+    text += f" Opmerking: {item['note']}" if item["note"] else ""
+    text += f" Delen: {', '.join(item['parts'])}" if item["parts"] else ""
+    for name, cost in (("Werk", item["labour"]), ("Reis", item["travel"])):
+        text += f" {name}: {comma(cost['net'])} + {comma(cost['tax'])}"
+    return wrapped(f"{text} Dag: {item['day']}", 0, 70)
+
+
 LAYOUTS = {
+    "paragraphs": (dutch_paragraph, 1, [(0, "Werkplaats Oost")]),
     "cards": (german_card, 1, [(0, "Werkstatt Nord")]),
     "cards in two panels": (german_card, 2, [(0, "Werkstatt Nord")]),
     "forms": (french_form, 1, [(0, "Atelier du port")]),
@@ -284,3 +295,17 @@ def test_each_wrong_value_of_a_plain_list_has_its_own_print():
     first, second = ORDERS[2]["parts"]
     found = doubts(changed(2, "parts", ["spring"]), pages_of("cards"))
     assert found == [("/orders/2/parts/0", first), ("/orders/2/parts", second)]
+
+
+def test_rows_within_a_block_are_a_list_of_their_own():
+    rows, items = [], []
+    for n, own in enumerate(ORDERS[:4]):
+        lines = [{"part": PARTS[(n + i) % 5], "price": 10.25 + 7 * n + i} for i in range(3)]
+        items.append({"code": own["code"], "customer": own["customer"], "lines": lines})
+        rows += [[(0, f"Order: {own['code']}")], [(0, f"Buyer: {own['customer']}")]]
+        rows += [*([(0, line["part"]), (100, f"{line['price']:.2f}")] for line in lines), []]
+    cells = [(x, y, text) for y, row in enumerate(rows) for x, text in row]
+    pages = read(pdf_of(content(cells)))
+    assert doubts(items, pages) == []
+    dropped = items[2]["lines"].pop(1)
+    assert doubts(items, pages) == [("/orders/2/lines", dropped)]

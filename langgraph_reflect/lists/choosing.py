@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from langgraph_reflect.documents.page import Pages
-from langgraph_reflect.lists.blocks.aligning import as_blocks, stand_apart
+from langgraph_reflect.lists.blocks.aligning import as_blocks, look_like_blocks
 from langgraph_reflect.lists.empty import as_empty
 from langgraph_reflect.lists.grid import as_grid
 from langgraph_reflect.lists.layout import Layout
@@ -20,11 +20,14 @@ def layout_of(table: Table, pages: Pages) -> Layout:
 
     Labelled blocks come first: a grid can fit them too, but only until one leaves a line out.
     """
-    blocks = as_blocks(table, pages) if stand_apart(table, pages) else None
-    if blocks and blocks.is_labelled and len(blocks.rows) >= _ENOUGH * len(table.items):
+    blocks = as_blocks(table, pages) if look_like_blocks(table, pages) else None
+    values = sum(len(item.filled) for item in table.items)
+    has_most = (
+        blocks and len(blocks.rows) >= _ENOUGH * len(table.items) and 2 * blocks.score > values
+    )
+    if blocks and blocks.is_labelled and has_most:
         return blocks
     best = as_grid(table, Finder(pages))
-    values = sum(len(item.filled) for item in table.items)
     others = _other_layouts(table, pages, best, blocks)
     while best.score < _ENOUGH * values and (other := next(others, None)):
         best = other if other.score > _CLEARLY_BETTER * best.score else best

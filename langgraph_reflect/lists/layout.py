@@ -43,7 +43,7 @@ class Layout:
     is_tabular: bool = True
     """Whether the items are laid out alike, so that a missing one would have been noticed."""
     is_labelled: bool = False
-    """Whether most keys have their place from a label in each item's own print."""
+    """Whether many keys have their place from a label in each item's own print."""
     left_out: dict[Leaf, Sequence[Print]] = field(default_factory=dict)
     """The printed values that an item's list of plain values lacks, by its first leaf."""
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 from statistics import median
 
 from langgraph_reflect.documents.page import Pages, Print, Row
@@ -10,12 +11,11 @@ from langgraph_reflect.lists.assignment import assigned
 from langgraph_reflect.lists.blocks.comparing import Comparer
 from langgraph_reflect.lists.blocks.cutting import Cutter, weights_by_block
 from langgraph_reflect.lists.blocks.flow import Flow, edge_rows, gutters_of
-from langgraph_reflect.lists.blocks.labels import NAMES_A_KEY, labels_in
+from langgraph_reflect.lists.blocks.labels import labels_in, names_a_key
 from langgraph_reflect.lists.blocks.landmarks import Landmarks, anchor_among, landmarks_of, pitch_of
 from langgraph_reflect.lists.blocks.slots import Block, blocks_in
 from langgraph_reflect.lists.blocks.spelling import letters_of
 from langgraph_reflect.lists.blocks.template import template_of
-from langgraph_reflect.lists.headings import fit_of
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.tables import Item, Table
 
@@ -27,14 +27,14 @@ _A_CODE = 3
 Cells = Mapping[str, Sequence[Print]]
 
 
-def stand_apart(table: Table, pages: Pages) -> bool:
-    """Whether the first items are several rows from one another, as blocks are."""
-    return len(table.items) > 2 and (pitch_of(_first_rows(table, pages)) or 0) > 2
+def look_like_blocks(table: Table, pages: Pages) -> bool:
+    """Whether the first items are several rows from one another or have labels, as blocks do."""
+    return len(table.items) > 2 and _spread(table, pages) > 2
 
 
 def as_blocks(table: Table, pages: Pages) -> Layout:
     """Learns the labels from the items, or for an empty list from its keys. Empty without any."""
-    if not table.keys or (table.items and not _may_be_blocks(table, pages)):
+    if not table.keys or (table.items and _spread(table, pages) < 2):
         return Layout(is_tabular=False)
     landmarks = landmarks_of(table.items, pages)
     marked = {mark.word.row for marks in landmarks.values() for mark in marks}
@@ -55,16 +55,14 @@ def as_blocks(table: Table, pages: Pages) -> Layout:
     return max(layouts, key=lambda own: (own.score, sum(len(row.cells) for row in own.missing)))
 
 
-def _may_be_blocks(table: Table, pages: Pages) -> bool:
-    """Not if the first items follow one another row by row, with no colon in their rows."""
-    anchors = _first_rows(table, pages)
-    colons = sum(": " in pages.print_of(pages.rows[anchor].words).text for anchor in anchors)
-    return bool(anchors) and (pitch_of(anchors) != 1 or 2 * colons > len(anchors))
-
-
-def _first_rows(table: Table, pages: Pages) -> list[int]:
+def _spread(table: Table, pages: Pages) -> float:
+    """The rows from one of the first items to the next. Colons in their rows count as many."""
     first = landmarks_of(table.items[:_SAMPLE], pages).values()
-    return [anchor_among([(mark.word.row, mark) for mark in marks], 2) for marks in first]
+    anchors = [anchor_among([(mark.word.row, mark) for mark in marks], 2) for marks in first]
+    if not anchors:
+        return 0
+    colons = sum(": " in pages.print_of(pages.rows[anchor].words).text for anchor in anchors)
+    return inf if 2 * colons > len(anchors) else pitch_of(anchors) or inf
 
 
 def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
@@ -74,12 +72,7 @@ def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
     if table.items:
         spans = cutter.by_landmarks(landmarks, windows.values())
     else:
-        names = [
-            n
-            for n in cutter.rows_with
-            if any(fit_of(table, k, n) >= NAMES_A_KEY for k in table.keys)
-        ]
-        spans = cutter.by_names(names)
+        spans = cutter.by_names([name for name in cutter.rows_with if names_a_key(table, name)])
     if not spans:
         return Layout(is_tabular=False)
     blocks = blocks_in(flow, labels, spans)
@@ -91,7 +84,7 @@ def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
     comparer = Comparer(table, template, flow)
     layout = comparer.layout(pairs)
     layout.missing = [*_missing(table, pairs, {block: comparer.reading(block) for block in blocks})]
-    layout.is_labelled = 2 * labelled > len(template)
+    layout.is_labelled = labelled >= max(2, len(template) / 3)
     return layout
 
 

@@ -16,7 +16,7 @@ _TITLE = 4  # rows before the first label
 _NEARLY = 0.97
 _SAMPLE = 60  # items
 _TRIED = 40  # labels
-_OVERLAPS, _APART = 0.8, 3.5  # heights
+_OVERLAPS, _A_NEW_PAGE, _APART = 0.8, 2.2, 3.5  # heights
 
 
 class Cutter:
@@ -81,7 +81,7 @@ class Cutter:
         for before in range(row - 1, max(row - _TITLE, 0) - 1, -1):
             if self._names[before] or (before + 1 in flow.tops):
                 break
-            gap = _APART if before in flow.tops else flow.gaps[before]
+            gap = _A_NEW_PAGE if before in flow.tops else flow.gaps[before]
             best = before if gap > 1.25 * flow.gaps[best] else best
         return best
 

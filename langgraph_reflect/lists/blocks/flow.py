@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import groupby, pairwise, takewhile
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from langgraph_reflect.documents.page import Pages, Print, Row, Word
 
 _AT_AN_EDGE = 4  # rows
+_READ_ALIKE = 0.9
 _ROWS_TO_WRAP = 4
 _SAME_ROW = 0.5  # heights
 _NEW_PAGE = 1.5
@@ -107,6 +109,13 @@ def lines_in(row: Row, pages: Pages) -> list[Line]:
 def edge_rows(pages: Pages, is_needed: Callable[[Row], bool]) -> set[int]:
     """Those that most pages repeat at their top or bottom, and that are seldom anywhere else."""
     texts = [re.sub(r"\d+", "0", "".join(word.key for word in row.words)) for row in pages.rows]
+    by_page = [[*own] for _, own in groupby(range(len(texts)), lambda row: pages.rows[row].page)]
+    edges = [inwards[:_AT_AN_EDGE] for own in by_page for inwards in (own, own[::-1])]
+    read = [row for edge in edges for row in edge if pages.is_scanned(pages.rows[row].page)]
+    common = [text for text, _ in Counter(texts[row] for row in read).most_common(2 * _AT_AN_EDGE)]
+    for row in read:  # OCR reads the same heading in several ways
+        alike = get_close_matches(texts[row], common, len(common), _READ_ALIKE)
+        texts[row] = min(alike, key=common.index, default=texts[row])
     rows_with: dict[str, list[int]] = defaultdict(list)
     for number, text in enumerate(texts):
         rows_with[text].append(number)
@@ -117,11 +126,7 @@ def edge_rows(pages: Pages, is_needed: Callable[[Row], bool]) -> set[int]:
         and len(rows) <= 1.3 * len(pages.parts)
         and 2 * sum(is_needed(pages.rows[row]) for row in rows) < len(rows)
     }
-    peeled: set[int] = set()
-    for _, grouped in groupby(range(len(texts)), key=lambda row: pages.rows[row].page):
-        own = list(grouped)
-        for inwards in (own, own[::-1]):
-            peeled.update(takewhile(lambda row: texts[row] in repeated, inwards[:_AT_AN_EDGE]))
+    peeled = {row for edge in edges for row in takewhile(lambda n: texts[n] in repeated, edge)}
     # A table's heading is further down on its first page.
     usual = (rows_with[text] for text in repeated)
     return {n for rows in usual if len({*rows} - peeled) <= max(1, len(rows) / 4) for n in rows}

@@ -59,21 +59,49 @@ def labels_in(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[i
     labels: dict[int, Label] = {}
     for line in (line for row in flow.rows for line in row):
         for at, word in enumerate(line.words):
-            if word.number not in labels:
-                options = (each for each in by_letter[word.key[0]] if each.startswith(word.key))
-                found = next(
-                    filter(None, (_at(line, at, n, known[n], flow) for n in options)), None
-                )
-                new = None if at else _before_a_colon(line, known, flow)
-                if label := max(
-                    filter(None, (found, new)), key=lambda n: len(n.words), default=None
-                ):
-                    labels |= dict.fromkeys((own.number for own in label.words), label)
+            if word.number in labels:
+                continue
+            options = (own for own in by_letter[word.key[0]] if own.startswith(word.key))
+            prints = (_at(line, at, letters, known[letters], flow) for letters in options)
+            found = next(filter(None, prints), None)
+            new = None if at else _before_a_colon(line, known, flow)
+            label = new if new and (not found or len(new.words) > len(found.words)) else found
+            if label:
+                labels |= dict.fromkeys((own.number for own in label.words), label)
     return labels | _in_the_margin(flow, labels)
 
 
+def names_a_key(table: Table, name: str) -> bool:
+    return any(fit_of(table, key, name) >= NAMES_A_KEY for key in table.keys)
+
+
 def _learnt(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[str, _Sightings]:
-    """By their letters."""
+    """By their letters: what has a colon, leads to values, comes with each item or names a key."""
+    values = Counter(letters_of(leaf.value) for item in windows for leaf in item.filled)
+    steps = {"".join(keys_of(step)) for key in table.keys for step in steps_of(key)}
+    printed = Counter("".join(w.key for w in line.words) for row in flow.rows for line in row)
+    known = {}
+    for letters, own in _sightings(flow, windows).items():
+        if colons := {shape for shape in own.shapes if shape.has_a_colon}:
+            if own.count > 1 or own.by_a_value or letters in steps:
+                known[letters] = _Sightings(own.name, colons, own.count)
+            continue
+        leads = own.by_a_value >= min(2, len(windows) or 2) and 2 * own.by_a_value > own.count
+        recurs = windows and min(own.count / 0.6, printed[letters] / 0.9) >= max(len(windows), 3)
+        # The last word of a wrapped value may be like a key, too.
+        is_free = own.count > max(1, 2 * own.before_a_label)
+        is_named = letters in steps or (is_free and names_a_key(table, own.name))
+        if own.count > 2 * values[letters] and (leads or recurs or is_named):
+            known[letters] = own
+    if any(map(flow.pages.is_scanned, range(len(flow.pages.parts)))):
+        for letters, own in known.items():
+            usual = [other for other in known if known[other].count > 3 * own.count]
+            own.name = next((known[n].name for n in _alike(letters, usual)), own.name)
+    return known
+
+
+def _sightings(flow: Flow, windows: Mapping[Item, range]) -> dict[str, _Sightings]:
+    """Of what is no value, around those items or, with none, on all pages."""
     covered = _covered(flow, windows)
     rows = {row for window in windows.values() for row in window} or range(len(flow.rows))
     seen: dict[str, _Sightings] = {}
@@ -94,29 +122,7 @@ def _learnt(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[str
                 own.by_a_value += is_by_a_value
                 if line.below and not (beside or line.words[end:]):
                     own.before_a_label += ":" in "".join(line.below.marks[:_IN_A_NEW_LABEL])
-    values = Counter(letters_of(leaf.value) for item in windows for leaf in item.filled)
-    steps = {"".join(keys_of(step)) for key in table.keys for step in steps_of(key)}
-    printed = Counter("".join(w.key for w in line.words) for row in flow.rows for line in row)
-    known = {}
-    for letters, own in seen.items():
-        if colons := {shape for shape in own.shapes if shape.has_a_colon}:
-            if own.count > 1 or own.by_a_value or letters in steps:
-                known[letters] = _Sightings(own.name, colons, own.count)
-        elif own.count > 2 * values[letters] and (
-            letters in steps
-            or (own.by_a_value >= min(2, len(windows) or 2) and 2 * own.by_a_value > own.count)
-            or (windows and min(own.count / 0.6, printed[letters] / 0.9) >= max(len(windows), 3))
-            or (
-                own.count > max(1, 2 * own.before_a_label)
-                and any(fit_of(table, k, own.name) >= NAMES_A_KEY for k in table.keys)
-            )
-        ):
-            known[letters] = own
-    if any(map(flow.pages.is_scanned, range(len(flow.pages.parts)))):
-        for letters, own in known.items():
-            usual = [other for other in known if known[other].count > 3 * own.count]
-            own.name = next((known[n].name for n in _alike(letters, usual)), own.name)
-    return known
+    return seen
 
 
 def _covered(flow: Flow, windows: Mapping[Item, range]) -> set[int]:

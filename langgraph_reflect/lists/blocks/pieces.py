@@ -10,7 +10,7 @@ from langgraph_reflect.lists.blocks.labels import BREAK
 from langgraph_reflect.lists.blocks.spelling import tokens_among
 
 _BREAK = rf"[()\[\]]|{BREAK.pattern}"
-_MARKS = {"break": _BREAK, "comma": f",|{_BREAK}", "space": r"\s"}
+_MARKS = {"break": _BREAK, "comma": f",|{_BREAK}", "part": rf"\n|,|{_BREAK}", "space": r"\s"}
 
 SPLITS = ("none", "amount", "date", "line", *_MARKS)
 """The ways to cut, the plainest first."""
@@ -32,7 +32,7 @@ def pieces_of(words: Sequence[Word], split: str, flow: Flow) -> list[Sequence[Wo
         mark = flow.mark_after(last)
         if word.line != last.line:
             row = flow.pages.parts[word.page].sheet.texts[word.span.row]
-            mark += " " + row[: word.span.start].rpartition(" ")[2]
+            mark += "\n" + row[: word.span.start].rpartition(" ")[2]
         if re.search(_MARKS[split], mark):
             pieces.append([])
         pieces[-1].append(word)

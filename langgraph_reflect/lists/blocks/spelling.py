@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from langgraph_reflect.documents.page import Print, Word, amount_key, keys_of
+from langgraph_reflect.documents.page import Print, Word, keys_of
 from langgraph_reflect.lists.blocks.flow import Flow
 from langgraph_reflect.lists.prints import relations
 from langgraph_reflect.lists.tables import Value
@@ -56,13 +56,6 @@ def tokens_among(words: Iterable[Word], tokens: Mapping[int, Sequence[Print]]) -
     """The amounts or dates that those words are part of, the recogniser's own readings first."""
     found = {id(token): token for word in words for token in tokens.get(word.number, ())}
     return sorted(found.values(), key=lambda token: token.nats)
-
-
-def index_keys(words: Iterable[Word], flow: Flow) -> set[str]:
-    """Those of the words and of their amounts, as a value has them."""
-    words = list(words)
-    amounts = (token.amount for token in tokens_among(words, flow.amounts))
-    return {word.key for word in words} | {amount_key(each.figure) for each in amounts if each}
 
 
 def is_zero(value: Value) -> bool:

@@ -37,7 +37,9 @@ class Source(NamedTuple):
     def oddness(self) -> float:
         """Small, so that it only decides between sources that fit alike."""
         steps = SPLITS.index(self.split) + 2 * _WAYS.index(self.slot.way)
-        return (steps + bool(self.slot.section) + (self.start < 0) / 2) / 1000
+        return (
+            steps + bool(self.slot.section) + (self.start < 0) / 2 + (self.stop is not None) / 4
+        ) / 1000
 
 
 def template_of(
