@@ -90,7 +90,8 @@ def _in_flow(table: Table, flow: Flow, landmarks: Landmarks) -> Layout:
 
 def _windows(table: Table, flow: Flow, landmarks: Landmarks) -> dict[Item, range]:
     """The rows around the first items, and around the first few that fill each key."""
-    sample, counts = [], Counter[str]()
+    sample: list[Item] = []
+    counts = Counter[str]()
     for item in landmarks:
         keys = {leaf.key for leaf in item.filled}
         if len(sample) < _SAMPLE or any(counts[key] < 3 for key in keys):

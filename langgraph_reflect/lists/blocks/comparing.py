@@ -36,7 +36,8 @@ class Comparer:
 
     def layout(self, pairs: Mapping[Item, Block]) -> Layout:
         """A text or a list is cut short if its place holds more, and its key's others seldom do."""
-        layout, rests = Layout(), {}
+        layout = Layout()
+        rests: dict[Leaf, list[list[Word]]] = {}
         for item, block in pairs.items():
             places = self._places(item, block)
             layout.places |= places

@@ -81,9 +81,11 @@ def _learnt(flow: Flow, table: Table, windows: Mapping[Item, range]) -> dict[str
     steps = {"".join(keys_of(step)) for key in table.keys for step in steps_of(key)}
     printed = Counter("".join(w.key for w in line.words) for row in flow.rows for line in row)
     known = {}
-    for letters, own in _sightings(flow, windows).items():
+    seen = _sightings(flow, windows)
+    for letters, own in seen.items():
         if colons := {shape for shape in own.shapes if shape.has_a_colon}:
-            if own.count > 1 or own.by_a_value or letters in steps:
+            is_likely = own.count > 1 or own.by_a_value or letters in steps
+            if is_likely and not _ends_with_another(own, seen):
                 known[letters] = _Sightings(own.name, colons, own.count)
             continue
         leads = own.by_a_value >= min(2, len(windows) or 2) and 2 * own.by_a_value > own.count
@@ -123,6 +125,16 @@ def _sightings(flow: Flow, windows: Mapping[Item, range]) -> dict[str, _Sighting
                 if line.below and not (beside or line.words[end:]):
                     own.before_a_label += ":" in "".join(line.below.marks[:_IN_A_NEW_LABEL])
     return seen
+
+
+def _ends_with_another(own: _Sightings, seen: Mapping[str, _Sightings]) -> bool:
+    """In running text, a value that the draft lacks seems to be a part of the next label."""
+    keys = own.name.split()
+    ends = filter(None, (seen.get("".join(keys[at:])) for at in range(1, len(keys))))
+    return any(
+        end.count > own.count and any(s.has_a_colon and not s.begins for s in end.shapes)
+        for end in ends
+    )
 
 
 def _covered(flow: Flow, windows: Mapping[Item, range]) -> set[int]:
@@ -199,7 +211,7 @@ def _in_the_margin(flow: Flow, labels: Mapping[int, Label]) -> dict[int, Label]:
         every.update((step - 1, step, step + 1))
         if all(word.number in labels for word in line.words):
             known.update((step - 1, step, step + 1))
-    new = {}
+    new: dict[int, Label] = {}
     for line, _ in pairs:
         step, words = round(line.left / line.height), line.words
         is_plain = not any(w.number in labels or _is_a_figure(w, flow) for w in words)
