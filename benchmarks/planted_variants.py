@@ -33,7 +33,7 @@ def renamed(row: Row) -> Row:
     def in_schema(node: Any) -> Any:
         if not isinstance(node, dict):
             return [*map(in_schema, node)] if isinstance(node, list) else node
-        new = {}
+        new: dict[str, Any] = {}
         for keyword, inner in node.items():
             if keyword == "properties":
                 new[keyword] = {names[key]: in_schema(field) for key, field in inner.items()}

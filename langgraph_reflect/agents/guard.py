@@ -73,7 +73,7 @@ class Thread(NamedTuple):
 
     messages: Sequence[BaseMessage]
     attached: Sequence[Attached]
-    approved: Sequence[Sequence[Any]]
+    approved: Sequence[list[Any]]
     """The `fingerprint` of each call that a person has let go, with the pointers that they saw."""
 
 

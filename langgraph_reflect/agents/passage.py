@@ -94,7 +94,7 @@ class Passage:
 
     def _is_the_models(self, call: ToolCall) -> bool:
         steps = (getattr(m, "tool_calls", None) for m in reversed(self.request.state["messages"]))
-        made = next(filter(None, steps), [])
+        made: list[ToolCall] = next(filter(None, steps), [])
         return any(each["id"] == call["id"] and self._is_same(each, call) for each in made)
 
     def _has_ruling(self, call: ToolCall) -> bool:

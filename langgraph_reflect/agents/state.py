@@ -68,7 +68,7 @@ def guarded_in(state: Mapping[str, Any]) -> Guarded:
     )
     # A summary takes the place of the turn's first message.
     is_summary = first and first.additional_kwargs.get("lc_source") == "summarization"
-    turn = known["turn"] if is_summary else first and first.id
+    turn = known["turn"] if is_summary else first.id if first else None
     is_same_turn = known["turn"] == turn
     theirs = known["set_by_a_person"] if is_same_turn or turns_since_image(messages) != 0 else []
     guarded = Guarded(

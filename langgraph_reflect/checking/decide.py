@@ -160,7 +160,7 @@ def weighable(evidence: Sequence[Found]) -> list[Found]:
 
 
 def _without_yielding(evidence: Sequence[Found]) -> Sequence[Found]:
-    """A tool's mere suspicion, such as a failed sum's of each term, yields to a sure support."""
+    """A tool's mere suspicion yields to another's sure support."""
     tools = [each for each in evidence if each["verifier"] != MODEL and each["score"] is not None]
     if not any(each["supports"] and (each["score"] or 0) >= _SURE for each in tools):
         return evidence

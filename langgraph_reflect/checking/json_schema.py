@@ -86,7 +86,7 @@ class JsonSchema:
         if id(option) not in self._tags:
             fields = _keyed(option, "properties").items()
             targets = ((key, self._targets.get(id(field), field)) for key, field in fields)
-            self._tags[id(option)] = {key: field for key, field in targets if _constants(field)}
+            self._tags[id(option)] = {key: tag for key, tag in targets if tag and _constants(tag)}
         return any(_excludes(tag, value.get(key)) for key, tag in self._tags[id(option)].items())
 
     def _read(self, dialect: Any) -> None:
@@ -95,7 +95,8 @@ class JsonSchema:
         root = specification.create_resource(self._root)
         _require_valid(dialect, self._root, "")
         ahead, seen = [(self._root, Registry().resolver_with_root(root))], set()
-        referred, missing = [], []
+        referred: list[tuple[str, Any]] = []
+        missing = []
         while ahead or referred:
             if not ahead:  # what is left may be out of the root's reach, as in `components`
                 reference, target = referred.pop()

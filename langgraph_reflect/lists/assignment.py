@@ -24,7 +24,7 @@ _IN_ORDER = 0.8
 
 def weights_of(table: Table) -> dict[Leaf, float]:
     """A value that many items have under one key says less about which row is whose."""
-    weights = {}
+    weights: dict[Leaf, float] = {}
     for leaves in table.keys.values():
         counts = Counter(leaf.value.keys for leaf in leaves)
         weights |= {leaf: max(counts[leaf.value.keys] ** -0.5, 0.4) for leaf in leaves}

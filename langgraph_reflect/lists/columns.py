@@ -175,9 +175,9 @@ def _name(places: list[_Place], headings: Sequence[Print]) -> None:
         own = Column(0, line.left, line.right, (line.left, line.right))
         beside = [p for p in unnamed if -p.column.overlap(line) < line.right - line.left]
         below = [p for p in places[len(filled) :] if p.column.overlap(line) > 0]
-        if not (place := max(below or beside, key=lambda p: p.column.overlap(line), default=None)):
-            places.append(place := _Place(own))
-        place.heading.append(line.text)
+        if not (near := below or beside):
+            places += (near := [_Place(own)])
+        max(near, key=lambda p: p.column.overlap(line)).heading.append(line.text)
     for place in places[len(filled) :]:
         place.column = _widened(place.column, [p.column for p in places if p is not place])
 

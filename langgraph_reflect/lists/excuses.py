@@ -113,7 +113,7 @@ class Excuses:
     @cached_property
     def _taken(self) -> dict[str, set[int]]:
         """By key, the words that are its values' prints."""
-        taken = defaultdict(set)
+        taken: dict[str, set[int]] = defaultdict(set)
         for leaf, place in self._layout.places.items():
             taken[leaf.key] |= place.found.numbers if place.found else set()
         return taken

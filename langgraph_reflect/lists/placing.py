@@ -54,8 +54,10 @@ class _Placer:
 
         def fits(printed: Print) -> bool:
             is_level = Spot.of(printed, anchor).offset == column.offset
-            is_its_own = owner_of(printed, column.offset, columns) == leaf.key or (
-                leaf.value.kind == "text" and column.overlap(printed) > 0
+            is_its_own = (
+                owner_of(printed, column.offset, columns) == leaf.key
+                or (leaf.value.kind == "text" and column.overlap(printed) > 0)
+                or {*printed.words} <= {*self._grid.words_in(leaf.key, anchor)}
             )
             return is_level and is_its_own and printed.numbers.isdisjoint(self.taken)
 

@@ -241,7 +241,8 @@ def relations(value: Value, printed: Print, pages: Pages) -> set[Relation]:
         for shown in pages.amounts_in(printed)
         for given in value.amounts
         if (power := 0 if not ours and _is_rounded(given, shown) else _power(given, shown))
-        in powers
+        is not None
+        and power in powers
     }
 
 

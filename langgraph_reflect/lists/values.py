@@ -8,6 +8,7 @@ from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout, Place
 from langgraph_reflect.lists.surplus import AGAINST
 from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
+from langgraph_reflect.values.corrections import lacks_only_the_sign
 
 _SURE, _LIKELY = 0.98, 0.88
 _NATS_FOR_ALL = 28
@@ -34,6 +35,10 @@ class Judge:
         if self._is_exchanged(item, leaf):
             return self._at(leaf, found, False, "it is printed in its row, but suits another key")
         if not self.conventions.holds(leaf, found, place.is_usual):
+            if self._excuses.is_short(leaf.key) and lacks_only_the_sign(
+                leaf.value.given, found.text
+            ):
+                return self._at(leaf, found, None, "it is printed without a sign, as a debit is")
             return self._against(
                 leaf, found, "with another sign or scale, its cell has", place.is_usual
             )

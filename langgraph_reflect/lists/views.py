@@ -36,8 +36,8 @@ def transposed(table: Table, pages: Pages) -> Pages | None:
             turned.append(Row(page, len(turned) * height, height))
             for word in sorted(column):
                 middle = pages.rows[word.row].middle
-                place = {"left": middle - height / 3, "right": middle + height / 3}
-                moved[word.number] = word._replace(row=len(turned) - 1, **place)
+                left, right = middle - height / 3, middle + height / 3
+                moved[word.number] = word._replace(row=len(turned) - 1, left=left, right=right)
     return _rearranged(pages, turned, moved)
 
 
@@ -64,8 +64,8 @@ def in_panels(pages: Pages, rows: Iterable[int]) -> Pages | None:
         shift = starts[page, True] - starts.get((page, False), 0) if half else 0
         arranged.append(Row(page, pages.rows[number].middle, pages.rows[number].height))
         for word in words:
-            place = {"left": word.left - shift, "right": word.right - shift}
-            moved[word.number] = word._replace(row=len(arranged) - 1, **place)
+            left, right = word.left - shift, word.right - shift
+            moved[word.number] = word._replace(row=len(arranged) - 1, left=left, right=right)
     return _rearranged(pages, arranged, moved)
 
 
