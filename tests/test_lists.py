@@ -200,6 +200,39 @@ def test_a_nested_item_belongs_under_its_own_parent():
     assert sorted(doubts(file, wrong)) == ["/rows/0/jobs", "/rows/0/jobs/2"]
 
 
+def test_a_missing_parent_is_one_doubt_and_comes_with_its_own_rows():
+    orders = [
+        {
+            "order": f"PO-{n}40",
+            "buyer": buyer,
+            "lines": [
+                {"part": f"{part} {buyer[:3]}", "cost": n * 100 + len(part)} for part in parts
+            ],
+        }
+        for n, buyer in enumerate(("Alder", "Birch", "Cedar", "Damson"), 1)
+        for parts in [("Hinge", "Bracket")]
+    ]
+    rows = [
+        row
+        for order in orders
+        for row in (
+            f"{order['order']}|{order['buyer']}||",
+            *(f"||{line['part']}|{line['cost']}.00" for line in order["lines"]),
+        )
+    ]
+    file = table(["Order|Buyer|Part|Cost", *rows], widths=(50, 60, 80, 60))
+    claims, report = fields(file, {"rows": [orders[0], *orders[2:]]})
+    assert report["doubts"] == ["/rows"] and proposed(claims["/rows"]) == [orders[1]]
+
+
+def test_a_cell_may_hold_a_list_of_plain_values():
+    sizes = {"Boot": [38, 40], "Shoe": [41, 42, 44], "Sock": [36], "Clog": [39, 43]}
+    rows = [{"name": name, "sizes": each} for name, each in sizes.items()]
+    file = table(["Name|Sizes", *(f"{n}|{', '.join(map(str, s))}" for n, s in sizes.items())])
+    assert fields(file, {"rows": rows})[1]["status"] == "confirmed"
+    assert doubts(file, changed(rows, 1, sizes=[41, 43, 44])) == ["/rows/1/sizes/1"]
+
+
 def test_a_table_in_two_halves():
     rows = [
         {"town": f"Town {letter * 3}", "people": 1300 + 17 * n}

@@ -172,11 +172,21 @@ def test_values_of_two_kinds_are_swapped_under_a_label_that_says_little(rows):
         {"due_date": "2017-11-07"},
         {"shipped": "2017-10-09"},
         {"date": "2018-03-15"},
-        {"entries": [{"date": "2017-10-02"}]},
     ],
 )
 def test_the_only_printed_date_does_not_replace_one_that_may_be_another(draft):
     assert outcome(bill("7. Oktober 2017"), draft) == "doubted"
+
+
+def test_the_only_printed_date_does_not_replace_one_in_a_list():
+    draft = {"entries": [{"date": "2017-10-02"}]}
+    _, report = fields(bill("7. Oktober 2017"), draft)
+    assert report["doubts"] == ["/entries/0/date"] and report["record"] == draft
+
+
+@pytest.mark.parametrize("key", ["total", "subtotal"])
+def test_a_net_total_may_be_either_sum(key):
+    assert outcome(bill("Net total\t18.40"), {key: 18.4}) == "supported"
 
 
 def test_a_time_in_another_zone_is_not_replaced():

@@ -131,7 +131,8 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
 
         vars(self)["after_agent"] = after_agent
         if self._guard:
-            self.__class__ = _remembering(type(self))
+            own: type = type(self)
+            self.__class__ = _remembering(own)
 
     def after_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
         """A turn can end without an answer from the model. It too gets a report and a trace."""

@@ -21,6 +21,8 @@ def stems(words: str) -> frozenset[str]:
     return frozenset(map(_stem, words.split()))
 
 
+_NET_TOTAL = re.compile(r"(?i)net.total|total.net")
+"""On an invoice it is the sum before tax, and on a receipt what is left after discounts."""
 # In order: what one pattern has matched, a later one does not see.
 _ROLES = {
     "carried": r"(?:carried|brought) (?:forward|over)|ubertrag|a reporter|suma y sigue",
@@ -270,7 +272,8 @@ class Wanted:
         # A "VAT No." is no tax.
         rivals = _OF_DATES if self.words & {"date", *_OF_DATES} else _OF_AMOUNTS | {"number"}
         if self.has_role and "number" not in key and (printed & rivals) - self.words:
-            is_a_total = "total" in printed & self.words and "carried" not in printed
+            named_so = printed | ({"total"} if _NET_TOTAL.search(label) else set())
+            is_a_total = "total" in named_so & self.words and "carried" not in printed
             return Fit.PARTLY if is_a_total else Fit.OTHER
         if not printed & self.words:
             # "Total includes VAT" stands before either of the two.

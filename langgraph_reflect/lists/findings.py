@@ -1,7 +1,7 @@
 """Findings on a record's lists: on each value, on each surplus item, and on the list as a whole."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mean
 from typing import Any
@@ -9,16 +9,17 @@ from typing import Any
 from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Finding
-from langgraph_reflect.documents.labels import Fit, Wanted
 from langgraph_reflect.documents.lines import folded
-from langgraph_reflect.documents.page import Pages
+from langgraph_reflect.documents.page import Pages, Word
+from langgraph_reflect.images.regions import Region
 from langgraph_reflect.lists.choosing import layout_of, layout_of_empty
 from langgraph_reflect.lists.conventions import Conventions
-from langgraph_reflect.lists.filters import rule_for, selects_rows, without_copies
-from langgraph_reflect.lists.layout import Layout, Missing
+from langgraph_reflect.lists.filters import selects_rows
+from langgraph_reflect.lists.layout import Layout
 from langgraph_reflect.lists.nesting import Nesting
+from langgraph_reflect.lists.proposals import Proposer
 from langgraph_reflect.lists.surplus import AGAINST, Rowless
-from langgraph_reflect.lists.tables import Leaf, Table, Value, tables_in, value_of
+from langgraph_reflect.lists.tables import Leaf, Table, tables_in, value_of
 from langgraph_reflect.lists.values import Judge
 
 _A_DOCUMENT = 4  # lines
@@ -49,7 +50,9 @@ def findings_on_lists(
     inside = tuple(f"{table.lists[0]}/" for table in tables if "*" not in table.pattern)
     outside = ((at, leaf) for at, leaf in leaves(record) if not at.startswith(inside))
     fields = {at: value_of(leaf) for at, leaf in outside if not isinstance(leaf, bool)}
-    checker = _Checker(pages, question, readable, layouts, fields)
+    checker = _Checker(
+        pages, question, readable, layouts, Proposer(pages, question, layouts, fields)
+    )
     for table in layouts:
         yield from checker.findings(table)
 
@@ -60,8 +63,7 @@ class _Checker:
     question: str
     readable: frozenset[str]
     layouts: Mapping[Table, Layout]
-    fields: Mapping[str, Value]
-    """The record's values that are in no list."""
+    proposer: Proposer
 
     def findings(self, table: Table) -> Iterator[Finding]:
         layout = self.layouts[table]
@@ -93,7 +95,8 @@ class _Checker:
                 against[item.list].append(
                     Finding(item.list, False, None, AGAINST, surplus.region, note)
                 )
-        missing = self._missing(table, judge.conventions)
+        proposals = self.proposer.rows_for(table)
+        missing = [pair for pair in proposals if not nesting.missing_parent_of(pair[0])]
         is_filtered = bool(missing) and selects_rows(table, self.question)
         for row, proposed in () if is_filtered else missing:
             pointer = nesting.list_of(row)
@@ -101,15 +104,29 @@ class _Checker:
             region = self.pages.region(pointer, row.words)
             against[pointer].append(Finding(pointer, False, proposed, AGAINST, region, note))
         yield from (finding for findings in against.values() for finding in findings)
+        rows = defaultdict(list)
+        for item, words in layout.rows.items():
+            rows[item.list].append(words)
         for pointer in (pointer for pointer in table.lists if pointer not in against):
+            around = self._around(pointer, rows[pointer])
             if is_filtered:
-                yield Finding(
-                    pointer, None, note="it leaves out rows, as it may have been asked to"
-                )
+                note = "it leaves out rows, as it may have been asked to"
+                yield Finding(pointer, None, None, None, around, note)
             elif is_aligned:
-                yield Finding(pointer, True, score=_SUPPORTED, note="each printed row has its item")
+                yield Finding(
+                    pointer, True, None, _SUPPORTED, around, "each printed row has its item"
+                )
             else:
                 yield Finding(pointer, None, note="no table was found for it")
+
+    def _around(self, pointer: str, rows: Sequence[Sequence[Word]]) -> Region | None:
+        """The box of a list's rows on the first of their pages."""
+        if not rows:
+            return None
+        page = min(words[0].page for words in rows)
+        return self.pages.region(
+            pointer, [w for words in rows if words[0].page == page for w in words]
+        )
 
     def _left_out(self, leaf: Leaf, layout: Layout, conventions: Conventions) -> Iterator[Finding]:
         """Against the list of plain values that this leaf begins, or stands for if it is empty."""
@@ -137,31 +154,3 @@ class _Checker:
             return None
         confidences = [line.confidence for page in on for line in pages.parts[page].sheet.lines]
         return "the print is too poorly read to tell" if mean(confidences or [0]) < _CLEAR else None
-
-    def _missing(self, table: Table, conventions: Conventions) -> list[tuple[Missing, Any]]:
-        """The rows that the list should have had, each with the item that is read from it."""
-        if not (rows := self.layouts[table].missing):
-            return []
-        others = (layout for other, layout in self.layouts.items() if other is not table)
-        taken = {
-            word.number for layout in others for words in layout.rows.values() for word in words
-        }
-        free = (
-            row for row in rows if 2 * sum(w.number in taken for w in row.words) <= len(row.words)
-        )
-        read = (
-            (row, conventions.item_from(row) or None) for row in free if not self._is_a_field(row)
-        )
-        belongs = rule_for(table, self.question)
-        return without_copies(table, self.question, [pair for pair in read if belongs(pair[1])])
-
-    def _is_a_field(self, row: Missing) -> bool:
-        """Whether the record has it outside its lists, as it may have `shipping`."""
-        prints = (printed for cell in row.cells.values() for printed in cell if printed.amount)
-        sizes = {abs(amount) for printed in prints for amount in self.pages.amounts_in(printed)}
-        label = " ".join(word.key for word in row.words if word.key.isalpha())
-        return any(
-            Wanted(pointer.rpartition("/")[2]).fit(label) > Fit.NONE
-            for pointer, value in self.fields.items()
-            if not sizes.isdisjoint(map(abs, value.amounts))
-        )

@@ -129,6 +129,8 @@ class Template:
 
     def _is_of_its_kind(self, key: str, printed: Print, row: int) -> bool:
         shape, kind = _shape(printed), self._kinds[key]
+        if kind == "date" and shape == "words" and not re.search(r"\d", printed.text):
+            return False
         if shape == "signs" or (not printed.amount and (key, shape) in self._shapes):
             return True
         if kind == "date":

@@ -1,0 +1,67 @@
+"""Which of the printed rows with no item a list should have had, and the item for each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph_reflect.checking.records import steps_of
+from langgraph_reflect.documents.labels import Fit, Wanted
+from langgraph_reflect.documents.page import Pages
+from langgraph_reflect.lists.conventions import Conventions
+from langgraph_reflect.lists.filters import rule_for, without_copies
+from langgraph_reflect.lists.layout import Layout, Missing
+from langgraph_reflect.lists.nesting import Nesting
+from langgraph_reflect.lists.tables import Table, Value
+
+
+@dataclass(frozen=True)
+class Proposer:
+    pages: Pages
+    question: str
+    layouts: Mapping[Table, Layout]
+    fields: Mapping[str, Value]
+    """The record's values that are in no list."""
+
+    def rows_for(self, table: Table) -> list[tuple[Missing, Any]]:
+        """Each with the item that is read from it, or None."""
+        if not (rows := self.layouts[table].missing):
+            return []
+        conventions = Conventions(table, self.layouts[table], self.pages)
+        others = (layout for other, layout in self.layouts.items() if other is not table)
+        taken = {
+            word.number for layout in others for words in layout.rows.values() for word in words
+        }
+        free = (
+            row for row in rows if 2 * sum(w.number in taken for w in row.words) <= len(row.words)
+        )
+        read = [
+            (row, conventions.item_from(row) or None) for row in free if not self._is_a_field(row)
+        ]
+        self._fill_inner_lists(table, read)
+        belongs = rule_for(table, self.question)
+        return without_copies(table, self.question, [pair for pair in read if belongs(pair[1])])
+
+    def _fill_inner_lists(self, table: Table, read: list[tuple[Missing, Any]]) -> None:
+        items = {row.words[0]: item for row, item in read if isinstance(item, dict)}
+        for inner in self.layouts:
+            outer, _, within = inner.pattern.rpartition("/*")
+            if outer != table.pattern or not within or inner is table:
+                continue
+            nesting, (*path, key) = Nesting(inner, self.layouts, self.pages), steps_of(within)
+            for row, proposed in self.rows_for(inner):
+                over = nesting.missing_parent_of(row)
+                if over and proposed and (holder := items.get(over.words[0])):
+                    for step in path:
+                        holder = holder.setdefault(step, {})
+                    holder[key] = [*(holder.get(key) or ()), proposed]
+
+    def _is_a_field(self, row: Missing) -> bool:
+        """Whether the record has it outside its lists, as it may have `shipping`."""
+        prints = (printed for cell in row.cells.values() for printed in cell if printed.amount)
+        sizes = {abs(amount) for printed in prints for amount in self.pages.amounts_in(printed)}
+        label = " ".join(word.key for word in row.words if word.key.isalpha())
+        return any(
+            Wanted(pointer.rpartition("/")[2]).fit(label) > Fit.NONE
+            for pointer, value in self.fields.items()
+            if not sizes.isdisjoint(map(abs, value.amounts))
+        )
