@@ -156,6 +156,7 @@ def test_a_key_that_is_no_column_is_neither_doubted_nor_confirmed():
         ("Only the grocer's, please.", [2, 4], False),
         ("The two largest.", [0, 1], False),
         ("Those over £100.", [0, 1], False),
+        ("List the entries of this debit card statement.", [1, 2, 4], True),
         ("Extract all. Use only what is printed, and skip the totals.", [0, 1], True),
     ],
 )

@@ -26,7 +26,9 @@ _SELECTS = re.compile(
     re.IGNORECASE,
 )
 _ONCE = re.compile(r"\b(?:once|unique|distinct|duplicates?)\b", re.IGNORECASE)
-_BY_SIGN = frozenset("debit credit withdrawal deposit refund".split())
+_BY_SIGN = re.compile(
+    r"\b(debit|credit|withdrawal|deposit|refund)s?\b(?!\W+(?:card|note|memo|account|union|slip))"
+)
 _SORTS = 2
 _ALIKE = 0.8
 
@@ -68,6 +70,7 @@ def rule_for(table: Table, question: str) -> Callable[[Any], bool]:
     "Open claims" picks the status that all of its items have, and "debits" a column or a sign.
     """
     asked = {word.removesuffix("s") for word in words_of(_asked(table, question))}
+    sides = set(_BY_SIGN.findall(_asked(table, question).lower()))
     sorts: dict[str, set[tuple[str, ...]]] = {}
     signs: dict[str, set[bool]] = {}
     for key, own in table.keys.items():
@@ -77,7 +80,7 @@ def rule_for(table: Table, question: str) -> Callable[[Any], bool]:
         words = {word.removesuffix("s") for value in values for word in words_of(str(value.given))}
         if len(values) <= _SORTS < len(own) and words and words <= asked:
             sorts[key] = {value.keys for value in values}
-        elif len(asked & _BY_SIGN) == 1 and meaning_of(key) in ("amount", "debit", "credit"):
+        elif len(sides) == 1 and meaning_of(key) in ("amount", "debit", "credit"):
             signs[key] = {amount < 0 for value in values for amount in value.amounts}
 
     def belongs(item: Any) -> bool:
