@@ -14,6 +14,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
+from langgraph_reflect.cache import ByteCache
 from langgraph_reflect.errors import InputError
 
 Node = Mapping[str, Any]
@@ -21,6 +22,8 @@ Node = Mapping[str, Any]
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _DIALECTS = (Draft202012Validator, Draft7Validator, Draft4Validator)
 """A schema that names none has the first in which it is valid. OpenAPI 3.0 is nearest the last."""
+_VALID = ByteCache[int](2**20, int)
+"""The sizes of schemas that were found valid. Finding that takes longer than reading a page."""
 
 
 class JsonSchema:
@@ -135,8 +138,9 @@ class JsonSchema:
 
 
 def _require_valid(dialect: Any, node: Any, place: str) -> None:
+    text = repr(node)
     try:
-        dialect.check_schema(node)
+        _VALID.get((dialect, text), lambda: dialect.check_schema(node) or len(text))
     except SchemaError as error:
         at = "/".join(map(str, [place or "#", *error.absolute_path]))
         raise InputError(f"the schema is not valid at {at}: {error.message[:300]}") from None

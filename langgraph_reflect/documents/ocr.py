@@ -3,6 +3,7 @@
 import cmath
 import math
 import os
+import re
 import sys
 import unicodedata
 from bisect import insort
@@ -40,6 +41,7 @@ _SURELY_UPRIGHT = 0.9
 _TRIED_BOTH_WAYS = 4
 _IN_PIECES = 0.25
 _FARTHER = 0.65
+_IDEOGRAPHS = re.compile("[\u3400-\u9fff]")  # most of an alphabet, and slow to fold to themselves
 _AN_ALPHABET = 20  # letters
 
 Corners = Sequence[Point]
@@ -79,10 +81,12 @@ class Ocr:
 
         A few letters of a script, which it has as mathematical signs, do not let it read that.
         """
-        letters = set("".join(map(fold, self._alphabet)))
+        alphabet = "".join(self._alphabet)
+        letters = set("".join(map(fold, _IDEOGRAPHS.sub("", alphabet))))
         scripts = {letter: unicodedata.name(letter, "").partition(" ")[0] for letter in letters}
         sizes = Counter(scripts.values())
-        return frozenset(c for c in letters if c.isascii() or sizes[scripts[c]] >= _AN_ALPHABET)
+        known = (c for c in letters if c.isascii() or sizes[scripts[c]] >= _AN_ALPHABET)
+        return frozenset((*known, *_IDEOGRAPHS.findall(alphabet)))
 
     @cached_property
     def _alphabet(self) -> list[str]:
