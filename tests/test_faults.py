@@ -61,7 +61,9 @@ def test_a_run_and_its_traces_go_on_after_a_full_disk(server, capsys):
 
 @pytest.mark.parametrize("spare", [4096, 300_000])
 def test_indexing_goes_on_after_a_full_disk(spare):
-    more = [Entry(f"e{n}", "", f"Passage {n}.", [plain((0, n, 255 - n))]) for n in range(200)]
+    more = [
+        Entry(f"e{n}", "", f"Passage {n}.", [plain((n * 37 % 200, n, 255 - n))]) for n in range(200)
+    ]
     filled("whole").add(more)
     base, before = filled("kb"), {entry.id for entry in ENTRIES}
     room = Path("kb/chroma.sqlite3").stat().st_size + spare

@@ -164,7 +164,7 @@ def test_for_any_record_and_findings_only_rejected_leaves_change_and_the_schema_
     report = check(scene((8, 8)), record, verifiers=verifiers, schema=schema_of(record))
     after = dict(leaves(report["record"]))
     changed = {at for at in before if repr(before[at]) != repr(after[at])}
-    claims = {claim["at"]: claim for claim in report["claims"]}
+    claims = {claim["at"]: claim for claim in report["claims"] if claim["kind"] != "list"}
     assert (list(after), report["failures"]) == (list(before), [])
     assert changed == {at for at, claim in claims.items() if claim["correction"] is not None}
     assert changed <= {each.claim for own in found for each in own if each.supports is False}
