@@ -10,7 +10,7 @@ from benchmarks.drawn import pdf_of
 from langgraph_reflect import check, create_reflect, image_message
 from langgraph_reflect.images.attached import load_attached
 from tests.support.pages import fields
-from tests.support.tables import lines_of, page_of, table
+from tests.support.tables import changed, doubts, lines_of, page_of, proposed, table
 
 STATEMENT = (
     "Date|Details|Debit|Credit|Balance",
@@ -39,20 +39,6 @@ SIGNED = [{"details": row["details"], "amount": row["credit"] or -row["debit"]} 
 @cache
 def statement():
     return table(STATEMENT, widths=(50, 80, 60, 60, 60))
-
-
-def doubts(file, rows, **options):
-    return fields(file, {"rows": rows}, **options)[1]["doubts"]
-
-
-def changed(rows, index, **values):
-    rows = deepcopy(rows)
-    rows[index] |= values
-    return rows
-
-
-def proposed(claim):
-    return [finding["value"] for finding in claim["evidence"] if finding["supports"] is False]
 
 
 @pytest.mark.parametrize("rows", [ROWS, ROWS[::-1], SIGNED])

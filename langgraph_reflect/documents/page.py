@@ -106,10 +106,13 @@ class Pages:
         return not self.parts[page].sheet.from_layer
 
     def print_of(self, words: Iterable[Word], nats: float = 0.0) -> Print:
-        """With the marks that cling to them."""
+        """With the marks that cling to them. A word that wraps at its hyphen is joined."""
         words = tuple(words)
         text = (self.parts[page].sheet.text_at([span]) for page, span in self._spans(words))
-        return Print(words, " ".join(text), nats)
+        joined = re.sub(
+            r"(?<=\w-)\n" if words[0].row != words[-1].row else "^", "", "\n".join(text)
+        )
+        return Print(words, joined.replace("\n", " "), nats)
 
     def amounts_in(self, printed: Print) -> set[Decimal]:
         return self.parts[printed.words[0].page].contents.amounts_in(printed.amount or printed.text)
@@ -209,6 +212,9 @@ def _keep_cells_apart(row: Row, cells: Sequence[Cell]) -> None:
             text = cell.line.text[token.start : token.end]
             row.amounts[:0] = _as_print(Printed(text, span, amount=token), row)
     if spans:
+        ends = {word.line: word for word in row.words if not word.is_a_sign}
+        # In "16 Dec  17 Dec", the next cell's day is no year.
+        row.dates = [p for p in row.dates if p not in across or ends[p.words[-1].line] in p.words]
         row.amounts = [p for p in row.amounts if p not in across or not _has_letters(p)]
 
 

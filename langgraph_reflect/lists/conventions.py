@@ -1,18 +1,25 @@
 """How a key's values follow from their print, and a print written as the record would have it."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.checking.records import steps_of
-from langgraph_reflect.documents.page import Pages, Print, keys_of
+from langgraph_reflect.documents.page import Pages, Print, Word, keys_of
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.prints import Relation, relations
-from langgraph_reflect.lists.tables import Leaf, Table, value_of
+from langgraph_reflect.lists.sides import Sides, names_its_side
+from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
 from langgraph_reflect.values.amounts import nearest
 from langgraph_reflect.values.compare import like
+from langgraph_reflect.values.dates import dates
 from langgraph_reflect.values.spellings import stands_for_nothing
+
+_LONE_SIGNS = re.compile(r"^[^\w\s]+\s+(?=\w)|(?<=\S)\s+[^\w\s%]+$")
 
 
 class Conventions:
@@ -27,24 +34,54 @@ class Conventions:
             leaf.key for leaf in layout.places if min(leaf.value.amounts, default=0) < 0
         }
         self._defaults: dict[str, Counter[Any]] = defaultdict(Counter)
+        self._sides = Sides(layout, pages, self._signed)
         for leaf, place in layout.places.items():
             if not (place.found or place.instead):
                 self._defaults[leaf.key][leaf.value.given] += 1
             if place.found:
                 self._examples.setdefault(leaf.key, leaf.value.given)
             if place.found and leaf.value.kind == "number" and any(leaf.value.amounts):
-                own = relations(leaf.value, place.found, pages)
-                self._relations[leaf.key, place.is_usual].update(own)
+                self._relations[leaf.key, place.is_usual].update(self._own(leaf, place.found))
             if place.instead and leaf.value.kind == "text":
                 self._meanings[leaf.key, _plain(place.instead)][leaf.value.given] += 1
 
-    def holds(self, leaf: Leaf, found: Print, is_usual: bool) -> bool:
+    def holds(self, item: Item, leaf: Leaf, found: Print, is_usual: bool) -> bool:
         """Whether an amount has the sign and scale that its column gives that print."""
         if leaf.value.kind != "number" or not any(leaf.value.amounts):
             return True
-        usual, own = self._relation(leaf.key, is_usual), relations(leaf.value, found, self._pages)
+        usual, own = self._relation(leaf.key, is_usual), self._own(leaf, found)
+        if usual in own or leaf.key in self._signed:
+            return usual in own
+        if self._sides.sign_of(leaf.key, found):
+            return usual._replace(sign=-usual.sign) in own and names_its_side(item)
         # A key that leaves out every minus has no sign to turn where none is printed.
-        return usual in own or (leaf.key not in self._signed and usual._replace(sign=1) in own)
+        return usual._replace(sign=1) in own
+
+    def may_have_either_sign(self, leaf: Leaf, found: Print, is_usual: bool) -> bool:
+        """Whether only its sign differs, in a column that has debits and credits and no signs."""
+        usual, counts = self._relation(leaf.key, is_usual), self._relations[leaf.key, is_usual]
+        turned = usual._replace(sign=-usual.sign)
+        if turned not in self._own(leaf, found) or self._sides.is_shown(leaf.key):
+            return False
+        has_two_columns = bool(self._relations[leaf.key, not is_usual])
+        return not has_two_columns and (usual.sign < 0 or counts[turned] > 1 or counts.total() < 3)
+
+    def is_abbreviated(self, leaf: Leaf, printed: Print | None) -> bool:
+        """Whether other rows print a text's first letters, as "H" for "high", and this does not."""
+        letters = "".join(leaf.value.keys)
+        if printed and letters.startswith(_plain(printed)):
+            return False
+        shorts = (letters[:size] for size in range(1, len(letters)))
+        return any(
+            self._meanings.get((leaf.key, short), Counter())[leaf.value.given] > 1
+            for short in shorts
+        )
+
+    def over(self, key: str, word: Word) -> Print | None:
+        """For a key that is printed once for several rows, its last print before this word."""
+        prints = self._shared.get(key, [])
+        at = bisect_right(prints, word.row, key=lambda printed: printed.row)
+        return prints[at - 1] if at else None
 
     def stands_for(self, key: str, printed: Print) -> Any:
         """The value that most items give for this print, as "high" for "H". None if none does."""
@@ -59,15 +96,18 @@ class Conventions:
         if stands_for_nothing(printed.text):
             return None
         if kind == "date":
-            days = self._pages.dates_in(printed, str(example))
+            days = self._pages.dates_in(printed, str(example)) or _in_the_year(printed, example)
             return like("date", example or "2000-01-01", printed.text, days) if days else None
         is_a_number = isinstance(example, int | float) or (
             example is None and self._is_a_figure(key, printed)
         )
         if not is_a_number:
-            return self.stands_for(key, printed) or printed.text
+            return self.stands_for(key, printed) or _LONE_SIGNS.sub("", printed.text)
         sign, power = self._relation(key, is_usual)
-        options = {sign * each.scaleb(power) for each in self._pages.amounts_in(printed)}
+        amounts = self._pages.amounts_in(printed)
+        if side := self._sides.sign_of(key, printed):
+            amounts = {side * abs(each) for each in amounts}
+        options = {sign * each.scaleb(power) for each in amounts}
         options = set(map(abs, options)) if sign < 0 and key not in self._signed else options
         if (amount := nearest(options, Decimal(str(example or 1)))) is None:
             return None
@@ -79,7 +119,8 @@ class Conventions:
         for key in self._table.keys:
             if any(other.startswith(f"{key}/") for other in self._table.keys):
                 continue  # an object that one item gave as null
-            values = [self.written(key, printed) for printed in missing.cells.get(key, ())]
+            prints = missing.cells.get(key) or filter(None, [self.over(key, missing.words[0])])
+            values = [self.written(key, printed) for printed in prints]
             *path, last = ["", *steps_of(key.removesuffix("/*"))]
             holder = item
             for step in path:
@@ -92,6 +133,24 @@ class Conventions:
             )
         is_a_row = self._table.items and isinstance(self._table.items[0].given, list)
         return list(item[""].values()) if is_a_row else item.get("")
+
+    @cached_property
+    def _shared(self) -> dict[str, list[Print]]:
+        """The prints of each key that nearly all items fill, several of them from one print."""
+        found: dict[str, Counter[Print]] = defaultdict(Counter)
+        for leaf, place in self._layout.places.items():
+            found[leaf.key].update([place.found] if place.found else [])
+        return {
+            key: sorted(own, key=lambda printed: printed.row)
+            for key, own in found.items()
+            if own.total() > max(len(own) + 1, 0.8 * len(self._table.keys[key]))
+        }
+
+    def _own(self, leaf: Leaf, found: Print) -> set[Relation]:
+        own = relations(leaf.value, found, self._pages)
+        if (side := self._sides.sign_of(leaf.key, found)) is None:
+            return own
+        return {each._replace(sign=-side if min(leaf.value.amounts) < 0 else side) for each in own}
 
     def _default(self, key: str) -> Any:
         """What nearly all items give for a key when nothing is printed for it, such as 0."""
@@ -116,6 +175,16 @@ class Conventions:
             r"(?i)negative|debit|discount", key + self._table.description_of(key)
         )
         return usual if shared > 1 or is_told else Relation()
+
+
+def _in_the_year(printed: Print, example: Any) -> set[date]:
+    """A day and month, in the year that puts them nearest to another date of their column."""
+    if not (known := min(dates(example or ""), default=None)):
+        return set()
+    mark = "/" if "/" in printed.text else " "
+    options = [dates(f"{printed.text}{mark}{known.year + more}") for more in (-1, 0, 1)]
+    days = [day for each in options for day in each]
+    return {min(days, key=lambda day: abs(day - known))} if days else set()
 
 
 def _plain(printed: Print) -> str:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import permutations
 
 from langgraph_reflect.cache import cached_property
+from langgraph_reflect.checking.records import parts_of
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.page import Pages, Print, Word, keys_of
 from langgraph_reflect.documents.search import MISREAD
@@ -50,11 +51,15 @@ class Excuses:
                 return "the print is too unclear to tell:"
             if self._is_run_together(leaf, instead.words):
                 return "OCR may have run it together with a neighbour, as"
+        if leaf.value.kind == "number" and self.is_unprinted(leaf.key) and ":" in instead.text:
+            return "its column is printed as times, here"
         if leaf.value.kind != "text":
             return None
         if set(keys_of(instead.text)) <= set(leaf.value.keys) and self._is_made_of(item, leaf):
             return "it is put together from its row, where its cell has"
-        is_a_sort = self._repeats(leaf.key) or self._is_an_enum(leaf.key)
+        is_spelt_out = "".join(leaf.value.keys).startswith("".join(keys_of(instead.text)))
+        is_a_sort = self.repeats(leaf.key) or self._is_an_enum(leaf.key)
+        is_a_sort |= is_spelt_out and len(instead.text) < 4
         if is_a_sort and self.is_unprinted(leaf.key):
             return "its column is printed in other words, here as"
         return None
@@ -84,12 +89,22 @@ class Excuses:
             return "it is printed, but not in its row"
         is_its_number = value.amounts == {int(item.pointer.rpartition("/")[2]) + 1}
         if self._is_an_enum(leaf.key) or (
-            is_unprinted and (self._repeats(leaf.key) or is_its_number)
+            is_unprinted and (self.repeats(leaf.key) or is_its_number)
         ):
             return "its key is no printed column"
         return None
 
-    def _repeats(self, key: str) -> bool:
+    def may_be_printed(self, item: Item, leaf: Leaf) -> bool:
+        """Whether a null has no sure cell, while most items have a value or this has more print."""
+        if self._layout.places[leaf].is_known and not self._has_inner_rows:
+            return False
+        if len(self._table.items) >= _A_COLUMN or self._filled[leaf.key]:
+            return 2 * self._found[leaf.key] > len(self._layout.rows)
+        own = {*self._layout.rows[item]}
+        words = (word for row in {each.row for each in own} for word in self._pages.rows[row].words)
+        return any(len(word.key) > 1 or word.key.isdecimal() for word in words if word not in own)
+
+    def repeats(self, key: str) -> bool:
         return self._sorts[key] <= self._filled[key] / 2
 
     def _is_an_enum(self, key: str) -> bool:
@@ -109,6 +124,12 @@ class Excuses:
             key in printed or (key.isalpha() and key in self._pages.index) for key in keys
         )
         return len(keys) > 2 and are_known and 2 * sum(key in printed for key in keys) > len(keys)
+
+    @cached_property
+    def _has_inner_rows(self) -> bool:
+        """Then the items differ in height, and their later values have no fixed place."""
+        parts = (part for item in self._table.items for at, part in parts_of(item.given) if at)
+        return any(isinstance(part, list) and part and isinstance(part[0], dict) for part in parts)
 
     @cached_property
     def _taken(self) -> dict[str, set[int]]:

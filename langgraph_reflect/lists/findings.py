@@ -18,7 +18,7 @@ from langgraph_reflect.lists.filters import selects_rows
 from langgraph_reflect.lists.layout import Layout
 from langgraph_reflect.lists.nesting import Nesting
 from langgraph_reflect.lists.proposals import Proposer
-from langgraph_reflect.lists.surplus import AGAINST, Rowless
+from langgraph_reflect.lists.surplus import AGAINST, Rowless, why_not_rows
 from langgraph_reflect.lists.tables import Leaf, Table, tables_in, value_of
 from langgraph_reflect.lists.values import Judge
 
@@ -67,14 +67,12 @@ class _Checker:
 
     def findings(self, table: Table) -> Iterator[Finding]:
         layout = self.layouts[table]
-        if reason := self._why_unreadable(table):
+        if reason := self._why_unreadable(table) or why_not_rows(table, layout):
             pointers = [leaf.pointer for item in table.items for leaf in item.leaves]
             yield from (Finding(at, None, note=reason) for at in (*table.lists, *pointers))
             return
-        judge, rowless = (
-            Judge(table, layout, self.pages, self.readable),
-            Rowless(table, layout, self.pages),
-        )
+        judge = Judge(table, layout, layout.view or self.pages, self.readable)
+        rowless = Rowless(table, layout, self.pages)
         nesting = Nesting(table, self.layouts, self.pages)
         against: dict[str, list[Finding]] = defaultdict(list)
         is_aligned = layout.is_tabular and bool(layout.rows or not table.items)

@@ -40,7 +40,7 @@ def as_grid(table: Table, finder: Finder) -> Layout:
         return Layout()
     grid = grid if anchors == grid.anchors else aligner.grid(anchors)
     layout = placed(table, grid, finder)
-    layout.missing = missing_rows(table, grid, layout)
+    layout.missing, layout.view = missing_rows(table, grid, layout), finder.pages
     return layout
 
 

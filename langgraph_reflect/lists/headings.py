@@ -19,7 +19,18 @@ _STEM = 5
 
 def fit_of(table: Table, key: str, heading: str) -> float:
     """From 0 to 1, which is for the key's very words."""
-    return _fit(key, table.description_of(key), heading)
+    return max(
+        _fit(key, table.description_of(key), heading),
+        SAME_THING * _tells_apart(key, tuple(table.keys), heading),
+    )
+
+
+@lru_cache(2**16)
+def _tells_apart(key: str, keys: tuple[str, ...], heading: str) -> bool:
+    """Whether it is the word in which a key differs from its like, as in `quantity_ordered`."""
+    shared = _stems(key) & {stem for other in keys if other != key for stem in _stems(other)}
+    own = _stems(key) - shared
+    return bool(shared and own) and own == _stems(heading) - shared and not meaning_of(heading)
 
 
 @lru_cache(2**14)

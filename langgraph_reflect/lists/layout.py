@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from langgraph_reflect.documents.page import Print, Word
+from langgraph_reflect.documents.page import Pages, Print, Word
 from langgraph_reflect.lists.tables import Item, Leaf
 
 
@@ -21,6 +21,8 @@ class Place(NamedTuple):
     """False if it was found in its item's row, but not where most of its key's values are."""
     astray: Print | None = None
     """Its print in another key's place."""
+    slipped: Print | None = None
+    """Its print in the next item's row."""
 
 
 class Missing(NamedTuple):
@@ -46,6 +48,8 @@ class Layout:
     """Whether many keys have their place from a label in each item's own print."""
     left_out: dict[Leaf, Sequence[Print]] = field(default_factory=dict)
     """The printed values that an item's list of plain values lacks, by its first leaf."""
+    view: Pages | None = None
+    """The pages as they were arranged for it, if they were. Its words' rows are rows of these."""
 
     @property
     def score(self) -> float:

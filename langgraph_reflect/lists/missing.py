@@ -10,7 +10,7 @@ from langgraph_reflect.documents.page import Print
 from langgraph_reflect.lists.cells import Grid
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.tables import Item, Table
-from langgraph_reflect.lists.template import Template
+from langgraph_reflect.lists.template import Cells, Template
 
 _BETWEEN_PAGES = 50  # rows
 _NOTES = 10  # rows, under an item with enough cells to be known again after them
@@ -44,14 +44,21 @@ class _Walker:
         steps = sorted(b - a for a, b in pairs if self._rows[a].page == self._rows[b].page)
         tallest = max(len({word.row for word in words}) for words in layout.rows.values())
         self._reach = max([tallest, *steps[: len(steps) * 9 // 10 + 1]]) + 2
+        self._sparse: dict[int, Item] = {}
+        """Rows with too few cells to be told by their look, each with the item before it."""
         self._outlines: dict[int, set[str]] = defaultdict(set)
 
     def between(self, before: Item, after: Item) -> None:
         for row in range(self._grid.anchors[before] + 1, self._grid.anchors[after]):
             cells = self._template.cells(row)
             is_alike = self._template.fills_the_columns(row, cells, True)
-            if is_alike and not self._template.is_a_sum(row, cells, False):
+            is_sparse = not is_alike and self._template.is_sparse(row, cells)
+            if not (is_alike or is_sparse) or self._template.is_a_sum(row, cells, False):
+                continue
+            if is_alike:
                 self._add(row, before)
+            else:
+                self._sparse[row] = before
 
     def onwards(self, item: Item, step: int) -> None:
         """Down from an item, or up from it if `step` is -1."""
@@ -81,6 +88,8 @@ class _Walker:
             if row in template.rows:
                 return None
             cells = template.cells(row)
+            if step > 0 and self._takes_the_sparse(row, cells):
+                break
             is_a_heading = template.is_a_heading(row) or template.heads_columns(row, cells)
             if is_a_heading or template.is_a_sum(row, cells, step > 0):
                 break
@@ -95,10 +104,24 @@ class _Walker:
                     break  # it is as likely to be the heading
                 self._add(last := row, beside)
                 notes = 0
+            elif step > 0 and template.is_sparse(row, cells):
+                self._sparse[row] = beside
+                notes += 1
             elif template.fewest > 2 and self._is_indented(row, last):
                 notes += 1
             row += step
         return last
+
+    def _takes_the_sparse(self, row: int, cells: Cells) -> bool:
+        """Adds those above a row, if that is a sum which needs them."""
+        template, rows = self._template, self._rows
+        above = (each for each in self._sparse if each < row and rows[each].page == rows[row].page)
+        sparse = {each: template.cells(each) for each in above if each not in template.rows}
+        if not (sparse and template.sums_up(row, cells, sparse)):
+            return False
+        for each in sparse:
+            self._add(each, self._sparse[each])
+        return True
 
     def _on_the_next_page(self, last: int, step: int) -> int | None:
         """The row with which the table goes on there, if it does."""

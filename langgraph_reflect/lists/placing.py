@@ -15,6 +15,7 @@ from langgraph_reflect.lists.tables import Item, Leaf, Table
 _IN_COLUMNS = 0.6
 _FILLS_DOWN = 60  # rows
 _NEIGHBOURS = 8  # items
+_ENDS = dict.fromkeys("<≤", ("high", "max", "upper")) | dict.fromkeys(">≥", ("low", "min"))
 
 
 def placed(table: Table, grid: Grid, finder: Finder) -> Layout:
@@ -22,7 +23,7 @@ def placed(table: Table, grid: Grid, finder: Finder) -> Layout:
     placer = _Placer(table, grid, finder)
     steps = placer.in_its_cell, placer.in_its_row, placer.not_found
     for step in steps:
-        for item in grid.anchors:
+        for item in sorted(grid.anchors, key=grid.anchors.__getitem__):
             # A short value is often a part of a longer one.
             for leaf in sorted(item.leaves, key=lambda leaf: -len(leaf.value.keys)):
                 if leaf not in placer.places and (place := step(item, leaf)):
@@ -42,7 +43,7 @@ class _Placer:
         self._grid, self._finder = grid, finder
         self._kinds = {key: table.kind_of(key) for key in table.keys}
         self._anchors = sorted(grid.anchors.values())
-        self._is_anchor = set(self._anchors)
+        self._items = {row: item for item, row in grid.anchors.items()}
         self.places: dict[Leaf, Place] = {}
         self.taken: set[int] = set()
 
@@ -73,6 +74,8 @@ class _Placer:
         column = self._grid.columns_at(anchor).get(leaf.key)
         if leaf.value.kind == "blank" or self._rival(item, leaf):
             return None
+        if inherited := self._from_its_group(anchor, leaf):
+            return inherited
         prints = sorted(
             (each for prints in self._prints(item, leaf) for each in prints),
             key=lambda each: (abs(Spot.of(each, anchor).offset), each.nats),
@@ -85,9 +88,10 @@ class _Placer:
                 continue
             if not column and printed.numbers <= own and not self._left_over(item, leaf):
                 return Place(printed, is_usual=False)  # two keys may name one print
-            is_free = printed.numbers.isdisjoint(self.taken) and not self._is_anothers(
-                printed, item, leaf
-            )
+            is_free = printed.numbers.isdisjoint(self.taken)
+            if is_free and self._is_its_bound(printed, anchor, leaf):
+                return Place(printed, is_usual=False)
+            is_free = is_free and not self._is_anothers(printed, item, leaf)
             if is_free and (is_under or not column or self._is_spare(printed, anchor, leaf)):
                 return Place(printed, is_known=bool(column), is_usual=is_under)
         return self._from_above(anchor, leaf) if column else None
@@ -109,7 +113,8 @@ class _Placer:
             instead = next(iter(alike), instead)
         if not instead and (not is_known or leaf.value.kind == "blank"):
             instead = self._left_over(item, leaf)
-        return Place(None, instead, is_known, astray=astray)
+        slipped = None if astray else self._in_the_next_row(anchor, leaf)
+        return Place(None, instead, is_known, astray=astray, slipped=slipped)
 
     def words_of(self, item: Item) -> Sequence[Word]:
         anchor = self._grid.anchors[item]
@@ -138,9 +143,18 @@ class _Placer:
         anchor, kind = self._grid.anchors[item], leaf.value.kind
         kind = self._kinds[leaf.key] if kind == "blank" else kind
         read = self._grid.reading(leaf.key, kind, anchor, self.taken)
-        if not read or (read.row != anchor and read.row in self._is_anchor):
+        if not read or (read.row != anchor and self._is_a_row(read.row, anchor)):
             return None
         return None if all(word.is_a_sign for word in read.words) else read
+
+    def _is_a_row(self, row: int, anchor: int) -> bool:
+        """Whether it is no further line of an item, but another item or a total."""
+        if row in self._items:
+            return True
+        spare = {*self._grid.cells_in(row, row - anchor).get(None, ())}
+        cells = self._grid.cells_in(row, 0).items()
+        figures = (w for key, own in cells if key and self._kinds[key] == "number" for w in own)
+        return any(word in spare and word.key.isdecimal() for word in figures)
 
     def _is_anothers(self, printed: Print, item: Item, leaf: Leaf) -> bool:
         """Whether it stands in the cell of a key that has no print yet."""
@@ -176,6 +190,45 @@ class _Placer:
             *self._anchors[max(at - _NEIGHBOURS, 0) : at],
             *self._anchors[at + 1 : at + _NEIGHBOURS],
         ]
+
+    def _from_its_group(self, anchor: int, leaf: Leaf) -> Place | None:
+        """The heading that an item before has for this value, if no other line stands between."""
+        at, rows = bisect_left(self._anchors, anchor), self._grid.pages.rows
+        before = reversed(self._anchors[max(at - _NEIGHBOURS, 0) : at])
+        twins = (
+            (row, found)
+            for row in (before if leaf.value.kind != "number" else ())
+            for other in self._items[row].leaves
+            if (other.key, other.value) == (leaf.key, leaf.value) and (found := self._found(other))
+        )
+        row, heading = next(twins, (0, None))
+        if not heading or heading.last_row in self._items or heading.row > row:
+            return None
+        between = (w for n in range(row, anchor) if n not in self._items for w in rows[n].words)
+        is_parted = any(
+            w.number not in self.taken and w.left < heading.right and heading.left < w.right
+            for w in between
+        )
+        return None if is_parted else Place(heading, is_usual=False)
+
+    def _in_the_next_row(self, anchor: int, leaf: Leaf) -> Print | None:
+        """A text that is a whole cell of the item before or after, and that has not taken it."""
+        if leaf.value.kind != "text":
+            return None
+        at, rows = bisect_left(self._anchors, anchor), self._grid.pages.rows
+        for row in {*self._anchors[max(at - 1, 0) : at + 2]} - {anchor}:
+            for printed in self._finder.at(leaf.value, row):
+                line = (word for word in rows[row].words if word.line == printed.words[0].line)
+                is_whole = all(word.is_a_sign or word in printed.words for word in line)
+                if is_whole and printed.numbers.isdisjoint(self.taken):
+                    return printed
+        return None
+
+    def _is_its_bound(self, printed: Print, anchor: int, leaf: Leaf) -> bool:
+        """In a cell of ranges, "<200" is an upper end wherever it stands."""
+        before = self._grid.pages.around(printed.words)[0].strip()[-1:]
+        ends = _ENDS.get(before, ()) if printed.row == anchor else ()
+        return any(end in leaf.key.lower() for end in ends)
 
     def _from_above(self, anchor: int, leaf: Leaf) -> Place | None:
         """A date or a name may be printed once for several rows. An amount is not."""

@@ -1,8 +1,10 @@
 """Finding a value's prints in a few rows."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
@@ -11,15 +13,17 @@ from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import UNSEEN, Frames
 from langgraph_reflect.documents.page import Pages, Print, Word, keys_of
 from langgraph_reflect.documents.search import MISREAD
-from langgraph_reflect.lists.tables import Value
+from langgraph_reflect.lists.tables import Value, value_of
 from langgraph_reflect.values.amounts import in_other_currencies, only_amount
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.dates import dates, yearless_spans
+from langgraph_reflect.values.spellings import other_spellings
 
 _ROWS_TO_WRAP = 3
 _PIECE = 3  # letters
 _RESEMBLES = 0.35 * UNSEEN  # for each character
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_A_PERIOD, _A_YEAR = timedelta(days=100), timedelta(days=365)
 _POWERS = (0, 3, 6, 9)
 _HALF_A_CENT = Decimal("0.005")
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\w[-/.]?$"), re.compile(r"[-/.]?\w")
@@ -53,7 +57,7 @@ class Finder:
         return [found for row in rows for found in self.at(value, row)]
 
     def loosely(self, value: Value, rows: range) -> list[Print]:
-        """Prints that are harder to find: wrapped or yearless dates, and text that OCR misread.
+        """Prints that are harder to find: wrapped or yearless dates, and respelt or misread text.
 
         One whose `nats` reach `MISREAD` only resembles the value.
         """
@@ -64,7 +68,8 @@ class Finder:
             return []
         pages = dict.fromkeys(self.pages.rows[row].page for row in rows)
         scans = filter(self.pages.is_scanned, pages)
-        return [found for page in scans for found in self._misread(value, page, rows)]
+        misread = (found for page in scans for found in self._misread(value, page, rows))
+        return self._respelt(value, rows) or [*misread]
 
     def likeness(self, value: Value, row: int) -> float:
         """How much of a text a row holds, if OCR has lost its spaces or a few of its letters."""
@@ -189,19 +194,44 @@ class Finder:
     def _yearless(self, value: Value, line: Print) -> Iterator[Print]:
         """As on a statement, which prints the year elsewhere."""
         days, first = dates(value.given), line.words[0]
-        if not any(
-            str(day.year) in self.pages.index or day.year % 100 in self._years for day in days
-        ):
+        if not any(map(self._is_of_the_documents_time, days)):
             return
         text = self.pages.parts[first.page].sheet.texts[first.span.row]
-        for start, end in yearless_spans(text, days):
-            if words := [word for word in line.words if start <= word.span.start < end]:
+        at = first.span.start
+        for start, end in yearless_spans(text[at : line.words[-1].span.end + 1], days):
+            if words := [word for word in line.words if start <= word.span.start - at < end]:
                 yield self.pages.print_of(words)
 
+    def _is_of_the_documents_time(self, day: date) -> bool:
+        """Whether its year is printed. On January's statement, December is of the year before."""
+        if (
+            latest := self._days[-1] if self._days else None
+        ) and day - latest > _A_YEAR - _A_PERIOD:
+            return day - latest > _A_YEAR and str(day.year) in self.pages.index
+        at = bisect_left(self._days, day)
+        is_near = any(each - day < _A_PERIOD for each in self._days[at : at + 1])
+        return is_near or str(day.year) in self.pages.index or f"{day:%y}" in self._years
+
     @cached_property
-    def _years(self) -> set[int]:
+    def _days(self) -> list[date]:
         printed = (each for row in self.pages.rows for each in row.dates)
-        return {day.year % 100 for each in printed for day in self.pages.dates_in(each)}
+        return sorted({day for each in printed for day in self.pages.dates_in(each)})
+
+    @cached_property
+    def _years(self) -> set[str]:
+        return {f"{day:%y}" for day in self._days}
+
+    def _respelt(self, value: Value, rows: range) -> list[Print]:
+        """As "5:30 PM" is for "17:30"."""
+        printed = (
+            self.pages.print_of(self.pages.rows[row].words).text
+            for row in rows
+            if self.pages.rows[row].words
+        )
+        others = map(value_of, other_spellings(value.given, printed))
+        return [
+            found for other in others if other.kind == "text" for found in self.within(other, rows)
+        ]
 
     def _misread(self, value: Value, page: int, rows: range) -> Iterator[Print]:
         words = [word for row in rows for word in self.pages.rows[row].words if word.page == page]

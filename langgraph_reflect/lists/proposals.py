@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph_reflect.checking.records import steps_of
 from langgraph_reflect.documents.labels import Fit, Wanted
-from langgraph_reflect.documents.page import Pages
+from langgraph_reflect.documents.page import Pages, Word
 from langgraph_reflect.lists.conventions import Conventions
 from langgraph_reflect.lists.filters import rule_for, without_copies
 from langgraph_reflect.lists.layout import Layout, Missing
@@ -24,9 +24,9 @@ class Proposer:
 
     def rows_for(self, table: Table) -> list[tuple[Missing, Any]]:
         """Each with the item that is read from it, or None."""
-        if not (rows := self.layouts[table].missing):
+        if not (rows := (own_layout := self.layouts[table]).missing):
             return []
-        conventions = Conventions(table, self.layouts[table], self.pages)
+        conventions = Conventions(table, own_layout, own_layout.view or self.pages)
         others = (layout for other, layout in self.layouts.items() if other is not table)
         taken = {
             word.number for layout in others for words in layout.rows.values() for word in words
@@ -34,12 +34,27 @@ class Proposer:
         free = (
             row for row in rows if 2 * sum(w.number in taken for w in row.words) <= len(row.words)
         )
+        rivals = self._fitting_others(table)
+        own = (row for row in free if rivals.isdisjoint(row.words))
         read = [
-            (row, conventions.item_from(row) or None) for row in free if not self._is_a_field(row)
+            (row, conventions.item_from(row) or None) for row in own if not self._is_a_field(row)
         ]
         self._fill_inner_lists(table, read)
         belongs = rule_for(table, self.question)
         return without_copies(table, self.question, [pair for pair in read if belongs(pair[1])])
+
+    def _fitting_others(self, table: Table) -> set[Word]:
+        """The words of rows that fill more of an outer or inner list's keys than of this one's."""
+        own = {w: _fit(table, row) for row in self.layouts[table].missing for w in row.words}
+        return {
+            word
+            for other, layout in self.layouts.items()
+            if table.pattern.startswith(f"{other.pattern}/*")
+            or other.pattern.startswith(f"{table.pattern}/*")
+            for row in layout.missing
+            for word in row.words
+            if word in own and _fit(other, row) > own[word]
+        }
 
     def _fill_inner_lists(self, table: Table, read: list[tuple[Missing, Any]]) -> None:
         items = {row.words[0]: item for row, item in read if isinstance(item, dict)}
@@ -65,3 +80,7 @@ class Proposer:
             for pointer, value in self.fields.items()
             if not sizes.isdisjoint(map(abs, value.amounts))
         )
+
+
+def _fit(table: Table, row: Missing) -> tuple[int, int]:
+    return len(row.cells), -len(table.keys)

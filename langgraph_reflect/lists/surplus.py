@@ -1,6 +1,7 @@
 """Findings on the items that were given no row."""
 
 from bisect import bisect_left
+from collections import Counter
 
 from langgraph_reflect.claims import Finding
 from langgraph_reflect.documents.page import Pages, Print
@@ -11,6 +12,18 @@ from langgraph_reflect.lists.tables import Item, Leaf, Table
 AGAINST = 0.85
 _PRINTED, _NOT_PRINTED = 0.88, 0.8
 _MOST_ROWS = 50
+
+
+def why_not_rows(table: Table, layout: Layout) -> str | None:
+    """Whether a printed row gives several items, as with one for each year's column."""
+    placed = {repr(item.given) for item in layout.rows}
+    rowless = [i for i in table.items if i not in layout.rows and repr(i.given) not in placed]
+    if len(rowless) < 3 or 3 * len(rowless) < len(table.items):
+        return None
+    found = (leaf for leaf, place in layout.places.items() if place.found)
+    labels = Counter((leaf.key, leaf.value) for leaf in found if leaf.value.kind != "number")
+    sharing = sum(any(labels[leaf.key, leaf.value] == 1 for leaf in i.filled) for i in rowless)
+    return "several items share each printed row" if 2 * sharing > len(rowless) else None
 
 
 class Rowless:

@@ -1,7 +1,7 @@
 """What a grid's items look like in print, to tell a row like theirs from a heading or a total."""
 
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Mapping
 from decimal import Decimal
 from itertools import combinations
@@ -121,7 +121,33 @@ class Template:
         is_a_field = len(cells) < 3 and not amounts.isdisjoint(self._table.amounts_outside)
         if is_below and ((roles and terms(label) == roles) or is_a_field):
             return True
-        return 2 * sum(self._adds_up(row, key, p) for key, p in figures.items()) > len(figures)
+        return 2 * sum(self._adds_up(row, key, p, self.rows) for key, p in figures.items()) > len(
+            figures
+        )
+
+    def is_sparse(self, row: int, cells: Cells) -> bool:
+        """Whether it has a label and an amount in the items' columns, and nothing odd."""
+        own = [printed for printed in cells.values() if printed.row == row]
+        is_labelled = any(_shape(printed) == "words" for printed in own)
+        are_fitting = all(self._is_of_its_kind(key, p, row) for key, p in cells.items())
+        return is_labelled and are_fitting and any(printed.amount for printed in own)
+
+    def sums_up(self, row: int, cells: Cells, sparse: Mapping[int, Cells]) -> bool:
+        """Whether a row's amount is the sum of the items only together with these rows.
+
+        A tax or a discount is no item, unless the subtotal holds it.
+        """
+        rows = ChainMap(self.rows, dict(sparse))
+        labels = [self._pages.print_of(self._pages.rows[row].words).text]
+        labels += (" ".join(p.text for p in each.values()) for each in sparse.values())
+        own, *others = (roles_in(label) - {"date", "number"} for label in labels)
+        return ("subtotal" in own or not any(others)) and any(
+            printed.amount
+            and all(key in each for each in sparse.values())
+            and self._adds_up(row, key, printed, rows)
+            and not self._adds_up(row, key, printed, self.rows)
+            for key, printed in cells.items()
+        )
 
     def outline(self, row: int) -> str:
         """Its letters, which stay the same where a page's number or a carried sum changes."""
@@ -149,15 +175,15 @@ class Template:
         is_mostly = self._count > 3 and unseen > 0.7 * len(shapes)
         return bool(unseen) and (set(shapes.values()) == {"year"} or is_mostly)
 
-    def _adds_up(self, row: int, key: str, printed: Print) -> bool:
+    def _adds_up(self, row: int, key: str, printed: Print, rows: Mapping[int, Cells]) -> bool:
         """Whether it is the sum of all the rows above it, or of those since a break."""
         wanted = self._pages.amounts_in(printed)
         total, count, most = Decimal(0), 0, max(map(abs, wanted), default=0)
         for above in range(row - 1, -1, -1):
-            if above not in self.rows:
+            if above not in rows:
                 if count > 1 and total in wanted:
                     return True
-            elif (cell := self.rows[above].get(key)) and cell.amount:
+            elif (cell := rows[above].get(key)) and cell.amount:
                 total += max(self._pages.amounts_in(cell), key=abs, default=0)
                 count += 1
             if abs(total) > 2 * most or (not total and row - above > 50):

@@ -8,7 +8,6 @@ from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout, Place
 from langgraph_reflect.lists.surplus import AGAINST
 from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
-from langgraph_reflect.values.corrections import lacks_only_the_sign
 
 _SURE, _LIKELY = 0.98, 0.88
 _NATS_FOR_ALL = 28
@@ -29,16 +28,14 @@ class Judge:
     def finding(self, item: Item, leaf: Leaf) -> Finding:
         place = self._layout.places[leaf]
         if leaf.value.kind == "blank":
-            return self._on_a_blank(leaf, place)
+            return self._on_a_blank(item, leaf, place)
         if not (found := place.found):
             return self._on_the_unfound(item, leaf, place)
         if self._is_exchanged(item, leaf):
             return self._at(leaf, found, False, "it is printed in its row, but suits another key")
-        if not self.conventions.holds(leaf, found, place.is_usual):
-            if self._excuses.is_short(leaf.key) and lacks_only_the_sign(
-                leaf.value.given, found.text
-            ):
-                return self._at(leaf, found, None, "it is printed without a sign, as a debit is")
+        if not self.conventions.holds(item, leaf, found, place.is_usual):
+            if self.conventions.may_have_either_sign(leaf, found, place.is_usual):
+                return self._at(leaf, found, None, "its column is printed without signs")
             return self._against(
                 leaf, found, "with another sign or scale, its cell has", place.is_usual
             )
@@ -47,7 +44,7 @@ class Judge:
         ) - found.nats / _NATS_FOR_ALL
         return self._at(leaf, found, True, f"printed in its row, as {found.text!r}", score)
 
-    def _on_a_blank(self, leaf: Leaf, place: Place) -> Finding:
+    def _on_a_blank(self, item: Item, leaf: Leaf, place: Place) -> Finding:
         """A printed zero or "n/a" may be given as null, and so may words in a column of figures."""
         if printed := place.instead:
             read = value_of(printed.text)
@@ -55,10 +52,17 @@ class Judge:
             takes_words = self._table.kind_of(leaf.key) not in ("number", "date")
             if not is_nothing and (takes_words or any(map(str.isdecimal, printed.text))):
                 return self._against(leaf, printed, "its cell is not empty, but has")
+        elif above := self.conventions.over(leaf.key, self._layout.rows[item][0]):
+            return self._against(leaf, above, "other items repeat what is printed above, here")
+        elif self._excuses.may_be_printed(item, leaf):
+            return Finding(leaf.pointer, None, note="no column was found for it")
         return Finding(leaf.pointer, True, score=_LIKELY, note="its row shows nothing for it")
 
     def _on_the_unfound(self, item: Item, leaf: Leaf, place: Place) -> Finding:
         excuses, value = self._excuses, leaf.value
+        is_told = value.kind == "text" and self.conventions.is_abbreviated(leaf, place.instead)
+        if place.slipped and not excuses.repeats(leaf.key) and not place.instead:
+            return self._at(leaf, place.slipped, False, "it is printed in another item's row")
         if instead := place.instead:
             is_unprinted = excuses.is_unprinted(leaf.key)
             meant = self.conventions.stands_for(leaf.key, instead) if is_unprinted else None
@@ -66,7 +70,12 @@ class Judge:
                 return self._at(
                     leaf, instead, True, f"its column has {instead.text!r} for it", _LIKELY
                 )
-            if meant is None and (excuse := excuses.for_a_difference(item, leaf, instead)):
+            is_told |= bool(place.slipped) and not excuses.repeats(leaf.key)
+            if (
+                meant is None
+                and not is_told
+                and (excuse := excuses.for_a_difference(item, leaf, instead))
+            ):
                 return self._at(leaf, instead, None, f"{excuse} {instead.text!r}")
             return self._against(leaf, instead, "its cell has")
         row = self._pages.print_of(self._layout.rows[item])
@@ -77,7 +86,7 @@ class Judge:
             return self._at(leaf, row, True, "its row shows nothing for it", _LIKELY)
         if place.astray and place.is_known and not excuses.is_unprinted(leaf.key):
             return self._at(leaf, place.astray, False, "it is printed in another column")
-        if excuse := excuses.for_an_absence(item, leaf):
+        if not is_told and (excuse := excuses.for_an_absence(item, leaf)):
             return self._at(leaf, row, None, excuse)
         return self._at(leaf, row, False, "it is not printed in its row")
 

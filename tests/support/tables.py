@@ -1,5 +1,6 @@
 """Made-up tables, as PDFs with their right records."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -7,6 +8,7 @@ from babel.dates import format_date
 from babel.numbers import format_decimal
 
 from benchmarks.drawn import pdf_of
+from tests.support.pages import fields
 
 SIZE, PITCH, TOP = 7, 13, 550
 HEADINGS = {
@@ -167,3 +169,17 @@ class _Style:
             "|".join([self.heading(k), *(self.written(k, i[k]) for i in items)]) for k in self.keys
         ]
         return lines_of("Norvik Supplies", *rows, widths=(40, *[68] * 5))
+
+
+def doubts(file, rows, **options):
+    return fields(file, {"rows": rows}, **options)[1]["doubts"]
+
+
+def changed(rows, index, **values):
+    rows = deepcopy(rows)
+    rows[index] |= values
+    return rows
+
+
+def proposed(claim):
+    return [finding["value"] for finding in claim["evidence"] if finding["supports"] is False]
