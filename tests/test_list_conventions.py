@@ -1,7 +1,9 @@
 """Lists whose values are written otherwise than they are printed, as real documents have them."""
 
 import pytest
+from PIL import Image
 
+from langgraph_reflect.verifiers import OcrWord, Text
 from tests.support.pages import fields
 from tests.support.tables import changed, doubts, proposed, table
 
@@ -123,3 +125,26 @@ def test_a_null_of_a_lone_item_is_not_confirmed_beside_print_that_nothing_took()
     file = table(["Delivery note", "Part no.|Goods|Sent", "CP-4400|Pump|6", "Thank you"])
     item = {"article": "CP-4400", "what": "Pump", "count": 6}
     assert status(file, [item]) == "confirmed" != status(file, [item | {"article": None}])
+
+
+def test_millions_show_which_mark_is_for_thousands():
+    sums = {"Fees": 2_442_901, "Trusts": 432_554, "Services": 13_079_359, "Loans": 5_210_976}
+    rows = (f"{name}|{amount:,}".replace(",", ".") for name, amount in sums.items())
+    file = table(["From 01.01 on", "Income|EUR", *rows])
+    assert status(file, [{"name": n, "amount": a} for n, a in sums.items()]) == "confirmed"
+
+
+@pytest.mark.parametrize(("misread", "expected"), [(1, ["/rows/0/name"]), (5, [])])
+def test_ocr_that_is_sure_of_many_wrong_letters_decides_nothing(misread, expected):
+    names = "Bossert Kaiser Lessing Moser Rosner Sasse Weiser Fischer Hausner Kessler".split()
+    rows = [{"name": name, "number": 110 + 7 * n} for n, name in enumerate(names)]
+
+    def reader(picture):
+        for n, row in enumerate(rows):
+            name = row["name"].replace("s", "f", int(n < misread))
+            yield OcrWord(name, (20, 20 + 30 * n, 120, 38 + 30 * n), 0.99)
+            yield OcrWord(str(row["number"]), (300, 20 + 30 * n, 340, 38 + 30 * n), 0.99)
+
+    page = Image.new("RGB", (400, 340), "white")
+    _, report = fields(page, {"rows": rows}, [Text(reader=reader)])
+    assert report["doubts"] == expected and report["status"] != "confirmed"

@@ -3,19 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import mean
 from typing import Any
 
 from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Finding
-from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.page import Pages, Word
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.lists.choosing import layout_of, layout_of_empty
 from langgraph_reflect.lists.conventions import Conventions
 from langgraph_reflect.lists.filters import selects_rows
 from langgraph_reflect.lists.layout import Layout
+from langgraph_reflect.lists.legibility import why_unreadable
 from langgraph_reflect.lists.nesting import Nesting
 from langgraph_reflect.lists.proposals import Proposer
 from langgraph_reflect.lists.surplus import AGAINST, Rowless, why_not_rows
@@ -24,9 +23,6 @@ from langgraph_reflect.lists.values import Judge
 
 _A_DOCUMENT = 4  # lines
 _SUPPORTED = 0.9
-_ENOUGH_TO_TELL = 8  # texts
-_READ_AS_GIVEN, _CLEAR = 0.8, 0.965
-"""OCR is too poor under this share of a table's texts, if its mean confidence is under that too."""
 
 
 def findings_on_lists(
@@ -67,7 +63,8 @@ class _Checker:
 
     def findings(self, table: Table) -> Iterator[Finding]:
         layout = self.layouts[table]
-        if reason := self._why_unreadable(table) or why_not_rows(table, layout):
+        reason = why_unreadable(table, layout, self.pages, self.readable)
+        if reason := reason or why_not_rows(table, layout):
             pointers = [leaf.pointer for item in table.items for leaf in item.leaves]
             yield from (Finding(at, None, note=reason) for at in (*table.lists, *pointers))
             return
@@ -136,19 +133,3 @@ class _Checker:
             )
             note = f"a printed row has no item: {printed.text!r}"
             yield Finding(pointer, False, value, AGAINST, region, note)
-
-    def _why_unreadable(self, table: Table) -> str | None:
-        pages, layout = self.pages, self.layouts[table]
-        on = {words[0].page for words in layout.rows.values()} or set(range(len(pages.parts)))
-        if not any(map(pages.is_scanned, on)):
-            return None
-        texts = [leaf for item in table.items for leaf in item.leaves if leaf.value.kind == "text"]
-        foreign = sum(not self.readable.issuperset(folded(leaf.value.given)) for leaf in texts)
-        if 2 * foreign > len(texts):
-            return "the recogniser does not know its script"
-        found = (layout.places[leaf].found for leaf in texts if leaf in layout.places)
-        exact = sum(bool(printed and not printed.nats) for printed in found)
-        if len(texts) < _ENOUGH_TO_TELL or exact >= _READ_AS_GIVEN * len(texts):
-            return None
-        confidences = [line.confidence for page in on for line in pages.parts[page].sheet.lines]
-        return "the print is too poorly read to tell" if mean(confidences or [0]) < _CLEAR else None

@@ -55,8 +55,14 @@ def in_other_currencies(a: object, b: object) -> bool:
 def decimal_mark_among(printed: Iterable[str]) -> str | None:
     """The one that a page's amounts show, if nearly all agree."""
     figures = (token.figure for text in printed for token in amount_tokens(text))
-    marks = Counter(filter(None, map(decimal_mark_of, figures)))
+    marks = Counter(filter(None, (decimal_mark_of(f) or _beside_millions(f) for f in figures)))
     return next((mark for mark, count in marks.items() if count >= 0.8 * marks.total()), None)
+
+
+def _beside_millions(figure: str) -> str | None:
+    """A mark that comes twice is for groups, which leaves the other for decimals."""
+    found = re.fullmatch(r"\d{1,3}([.,])\d{3}(?:\1\d{3})+", figure)
+    return found and ".,".replace(found[1], "")
 
 
 def nearest(options: Collection[Decimal], to: Decimal) -> Decimal | None:
