@@ -33,6 +33,16 @@ def test_a_mark_beside_an_amount_is_its_sign(marks):
     assert proposed(claims["/rows"]) == AMOUNTS[4:]
 
 
+@pytest.mark.parametrize("credit", ["{:.2f} CR", "|{:.2f}", "-{:.2f}"])
+def test_a_word_for_an_amounts_side_goes_with_its_mark_or_column(credit):
+    printed = (f"{name}|{(credit if n < 0 else '{:.2f}').format(abs(n))}" for name, n in SPENDING)
+    file = table(["Details|Out|In", *printed], widths=(80, 60, 60))
+    rows = [row | {"type": "credit" if n in (2, 4) else "debit"} for n, row in enumerate(UNSIGNED)]
+    assert status(file, rows) == "confirmed"
+    assert doubts(file, changed(rows, 2, type="debit")) == ["/rows/2/type"]
+    assert doubts(file, changed(rows, 0, type="credit")) == ["/rows/0/type"]
+
+
 def test_signs_that_no_print_shows_are_neither_doubted_nor_confirmed():
     _, report = fields(statement(), {"rows": AMOUNTS})
     assert (report["status"], report["doubts"]) == ("unsure", [])

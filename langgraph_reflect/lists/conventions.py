@@ -34,7 +34,7 @@ class Conventions:
             leaf.key for leaf in layout.places if min(leaf.value.amounts, default=0) < 0
         }
         self._defaults: dict[str, Counter[Any]] = defaultdict(Counter)
-        self._sides = Sides(layout, pages, self._signed)
+        self.sides = Sides(layout, pages, self._signed)
         for leaf, place in layout.places.items():
             if not (place.found or place.instead):
                 self._defaults[leaf.key][leaf.value.given] += 1
@@ -52,8 +52,10 @@ class Conventions:
         usual, own = self._relation(leaf.key, is_usual), self._own(leaf, found)
         if usual in own or leaf.key in self._signed:
             return usual in own
-        if self._sides.sign_of(leaf.key, found):
-            return usual._replace(sign=-usual.sign) in own and names_its_side(item)
+        if usual._replace(sign=-usual.sign) in own and names_its_side(item):
+            return True
+        if self.sides.sign_of(leaf.key, found):
+            return False
         # A key that leaves out every minus has no sign to turn where none is printed.
         return usual._replace(sign=1) in own
 
@@ -61,7 +63,7 @@ class Conventions:
         """Whether only its sign differs, in a column that has debits and credits and no signs."""
         usual, counts = self._relation(leaf.key, is_usual), self._relations[leaf.key, is_usual]
         turned = usual._replace(sign=-usual.sign)
-        if turned not in self._own(leaf, found) or self._sides.is_shown(leaf.key):
+        if turned not in self._own(leaf, found) or self.sides.is_shown(leaf.key):
             return False
         has_two_columns = bool(self._relations[leaf.key, not is_usual])
         return not has_two_columns and (usual.sign < 0 or counts[turned] > 1 or counts.total() < 3)
@@ -105,7 +107,7 @@ class Conventions:
             return self.stands_for(key, printed) or _LONE_SIGNS.sub("", printed.text)
         sign, power = self._relation(key, is_usual)
         amounts = self._pages.amounts_in(printed)
-        if side := self._sides.sign_of(key, printed):
+        if side := self.sides.sign_of(key, printed):
             amounts = {side * abs(each) for each in amounts}
         options = {sign * each.scaleb(power) for each in amounts}
         options = set(map(abs, options)) if sign < 0 and key not in self._signed else options
@@ -148,7 +150,7 @@ class Conventions:
 
     def _own(self, leaf: Leaf, found: Print) -> set[Relation]:
         own = relations(leaf.value, found, self._pages)
-        if (side := self._sides.sign_of(leaf.key, found)) is None:
+        if (side := self.sides.sign_of(leaf.key, found)) is None:
             return own
         return {each._replace(sign=-side if min(leaf.value.amounts) < 0 else side) for each in own}
 

@@ -1,13 +1,15 @@
-"""Debits and credits in one column, which a mark such as "CR" tells apart."""
+"""Debits and credits under one key, which a mark such as "CR" or a second column tells apart."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
+from typing import Any
 
 from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.documents.page import Pages, Print
+from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout
-from langgraph_reflect.lists.tables import Item
+from langgraph_reflect.lists.tables import Item, Leaf
 
 _CLEAR = {"cr": "credit", "dr": "debit"}
 _MARKS = {
@@ -17,12 +19,14 @@ _MARKS = {
 }
 """Most may mean something else, such as a tax code, so they count only for a key with a minus."""
 _A_SIDE = re.compile(r"(?i)[cd]r?|credit|debit|payment|refund|deposit|withdrawal|in|out|income")
+_FOR_A_SIDE = re.compile(r"(?i)type|kind|direction|side|sign|indicator|credit|debit|cr\b|dr\b")
 
 
 class Sides:
     def __init__(self, layout: Layout, pages: Pages, signed: Collection[str]) -> None:
         """`signed` has the keys with a negative value."""
-        self._pages, self._signed = pages, signed
+        self._layout, self._pages, self._signed = layout, pages, signed
+        self._usual: dict[str, tuple[str, Any, Any] | None] = {}
         self._with_a_minus: set[str] = set()
         marks = defaultdict(set)
         for leaf, place in layout.places.items():
@@ -45,6 +49,46 @@ class Sides:
         """Whether any of its prints has a minus or a mark."""
         return key in self._negative or key in self._with_a_minus
 
+    def is_named_by(self, item: Item, leaf: Leaf) -> tuple[bool, Print] | None:
+        """Whether a value such as "debit" goes with the side of its item's amount, and that print.
+
+        None if its key names no side, or the print shows none.
+        """
+        if leaf.key not in self._usual:
+            self._usual[leaf.key] = self._usual_for(leaf.key)
+        if not (usual := self._usual[leaf.key]):
+            return None
+        key, side, name = usual
+        own, printed = self._sides_in(item).get(key, (None, None))
+        return ((own == side) == (leaf.value.given == name), printed) if printed else None
+
+    def _usual_for(self, key: str) -> tuple[str, Any, Any] | None:
+        """The key whose amounts have two sides, its commoner side, and this key's word for it."""
+        rows = self._layout.rows
+        names = {item: own.value.given for item in rows for own in item.filled if own.key == key}
+        words = {*names.values()}
+        if len(words) > 2 or not all(_A_SIDE.fullmatch(str(word)) for word in words):
+            return None
+        counts = Counter(
+            (other, side, name)
+            for item, name in names.items()
+            for other, (side, _) in self._sides_in(item).items()
+        )
+        sides = Counter(other for other, _ in {each[:2] for each in counts})
+        return next(
+            (each for each, n in counts.most_common() if n > 1 and sides[each[0]] == 2), None
+        )
+
+    def _sides_in(self, item: Item) -> dict[str, tuple[Any, Print]]:
+        """A balance has a side of its own, which is not its row's."""
+        amounts = (leaf for leaf in item.filled if meaning_of(leaf.key) != "balance")
+        places = ((leaf.key, self._layout.places[leaf]) for leaf in amounts)
+        return {
+            key: ((place.is_usual, self.sign_of(key, found), found.amount.signs), found)
+            for key, place in places
+            if (found := place.found) and found.amount and place.is_known
+        }
+
     def _mark_of(self, key: str, printed: Print) -> str | None:
         """In the print, or right after it with nothing else in its cell."""
         known, last = _MARKS if key in self._signed else _CLEAR, printed.words[-1]
@@ -57,6 +101,8 @@ class Sides:
 def names_its_side(item: Item) -> bool:
     """Whether it has a value for that, as under `type` or `is_credit`."""
     return any(
-        isinstance(value, bool) or (isinstance(value, str) and _A_SIDE.fullmatch(value))
-        for _, value in leaves(item.given)
+        _A_SIDE.fullmatch(at.rpartition("/")[2].lower().removeprefix("is").lstrip("_"))
+        if isinstance(value, bool)
+        else _FOR_A_SIDE.search(at) and _A_SIDE.fullmatch(str(value))
+        for at, value in leaves(item.given)
     )

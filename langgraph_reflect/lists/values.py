@@ -29,6 +29,10 @@ class Judge:
         place = self._layout.places[leaf]
         if leaf.value.kind == "blank":
             return self._on_a_blank(item, leaf, place)
+        if side := self.conventions.sides.is_named_by(item, leaf):
+            fits, amount = side
+            note = f"{amount.text!r} is printed {'as' if fits else 'unlike'} the others of its sort"
+            return self._at(leaf, amount, fits, note, _LIKELY if fits else AGAINST)
         if not (found := place.found):
             return self._on_the_unfound(item, leaf, place)
         if self._is_exchanged(item, leaf):
