@@ -4,6 +4,7 @@ A scan is read by bare rapidocr. A PDF is drawn at 200 dpi by pypdfium2, which a
 """
 
 import argparse
+import gc
 import os
 import tempfile
 import time
@@ -54,10 +55,10 @@ def main() -> None:
     rows = list({row.images: row for row in read_questions(args.questions)}.values())
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LANGGRAPH_REFLECT_IMAGES"] = folder
-        seconds = [
-            seconds_for(Path(row.images[0]), row.draft or row.gold)
-            for row in rows[: args.limit + 1]
-        ][1:]
+        first, *rest = ((Path(row.images[0]), row.draft or row.gold) for row in rows)
+        seconds_for(*first)
+        gc.collect()  # or the one pass over all that was just imported falls on some file
+        seconds = [seconds_for(*each) for each in rest[: args.limit]]
     theirs, ours = (sum(each) / len(each) for each in zip(*seconds, strict=True))
     worst = max(own / other for other, own in seconds)
     print(

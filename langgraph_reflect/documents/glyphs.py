@@ -18,6 +18,8 @@ _MARGIN = 0.3  # pixels
 _SPREADS = 4.0
 """The width and height of the grid, in standard deviations of the ink."""
 _BLUR = 0.6  # cells
+_FAINTEST = 25
+"""The blur's largest exponent. Smaller weights multiply into subnormal floats, which are slow."""
 _FOR_WIDTH = 0.15
 """What is taken off a likeness for each factor of e between two glyphs' proportions."""
 _ALIKE, _A_COPY = 0.6, 0.98
@@ -128,7 +130,8 @@ def _centred(ink: Any) -> tuple[Any, Any]:
     middle = shares @ places
     spread = np.sqrt((shares @ places**2 - middle**2).clip(0.01))
     wanted = (places - middle[:, None]) / (_SPREADS * spread[:, None])
-    return np.exp(-(((places[:, None] - wanted[:, None]) * (count / _BLUR)) ** 2) / 2), spread
+    apart = ((places[:, None] - wanted[:, None]) * (count / _BLUR)) ** 2 / 2
+    return np.exp(-apart.clip(max=_FAINTEST)), spread
 
 
 @cache

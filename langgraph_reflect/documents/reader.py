@@ -66,7 +66,8 @@ class Reader:
         self.engine = engine
         self._read = ByteCache[_Reading](256 * 2**20, _bytes_of)
         self._learnt = Learnt()
-        self._lock = QueueLock()
+        self._for_ocr, self._for_layers = QueueLock(), QueueLock()
+        """Two, so that a text layer need not wait for another check's scan."""
 
     def can_read(self, text: str) -> bool:
         """Whether OCR knows its script, and so could find it in a scan or test its font."""
@@ -122,14 +123,14 @@ class Reader:
             is_exact = len(layer.contents.sheet.lines) > (1 - _BY_OCR) * len(lines)
             return _Reading(Contents(Sheet(_numbered(lines), from_layer=is_exact)))
 
-        reading = self._once((picture.hash, len(areas)), merged) if areas else layer
+        reading = self._once((picture.hash, len(areas)), merged, self._for_ocr) if areas else layer
         return Part(picture, reading.contents)
 
     def _layer(self, picture: Picture) -> _Reading | None:
         stop_if_abandoned()
         if not (isinstance(picture, Page) and picture.document.mime_type == PDF):
             return None
-        layer = self._read.get(picture.hash, partial(self._shown, picture))
+        layer = self._once(picture.hash, partial(self._shown, picture), self._for_layers)
         return layer if layer.contents.sheet.lines else None
 
     def _shown(self, page: Page) -> _Reading:
@@ -163,14 +164,14 @@ class Reader:
         def read() -> _Reading:
             return _Reading(Contents(Sheet(_numbered(self.engine.band(picture, window)))))
 
-        return self._once((picture.hash, window), read).contents
+        return self._once((picture.hash, window), read, self._for_ocr).contents
 
-    def _once(self, key: Hashable, read: Callable[[], _Reading]) -> _Reading:
-        """A second check of the same page waits for the first one's OCR."""
+    def _once(self, key: Hashable, read: Callable[[], _Reading], lock: QueueLock) -> _Reading:
+        """A second verifier or check of the same page waits for the first one's reading."""
         stop_if_abandoned()
         if known := self._read.find(key):
             return known
-        with self._lock:
+        with lock:
             return self._read.get(key, read)
 
 
