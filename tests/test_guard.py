@@ -19,6 +19,7 @@ from langgraph_reflect.traces.stats import run_of, stats_of
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, question
 from tests.support.fakes import knowing
+from tests.support.versions import tells_who_edited
 
 SURE = knowing({"/total": 9.9}, "ledger", decisive=True)
 READER = knowing({"/total": 9.9}, "reader", region=(10, 10, 90, 40))
@@ -95,7 +96,11 @@ def test_a_decisive_finding_corrects_the_call_before_a_person_approves_it(drive,
 
 @pytest.mark.parametrize(
     ("place", "edit", "booked"),
-    [("before", None, []), ("after", None, []), ("before", 9.95, [9.95])],
+    [
+        ("before", None, []),
+        ("after", None, []),
+        pytest.param("before", 9.95, [9.95], marks=tells_who_edited),
+    ],
 )
 def test_an_approval_does_not_lift_a_doubt_but_an_edit_does(saver, place, edit, booked):
     agent = Agent(booking(7.9), saver=saver, **{place: [HumanInTheLoopMiddleware({"book": True})]})
@@ -396,7 +401,7 @@ def test_a_person_may_give_a_decimal(saver):
     assert agent.booked == [9.95]
 
 
-@pytest.mark.parametrize("guard", [True, False])
+@pytest.mark.parametrize("guard", [pytest.param(True, marks=tells_who_edited), False])
 def test_a_reply_agrees_with_a_call_as_a_person_edited_it(saver, guard):
     said = [claim("9.95", "What is the total?", kind="number")]
     options = {"sees": {"total": "9.90"}, "claims": said, "guard": guard, "saver": saver}

@@ -11,7 +11,6 @@ from langchain.agents.middleware import (
     SummarizationMiddleware,
     ToolRetryMiddleware,
     hook_config,
-    human_in_the_loop,
 )
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
@@ -25,16 +24,13 @@ from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, call, question
 from tests.support.fakes import knowing, scene
+from tests.support.versions import tells_every_tool, tells_who_edited
 
 READER = knowing({"/amount": 9.9, "/bill/amount": 9.9}, "reader")
 CSV = {"type": "file", "base64": "YSxi", "mime_type": "text/csv"}
 URL = {"type": "image", "url": "https://example.org/receipt.png"}
 FILE_ID = {"type": "image", "file_id": "file-1"}
 EITHER_ORDER = pytest.mark.parametrize("place", ["before", "after"])
-tells_who_edited = pytest.mark.skipif(
-    not hasattr(human_in_the_loop, "InterruptMode"),
-    reason="this LangChain keeps no record of edits",
-)
 
 
 class Bill(BaseModel):
@@ -323,6 +319,7 @@ def test_an_argument_cannot_hide_the_others_as_a_thought():
     assert blocked(agent.graph.invoke(chat(receipt()))) == [True] and not agent.paid
 
 
+@tells_every_tool
 def test_a_guarded_tool_that_the_model_is_not_offered_is_no_misspelling():
     class Choosing(AgentMiddleware):
         def wrap_model_call(self, request, handler):

@@ -158,3 +158,9 @@ def test_ocr_that_is_sure_of_many_wrong_letters_decides_nothing(misread, expecte
     page = Image.new("RGB", (400, 340), "white")
     _, report = fields(page, {"rows": rows}, [Text(reader=reader)])
     assert report["doubts"] == expected and report["status"] != "confirmed"
+
+
+def test_a_line_near_a_receipts_only_item_is_no_row_if_that_item_is_the_total():
+    file = table(["Kiosk Nord", "Shop 4|000517095424", "Stapler|7.40", "Total|7.40", "Thank you"])
+    items = [{"name": "Stapler", "price": 7.4}]
+    assert not fields(file, {"items": items, "total": 7.4})[1]["doubts"]

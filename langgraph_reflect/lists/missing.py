@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import pairwise
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.labels import roles_in
 from langgraph_reflect.documents.page import Print
 from langgraph_reflect.lists.cells import Grid
+from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.tables import Item, Table
 from langgraph_reflect.lists.template import Cells, Template
+from langgraph_reflect.values.amounts import CASH_ROUNDING
 
 _BETWEEN_PAGES = 50  # rows
 _NOTES = 10  # rows, under an item with enough cells to be known again after them
@@ -23,7 +26,8 @@ def missing_rows(table: Table, grid: Grid, layout: Layout) -> list[Missing]:
     """Between the items, and onwards from them for as long as the table goes on."""
     if not layout.is_tabular:
         return []
-    walker = _Walker(grid, layout, Template(table, grid, layout))
+    template = Template(table, grid, layout)
+    walker = _Walker(grid, layout, template)
     by_page = defaultdict(list)
     for item, row in sorted(grid.anchors.items(), key=lambda pair: pair[1]):
         by_page[grid.pages.rows[row].page].append(item)
@@ -33,7 +37,26 @@ def missing_rows(table: Table, grid: Grid, layout: Layout) -> list[Missing]:
         walker.onwards(items[-1], 1)
     for items in by_page.values():
         walker.onwards(items[0], -1)
-    return list(walker.found())
+    found = list(walker.found())
+    if not (found and (keys := [*_keys_that_add_up(table)])):
+        return found
+    # The list is probably whole, so a line that only resembles its items is none.
+    return [row for row in found if any(template.is_plainly_an_item(row.cells, k) for k in keys)]
+
+
+def _keys_that_add_up(table: Table) -> Iterator[str]:
+    """Those whose values, perhaps times their quantities, come to an amount outside the list."""
+
+    def column(key: str) -> dict[str, Decimal]:
+        filled = (leaf for leaf in table.keys[key] if leaf.value.amounts)
+        return {leaf.pointer.removesuffix(key): max(leaf.value.amounts) for leaf in filled}
+
+    counts = next((column(key) for key in table.keys if meaning_of(key) == "quantity"), {})
+    for key in (key for key in table.keys if meaning_of(key) in ("amount", "unit_price")):
+        amounts = column(key)
+        sums = {sum(amounts.values()), sum(a * counts.get(at, 1) for at, a in amounts.items())}
+        if any(abs(a - b) <= CASH_ROUNDING for a in sums - {0} for b in table.amounts_outside):
+            yield key
 
 
 class _Walker:

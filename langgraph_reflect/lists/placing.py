@@ -145,7 +145,24 @@ class _Placer:
         read = self._grid.reading(leaf.key, kind, anchor, self.taken)
         if not read or (read.row != anchor and self._is_a_row(read.row, anchor)):
             return None
-        return None if all(word.is_a_sign for word in read.words) else read
+        is_nothing = all(word.is_a_sign for word in read.words) or self._strays(read, item, leaf)
+        return None if is_nothing else read
+
+    def _strays(self, printed: Print, item: Item, leaf: Leaf) -> bool:
+        """On a scan, figures in the place of words, or the reverse, are from another column.
+
+        They are not if the item has them under another key.
+        """
+        if leaf.value.kind == "blank" or not self._grid.pages.is_scanned(printed.words[0].page):
+            return False
+        keys = [word.key for word in printed.words if not word.is_a_sign]
+        is_another_kind = _has_a_word(keys) != _has_a_word(leaf.value.keys)
+        return is_another_kind and not any(
+            printed.numbers & found.numbers
+            for other in item.filled
+            for found in self._finder.at(other.value, printed.row)
+            if not self._found(other) and other is not leaf
+        )
 
     def _is_a_row(self, row: int, anchor: int) -> bool:
         """Whether it is no further line of an item, but another item or a total."""
@@ -284,3 +301,7 @@ class _Placer:
         }
         options = [p for p in options if owner_of(p, p.row - anchor, columns) not in waiting]
         return next((p for p in options if not self._is_a_column(p, anchor, neighbours)), None)
+
+
+def _has_a_word(keys: Sequence[str]) -> bool:
+    return any(key.isalpha() and (len(key) > 2 or not key.isascii()) for key in keys)

@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap, Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import combinations
 
@@ -70,6 +70,8 @@ class Template:
             return False
         if is_between and frozenset(cells) in self._patterns and len(fitting) == len(cells):
             return True
+        if is_scanned:  # a speck or a colon is read as a sign
+            figures = {key: p for key, p in figures.items() if _shape(p) != "signs"}
         has_figures = bool(figures) or all(self._kinds[key] == "text" for key in self._usual)
         fewest = self.fewest - (is_scanned and self.fewest > 2)  # OCR often loses a lone digit
         has_the_usual = 3 * len(self._usual & fitting.keys()) >= 2 * len(self._usual)
@@ -131,6 +133,14 @@ class Template:
         is_labelled = any(_shape(printed) == "words" for printed in own)
         are_fitting = all(self._is_of_its_kind(key, p, row) for key, p in cells.items())
         return is_labelled and are_fitting and any(printed.amount for printed in own)
+
+    def is_plainly_an_item(self, cells: Mapping[str, Sequence[Print]], key: str) -> bool:
+        """Whether its amount is zero or written as the items' are, and it names no tax or cash."""
+        label = " ".join(printed.text for cell in cells.values() for printed in cell)
+        return not roles_in(label) - {"date", "number"} and any(
+            (key, _shape(printed)) in self._shapes or self._pages.amounts_in(printed) == {0}
+            for printed in cells.get(key, ())
+        )
 
     def sums_up(self, row: int, cells: Cells, sparse: Mapping[int, Cells]) -> bool:
         """Whether a row's amount is the sum of the items only together with these rows.
