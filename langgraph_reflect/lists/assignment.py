@@ -18,6 +18,7 @@ Scores = Sequence[Mapping[int, float]]
 
 _RARE = 12  # rows
 _MOST_CANDIDATES = 24
+_TELLING = 4  # keys, if one row has them all
 _IN_ORDER = 0.8
 """What its expected place adds to an item's fit, where a value of its own adds 1."""
 
@@ -43,6 +44,9 @@ def candidate_rows(item: Item, pages: Pages, place: float) -> set[int]:
     keys = {key for leaf in item.filled for key in leaf.value.keys if key in pages.index}
     holding = sorted((pages.index[key] for key in keys), key=len)
     rows = {row for each in holding[:8] if len(each) <= _RARE for row in each}
+    shared = {row: len(keys & pages.rows[row].keys) for row in rows}
+    if max(shared.values(), default=0) >= len(keys) >= _TELLING:
+        return {row for row in rows if 2 * shared[row] >= len(keys)}  # the rest share by chance
     # One rare value may be the wrong one, so the rest get their say too.
     common = [
         key
