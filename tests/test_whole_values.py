@@ -3,7 +3,8 @@
 import pytest
 from babel.numbers import format_currency
 
-from langgraph_reflect.documents.labels import ISSUER, terms
+from langgraph_reflect.documents.labels import ISSUER
+from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.values.amount_tokens import amount_tokens
 from langgraph_reflect.values.compare import kind_of, same
 from tests.support.pages import bill, fields, outcome, pdf

@@ -13,7 +13,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from langgraph_reflect.documents.exact import is_exact, name_of, words_of
-from langgraph_reflect.documents.labels import roles_in
+from langgraph_reflect.documents.terms import roles_in
 from langgraph_reflect.english.orders import (
     CURRENCIES,
     MONEY,

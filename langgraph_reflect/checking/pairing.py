@@ -12,14 +12,9 @@ Key = Callable[[Any], Hashable]
 _MOST_SHARING = 50  # items. A value that more of them have tells none from the others.
 
 
-def paired_pointers(old: Any, new: Any, key: Key = repr) -> dict[str, str]:
-    """For each value of `old` that has a counterpart in `new`, the pointer of that counterpart."""
-    return {ours: theirs for ours, theirs, is_a_leaf in _pairs(old, new, "", "", key) if is_a_leaf}
-
-
 def paired_parts(old: Any, new: Any) -> dict[str, str]:
-    """Likewise for each value, object and list."""
-    return {ours: theirs for ours, theirs, _ in _pairs(old, new, "", "", repr)}
+    """For each value, object and list of `old` that has a counterpart in `new`, its pointer."""
+    return dict(_pairs(old, new, "", ""))
 
 
 def paired_items(old: Sequence[Any], new: Sequence[Any], key: Key = repr) -> dict[int, int]:
@@ -52,21 +47,18 @@ def paired_items(old: Sequence[Any], new: Sequence[Any], key: Key = repr) -> dic
     return pairs
 
 
-def _pairs(
-    old: Any, new: Any, old_at: str, new_at: str, key: Key
-) -> Iterator[tuple[str, str, bool]]:
-    """Each pair of pointers, and whether they are of leaves."""
+def _pairs(old: Any, new: Any, old_at: str, new_at: str) -> Iterator[tuple[str, str]]:
     steps: dict[Any, Any] = {}
     if isinstance(old, dict) and isinstance(new, dict):
         steps = {name: name for name in old if name in new}
     elif isinstance(old, list) and isinstance(new, list):
-        steps = paired_items(old, new, key)
+        steps = paired_items(old, new)
     elif isinstance(old, dict | list) or isinstance(new, dict | list):
         return
-    yield old_at, new_at, not isinstance(old, dict | list)
+    yield old_at, new_at
     for ours, theirs in steps.items():
         inner_at = pointer_to(ours, old_at), pointer_to(theirs, new_at)
-        yield from _pairs(old[ours], new[theirs], *inner_at, key)
+        yield from _pairs(old[ours], new[theirs], *inner_at)
 
 
 def _values(item: Any, key: Key) -> frozenset[Hashable]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from langgraph_reflect.checking.sums.doubts import with_doubts_placed
-from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, Found
 from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.corrections import lacks_only_the_sign

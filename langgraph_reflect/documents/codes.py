@@ -2,8 +2,9 @@
 
 import re
 
-from langgraph_reflect.documents.labels import Wanted, terms
+from langgraph_reflect.documents.labels import Wanted
 from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.values.spellings import NUMBER_SIGN
 
 _SHORT = 4

@@ -12,10 +12,11 @@ from typing import Any
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.arguments import is_tied
 from langgraph_reflect.documents.exact import is_exact
-from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted, roles_in
+from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
 from langgraph_reflect.documents.search import MISREAD, Search, Sighting
+from langgraph_reflect.documents.terms import roles_in
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import CASH_ROUNDING, amount_spans, amounts
 from langgraph_reflect.values.compare import kind_of, like
@@ -23,7 +24,7 @@ from langgraph_reflect.values.currencies import currencies_named
 from langgraph_reflect.values.dates import date_spans, dates
 from langgraph_reflect.values.spellings import stands_for_nothing
 
-_A_DOCUMENT = 4
+A_DOCUMENT = 4
 """The lines from which a picture is taken to be print, so that a field has to be printed in it."""
 _ONE_DIGIT_LOST = 5  # of a date's six, as to a punched hole
 _LONGEST_VALUE = 2000
@@ -45,7 +46,7 @@ def findings_in_print(
             break
     swapped = dict(_swapped(fields))
     for each in fields if lines else ():
-        if finding := each.finding(lines >= _A_DOCUMENT, reader, swapped.get(each)):
+        if finding := each.finding(lines >= A_DOCUMENT, reader, swapped.get(each)):
             yield finding
 
 

@@ -9,10 +9,11 @@ from typing import TypeVar
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames, Match
-from langgraph_reflect.documents.labels import Vocabulary, Wanted
+from langgraph_reflect.documents.labels import Wanted
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.printed import Contents, Printed, amount_key
 from langgraph_reflect.documents.sheet import Span
+from langgraph_reflect.documents.terms import Vocabulary
 from langgraph_reflect.values.dates import dates
 
 Key = TypeVar("Key")
@@ -37,7 +38,7 @@ class Index:
         every = self._contents.amounts
         if not self._sheet.from_layer:
             return every
-        rows = self._vocabulary.rows_for(wanted)
+        rows = wanted.rows_in(self._vocabulary)
         found = {at for key in self._by_key.keys() & keys for at in self._by_key[key]}
         found.update(at for row in _with_next(rows) for at in self._by_row.get(row, ()))
         if rows and wanted.has_role:
@@ -46,7 +47,7 @@ class Index:
 
     def dates(self, days: Collection[date], wanted: Wanted) -> Sequence[Printed]:
         """Those that may be one of these days in any century, and those whose label may fit."""
-        every, rows = self._contents.dates, _with_next(self._vocabulary.rows_for(wanted))
+        every, rows = self._contents.dates, _with_next(wanted.rows_in(self._vocabulary))
         found = {at for day in days for at in self._by_day.get((day.month, day.day), ())}
         return [each for at, each in enumerate(every) if at in found or each.span.row in rows]
 
@@ -54,7 +55,7 @@ class Index:
         """Those whose label may fit."""
         if not self._sheet.from_layer:
             return self._contents.codes
-        rows = _with_next(self._vocabulary.rows_for(wanted))
+        rows = _with_next(wanted.rows_in(self._vocabulary))
         return [code for code in self._contents.codes if code.span.row in rows] if rows else []
 
     def matches(self, text: str) -> list[Match]:

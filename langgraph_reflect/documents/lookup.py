@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted, roles_in, terms
+from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
 from langgraph_reflect.documents.search import MISREAD, Search, Sighting
 from langgraph_reflect.documents.sheet import Span
+from langgraph_reflect.documents.terms import roles_in, terms
 from langgraph_reflect.english.answers import contains, normalize
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import amount_spans

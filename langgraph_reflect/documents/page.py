@@ -42,6 +42,10 @@ class Word(NamedTuple):
     def is_a_sign(self) -> bool:
         return not self.key.isalnum()
 
+    def is_in_line_with(self, printed: "Print") -> bool:
+        """Whether it is over or under some of that print."""
+        return self.left < printed.right and printed.left < self.right
+
 
 class Print(NamedTuple):
     """Words that say one thing. They may wrap over several rows."""

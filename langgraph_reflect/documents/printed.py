@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames
-from langgraph_reflect.documents.labels import roles_in, speaks_of_money, terms
+from langgraph_reflect.documents.labels import speaks_of_money
 from langgraph_reflect.documents.lines import fold
 from langgraph_reflect.documents.sheet import Sheet, Span
+from langgraph_reflect.documents.terms import roles_in, terms
 from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
 from langgraph_reflect.values.amounts import amounts, decimal_mark_among
 from langgraph_reflect.values.dates import are_the_same_day, date_tokens, dates, orders_among

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import UNSEEN, Match
 from langgraph_reflect.documents.codes import is_inside_another, may_be_a_word
-from langgraph_reflect.documents.labels import Fit, Wanted, terms
+from langgraph_reflect.documents.labels import Fit, Wanted
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.printed import Contents, Printed, amount_key
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Span
+from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import amounts, in_other_currencies
 from langgraph_reflect.values.compare import same

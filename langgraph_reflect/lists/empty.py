@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 
-from langgraph_reflect.documents.labels import roles_in
 from langgraph_reflect.documents.page import Pages, Print, Row
+from langgraph_reflect.documents.terms import roles_in
 from langgraph_reflect.lists.headings import fit_of, heading_fit, lines_in, meaning_of
 from langgraph_reflect.lists.layout import Layout, Missing
 from langgraph_reflect.lists.tables import Table

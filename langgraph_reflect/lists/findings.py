@@ -8,6 +8,7 @@ from typing import Any
 from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Finding
+from langgraph_reflect.documents.fields import A_DOCUMENT
 from langgraph_reflect.documents.page import Pages, Word
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.lists.choosing import layout_of, layout_of_empty
@@ -20,8 +21,8 @@ from langgraph_reflect.lists.proposals import Proposer
 from langgraph_reflect.lists.surplus import AGAINST, Rowless, why_not_rows
 from langgraph_reflect.lists.tables import Leaf, Table, tables_in, value_of
 from langgraph_reflect.lists.values import Judge
+from langgraph_reflect.report.rows import NO_ITEM
 
-_A_DOCUMENT = 4  # lines
 _SUPPORTED = 0.9
 
 
@@ -32,7 +33,7 @@ def findings_on_lists(
 
     `readable` has the characters that can be read on a scanned page.
     """
-    if sum(len(part.sheet.lines) for part in pages.parts) < _A_DOCUMENT:
+    if sum(len(part.sheet.lines) for part in pages.parts) < A_DOCUMENT:
         return
     tables = tables_in(record, schema)
     is_the_only = sum("*" not in table.pattern for table in tables) == 1
@@ -90,12 +91,12 @@ class _Checker:
                 against[item.list].append(
                     Finding(item.list, False, None, AGAINST, surplus.region, note)
                 )
-        proposals = self.proposer.rows_for(table)
+        proposals = self.proposer.rows_for(table, judge.conventions)
         missing = [pair for pair in proposals if not nesting.missing_parent_of(pair[0])]
         is_filtered = bool(missing) and selects_rows(table, self.question)
         for row, proposed in () if is_filtered else missing:
             pointer = nesting.list_of(row)
-            note = f"a printed row has no item: {self.pages.print_of(row.words).text[:120]!r}"
+            note = f"{NO_ITEM}: {self.pages.print_of(row.words).text[:120]!r}"
             region = self.pages.region(pointer, row.words)
             against[pointer].append(Finding(pointer, False, proposed, AGAINST, region, note))
         yield from (finding for findings in against.values() for finding in findings)
@@ -131,5 +132,5 @@ class _Checker:
                 conventions.written(leaf.key, printed),
                 self.pages.region(pointer, printed.words),
             )
-            note = f"a printed row has no item: {printed.text!r}"
+            note = f"{NO_ITEM}: {printed.text!r}"
             yield Finding(pointer, False, value, AGAINST, region, note)

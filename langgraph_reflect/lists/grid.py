@@ -6,8 +6,8 @@ from functools import partial
 from itertools import pairwise
 from statistics import median_low
 
-from langgraph_reflect.documents.labels import roles_in
 from langgraph_reflect.documents.page import Print
+from langgraph_reflect.documents.terms import roles_in
 from langgraph_reflect.lists.assignment import assigned, candidate_rows, share_in, weights_of
 from langgraph_reflect.lists.cells import Grid, windows_of
 from langgraph_reflect.lists.columns import Column, Spot, columns_of

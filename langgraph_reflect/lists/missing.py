@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import pairwise
 
 from langgraph_reflect.cache import cached_property
-from langgraph_reflect.documents.labels import roles_in
 from langgraph_reflect.documents.page import Print
+from langgraph_reflect.documents.terms import roles_in
 from langgraph_reflect.lists.cells import Grid
 from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout, Missing

@@ -161,10 +161,7 @@ class _Placer:
         if not heading or heading.last_row in self._items or heading.row > row:
             return None
         between = (w for n in range(row, anchor) if n not in self._items for w in rows[n].words)
-        is_parted = any(
-            w.number not in self.taken and w.left < heading.right and heading.left < w.right
-            for w in between
-        )
+        is_parted = any(w.number not in self.taken and w.is_in_line_with(heading) for w in between)
         return None if is_parted else Place(heading, is_usual=False)
 
     def _in_the_next_row(self, anchor: int, leaf: Leaf) -> Print | None:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import UNSEEN, Frames
-from langgraph_reflect.documents.page import Pages, Print, Word, keys_of
+from langgraph_reflect.documents.page import Pages, Print, Word
 from langgraph_reflect.documents.search import MISREAD
-from langgraph_reflect.lists.tables import Value, value_of
+from langgraph_reflect.lists.tables import Value, letters_of, value_of
 from langgraph_reflect.values.amounts import in_other_currencies, only_amount
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.dates import dates, yearless_spans
@@ -94,7 +94,7 @@ class Finder:
         is_spelt = value.kind == "text" or (isinstance(value.given, str) and value.kind != "blank")
         if not is_spelt:
             return
-        wanted = "".join(value.keys if value.kind == "text" else keys_of(value.given))
+        wanted = letters_of(value)
         for at, word in enumerate(row.words):
             if wanted.startswith(word.key) and (run := self._run(wanted, number, at, [])):
                 found = self.pages.print_of(run)
@@ -169,9 +169,7 @@ class Finder:
     def _wrapped_date(self, top: Print) -> Print | None:
         """The date that a line makes with the one under it."""
         for row in self.pages.rows[top.row + 1 : top.row + _ROWS_TO_WRAP]:
-            lines = {
-                word.line for word in row.words if word.left < top.right and top.left < word.right
-            }
+            lines = {word.line for word in row.words if word.is_in_line_with(top)}
             if lines:
                 rest = self.pages.print_of(word for word in row.words if word.line in lines)
                 texts = f"{top.text} {rest.text}", top.text + rest.text
@@ -183,9 +181,7 @@ class Finder:
         if not (_YEAR.fullmatch(printed.text) and printed.row):
             return False
         above = self.pages.rows[printed.row - 1].words
-        lines = {
-            word.line for word in above if word.left < printed.right and printed.left < word.right
-        }
+        lines = {word.line for word in above if word.is_in_line_with(printed)}
         top = [word for word in above if word.line in lines]
         return bool(top and dates(f"{self.pages.print_of(top).text} {printed.text}")) and not dates(
             self.pages.print_of(top).text

@@ -22,11 +22,10 @@ class Proposer:
     fields: Mapping[str, Value]
     """The record's values that are in no list."""
 
-    def rows_for(self, table: Table) -> list[tuple[Missing, Any]]:
+    def rows_for(self, table: Table, conventions: Conventions) -> list[tuple[Missing, Any]]:
         """Each with the item that is read from it, or None."""
-        if not (rows := (own_layout := self.layouts[table]).missing):
+        if not (rows := self.layouts[table].missing):
             return []
-        conventions = Conventions(table, own_layout, own_layout.view or self.pages)
         others = (layout for other, layout in self.layouts.items() if other is not table)
         taken = {
             word.number for layout in others for words in layout.rows.values() for word in words
@@ -58,12 +57,13 @@ class Proposer:
 
     def _fill_inner_lists(self, table: Table, read: list[tuple[Missing, Any]]) -> None:
         items = {row.words[0]: item for row, item in read if isinstance(item, dict)}
-        for inner in self.layouts:
+        for inner, layout in self.layouts.items() if items else ():
             outer, _, within = inner.pattern.rpartition("/*")
-            if outer != table.pattern or not within or inner is table:
+            if outer != table.pattern or not within or not layout.missing:
                 continue
             nesting, (*path, key) = Nesting(inner, self.layouts, self.pages), steps_of(within)
-            for row, proposed in self.rows_for(inner):
+            conventions = Conventions(inner, layout, layout.view or self.pages)
+            for row, proposed in self.rows_for(inner, conventions):
                 over = nesting.missing_parent_of(row)
                 if over and proposed and (holder := items.get(over.words[0])):
                     for step in path:

@@ -119,9 +119,7 @@ class Rivals:
             words = (
                 self._grid.pages.rows[row].words if 0 <= row < len(self._grid.pages.rows) else []
             )
-            under = (
-                word for word in words if word.left < printed.right and printed.left < word.right
-            )
+            under = (word for word in words if word.is_in_line_with(printed))
             return any(word.number not in self.taken for word in under)
 
         filled = [has_some(row + printed.row - anchor) for row in neighbours]

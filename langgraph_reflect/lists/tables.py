@@ -170,6 +170,14 @@ def value_of(given: Any, in_hundredths: bool = False) -> Value:
     return Value(given, "text", keys) if (keys := tuple(keys_of(given))) else Value(given, "blank")
 
 
+def letters_of(value: Value) -> str:
+    return "".join(value.keys if value.kind == "text" else keys_of(str(value.given)))
+
+
+def is_zero(value: Value) -> bool:
+    return value.kind == "number" and not any(value.amounts)
+
+
 def _keys_in_schema(table: Table, key: str, depth: int) -> Iterator[str]:
     names = {name: None for node in table.nodes_of(key) for name in node.get("properties", ())}
     for name in names if depth < 2 else ():

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from itertools import combinations
 
-from langgraph_reflect.documents.labels import roles_in, terms
 from langgraph_reflect.documents.page import Print
+from langgraph_reflect.documents.terms import roles_in, terms
 from langgraph_reflect.lists.cells import Grid
 from langgraph_reflect.lists.layout import Layout
 from langgraph_reflect.lists.tables import Table

@@ -7,7 +7,7 @@ from langgraph_reflect.lists.excuses import Excuses
 from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout, Place
 from langgraph_reflect.lists.surplus import AGAINST
-from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
+from langgraph_reflect.lists.tables import Item, Leaf, Table, is_zero, value_of
 
 _SURE, _LIKELY = 0.98, 0.88
 _NATS_FOR_ALL = 28
@@ -52,7 +52,7 @@ class Judge:
         """A printed zero or "n/a" may be given as null, and so may words in a column of figures."""
         if printed := place.instead:
             read = value_of(printed.text)
-            is_nothing = read.kind == "blank" or (read.kind == "number" and not any(read.amounts))
+            is_nothing = read.kind == "blank" or is_zero(read)
             takes_words = self._table.kind_of(leaf.key) not in ("number", "date")
             if not is_nothing and (takes_words or any(map(str.isdecimal, printed.text))):
                 return self._against(leaf, printed, "its cell is not empty, but has")
@@ -64,9 +64,13 @@ class Judge:
 
     def _on_the_unfound(self, item: Item, leaf: Leaf, place: Place) -> Finding:
         excuses, value = self._excuses, leaf.value
-        is_told = value.kind == "text" and self.conventions.is_abbreviated(leaf, place.instead)
-        if place.slipped and not excuses.repeats(leaf.key) and not place.instead:
-            return self._at(leaf, place.slipped, False, "it is printed in another item's row")
+        slipped = None if excuses.repeats(leaf.key) else place.slipped
+        is_abbreviated = value.kind == "text" and self.conventions.is_abbreviated(
+            leaf, place.instead
+        )
+        may_be_excused = not (slipped or is_abbreviated)
+        if slipped and not place.instead:
+            return self._at(leaf, slipped, False, "it is printed in another item's row")
         if instead := place.instead:
             is_unprinted = excuses.is_unprinted(leaf.key)
             meant = self.conventions.stands_for(leaf.key, instead) if is_unprinted else None
@@ -74,10 +78,9 @@ class Judge:
                 return self._at(
                     leaf, instead, True, f"its column has {instead.text!r} for it", _LIKELY
                 )
-            is_told |= bool(place.slipped) and not excuses.repeats(leaf.key)
             if (
                 meant is None
-                and not is_told
+                and may_be_excused
                 and (excuse := excuses.for_a_difference(item, leaf, instead))
             ):
                 return self._at(leaf, instead, None, f"{excuse} {instead.text!r}")
@@ -90,7 +93,7 @@ class Judge:
             return self._at(leaf, row, True, "its row shows nothing for it", _LIKELY)
         if place.astray and place.is_known and not excuses.is_unprinted(leaf.key):
             return self._at(leaf, place.astray, False, "it is printed in another column")
-        if not is_told and (excuse := excuses.for_an_absence(item, leaf)):
+        if may_be_excused and (excuse := excuses.for_an_absence(item, leaf)):
             return self._at(leaf, row, None, excuse)
         return self._at(leaf, row, False, "it is not printed in its row")
 

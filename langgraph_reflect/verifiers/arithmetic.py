@@ -13,7 +13,7 @@ from langgraph_reflect.checking.sums.outcomes import Failure, Held
 from langgraph_reflect.checking.sums.record import outcomes_of
 from langgraph_reflect.checking.sums.roles import names_one_side
 from langgraph_reflect.claims import Claim, Finding
-from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.report.claims import ARITHMETIC
 from langgraph_reflect.values.check_digits import ean_holds, iban_holds, luhn_holds
 from langgraph_reflect.verifiers.protocol import Scene

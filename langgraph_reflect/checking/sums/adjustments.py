@@ -12,7 +12,7 @@ from langgraph_reflect.checking.sums.bills import Bill
 from langgraph_reflect.checking.sums.lines import ZERO, Line
 from langgraph_reflect.checking.sums.roles import ADDED, CHARGES
 from langgraph_reflect.checking.sums.totals import LINES, TAX, TOTAL, Equation, is_left_to_pay
-from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.documents.terms import terms
 
 if TYPE_CHECKING:
     from langgraph_reflect.documents.reader import Part

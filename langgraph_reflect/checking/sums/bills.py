@@ -16,7 +16,7 @@ from langgraph_reflect.checking.sums.roles import (
     line_role,
     names_lines,
 )
-from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.documents.terms import terms
 
 Head = dict[str, list[Term]]
 """The amounts outside the lines, by their roles. Those of no known role are under "others"."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from langgraph_reflect.documents.labels import stems, terms
+from langgraph_reflect.documents.terms import stems, terms
 
 ADDED = ("tax", "discount", "rounding", "charges")
 """What stands between a subtotal and a total."""

@@ -11,7 +11,7 @@ from langgraph_reflect.checking.sums.bills import Head
 from langgraph_reflect.checking.sums.lines import ONE, ZERO, Line
 from langgraph_reflect.checking.sums.outcomes import Term, note_on
 from langgraph_reflect.checking.sums.roles import ADDED
-from langgraph_reflect.documents.labels import terms
+from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.values.amounts import CASH_ROUNDING
 
 LINES, TOTAL, TAX = "the sum of the lines", "the total", "the tax at its rate"

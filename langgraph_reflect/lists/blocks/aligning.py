@@ -14,10 +14,9 @@ from langgraph_reflect.lists.blocks.flow import Flow, edge_rows, gutters_of
 from langgraph_reflect.lists.blocks.labels import labels_in, names_a_key
 from langgraph_reflect.lists.blocks.landmarks import Landmarks, anchor_among, landmarks_of, pitch_of
 from langgraph_reflect.lists.blocks.slots import Block, blocks_in
-from langgraph_reflect.lists.blocks.spelling import letters_of
 from langgraph_reflect.lists.blocks.template import template_of
 from langgraph_reflect.lists.layout import Layout, Missing
-from langgraph_reflect.lists.tables import Item, Table
+from langgraph_reflect.lists.tables import Item, Table, letters_of
 
 _SAMPLE = 40  # items
 _LEAST_SHARE = 0.25

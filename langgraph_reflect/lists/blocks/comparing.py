@@ -10,11 +10,11 @@ from langgraph_reflect.documents.search import MISREAD
 from langgraph_reflect.lists.blocks.flow import Flow
 from langgraph_reflect.lists.blocks.pieces import SPLITS_OF_LISTS, pieces_of
 from langgraph_reflect.lists.blocks.slots import Block
-from langgraph_reflect.lists.blocks.spelling import is_zero, prints_among, tokens_among
+from langgraph_reflect.lists.blocks.spelling import prints_among, tokens_among
 from langgraph_reflect.lists.blocks.template import Source
 from langgraph_reflect.lists.layout import Layout, Place
 from langgraph_reflect.lists.prints import Finder
-from langgraph_reflect.lists.tables import Item, Leaf, Table
+from langgraph_reflect.lists.tables import Item, Leaf, Table, is_zero
 from langgraph_reflect.values.spellings import stands_for_nothing
 
 _SELDOM = 0.3

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from langgraph_reflect.checking.records import steps_of
 from langgraph_reflect.documents.page import Word, keys_of
 from langgraph_reflect.lists.blocks.flow import Flow, Line, words_from
-from langgraph_reflect.lists.blocks.spelling import letters_of, prints_among, spelling
+from langgraph_reflect.lists.blocks.spelling import prints_among, spelling
 from langgraph_reflect.lists.headings import fit_of
-from langgraph_reflect.lists.tables import Item, Table
+from langgraph_reflect.lists.tables import Item, Table, letters_of
 from langgraph_reflect.values.spellings import stands_for_nothing
 
 BREAK = re.compile(r"\s[(\[]|[)\]]\s|[|;•·]|\s[-\u2013\u2014/]\s")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from langgraph_reflect.documents.page import Print, Word, keys_of
+from langgraph_reflect.documents.page import Print, Word
 from langgraph_reflect.lists.blocks.flow import Flow
 from langgraph_reflect.lists.prints import relations
-from langgraph_reflect.lists.tables import Value
+from langgraph_reflect.lists.tables import Value, letters_of
 from langgraph_reflect.values.compare import same
 
 
@@ -48,15 +48,7 @@ def spelling(wanted: str, words: Iterable[Word]) -> list[Word]:
     return []
 
 
-def letters_of(value: Value) -> str:
-    return "".join(value.keys if value.kind == "text" else keys_of(str(value.given)))
-
-
 def tokens_among(words: Iterable[Word], tokens: Mapping[int, Sequence[Print]]) -> list[Print]:
     """The amounts or dates that those words are part of, the recogniser's own readings first."""
     found = {id(token): token for word in words for token in tokens.get(word.number, ())}
     return sorted(found.values(), key=lambda token: token.nats)
-
-
-def is_zero(value: Value) -> bool:
-    return value.kind == "number" and not any(value.amounts)

@@ -11,10 +11,10 @@ from langgraph_reflect.lists.blocks.flow import Flow
 from langgraph_reflect.lists.blocks.labels import NAMES_A_KEY
 from langgraph_reflect.lists.blocks.pieces import SPLITS, pieces_of
 from langgraph_reflect.lists.blocks.slots import Block, Slot
-from langgraph_reflect.lists.blocks.spelling import is_zero, prints_among
+from langgraph_reflect.lists.blocks.spelling import prints_among
 from langgraph_reflect.lists.headings import SAME_THING, fit_of
 from langgraph_reflect.lists.prints import Relation, relations
-from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
+from langgraph_reflect.lists.tables import Item, Leaf, Table, is_zero, value_of
 
 _SAMPLE, _FOR_A_KEY = 60, 12  # items
 _MOST_PIECES, _TRIED = 8, 12
