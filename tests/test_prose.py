@@ -66,6 +66,14 @@ class Detector:
             "bear cup",
             "There is a teddy bear. The bear is brown.",
         ),
+        ("The cart is being pulled by a horse. It is wet.", "horse", "It is wet."),
+        ("A book lies open, suggesting that the child reads.", "child", "A book lies open."),
+        (
+            "There are two chairs in the room, one near the bed and another further away.",
+            "bed",
+            "There are two chairs in the room.",
+        ),
+        ("It shows a horse and cart. It is wet.", "horse", "It is wet."),
         ("The dog on the bench is brown.", "bench", "The dog is brown."),
         ("Next to the dog, a man reads a book.", "dog", "A man reads a book."),
         ("A woman, who holds an umbrella, walks by.", "umbrella", "A woman walks by."),
@@ -132,6 +140,7 @@ def test_a_sentence_is_confirmed_only_if_all_that_it_says_was_checked(draft, sta
         ("She is waiting for a bus. Her dog's lead is red.", ["dog"]),
         ("An orange and white cat eats an orange.", ["cat", "orange"]),
         ("He throws a Frisbee under Apple's logo.", ["Frisbee"]),
+        ("A man in a suit and tie, flying a blue kite together.", ["man", "tie", "kite"]),
         ("They train dogs in a remote area.", ["dogs"]),
     ],
 )
@@ -145,6 +154,7 @@ def test_a_mention_is_a_thing_that_is_said_to_be_there(draft, mentions):
         ("Two dogs sit on a sofa.", 1, "One dog sits on a sofa."),
         ("There are two black dogs here.", 1, "There is one black dog here."),
         ("I see 3 dogs.", 12, "I see 12 dogs."),
+        ("There are two other dogs.", 5, "There are two other dogs."),
         ("There are at least two dogs.", 5, "There are at least two dogs."),
     ],
 )

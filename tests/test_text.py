@@ -11,7 +11,7 @@ from benchmarks.capable import Capable
 from benchmarks.drawn import RECEIPT, RECORD
 from langgraph_reflect import InputError, check, create_reflect, image_message
 from langgraph_reflect.cli.main import main
-from langgraph_reflect.documents.labels import Fit, Wanted
+from langgraph_reflect.documents.labels import FieldQuery, Fit
 from langgraph_reflect.graphs.combined import critique
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Text
@@ -232,7 +232,7 @@ def test_a_description_says_which_label_is_meant():
     ],
 )
 def test_a_label_fits_a_field_by_its_role(name, label, fit):
-    assert Wanted(name).fit(label) == fit
+    assert FieldQuery(name).fit(label) == fit
 
 
 @pytest.mark.parametrize("angle", [90, 180, 270, 8, "photographed"])
@@ -405,3 +405,15 @@ def test_a_calls_own_words_need_not_be_printed_and_print_never_corrects_one(argu
     inputs = {"messages": [image_message(scan(*RECEIPT), "")], "draft": arguments, "tool": "book"}
     report = create_reflect(None, verifiers=["text"]).compile().invoke(inputs)["reflection"]
     assert (report["doubts"], report["record"]) == (doubts, arguments)
+
+
+@pytest.mark.parametrize(
+    ("question", "kept"),
+    [
+        ("Wie hoch ist die Summe?", "Summe"),
+        ("Wie ist die Zeit der Abfahrt?", "Zeit Abfahrt"),
+        ("SKU AB12 goreng unit harga?", "SKU AB12 goreng unit harga"),
+    ],
+)
+def test_a_question_in_another_language_loses_only_the_words_that_ask(question, kept):
+    assert FieldQuery.asked(question).name.rstrip("?").split() == kept.split()

@@ -5,7 +5,8 @@ import pytest
 from langgraph_reflect.english.asking import chosen, options_of, standing_alone, word_sought
 from langgraph_reflect.english.questions import put_to_the_test
 from langgraph_reflect.english.relations import relations_in
-from langgraph_reflect.english.statements import divide
+from langgraph_reflect.english.sentences import sentences
+from langgraph_reflect.english.statements import divide, without
 from langgraph_reflect.english.tagging import things_in
 
 
@@ -34,6 +35,10 @@ def test_things(sentence, things):
         ("Is the dog bigger than the cat?", [("dog", "larger", "cat", False)]),
         ("Is the cat in the sink?", [("cat", "inside", "sink", False)]),
         ("Is the dog at the top left?", [("dog", s, None, False) for s in ("above", "left")]),
+        (
+            "Is it a dog in the upper left corner?",
+            [("dog", s, None, False) for s in ("above", "left")],
+        ),
         ("Is the man in a red shirt?", []),
         ("The man on the left wears a tie.", []),
         ("Is the light on?", []),
@@ -140,3 +145,19 @@ def test_a_statement_that_is_asked_about_is_the_question_and_no_context(question
 
 def test_right_may_be_a_side():
     assert put_to_the_test("Is it right of the bus?") is None
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["Dr. Lee holds approx. five cups.", "They are red."],
+        ["there is a dog.", "it is asleep."],
+        ["There is a dog.", "is it asleep?", "be brief"],
+    ],
+)
+def test_sentences_end_with_or_without_capitals(parts):
+    assert sentences(" ".join(parts)) == parts
+
+
+def test_a_sentence_is_left_out_with_its_mark_in_a_list():
+    assert without("- Is it red?\n- It is a bus.", ["It is a bus."]) == "- Is it red?"

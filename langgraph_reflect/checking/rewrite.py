@@ -14,9 +14,10 @@ from langgraph_reflect.checking.changes import (
 )
 from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.claims import POLAR, Claim, spoken
-from langgraph_reflect.english.cutting import GONE, cut_out
+from langgraph_reflect.english.cutting import cut_out
 from langgraph_reflect.english.editing import is_english, recounted, replaced
-from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.english.sentences import sentence_spans
+from langgraph_reflect.english.words import GONE
 from langgraph_reflect.report.claims import CUT
 from langgraph_reflect.values.compare import like, same
 from langgraph_reflect.values.figures import DIGITS

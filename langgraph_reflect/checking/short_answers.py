@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from langgraph_reflect.claims import Claim
-from langgraph_reflect.documents.labels import ISSUER, Wanted
+from langgraph_reflect.documents.labels import ISSUER, FieldQuery
 from langgraph_reflect.english.answers import denies, normalize
 from langgraph_reflect.english.asking import asks_for_print, chosen, is_about_position, options_of
 from langgraph_reflect.english.editing import is_english
@@ -27,7 +27,7 @@ def as_seen(claim: Claim, on_a_page: bool) -> Claim:
     if choice := chosen(options_of(question), claim.value):
         start, end = (claim.at[0] + each for each in choice[1])
         return replace(claim, kind="choice", value=choice[0], at=[start, end])
-    wanted = Wanted.asked(question)
+    wanted = FieldQuery.asked(question)
     is_read = asks_for_print(question) or wanted.has_role or bool(wanted.words & ISSUER)
     is_read = is_read or any(map(str.isdecimal, claim.value)) or not is_english(question)
     if on_a_page or is_read:

@@ -14,7 +14,7 @@ from langgraph_reflect.claims import Claim, Kind
 from langgraph_reflect.english.mentions import mentions_in, says_only
 from langgraph_reflect.english.phrases import head, mentions
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.english.sentences import sentence_spans
 from langgraph_reflect.values.compare import kind_of
 
 _MOST_SENTENCES = 1000

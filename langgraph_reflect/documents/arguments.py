@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 from langgraph_reflect.documents.labels import OWED, Fit
-from langgraph_reflect.documents.search import Search, Sighting
+from langgraph_reflect.documents.search import Search, ValueMatch
 from langgraph_reflect.values.amounts import CASH_ROUNDING
 
 
-def is_tied(search: Search, printed: Sighting) -> bool:
+def is_tied(search: Search, printed: ValueMatch) -> bool:
     """Whether its label names the argument, and no other value has as good a claim to that."""
     wanted = search.wanted
     if search.kind == "text" or wanted.is_an_identifier:
@@ -22,7 +22,7 @@ def is_tied(search: Search, printed: Sighting) -> bool:
     return all(wanted.directness(other.label) <= own for other in search.labelled)
 
 
-def _is_the_total(search: Search, printed: Sighting) -> bool:
+def _is_the_total(search: Search, printed: ValueMatch) -> bool:
     wanted = search.wanted
     others = [other for other in search.labelled if _is_alone(other) and _size(other)]
     if not _is_alone(printed):
@@ -36,7 +36,7 @@ def _is_the_total(search: Search, printed: Sighting) -> bool:
     if not own and not printed.part.contents.is_like_the_rest(printed.text):  # "Total items 3"
         return False
 
-    def is_as_good(other: Sighting) -> bool:
+    def is_as_good(other: ValueMatch) -> bool:
         """Of two alike the later one holds, as after a discount or a rounding."""
         if (theirs := wanted.directness(other.label)) != own:
             return theirs > own or (own < OWED and _size(other) > _size(printed) - CASH_ROUNDING)
@@ -46,7 +46,7 @@ def _is_the_total(search: Search, printed: Sighting) -> bool:
     return not any(map(is_as_good, others))
 
 
-def _is_alone(printed: Sighting) -> bool:
+def _is_alone(printed: ValueMatch) -> bool:
     """Whether its label has no other amount, as the "Total" of a table of taxes has."""
     contents, span = printed.part.contents, printed.spans[0]
     label = contents.label_of(span)
@@ -61,5 +61,5 @@ def _is_alone(printed: Sighting) -> bool:
     )
 
 
-def _size(printed: Sighting) -> Decimal:
+def _size(printed: ValueMatch) -> Decimal:
     return max(map(abs, printed.part.contents.amounts_in(printed.text)), default=Decimal(0))

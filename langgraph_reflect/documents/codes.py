@@ -2,7 +2,7 @@
 
 import re
 
-from langgraph_reflect.documents.labels import Wanted
+from langgraph_reflect.documents.labels import FieldQuery
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.values.spellings import NUMBER_SIGN
@@ -13,7 +13,9 @@ _JOINED_AFTER = re.compile(r"[-/_]?[A-Za-z\d]|\.\d")
 _GROUP_BEFORE, _GROUP_AFTER = re.compile(r"(?<!\S)\d+ $"), re.compile(r" \d+(?!\S)")
 
 
-def is_inside_another(value: str, wanted: Wanted, before: str, printed: str, after: str) -> bool:
+def is_inside_another(
+    value: str, wanted: FieldQuery, before: str, printed: str, after: str
+) -> bool:
     """Whether the print of a code is a piece of a longer word or code, and so another thing."""
     if not any(map(str.isdecimal, value)):
         return _is_short(value) and bool(re.search("[A-Za-z]$", before))

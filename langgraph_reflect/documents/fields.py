@@ -12,10 +12,10 @@ from typing import Any
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.arguments import is_tied
 from langgraph_reflect.documents.exact import is_exact
-from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted
+from langgraph_reflect.documents.labels import ISSUER, FieldQuery, Fit
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
-from langgraph_reflect.documents.search import MISREAD, Search, Sighting
+from langgraph_reflect.documents.search import MISREAD, Search, ValueMatch
 from langgraph_reflect.documents.terms import roles_in
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import CASH_ROUNDING, amount_spans, amounts
@@ -50,7 +50,7 @@ def findings_in_print(
             yield finding
 
 
-def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", Sighting]]:
+def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", ValueMatch]]:
     """Fields that stand under each other's labels, each with what stands under its own."""
     found = ((each, each.search.best()) for each in fields)
     astray = [(each, best) for each, best in found if best and best.fit < Fit.FULLY]
@@ -60,7 +60,7 @@ def _swapped(fields: Sequence["_Field"]) -> Iterator[tuple["_Field", Sighting]]:
             yield one, there
 
 
-def _labels(field: "_Field", printed: Sighting) -> bool:
+def _labels(field: "_Field", printed: ValueMatch) -> bool:
     """Whether that print is under the field's label, or has it to its left."""
     contents, first, wanted = printed.part.contents, printed.spans[0], field.search.wanted
     text_at = contents.sheet.text_at
@@ -86,16 +86,16 @@ def _search_for(claim: Claim) -> Search | None:
             if is_an_argument := claim.origin == "tool_call":  # each of `amounts` is an amount
                 steps = [re.sub(r"s?( \d+)+$", "", step) for step in steps]
             return Search(
-                "number", value, Wanted.amount_at(steps[1:], claim.description, is_an_argument)
+                "number", value, FieldQuery.amount_at(steps[1:], claim.description, is_an_argument)
             )
-        return Search(claim.kind, value, Wanted(steps[-1], claim.description))
+        return Search(claim.kind, value, FieldQuery(steps[-1], claim.description))
     if claim.kind in ("number", "date"):
-        return Search(claim.kind, value, Wanted.asked(claim.question))
+        return Search(claim.kind, value, FieldQuery.asked(claim.question))
     if claim.kind not in ("text", "statement"):
         return None
     text = str(value)
     spans = [*date_spans(text)] or [*amount_spans(text)]
-    wanted = Wanted.asked(claim.question or text)
+    wanted = FieldQuery.asked(claim.question or text)
     if len(spans) == 1 and roles_in(wanted.name) - {"number"}:  # "The total is $7.90."
         one = text[slice(*spans[0])]
         return Search("date" if kind_of(one) == "date" else "number", one, wanted)
@@ -118,7 +118,7 @@ class _Field:
             if is_a_sign and codes - self.signs:
                 self.signs |= codes
                 if is_ours:
-                    self.search.found.append(Sighting(part, [each.span], each.text))
+                    self.search.found.append(ValueMatch(part, [each.span], each.text))
 
     @property
     def needs_its_label(self) -> bool:
@@ -136,7 +136,7 @@ class _Field:
         return self.search.kind == "number" and bool(amounts(self.search.value) & usual)
 
     def finding(
-        self, is_a_document: bool, reader: Reader, swapped_with: Sighting | None
+        self, is_a_document: bool, reader: Reader, swapped_with: ValueMatch | None
     ) -> Finding | None:
         search, is_field = self.search, isinstance(self.claim.at, str)
         best, labelled = search.best(), search.labelled
@@ -192,13 +192,13 @@ class _Field:
             return None
         return Finding(self.claim.id, False, score=0.8, note="it is not printed")
 
-    def _unsigned(self) -> Sighting | None:
+    def _unsigned(self) -> ValueMatch | None:
         """The print of its figure, if the schema may be what makes it negative."""
         return (
             next(iter(self.search.unsigned), None) if self.search.wanted.speaks_of_signs else None
         )
 
-    def _is_misread(self, printed: Sighting, among: Sequence[Sighting]) -> bool:
+    def _is_misread(self, printed: ValueMatch, among: Sequence[ValueMatch]) -> bool:
         """Whether the date is surely that print misread, and not one that was worked out or missed.
 
         A due date often follows from "Net 30", and must not become the invoice's own date.
@@ -215,7 +215,7 @@ class _Field:
             return False
         return any(_is_a_slip(a, b) for a in ours for b in theirs)
 
-    def _found(self, best: Sighting, is_field: bool) -> Finding:
+    def _found(self, best: ValueMatch, is_field: bool) -> Finding:
         region, row = best.part.region(self.claim.id, best.spans), best.part.quoted(best.spans)
         # With no region, a model finds the field itself, and is not shown what the draft copied.
         if self.needs_its_label and not is_tied(self.search, best):
@@ -235,13 +235,13 @@ class _Field:
         score = (0.98 if best.fit == Fit.FULLY else 0.88) - 0.25 * best.nats / MISREAD
         return Finding(self.claim.id, True, None, score, region, f"printed in {row!r}")
 
-    def _against(self, printed: Sighting, score: float, note: str) -> Finding:
+    def _against(self, printed: ValueMatch, score: float, note: str) -> Finding:
         region = printed.part.region(self.claim.id, printed.spans)
         finding = Finding(self.claim.id, False, None, score, region)
         value = None if self.claim.kind == "statement" else self._as_read(printed)
         return replace(finding, value=value, note=f"{note} {printed.part.quoted(printed.spans)!r}")
 
-    def _as_read(self, printed: Sighting) -> Any:
+    def _as_read(self, printed: ValueMatch) -> Any:
         """In the claim's own form, and as the rest of the page has it."""
         kind, old, contents = self.search.kind, self.search.value, printed.part.contents
         if kind == "text":
@@ -250,7 +250,7 @@ class _Field:
             return like(kind, old, printed.text, contents.dates_in(printed.text, old))
         return like(kind, old, printed.text, contents.amounts_in(printed.text))
 
-    def _outranks(self, ours: Sighting, rival: Sighting) -> bool:
+    def _outranks(self, ours: ValueMatch, rival: ValueMatch) -> bool:
         """Whether a printed amount can be the total, though another stands beside that word.
 
         The total is rounded once more for cash, and a table of taxes has its own, smaller one.

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames, Match
-from langgraph_reflect.documents.labels import Wanted
+from langgraph_reflect.documents.labels import FieldQuery
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.printed import Contents, Printed, amount_key
 from langgraph_reflect.documents.sheet import Span
@@ -33,7 +33,7 @@ class Index:
     def __init__(self, contents: Contents) -> None:
         self._contents, self._sheet = contents, contents.sheet
 
-    def amounts(self, keys: Collection[str], wanted: Wanted) -> Sequence[Printed]:
+    def amounts(self, keys: Collection[str], wanted: FieldQuery) -> Sequence[Printed]:
         """Those with one of these `amount_key`s, and those whose label may fit."""
         every = self._contents.amounts
         if not self._sheet.from_layer:
@@ -45,13 +45,13 @@ class Index:
             found.update(at for row in rows for at in self._by_heading.get(row, ()))
         return [every[at] for at in sorted(found)]
 
-    def dates(self, days: Collection[date], wanted: Wanted) -> Sequence[Printed]:
+    def dates(self, days: Collection[date], wanted: FieldQuery) -> Sequence[Printed]:
         """Those that may be one of these days in any century, and those whose label may fit."""
         every, rows = self._contents.dates, _with_next(wanted.rows_in(self._vocabulary))
         found = {at for day in days for at in self._by_day.get((day.month, day.day), ())}
         return [each for at, each in enumerate(every) if at in found or each.span.row in rows]
 
-    def codes(self, wanted: Wanted) -> Sequence[Printed]:
+    def codes(self, wanted: FieldQuery) -> Sequence[Printed]:
         """Those whose label may fit."""
         if not self._sheet.from_layer:
             return self._contents.codes

@@ -8,6 +8,7 @@ from enum import IntEnum
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.terms import ROLE_PATTERNS, Vocabulary, roles_in, stems, terms
 from langgraph_reflect.english.editing import is_english
+from langgraph_reflect.english.lexicon import is_listed
 
 _NET_TOTAL = re.compile(r"(?i)net.total|total.net")
 """On an invoice it is the sum before tax, and on a receipt what is left after discounts."""
@@ -16,6 +17,7 @@ _OF_AMOUNTS = frozenset(ROLE_PATTERNS) - _OF_DATES - {"total", "date", "number"}
 """The roles that make a date or an amount another one than the plain date, or the total."""
 _OTHER_DATES = stems("delivery order ship shipping service leistungs leistung start end value")
 _THE_PAGE = re.compile(r"\b(?:on|in|of|from) (?:this|that|the) \w+(?=\W*$)", re.IGNORECASE)
+_SHORT_WORD = re.compile(r"\b[^\W\d]{1,4}\b")
 _WHEN = re.compile(r"\bwhen\b|\bwh(?:at|ich) day\b", re.IGNORECASE)
 _COST = re.compile(r"\b(?:spen[dt]|owed?|cost|charged|(?<=\bI )pay|(?<=\bwe )pay)\b", re.IGNORECASE)
 _BUYS = re.compile(
@@ -68,13 +70,20 @@ def speaks_of_money(label: str) -> bool:
     return bool(is_named) or label.rstrip().endswith(":")
 
 
+def _unless_it_only_asks(short: re.Match[str]) -> str:
+    """In most languages the words that only ask are short. So are "SKU", "Zeit" and "unit"."""
+    word = short[0]
+    is_a_name = not word.islower() and (short.start() > 1 or word[1:].isupper())
+    return word if is_a_name or roles_in(word) or is_listed(word.lower()) else ""
+
+
 def _spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", name).lower()
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """A field, by its name and its schema's description."""
+class FieldQuery:
+    """What is sought on a page: a field, by its name and its schema's description."""
 
     name: str
     description: str = ""
@@ -82,7 +91,9 @@ class Wanted:
     """Whether it stands for a field that is named no more than `amount`, `value` or `price`."""
 
     @classmethod
-    def amount_at(cls, steps: Sequence[str], description: str, is_an_argument: bool) -> "Wanted":
+    def amount_at(
+        cls, steps: Sequence[str], description: str, is_an_argument: bool
+    ) -> "FieldQuery":
         """For an amount outside a list. A tool's is the total, unless it says more."""
         name, about = _PAYING.sub(" ", _spaced(steps[-1])), _PAYING.sub(" ", description)
         if not (_MONEY.search(_spaced(steps[-1])) and terms(name) <= _OF_MONEY):
@@ -98,10 +109,10 @@ class Wanted:
         return cls(steps[-1], description, is_plain_money=len(steps) == 1)
 
     @classmethod
-    def asked(cls, question: str) -> "Wanted":
+    def asked(cls, question: str) -> "FieldQuery":
         """Only a label with all of a question's words answers it: some totals are not printed."""
-        if not is_english(question):  # in most languages, the words that only ask are short
-            return cls(re.sub(r"\b\w{1,4}\b", lambda it: it[0] * bool(roles_in(it[0])), question))
+        if not is_english(question):
+            return cls(_SHORT_WORD.sub(_unless_it_only_asks, question))
         if _BUYS.search(question):
             question = _BUYS.sub("", re.sub(r"(?i)\bwhere\b", "store", question))
         question = _EMPHASIS.sub("", question)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from langgraph_reflect.documents.labels import ISSUER, Fit, Wanted
+from langgraph_reflect.documents.labels import ISSUER, FieldQuery, Fit
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
-from langgraph_reflect.documents.search import MISREAD, Search, Sighting
+from langgraph_reflect.documents.search import MISREAD, Search, ValueMatch
 from langgraph_reflect.documents.sheet import Span
 from langgraph_reflect.documents.terms import roles_in, terms
 from langgraph_reflect.english.answers import contains, normalize
@@ -36,14 +36,14 @@ _NAME = re.compile(r"(?:[^:]*: *)?(.*?[\w)]\.?) *'?(?:\([^()]*\d.*)?$")
 class Passage(NamedTuple):
     part: Part
     rows: Sequence[Span]
-    answer: Sighting | None = None
+    answer: ValueMatch | None = None
     """The print that the page's layout points to, if it does."""
 
     @property
     def text(self) -> str:
         return "\n".join(self.part.sheet.text_at([row]) for row in self.rows)
 
-    def read_as(self, reply: str) -> Sighting | None:
+    def read_as(self, reply: str) -> ValueMatch | None:
         """The print that a reply repeats, however loosely. None if it is not from these rows."""
         if self.answer:
             return self.answer if _repeats(reply, self.answer.text) else None
@@ -51,13 +51,13 @@ class Passage(NamedTuple):
         rows = {each.row for each in self.rows}
         for nats, spans in self.part.index.matches(said):
             if nats < MISREAD and spans[0].row in rows:
-                return Sighting(self.part, spans, self.part.sheet.text_at(spans))
+                return ValueMatch(self.part, spans, self.part.sheet.text_at(spans))
         return None
 
 
 def passage_for(question: str, pictures: Sequence[Picture], reader: Reader) -> Passage | None:
     """None for a picture that is no page of print, or that has nothing on the question."""
-    wanted, found = Wanted.asked(question), list[tuple[float, Passage]]()
+    wanted, found = FieldQuery.asked(question), list[tuple[float, Passage]]()
     for part in reader.parts(pictures, question) if wanted.words else ():
         if len(part.sheet.rows) >= _FEWEST_ROWS or part.is_of_more:
             found += (pair for pair in _passages(wanted, part) if _is_checked(pair[1], reader))
@@ -82,10 +82,10 @@ def says(answer: str, printed: str) -> bool:
     return contains(normalize(answer), normalize(printed))
 
 
-def _passages(wanted: Wanted, part: Part) -> Iterator[tuple[float, Passage]]:
+def _passages(wanted: FieldQuery, part: Part) -> Iterator[tuple[float, Passage]]:
     """Each with a figure that is 1 if there is no need to read further."""
 
-    def pointing(sure: float, answer: Sighting | None) -> list[tuple[float, Passage]]:
+    def pointing(sure: float, answer: ValueMatch | None) -> list[tuple[float, Passage]]:
         if not answer:
             return []
         text = " ".join(answer.text.split())
@@ -110,12 +110,13 @@ def _passages(wanted: Wanted, part: Part) -> Iterator[tuple[float, Passage]]:
     for row, text in enumerate(part.sheet.texts):
         for pair in (each for each in _PAIR.finditer(text) if wanted.words <= terms(each[1])):
             yield from pointing(
-                0.95 if wanted.has_role else 1, Sighting(part, [Span(row, *pair.span(2))], pair[2])
+                0.95 if wanted.has_role else 1,
+                ValueMatch(part, [Span(row, *pair.span(2))], pair[2]),
             )
     yield from _by_words(wanted, part)
 
 
-def _the_amount(labelled: Sequence[Sighting], part: Part) -> Sighting | None:
+def _the_amount(labelled: Sequence[ValueMatch], part: Part) -> ValueMatch | None:
     """Of several totals, the one that was paid, or else the largest."""
     contents = part.contents
 
@@ -130,14 +131,14 @@ def _the_amount(labelled: Sequence[Sighting], part: Part) -> Sighting | None:
 
     paid = {given - back for given in beside("paid") for back in beside("change") or [Decimal(0)]}
 
-    def rank(each: Sighting) -> tuple[bool, Decimal]:
+    def rank(each: ValueMatch) -> tuple[bool, Decimal]:
         amount = max(contents.amounts_in(each.text), default=Decimal(0))
         return bool(amount) and amount in paid, amount
 
     return max(labelled, key=rank, default=None)
 
 
-def _the_issuer(part: Part) -> Sighting | None:
+def _the_issuer(part: Part) -> ValueMatch | None:
     """The name in the letterhead that has a legal form, or else the first that is no title."""
     names = [
         Span(row, *found.span(1))
@@ -149,15 +150,15 @@ def _the_issuer(part: Part) -> Sighting | None:
         if _LEGAL_FORM.search(text := text_at([span])):
             is_its_end = len(folded(_LEGAL_FORM.sub("", text))) < 3 and number
             spans = names[number - bool(is_its_end) : number + 1]
-            return Sighting(part, spans, text_at(spans))
+            return ValueMatch(part, spans, text_at(spans))
     plain = (
         each for each in names if " " in text_at([each]) and not terms(text_at([each])) & _TITLE
     )
     first = next(plain, None) or next(iter(names), None)
-    return first and Sighting(part, [first], text_at([first]))
+    return first and ValueMatch(part, [first], text_at([first]))
 
 
-def _by_words(wanted: Wanted, part: Part) -> Iterator[tuple[float, Passage]]:
+def _by_words(wanted: FieldQuery, part: Part) -> Iterator[tuple[float, Passage]]:
     """In running text, which a chart's labels are not, the rows with most of its words."""
     texts = part.sheet.texts
     is_running = sum(len(terms(each)) > 2 for each in texts) >= _RUNNING_TEXT

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import UNSEEN, Match
 from langgraph_reflect.documents.codes import is_inside_another, may_be_a_word
-from langgraph_reflect.documents.labels import Fit, Wanted
+from langgraph_reflect.documents.labels import FieldQuery, Fit
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.printed import Contents, Printed, amount_key
 from langgraph_reflect.documents.reader import Part
@@ -38,7 +38,9 @@ _WORD_BEFORE = re.compile(r"(?<![\w.:])([^\W\d_]{2,}) $")
 _WORD_AFTER = re.compile(r"\.? ((?:& )?[^\W\d_]{2,})(?![\w:]| ?[:#])")
 
 
-class Sighting(NamedTuple):
+class ValueMatch(NamedTuple):
+    """A place where a value is printed."""
+
     part: Part
     spans: Sequence[Span]
     text: str
@@ -61,17 +63,17 @@ class Search:
     kind: str
     """`number`, `date` or `text`."""
     value: Any
-    wanted: Wanted
-    found: list[Sighting] = field(default_factory=list)
-    labelled: list[Sighting] = field(default_factory=list)
+    wanted: FieldQuery
+    found: list[ValueMatch] = field(default_factory=list)
+    labelled: list[ValueMatch] = field(default_factory=list)
     """Other values, each beside the wanted label."""
-    similar: list[Sighting] = field(default_factory=list)
+    similar: list[ValueMatch] = field(default_factory=list)
     """Other values, which this one could be a misreading of."""
-    yearless: list[Sighting] = field(default_factory=list)
+    yearless: list[ValueMatch] = field(default_factory=list)
     """Where a date's day and month are printed alone, as on a statement."""
-    parts: list[Sighting] = field(default_factory=list)
+    parts: list[ValueMatch] = field(default_factory=list)
     """Other amounts of its kind, such as the tax at each rate."""
-    unsigned: list[Sighting] = field(default_factory=list)
+    unsigned: list[ValueMatch] = field(default_factory=list)
     """Where a negative amount's figure is printed with no sign, as in a column of debits."""
     _layers: set[Picture] = field(default_factory=set)
 
@@ -79,41 +81,41 @@ class Search:
         contents, is_text = part.contents, self.kind == "text"
         self._forget(part)
         for each in self._others(part):
-            sighting = self._sighting(part, [each.span], each.text, each.nats)
-            if each.is_cut and sighting.fit == Fit.FULLY:  # a label has one amount
+            match = self._match(part, [each.span], each.text, each.nats)
+            if each.is_cut and match.fit == Fit.FULLY:  # a label has one amount
                 continue
             if not is_text and self._is(contents, each):
-                self._take(sighting)
+                self._take(match)
             elif not each.nats:
                 is_rival = self.kind != "number" or self._is_of_its_sort(contents, each.text)
-                self.parts += [sighting] * (sighting.fit > Fit.NONE and is_rival)
-                self.labelled += [sighting] * (sighting.fit == Fit.FULLY and is_rival)
-                self.similar += [sighting] * (not is_text and self._resembles(each.text))
+                self.parts += [match] * (match.fit > Fit.NONE and is_rival)
+                self.labelled += [match] * (match.fit == Fit.FULLY and is_rival)
+                self.similar += [match] * (not is_text and self._resembles(each.text))
                 if each.amount and any(
                     -amount in self._sought
                     for amount in contents.amounts_in(each.amount)
                     if amount > 0
                 ):
-                    self.unsigned.append(sighting)
+                    self.unsigned.append(match)
         # A date that is written as it is printed can be found even where its marks were not read.
         if is_text or (self.kind == "date" and not self.found):
             for nats, spans in self._matches(part, self.value):
-                sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
-                if nats < MISREAD and (is_text or not (nats or dates(sighting.text))):
-                    self._take(sighting, self.value)
+                match = self._match(part, spans, part.sheet.text_at(spans), nats)
+                if nats < MISREAD and (is_text or not (nats or dates(match.text))):
+                    self._take(match, self.value)
                 elif is_text and nats < _RESEMBLES * len(folded(self.value)):
-                    self.similar.append(sighting)
+                    self.similar.append(match)
         days = dates(self.value) if self.kind == "date" and not self.yearless else set()
         for row, text in enumerate(part.sheet.texts) if days else ():
             for start, end in yearless_spans(text, days):
                 span = Span(row, start, end)
-                self.yearless.append(self._sighting(part, [span], text[start:end], 0))
+                self.yearless.append(self._match(part, [span], text[start:end], 0))
         is_found = any(each.is_whole for each in self.found)
         for spelling in () if is_found else self._other_spellings(part):
             for nats, spans in self._matches(part, spelling):
-                sighting = self._sighting(part, spans, part.sheet.text_at(spans), nats)
-                if nats < MISREAD and (is_text or _are_the_digits(sighting.text, spelling)):
-                    self._take(sighting, spelling)
+                match = self._match(part, spans, part.sheet.text_at(spans), nats)
+                if nats < MISREAD and (is_text or _are_the_digits(match.text, spelling)):
+                    self._take(match, spelling)
 
     def _forget(self, part: Part) -> None:
         """What was found in an earlier reading of the same page."""
@@ -130,20 +132,18 @@ class Search:
         is_absent = self.kind != "text" and part.sheet.from_layer and not part.index.holds(text)
         return [] if is_absent else part.index.matches(text)
 
-    def _take(self, sighting: Sighting, spelling: str | None = None) -> None:
+    def _take(self, match: ValueMatch, spelling: str | None = None) -> None:
         """Counts it as found, unless it is a piece of something else."""
-        before, after = sighting.part.sheet.around(sighting.spans)
+        before, after = match.part.sheet.around(match.spans)
         is_a_code = self.kind == "text" or self.wanted.is_an_identifier or spelling is not None
         if self.kind != "date" and is_a_code:
             code = spelling or str(self.value)
-            if is_inside_another(code, self.wanted, before, sighting.text, after):
+            if is_inside_another(code, self.wanted, before, match.text, after):
                 return
         if spelling is not None:
-            is_whole = self._is_whole(sighting) and not may_be_a_word(
-                spelling, sighting.text, after
-            )
-            sighting = sighting._replace(is_whole=is_whole)
-        self.found.append(sighting)
+            is_whole = self._is_whole(match) and not may_be_a_word(spelling, match.text, after)
+            match = match._replace(is_whole=is_whole)
+        self.found.append(match)
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -162,13 +162,13 @@ class Search:
         """The amounts whose print would be this value's."""
         return {each.scaleb(scale) for each in amounts(self.value) for scale in self.wanted.scales}
 
-    def summands(self) -> Sequence[Sighting]:
+    def summands(self) -> Sequence[ValueMatch]:
         """Amounts under its label that come to it, as a state's and a city's tax do."""
         if self.kind != "number" or _COMES_IN_PARTS.isdisjoint(self.wanted.words):
             return ()
         wanted, parts = set(map(abs, amounts(self.value))), self.parts[-_MOST_PARTS:]
 
-        def size(each: Sighting) -> Decimal:
+        def size(each: ValueMatch) -> Decimal:
             return abs(min(each.part.contents.amounts_in(each.text), default=Decimal(0)))
 
         for some in (c for count in (2, 3, 4) for c in combinations(filter(size, parts), count)):
@@ -177,13 +177,13 @@ class Search:
                 return some
         return ()
 
-    def best(self) -> Sighting | None:
+    def best(self) -> ValueMatch | None:
         return min(self.found, key=lambda s: (-s.fit, not s.is_whole, s.nats), default=None)
 
-    def rivals(self) -> list[Sighting]:
+    def rivals(self) -> list[ValueMatch]:
         """What is printed in its place, the likeliest first."""
 
-        def distance(each: Sighting) -> tuple[float, int]:
+        def distance(each: ValueMatch) -> tuple[float, int]:
             return each.nats, _differences(self._digits_like(each.text), folded(each.text))
 
         return [*sorted(self.labelled, key=distance), *sorted(self.similar, key=distance)]
@@ -218,11 +218,11 @@ class Search:
             return printed.isdecimal()
         return contents.is_like_the_rest(printed)
 
-    def _sighting(self, part: Part, spans: Sequence[Span], text: str, nats: float) -> Sighting:
+    def _match(self, part: Part, spans: Sequence[Span], text: str, nats: float) -> ValueMatch:
         label, fit = self._label(part, spans[0])
         if self.kind == "number" and fit > Fit.NONE and not self._may_be_meant(text):
             fit = Fit.NONE
-        return Sighting(part, spans, text, nats, fit, label=label)
+        return ValueMatch(part, spans, text, nats, fit, label=label)
 
     def _label(self, part: Part, span: Span) -> tuple[str, Fit]:
         contents = part.contents
@@ -277,9 +277,9 @@ class Search:
         places = len(cents[1]) if (cents := re.search(r"[.,](\d\d?)(?!\d)", printed)) else 0
         return folded(f"{min(amounts(self.value), default=0):.{places}f}")
 
-    def _is_whole(self, sighting: Sighting) -> bool:
+    def _is_whole(self, match: ValueMatch) -> bool:
         """A word that goes on from it, and is not its label, makes it a part of a longer name."""
-        first, last, texts = sighting.spans[0], sighting.spans[-1], sighting.part.sheet.texts
+        first, last, texts = match.spans[0], match.spans[-1], match.part.sheet.texts
         before = _WORD_BEFORE.search(texts[first.row], 0, first.start)
         after = _WORD_AFTER.match(texts[last.row], last.end)
         words = (each[1] for each in (before, after) if each and each[1].lower() not in _TITLES)

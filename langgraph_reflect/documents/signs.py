@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from langgraph_reflect.claims import POLAR, Claim, Finding
-from langgraph_reflect.documents.labels import Wanted
+from langgraph_reflect.documents.labels import FieldQuery
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.reader import Part, Reader
-from langgraph_reflect.documents.search import Search, Sighting
+from langgraph_reflect.documents.search import Search, ValueMatch
 from langgraph_reflect.documents.sheet import Span
 from langgraph_reflect.english.asking import asks_what_is_written, word_sought
 from langgraph_reflect.english.questions import core_of
@@ -39,7 +39,7 @@ def findings_on_words(
 
 def _whether_printed(claim: Claim, word: str, parts: Iterator[Part]) -> Finding:
     """Print that OCR misses is common in a photo, so only finding the word settles anything."""
-    search = Search("text", word, Wanted(""))
+    search = Search("text", word, FieldQuery(""))
     for part in parts:
         search.add(part)
         if found := next(filter(_is_a_word_of_its_own, search.found), None):
@@ -54,7 +54,7 @@ def _whether_printed(claim: Claim, word: str, parts: Iterator[Part]) -> Finding:
     return Finding(claim.id, not claim.value, False, 0.7, note=f"OCR found no {word!r}")
 
 
-def _is_a_word_of_its_own(found: Sighting) -> bool:
+def _is_a_word_of_its_own(found: ValueMatch) -> bool:
     first, last, texts = found.spans[0], found.spans[-1], found.part.sheet.texts
     around = texts[first.row][: first.start][-1:] + texts[last.row][last.end :][:1]
     return found.nats < _AS_SPELT and not folded(around)

@@ -4,7 +4,9 @@ import re
 import unicodedata
 
 from langgraph_reflect.english.phrases import head, singulars
+from langgraph_reflect.english.sentences import GAP
 from langgraph_reflect.english.things import other_names
+from langgraph_reflect.english.words import ARTICLES
 from langgraph_reflect.values.words import spelled_number
 
 NUMBER_WORDS = {
@@ -14,14 +16,9 @@ NUMBER_WORDS = {
         "fifteen sixteen seventeen eighteen nineteen twenty".split()
     )
 }
-_TENS = {
-    word: 10 * number
-    for number, word in enumerate(
-        "twenty thirty forty fifty sixty seventy eighty ninety".split(), 2
-    )
-}
 _SPELLED_TENS = re.compile(
-    rf"\b({'|'.join(_TENS)})(?:[- ](one|two|three|four|five|six|seven|eight|nine))?\b"
+    r"\b(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?\b"
 )
 # A number keeps its sign and inner punctuation: 2.50 is not 250, and 1/2/24 is not 12/24.
 _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,/:-]\d+)*|\b[a-z][+-](?!\w)|[^\W\d_]+(?:'[^\W\d_]+)?")
@@ -54,18 +51,18 @@ def normalize(text: str) -> str:
     """Lower case, numbers as digits, and no punctuation or articles."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     text = re.sub(r"-[$€£¥](?=\d)", "-", text)
-    text = _SPELLED_TENS.sub(lambda m: str(_TENS[m[1]] + NUMBER_WORDS.get(m[2], 0)), text)
+    text = _SPELLED_TENS.sub(lambda tens: str(spelled_number(tens[0].replace(" ", "-"))), text)
     words = [
         word.replace(",", "") if _THOUSANDS.fullmatch(word) else str(NUMBER_WORDS.get(word, word))
         for word in _TOKEN.findall(text)
     ]
     # The last word is no article, as in "vitamin A".
-    return " ".join([word for word in words[:-1] if word not in ("a", "an", "the")] + words[-1:])
+    return " ".join([word for word in words[:-1] if word not in ARTICLES] + words[-1:])
 
 
 def first_sentence(text: str) -> str:
     """Normalised."""
-    return normalize(re.split(r"(?<=[.!?])\s|\n", text.strip(), maxsplit=1)[0])
+    return normalize(GAP.split(text.strip(), maxsplit=1)[0])
 
 
 def declines(text: str) -> bool:
@@ -99,11 +96,8 @@ def read_presence(text: str, subject: str = "") -> bool | None:
 def read_count(text: str, subject: str = "") -> int | None:
     """The one number in the first sentence, if it is a count: "Error 503" is not."""
     first = first_sentence(text)
-    if (
-        " " not in first
-        and first not in _NO_NUMBERS
-        and (spelled := spelled_number(first)) is not None
-    ):
+    spelled = None if " " in first or first in _NO_NUMBERS else spelled_number(first)
+    if spelled is not None:
         return spelled
     if declines(text) or re.search(r"\b(?:hundred|thousand|dozen)", first):
         return None

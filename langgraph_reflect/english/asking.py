@@ -4,14 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from langgraph_reflect.english.parts_of_speech import ARTICLES
-from langgraph_reflect.english.phrases import singulars
+from langgraph_reflect.english.phrases import BASIC_COLOURS, singulars
 from langgraph_reflect.english.questions import core_of, parse_question
 from langgraph_reflect.english.relations import relations_in
 from langgraph_reflect.english.tagging import Phrase, tagged, things_in
+from langgraph_reflect.english.words import ARTICLES
 from langgraph_reflect.limits import LONGEST_SENTENCE
-
-BASIC_COLOURS = tuple("red orange yellow green blue purple pink brown black white grey".split())
 
 _OF_PRINT = frozenset(
     "say says said read reads written write writing print printed spell spelled spelt text word "

@@ -1,287 +1,155 @@
-"""Taking words out of a sentence so that it still reads: a list item, or else a clause."""
+"""Taking words out of a sentence so that it still reads: a list item, or else a clause.
+
+The rules are patterns over a sentence's shape, which has one character for each word, from the two
+tables below. That of "A dog sits on the GONE" is `DNVLDX`.
+"""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from langgraph_reflect.english.things import is_thing
-from langgraph_reflect.english.words import (
-    AUXILIARIES,
-    DETERMINERS,
-    PREPOSITIONS,
-    WORD,
-    has_verb,
-    is_participle,
-    is_plural,
-    is_small_word,
-    is_verb,
-    verb_stem,
-)
+from langgraph_reflect.english.parts_of_speech import tags_of
+from langgraph_reflect.english.tagging import tagged
+from langgraph_reflect.english.words import GONE
+from langgraph_reflect.limits import LONGEST_SENTENCE
 
-GONE = "\ue000"
-"""Stands in a sentence for words that must go."""
+_SHAPE_OF_WORD = {
+    word: shape
+    for shape, words in {
+        "X": GONE,
+        ",": ",",
+        "&": "and or",
+        ";": "; but while whereas",
+        "W": "which who that where such including",
+        "o": "of",
+        "w": "with",
+        "L": "near next beside behind under on in at by inside close",
+    }.items()
+    for word in words.split()
+}
+_SHAPE_OF_TAG = {
+    tag: shape
+    for shape, tags in {
+        "D": "DT PRP$ CD",
+        "J": "JJ JJR JJS",
+        "N": "NN NNS",
+        "V": "VB VBP VBZ VBD MD",
+        "G": "VBG",
+        "E": "VBN",
+        "P": "IN",
+        "R": "RB",
+        "S": "PRP EX",
+    }.items()
+    for tag in tags.split()
+}
 
-_TOKEN = re.compile(rf"\**(?:{GONE}(?:['\u2019]s)?|{WORD.pattern})\**|\S")
+_NOUN = r"D*(?:J[,&]?)*N*[NX]"
+_ITEM = rf"(?:D+J*No(?!D))?{_NOUN}"  # also "a line of cars"
+_LIST = re.compile(rf"{_ITEM}(?:(?:,{_ITEM})+,?)?&{_ITEM}")
+_BETWEEN_CLAUSES = re.compile(r",?(?:;|&(?=[DS]))")
+_AN_ASIDE = re.compile(r"[^V]*?(?P<it>,[WwG][^,]*X[^,]*,)")  # "A man, who has X, walks"
+_AN_OPENING = re.compile(r"(?P<it>[LPw][^V,]*X[^V,]*,).*V")  # "Next to X, a man walks"
+_OF_THE_SUBJECT = re.compile(rf"[^V]*N(?P<it>[GE]?[GLPw]+{_NOUN})(?<=X)V")  # "A dog on X is"
+# What can go from here to the end: ", which", "and holds", ", one near", "placed on", "holding".
+_AN_ADDITION = re.compile(r",?(?:[W;]|&[GVDS])|,D*R?[GEL]|,?R?[GE]?[LwP]*[Lw]|(?<=N)G")
+# A sentence may end on a noun, "is brown" or "sitting together", but not on ", with its head".
+_ENDS_WHOLE = re.compile(r"(?!.*,w[DJN]*$).*(?:[NX]R?|[V&]R?J|[GEL]R)")
+_LEANS_ON_IT = re.compile(r"(?:the other|others?|another|it|they)\b")
 _ENDING = re.compile(r"[.!?;:]*[\"')\]]*$")
-_MEASURES = frozenset(
-    "pair couple bunch group number variety piece slice set stack pile row".split()
-)
-_STARTS_A_CLAUSE = r"(?=(?:an?|the|there|another|one|two|three|some|several|s?he|it|they)\b)"
-_BETWEEN_CLAUSES = re.compile(rf"(?:;|,? (?:while|but|whereas)|,? and(?= {_STARTS_A_CLAUSE})) ")
-_AN_ADDITION = re.compile(
-    r",? (?:such as|including|as well as|along with|which|who|where|as if)\b"
-    r"|, (?:with|and|possibly|likely|perhaps|probably|\w+(?:ing|ed))\b| that\b"
-    r"| and (?=\w+ing\b|is\b|are\b|has\b|have\b|appears\b)"
-)
-_PLACE = re.compile(
-    r" (?:next to|close to|in front of|on top of"
-    r"|with|near|beside|behind|under|on|in|at|by|inside)\b"
-)
-_AN_ASIDE = re.compile(r", (?:who|which|with|\w+ing) [^,]*,")
-_DOING = re.compile(r" (\w+ing) ")
-_LAST_ITEM = re.compile(r", ((?:an?|some|several) [^,]*)$")
-_LEFT_HANGING = re.compile(r"(?:, with(?: \w+){1,3}|\b(?:others|another|the other|one|some))$")
-_MOST_CUTS = 40
-
-
-class _Word(NamedTuple):
-    text: str
-    start: int
-    end: int
 
 
 def cut_out(sentence: str) -> str:
     """Without each `GONE` and what depends on it. Empty if nothing that is left is a sentence."""
-    ending = _ENDING.search(sentence)
-    assert ending
-    body = sentence[: ending.start()]
-    for _ in range(_MOST_CUTS):
-        if (at := body.rfind(GONE)) < 0:
-            body = (
-                body[:1].upper() + body[1:]
-                if sentence[0] == GONE or sentence[0].isupper()
-                else body
-            )
-            return body and body + ending[0]
-        body = _without_item(body, at) or _without_clause(body, at)
-    return ""
+    body = _ENDING.sub("", sentence) if len(sentence) <= LONGEST_SENTENCE else ""
+    body, ending = _cut(body), sentence[len(body) :]
+    if not sentence[0].islower():
+        body = body[:1].upper() + body[1:]
+    return body and body + ending
 
 
-def _without_item(body: str, at: int) -> str | None:
-    words = [
-        _Word(each[0].lower().strip("*") or "*", *each.span()) for each in _TOKEN.finditer(body)
-    ]
-    index = next(n for n, word in enumerate(words) if word.start <= at < word.end)
-    if words[index].text != GONE or not (listed := _list_around(words, index)):
-        return None
-    items, link = listed
-    before, after = body[: words[items[0][0]].start], body[words[items[-1][1]].end :]
-    kept = [body[words[a].start : words[b].end] for a, b in items if not a <= index <= b]
-    is_subject = not has_verb(_BETWEEN_CLAUSES.split(before)[-1].rpartition(", ")[2] or "")
-    rest = re.split(r"[,;]", after)[0]
-    if has_verb(f"{kept[-1]}{rest}" if index < items[-1][0] else rest) and not (
-        is_subject and not WORD.search(before.rpartition(",")[2])
-    ):
-        return None  # "he sits on a bench and a dog lies nearby" is two clauses
-    if len(kept) > 1:
-        comma = "," if len(kept) > 2 and words[items[-1][0] - 2].text == "," else ""
-        return f"{before}{', '.join(kept[:-1])}{comma} {link} {kept[-1]}{after}"
-    own, other = (
-        [w.text for w in words[a : b + 1]]
-        for a, b in sorted(items, key=lambda item: not item[0] <= index <= item[1])
-    )
-    is_noun = other[0] in DETERMINERS or is_thing(other[-1]) or GONE in other
-    if own[0] in DETERMINERS and not is_noun:
-        return None  # "they hold the scissors and guide it"
-    if index == items[-1][1] and re.search(r"\b(?:on|in|at) $", before):
-        after = after[
-            len(rest) :
-        ]  # in "lights on the walls and a TV nearby", only the TV is nearby
-    if re.search(r"\b(?:between|both|either|two \w+,) $", before, re.IGNORECASE):
-        return None
-    if re.match(r"(?:an?|one) (?!few|couple)|the \w+[^s]$", kept[0], re.IGNORECASE):
-        before = re.sub(r"\b([Tt]here) are( also)? $", r"\1 is\2 ", before)
-        after = agreeing_with_one(after)
-    elif is_plural(kept[0].rpartition(" ")[2]) and " of " not in kept[0]:
-        before = re.sub(r"\b([Tt]here) is( also)? $", r"\1 are\2 ", before)
-    return before + kept[0] + after
-
-
-def agreeing_with_one(predicate: str) -> str:
-    """Its verb in the singular, if it begins with one."""
+def agreeing_with_one(before: str, after: str) -> tuple[str, str]:
+    """The words around a subject that has become singular, with their verb made singular too."""
 
     def singular(match: re.Match[str]) -> str:
         verb = match[0]
-        if verb_stem(verb) == verb and not is_participle(verb):
-            return re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith("ch") else "s")
-        return {"are": "is", "were": "was", "have": "has"}.get(verb, verb)
+        if tags_of(["they", verb])[1] not in ("VB", "VBP") and verb != "were":
+            return verb
+        regular = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|s|x|o)$", r"\1e", verb)) + "s"
+        return {"are": "is", "were": "was", "have": "has"}.get(verb, regular)
 
-    return re.sub(r"(?<=^ )[a-z]+", singular, predicate)
-
-
-def _list_around(words: Sequence[_Word], index: int) -> tuple[list[tuple[int, int]], str] | None:
-    """The first and last word of each item of the list that holds this word, and its "and"."""
-    items, links = [(_start_of_item(words, index), index)], list[str]()
-    while not {"and", "or"} & {*links}:
-        link, start = _link_from(words, items[-1][1] + 1, 1)
-        if not link or (end := _end_of_item(words, start)) is None:
-            break
-        items.append((start, end))
-        links.append(link)
-    if not {"and", "or"} & {*links}:  # then it is the last item, or none
-        items, links = items[:1], []
-    while True:
-        link, end = _link_from(words, items[0][0] - 1, -1)
-        if not link or (link == ",") != bool(links) or not _can_end_item(words, end):
-            break
-        start = _start_of_item(words, end)
-        if link == "," and not has_verb(" ".join(word.text for word in words[:start])) and start:
-            break  # "In the room, a cup and ..."
-        items.insert(0, (start, end))
-        links.insert(0, link)
-    if links and _has_its_own_head(words, *items[:2]):
-        items[0] = _start_of_item(words, items[0][0] - 2), items[0][1]
-    after_comma = len(items) == 2 and words[items[0][1] + 1].text == ","
-    return (items, links[-1]) if links and not after_comma else None
+    before = re.sub(r"\b([Tt]here) are( also)? $", r"\1 is\2 ", before)
+    return before, re.sub(r"(?<=^ )[a-z]+", singular, after)
 
 
-def _has_its_own_head(
-    words: Sequence[_Word], first: tuple[int, int], then: tuple[int, int]
-) -> bool:
-    """In "a line of cars and a few people", the people are no part of the line."""
-    starts = [words[item[0]].text in DETERMINERS for item in (first, then)]
-    return first[0] > 1 and words[first[0] - 1].text == "of" and starts == [False, True]
+def _cut(text: str) -> str:
+    while GONE in text:
+        text = _without_item(text) or _without_clause(text)
+    return text
 
 
-def _link_from(words: Sequence[_Word], at: int, step: int) -> tuple[str, int]:
-    """The comma or "and" from here on, in either direction, and the word beyond it."""
-    link = ""
-    while 0 <= at < len(words) and words[at].text in (",", "and", "or"):
-        link, at = link if link in ("and", "or") else words[at].text, at + step
-    return (link if 0 <= at < len(words) else ""), at
-
-
-def _in_noun_phrase(word: str) -> bool:
-    return word[0] == GONE or (word[0].isalnum() and not is_small_word(word))
-
-
-def _can_end_item(words: Sequence[_Word], at: int) -> bool:
-    word = words[at].text
-    return _in_noun_phrase(word) and not is_participle(word) and not word.endswith("ly")
-
-
-def _start_of_item(words: Sequence[_Word], noun: int) -> int:
-    at = noun
-    while at > 0:
-        before, is_determined = words[at - 1].text, words[at].text in DETERMINERS
-        if at < noun and not is_determined and _joins_adjectives(words, at - 1):
-            at -= 2
-            continue
-        if before == "of" and at > 1 and words[at - 2].text.removesuffix("s") in _MEASURES:
-            at -= 2
-            continue
-        governs = verb_stem(before) or (is_participle(before) and before.endswith("ing"))
-        if before not in DETERMINERS and (is_determined or governs or not _in_noun_phrase(before)):
-            break
-        at -= 1
-    return at
-
-
-def _joins_adjectives(words: Sequence[_Word], link: int) -> bool:
-    """As in "a playful and curious dog"."""
-    if link < 2 or words[link].text not in ("and", ","):
-        return False
-    article, word = words[link - 2].text, words[link - 1].text
-    return article in DETERMINERS and word.isalpha() and not is_thing(word) and not is_plural(word)
-
-
-def _end_of_item(words: Sequence[_Word], start: int) -> int | None:
-    end = None
-    for at in range(start, len(words)):
-        word, before = words[at].text, words[at - 1].text
-        if word == "of" and before.removesuffix("s") in _MEASURES:
-            continue
-        follows = (
-            is_participle(word)
-            or word.endswith("ly")
-            or is_verb([w.text for w in words[: at + 1]], at)
-        )
-        if not _in_noun_phrase(word) or (follows and before not in DETERMINERS):
-            break
-        end = None if word in DETERMINERS else at
-        if word[0] == GONE:
-            break
-    # "... and the other sliding" is a clause that has lost its verb.
-    return None if end is not None and is_participle(words[end].text) else end
-
-
-def _without_clause(body: str, at: int) -> str:
-    # Of clauses that can each stand alone, only the one that holds the word is touched.
-    for join in _BETWEEN_CLAUSES.finditer(body):
-        first, second = body[: join.start()], body[join.end() :]
-        if at < join.start() and has_verb(first) and has_verb(second):
-            kept = _without_clause(first, at)
-            leans_on_it = re.match(r"(?:the other|others?|another|it|they)\b", second)
-            return kept + join[0] + second if kept else "" if leans_on_it else second
-    joins = [
-        each for each in _BETWEEN_CLAUSES.finditer(body, 0, at) if has_verb(body[: each.start()])
-    ]
-    if joins and has_verb(body[joins[-1].end() :]):
-        kept = _without_clause(body[joins[-1].end() :], at - joins[-1].end())
-        return body[: joins[-1].end()] + kept if kept else body[: joins[-1].start()]
-    for aside in _AN_ASIDE.finditer(body):
-        if aside.start() < at < aside.end() and not has_verb(body[: aside.start()]):
-            return body[: aside.start()] + body[aside.end() :]
-    opening, comma, main = body.partition(", ")
-    if (
-        comma
-        and at < len(opening)
-        and opening.split()[0].lower() in PREPOSITIONS
-        and has_verb(main)
-    ):
-        return "" if has_verb(opening) else main
-    additions = [*_AN_ADDITION.finditer(body, 0, at + 1), *joins]
-    starts = (
-        [each.start() for each in additions]
-        + [_with_its_participle(body, each.start()) for each in _PLACE.finditer(body, 0, at)]
-        + [
-            each.start()
-            for each in _DOING.finditer(body, 0, at)
-            if is_participle(each[1]) and is_thing(body[: each.start()].rpartition(" ")[2])
-        ]
+def _shape(text: str) -> str:
+    shape = "".join(
+        _SHAPE_OF_WORD.get(word.text) or _SHAPE_OF_TAG.get(word.tag, "?") for word in tagged(text)
     )
-    after = body[at + 1 :]
-    for start in sorted(starts, reverse=True):
-        head = body[:start]
-        if not _ends_whole(head):
-            continue
-        if has_verb(head) or not has_verb(re.sub(r"\b(?:which|who|that) \w+", "", body)):
-            ends_a_list = body.startswith(", and", start) and not has_verb(body[start:])
-            return _LAST_ITEM.sub(r" and \1", head) if ends_a_list else head
-        if after.split()[:1] and (after.split()[0] in AUXILIARIES or has_verb(f"it{after[:12]}")):
-            return (
-                head + after if "," not in body[start:at] else ""
-            )  # it only qualifies the subject
+    # After "which" or "to" it is no main verb.
+    return re.sub("(?<=[WPL])V(?:&V)?", lambda verbs: verbs[0].lower(), shape)
+
+
+def _parts(text: str, first: int, last: int) -> tuple[str, str, str]:
+    """The text before a run of words, the run, and the text after it."""
+    words = tagged(text)
+    start, end = len(text[: words[first].start].rstrip("*")), words[last - 1].end
+    end = len(text) - len(text[end:].lstrip("*"))
+    return text[:start], text[start:end], text[end:]
+
+
+def _without_item(text: str) -> str | None:
+    """None unless the last `GONE` is an item of a list."""
+    shape = _shape(text)
+    at = shape.rindex("X")
+    if not (found := next((m for m in _LIST.finditer(shape) if m.start() <= at < m.end()), None)):
+        return None
+    clause = re.split("[,;]", shape[: found.start()])[-1], re.split("[,;]", shape[found.end() :])[0]
+    before, listed, after = _parts(text, *found.span())
+    # "He sits on a bench and a dog lies nearby" is two clauses.
+    if (clause[0] and "V" in clause[1]) or re.search(r"(?i)\b(?:between|both|either) $", before):
+        return None
+    items = (item.span() for item in re.compile(_ITEM).finditer(shape, *found.span()))
+    *others, last = (_parts(text, start, end)[1] for start, end in items if not start <= at < end)
+    if others:
+        comma = "," if len(others) > 1 and ",&" in found[0] else ""
+        link = "or" if " or " in listed else "and"
+        return f"{before}{', '.join(others)}{comma} {link} {last}{after}"
+    if re.fullmatch("D.*X&J*N", found[0]) and tagged(last)[-1].tag != "NNS":
+        return None  # of "a horse and cart", the cart would have no article
+    if at == found.end() - 1 and clause[0].endswith("L"):
+        after = ""  # in "lights on the walls and a TV nearby", only the TV is nearby
+    if re.match(r"(?i)(?:an?|one) (?!few|couple)|the \w+[^s]$", last):
+        before, after = agreeing_with_one(before, after)
+    elif tagged(last)[-1].tag == "NNS" and " of " not in last:
+        before = re.sub(r"\b([Tt]here) is( also)? $", r"\1 are\2 ", before)
+    return before + last + after
+
+
+def _without_clause(text: str) -> str:
+    """Without the least that holds the last `GONE`, and leaves a sentence."""
+    shape = _shape(text)
+    at = shape.rindex("X")
+    for join in _BETWEEN_CLAUSES.finditer(shape):
+        if "V" in shape[: join.start()] and re.match("[^,]*V", shape[join.end() :]):
+            first, link, second = _parts(text, *join.span())
+            kept = [_cut(first.rstrip()), _cut(second.lstrip())]
+            if not kept[0] and _LEANS_ON_IT.match(kept[1]):
+                return ""
+            return f"{first[len(first.rstrip()) :]}{link} ".join(filter(None, kept))
+    for pattern in _AN_ASIDE, _AN_OPENING, _OF_THE_SUBJECT:
+        if part := pattern.match(shape):
+            before, _, after = _parts(text, *part.span("it"))
+            return (before.rstrip() + after).lstrip()
+    for start in range(at - 1, 0, -1):
+        is_a_sentence = "V" in shape[:start] or "V" not in shape
+        if (
+            is_a_sentence
+            and _AN_ADDITION.match(shape, start)
+            and _ENDS_WHOLE.fullmatch(shape[:start])
+        ):
+            return _parts(text, start, start + 1)[0].rstrip()
     return ""
-
-
-def _with_its_participle(body: str, start: int) -> int:
-    """ "A cup placed on the table" loses "placed" too."""
-    found = re.search(r",? (?:and )?(?:\w+ly )?(\w+)(?: (?:up|down|out))?$", body[:start])
-    return found.start() if found and is_participle(found[1]) else start
-
-
-def _ends_whole(head: str) -> bool:
-    """Whether a sentence could end here."""
-    words = WORD.findall(head.lower())
-    if _LEFT_HANGING.search(head) and not head.endswith(GONE):
-        return False
-    if head.endswith(GONE) or (words and is_thing(words[-1]) and head[-1] != ","):
-        return True
-    if len(words) < 3 or not head[-1].isalnum():
-        return False
-    last, before = words[-1], words[-2]
-    if is_small_word(last) or last in DETERMINERS or last.endswith("ly") or verb_stem(last):
-        return bool(last == "nearby")
-    is_placed = is_participle(last) and last not in ("visible", "present") and last[-3:] != "ing"
-    return not is_placed and before not in AUXILIARIES - {"is", "are"}

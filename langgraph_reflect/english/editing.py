@@ -8,7 +8,7 @@ from langgraph_reflect.english.cutting import agreeing_with_one
 from langgraph_reflect.english.lexicon import is_listed
 from langgraph_reflect.english.phrases import singular
 from langgraph_reflect.english.things import is_thing
-from langgraph_reflect.english.words import DETERMINERS, WORD, is_small_word, verb_stem
+from langgraph_reflect.english.words import DETERMINERS, WORD, is_small_word
 from langgraph_reflect.values.amounts import amounts, written_like
 
 _ONLY_ENGLISH = {"the", "is", "are", "and", "with", "there", "this", "it", "what", "which", "how"}
@@ -19,15 +19,13 @@ def is_english(text: str) -> bool:
     words = set(WORD.findall(text.lower()))
     if 2 * sum(word[0] > "\u024f" for word in words) > len(words):  # not the Latin script
         return False
-    known = {
+    if len(words) < 3 or words & _ONLY_ENGLISH:
+        return True
+    known = [
         word
         for word in words
-        if is_small_word(word) or word in DETERMINERS or is_thing(word) or verb_stem(word)
-    }
-    if len(words) < 3 or words & _ONLY_ENGLISH or len(known) >= 0.4 * len(words):
-        return True
-    # Short words, such as "die" and "en", are in the lexicon too.
-    known |= {word for word in words if len(word) > 3 and is_listed(word)}
+        if is_small_word(word) or word in DETERMINERS or is_thing(word) or is_listed(word)
+    ]
     return len(known) >= 0.6 * sum(map(str.isalpha, words))
 
 
@@ -63,6 +61,5 @@ def recounted(before: str, old: str, count: int, after: str, things: str) -> str
     )
     if was == 1 or not noun:
         return None
-    before = re.sub(r"\b([Tt]here) are( also)? $", r"\1 is\2 ", before)
-    after = noun[1] + singular(noun[2]) + agreeing_with_one(after[noun.end() :])
-    return replaced(before, old, new, after)
+    before, rest = agreeing_with_one(before, after[noun.end() :])
+    return replaced(before, old, new, noun[1] + singular(noun[2]) + rest)

@@ -4,7 +4,8 @@ import re
 
 from langgraph_reflect.english.phrases import COLOURS, bare
 from langgraph_reflect.english.questions import asks_something
-from langgraph_reflect.english.statements import Check, about_the_reply, sentences
+from langgraph_reflect.english.sentences import sentences
+from langgraph_reflect.english.statements import Check, about_the_reply
 
 _PLACE = re.compile(
     r"(?:put|place|move|set|drop) (?P<it>.+?) (?:directly |exactly |just )?(?P<where>"

@@ -24,8 +24,8 @@ def usual_tag(word: str) -> str:
 
 
 def is_listed(word: str) -> bool:
-    """Whether it is an English word, other than a name."""
-    return word in _lexicon() and _lexicon()[word] not in _NOT_ENGLISH
+    """Whether it is an English word. Names are not, nor short words that may be foreign: "die"."""
+    return len(word) > 3 and _lexicon().get(word, "FW") not in _NOT_ENGLISH
 
 
 def can_be_verb(word: str) -> bool:

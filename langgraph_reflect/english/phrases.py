@@ -1,15 +1,16 @@
 """Just enough English grammar to take a noun phrase apart."""
 
 import re
+from itertools import takewhile
 
-COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold"
-_DETERMINERS = re.compile(r"^(?:(?:a|an|the|any|some|this|that|these|those|his|her|its|their) )+")
-_AFTER_HEAD = re.compile(
-    r" (?:of|in|on|at|by|to|for|from|with|without|near|next|beside|behind|under|underneath|above"
-    r"|below|over|inside|outside|between|around|against|across|along|or|and|that|which|who|whose"
-    r"|is|are|was|were|has|have|do|does|did|can|say|says|read|reads|left|right|made|parked|written"
-    r"|printed|shown|(?!dining|parking|ceiling|building|painting|string|spring)[a-z]{2,}ing)\b"
-    r"|'s\b|,"
+from langgraph_reflect.english.words import is_an_action, is_small_word
+
+BASIC_COLOURS = tuple("red orange yellow green blue purple pink brown black white grey".split())
+COLOURS = "|".join([*BASIC_COLOURS, "gray", "silver", "gold"])
+"""A pattern for any colour."""
+_ARTICLES = re.compile(r"^(?:(?:a|an|the|any|some|this|that|these|those|his|her|its|their) )+")
+_AFTER_HEAD = frozenset(
+    "did say says read reads left right made parked written printed shown".split()
 )
 _RELATION = re.compile(
     r"\b(?:where|left\w*|right\w*|top\w*|bottom\w*|upper|lower|middle|cent(?:er|re)|corner|side"
@@ -42,12 +43,18 @@ _IRREGULAR = {
 
 def bare(phrase: str) -> str:
     """Lower case, without a leading article."""
-    return _DETERMINERS.sub("", " ".join(phrase.lower().split()).strip(" .?!"))
+    return _ARTICLES.sub("", " ".join(phrase.lower().split()).strip(" .?!"))
 
 
 def head(phrase: str) -> str:
     """The noun with the words before it: "red car" of "the red car behind the bus"."""
-    return _AFTER_HEAD.split(bare(phrase), maxsplit=1)[0]
+    first, *rest = re.split(r"'s\b|,", bare(phrase))[0].split(" ")
+    return " ".join([first, *takewhile(_may_be_in_head, rest)])
+
+
+def _may_be_in_head(word: str) -> bool:
+    ends_it = is_small_word(word) or is_an_action(word) or word in _AFTER_HEAD
+    return word == "up" or not ends_it  # "pick up truck"
 
 
 def singulars(noun: str) -> list[str]:

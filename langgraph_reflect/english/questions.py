@@ -6,11 +6,11 @@ from typing import Literal
 
 from langgraph_reflect.english import answers
 from langgraph_reflect.english.phrases import bare, head, names_something
+from langgraph_reflect.english.sentences import sentences
 from langgraph_reflect.limits import LONGEST_SENTENCE
 
 Kind = Literal["presence", "count", "yes_no", "short", "free"]
 
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.?!])\s+|\n+")
 _PICTURE = (
     r"(?:the|this|that|my|your|these|those|either) (?:(?:attached|given|provided|above) )?"
     r"(?:image|picture|pic|photo|photograph|scene|shot|snapshot|frame)s?"
@@ -141,11 +141,11 @@ def parse_question(text: str) -> Question:
         if there and not _NEGATED.search(there[1]):
             return _presence(_TAIL.sub("", there[1]))
         return Question("yes_no", _subject(statement))
-    sentences = _BETWEEN_SENTENCES.split(text.strip().lower().replace("\u2019", "'"))
-    asked = [sentence for sentence in sentences if sentence.rstrip().endswith("?")]
-    commands = [each for each in sentences if _COUNT.match(_LEAD_IN.sub("", each))]
-    sentence = (asked or commands or sentences[-1:])[0]
-    after = sentences[sentences.index(sentence) + 1 :]
+    said = sentences(text.lower().replace("\u2019", "'")) or [""]
+    asked = [sentence for sentence in said if sentence.endswith("?")]
+    commands = [sentence for sentence in said if _COUNT.match(_LEAD_IN.sub("", sentence))]
+    sentence = (asked or commands or said[-1:])[0]
+    after = said[said.index(sentence) + 1 :]
     # One short reading cannot stand in for the answer to several questions.
     if (
         len(asked) > 1
@@ -184,14 +184,14 @@ def put_to_the_test(text: str) -> str | None:
         text = text[: tag.start()]
     else:
         return None
-    parts = (_LABEL.sub("", each).strip(" ?:,\"'") for each in _BETWEEN_SENTENCES.split(text))
+    parts = (_LABEL.sub("", each).strip(" ?:,\"'") for each in sentences(text))
     stated = [each for each in parts if " " in each and not _IS_A_REQUEST.match(each.lower())]
     return stated[0] if len(stated) == 1 else None
 
 
 def core_of(text: str) -> str:
     """What a short question asks about, without its instructions on how to answer."""
-    asked = (each for each in _BETWEEN_SENTENCES.split(text) if each.endswith("?"))
+    asked = (each for each in sentences(text) if each.endswith("?"))
     return put_to_the_test(text) or next(asked, text)
 
 

@@ -53,8 +53,6 @@ _WORDS: dict[Name, str] = {
 _BEFORE_A_THING: dict[str, Name] = {"in": "inside", "on": "touching", "by": "near"}
 _IN_THE_PICTURE: dict[str, Name] = {"left": "left", "right": "right", "top": "above"}
 _IN_THE_PICTURE |= {"upper": "above", "bottom": "below", "lower": "below"}
-_MAY_PLACE = {word for words in _WORDS.values() for word in re.findall(r"\w+", words)}
-_MAY_PLACE = (_MAY_PLACE | {*_BEFORE_A_THING, *_IN_THE_PICTURE}) - {"of", "to", "from"}
 _HAS = re.compile(r"\b(?:(?:wear|hold|carry)(?:ing)?|riding|ride|have|has|got)\b")
 _ENDS_A_CLAUSE = re.compile(r"[,;:.?]|\b(?:and|or|but|while|as|with|of the (?:image|picture))\b")
 
@@ -75,10 +73,7 @@ class Having(NamedTuple):
 
 def relations_in(sentence: str) -> list[Relation]:
     """Of a question or a statement alike: the words between two things say how they lie."""
-    text = sentence[:LONGEST_SENTENCE].lower()
-    if _MAY_PLACE.isdisjoint(re.findall(r"\w+", text)):
-        return []
-    things = things_in(sentence)
+    text, things = sentence[:LONGEST_SENTENCE].lower(), things_in(sentence)
     return [
         Relation(thing, name, other, bool(re.search(r"\bnot\b|n['\u2019]t\b", link)))
         for thing, other in pairwise([*things, None])
@@ -90,8 +85,8 @@ def relations_in(sentence: str) -> list[Relation]:
 
 def having_in(question: str) -> Having | None:
     """Of a question that asks nothing else, such as "Is he wearing a hat?"."""
-    text = (question := core_of(question))[:LONGEST_SENTENCE].lower()
-    if not _HAS.search(text) or len(things := things_in(question)) != 2 or things[1].is_definite:
+    text = core_of(question).lower()
+    if len(things := things_in(text)) != 2 or things[1].is_definite:
         return None
     verb = _HAS.fullmatch(text[things[0].end : things[1].start].strip())
     is_denied = text.startswith("no ", things[1].start)

@@ -2,21 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from langgraph_reflect.english.answers import denies, normalize
 from langgraph_reflect.english.phrases import COLOURS, head, singulars
 from langgraph_reflect.english.questions import asks_something, parse_question, put_to_the_test
+from langgraph_reflect.english.sentences import sentence_spans, sentences
 from langgraph_reflect.limits import LONGEST_SENTENCE
 
-_SENTENCE_END = re.compile(r"((?<=[.?!])\s+|(?<=[.?!][\"'\u201d)\]])\s+|\n+)")
-_GAP = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[\u3002\uff01\uff1f])")
-_GOES_ON = re.compile(
-    r"\s+[a-z]|(?<=\b(?:Mr|Ms|Dr|St)\.)|(?<=\bMrs\.)|(?<=\bNo\.)\s+\d|(?<=[ .][A-Z]\.)"
-    r"|(?<=^\d\.)|(?<=^\d\d\.)",
-    re.MULTILINE,
-)
-_BODY = re.compile(r"(?:(?:[-*\u2022]|\d\d?[.)]) +)?(\S(?:.*\S)?)")
 # A comma or an "and" within a list, as in "no cat, dog or bird", ends no clause.
 _CLAUSE_END = re.compile(
     r";| (?:but|while|although|though|whereas) |(?:,| and) (?=(?:there|it|i|an?|the|no)\b)"
@@ -74,27 +68,15 @@ def about_the_reply(sentence: str) -> bool:
     return bool(_ABOUT_THE_REPLY.match(sentence))
 
 
-def sentences(text: str) -> list[str]:
-    return [each.strip() for each in _SENTENCE_END.split(text)[::2] if each.strip()]
-
-
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Unlike `sentences`, it spares abbreviations and the marks of a list, for cutting text up."""
-    spans, start = [], 0
-    for gap in [*_GAP.finditer(text), None]:
-        end = gap.start() if gap else len(text)
-        if gap and "\n" not in gap[0] and _GOES_ON.match(text, end):
-            continue
-        if body := _BODY.search(text, start, end):
-            spans.append(body.span(1))
-        start = gap.end() if gap else end
-    return spans
-
-
 def without(text: str, statements: Sequence[str]) -> str:
-    pieces, dropped = [*_SENTENCE_END.split(text), ""], set(statements)
-    pairs = zip(pieces[::2], pieces[1::2], strict=True)
-    return "".join(each + gap for each, gap in pairs if each.strip() not in dropped).strip()
+    """The text less those of its sentences, each with the space before it."""
+    spans, dropped = sentence_spans(text), set(statements)
+    kept = (
+        text[earlier:end]
+        for (_, earlier), (start, end) in pairwise([(0, 0), *spans])
+        if text[start:end] not in dropped
+    )
+    return "".join(kept).strip()
 
 
 def bearing_on(statements: Sequence[str], text: str) -> list[str]:
@@ -162,6 +144,4 @@ def _around(statement: str, subject: str) -> tuple[str, str] | None:
 
 
 def _words(text: str) -> set[str]:
-    return {
-        min(singulars(word), key=len) for word in normalize(text).split() if word not in _FILLERS
-    }
+    return {min(singulars(word), key=len) for word in {*normalize(text).split()} - _FILLERS}

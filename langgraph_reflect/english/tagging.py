@@ -9,7 +9,7 @@ from langgraph_reflect.english.parts_of_speech import DETERMINER_TAGS, tags_of
 from langgraph_reflect.english.things import is_thing
 from langgraph_reflect.limits import LONGEST_SENTENCE
 
-_TOKEN = re.compile(r"n't|'s\b|[^\W_]{1,30}?(?=n't)|[^\W_]{1,30}(?:-[^\W_]{1,30})*|[^\w\s]")
+_TOKEN = re.compile(r"n't|'s\b|[^\W_]{1,30}?(?=n't)|[^\W_]{1,30}(?:-[^\W_]{1,30})*|[^\w\s*]")
 _PEOPLE = frozenset("he she him someone somebody anyone anybody".split())
 # These name a part of the picture, a time or a property, and nothing that could be pointed at.
 _NO_THINGS = frozenset(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from langgraph_reflect.checking.records import steps_of
-from langgraph_reflect.documents.labels import Fit, Wanted
+from langgraph_reflect.documents.labels import FieldQuery, Fit
 from langgraph_reflect.documents.page import Pages, Word
 from langgraph_reflect.lists.conventions import Conventions
 from langgraph_reflect.lists.filters import rule_for, without_copies
@@ -76,7 +76,7 @@ class Proposer:
         sizes = {abs(amount) for printed in prints for amount in self.pages.amounts_in(printed)}
         label = " ".join(word.key for word in row.words if word.key.isalpha())
         return any(
-            Wanted(pointer.rpartition("/")[2]).fit(label) > Fit.NONE
+            FieldQuery(pointer.rpartition("/")[2]).fit(label) > Fit.NONE
             for pointer, value in self.fields.items()
             if not sizes.isdisjoint(map(abs, value.amounts))
         )

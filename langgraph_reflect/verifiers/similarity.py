@@ -8,7 +8,8 @@ from typing import ClassVar
 
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.english.answers import denies
-from langgraph_reflect.english.asking import BASIC_COLOURS, options_of
+from langgraph_reflect.english.asking import options_of
+from langgraph_reflect.english.phrases import BASIC_COLOURS
 from langgraph_reflect.english.questions import core_of
 from langgraph_reflect.english.relations import Having, having_in, relations_in
 from langgraph_reflect.english.tagging import tagged, things_in

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from langgraph_reflect.checking.records import pointers_in_lists
-from langgraph_reflect.claims import OF_ROWS, POLAR, Claim, Finding
+from langgraph_reflect.claims import OF_ROWS, Claim, Finding
 from langgraph_reflect.documents.own import WordReader
-from langgraph_reflect.english.asking import word_sought
 from langgraph_reflect.errors import InputError, require_extra
 from langgraph_reflect.report.claims import TEXT
 from langgraph_reflect.verifiers.protocol import Scene
@@ -44,10 +43,12 @@ class Text:
 
     def wants(self, claim: Claim) -> bool:
         """Whether print could bear on it."""
-        if claim.kind in POLAR:
-            return not isinstance(claim.at, str) and word_sought(claim.question) is not None
+        from langgraph_reflect.documents.signs import is_about_words
+
         has_digits = claim.kind == "statement" and any(map(str.isdecimal, claim.value))
-        return has_digits or claim.kind in ("number", "date", "text", "list")
+        return (
+            has_digits or claim.kind in ("number", "date", "text", "list") or is_about_words(claim)
+        )
 
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
         """Whether each value is printed in its place, and each printed row has its item."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from langgraph_reflect.checking.calibration import same_model
 from langgraph_reflect.claims import Claim
 from langgraph_reflect.english.details import about
-from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.english.sentences import sentence_spans
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.state import ClaimState, Filed, open_claims
 from langgraph_reflect.graphs.meter import Meter

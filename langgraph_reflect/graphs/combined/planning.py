@@ -13,7 +13,7 @@ from langgraph_reflect.claims import POLAR, Claim, Kind
 from langgraph_reflect.english.answers import normalize, read_yes_no
 from langgraph_reflect.english.phrases import bare, head
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.english.sentences import sentence_spans
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.combined.boxes import Located, Placed, about_frames, on_the_pictures
 from langgraph_reflect.graphs.combined.gaps import fault_of, until_answered

@@ -15,7 +15,7 @@ from langgraph_reflect.checking.rewrite import by_passage, needs_rewording, rewr
 from langgraph_reflect.checking.rows import with_rows_corrected
 from langgraph_reflect.checking.schema import patched
 from langgraph_reflect.claims import POLAR, spoken
-from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.english.sentences import sentence_spans
 from langgraph_reflect.errors import logger
 from langgraph_reflect.graphs.combined.state import ClaimState, needs_knowledge
 from langgraph_reflect.graphs.meter import Meter

@@ -6,13 +6,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from langgraph_reflect.english.statements import (
-    Check,
-    bearing_on,
-    check_of,
-    divide,
-    sentences,
-)
+from langgraph_reflect.english.sentences import sentences
+from langgraph_reflect.english.statements import Check, bearing_on, check_of, divide
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.ability import CriticName, capable_or_small
 from langgraph_reflect.graphs.state import Case, ContextClaim, Doubt

@@ -14,7 +14,7 @@ from langgraph_reflect.english.answers import contains, normalize
 from langgraph_reflect.english.details import NUMBER, about, details_in
 from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.english.sentences import sentence_spans
 from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.quantities import Quantity, quantities_in, states
 from langgraph_reflect.images.turns import Turn

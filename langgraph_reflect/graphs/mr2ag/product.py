@@ -2,7 +2,7 @@
 
 from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.english.answers import contains, denies, normalize, read_yes_no
-from langgraph_reflect.english.statements import sentences
+from langgraph_reflect.english.sentences import sentences
 from langgraph_reflect.graphs.mr2ag.quantities import agrees, quantities_in
 from langgraph_reflect.report import Passage
 from langgraph_reflect.report.retrieval import Judged, Retrieval

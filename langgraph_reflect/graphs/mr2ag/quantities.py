@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from langgraph_reflect.english.answers import NUMBER_WORDS, denies, normalize
-from langgraph_reflect.english.statements import sentence_spans
+from langgraph_reflect.english.sentences import sentence_spans
 from langgraph_reflect.limits import LONGEST_SENTENCE
 
 _UNITS = {

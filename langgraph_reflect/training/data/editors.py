@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 from pydantic import BaseModel, Field
 
 from langgraph_reflect.english.facts import Fact, Wording, edited
-from langgraph_reflect.english.statements import bearing_on, sentences
+from langgraph_reflect.english.sentences import sentences
+from langgraph_reflect.english.statements import bearing_on
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import parse_reply
 from langgraph_reflect.prompts import Prompts, quoted

@@ -9,7 +9,7 @@ from langgraph.graph import END, START, StateGraph
 from typing_extensions import TypedDict
 
 from langgraph_reflect.english.facts import Fact
-from langgraph_reflect.english.statements import sentences
+from langgraph_reflect.english.sentences import sentences
 from langgraph_reflect.graphs.drafters import thinking_turns
 from langgraph_reflect.graphs.mira.format import end_thought
 from langgraph_reflect.images.picture import Picture
