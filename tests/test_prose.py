@@ -69,10 +69,11 @@ class Detector:
         ("The cart is being pulled by a horse. It is wet.", "horse", "It is wet."),
         ("A book lies open, suggesting that the child reads.", "child", "A book lies open."),
         (
-            "There are two chairs in the room, one near the bed and another further away.",
+            "There are chairs in the room, one near the bed and another further away.",
             "bed",
-            "There are two chairs in the room.",
+            "There are chairs in the room.",
         ),
+        ("The man is also sitting on a bench. It is wet.", "bench", "It is wet."),
         ("It shows a horse and cart. It is wet.", "horse", "It is wet."),
         ("The dog on the bench is brown.", "bench", "The dog is brown."),
         ("Next to the dog, a man reads a book.", "dog", "A man reads a book."),
