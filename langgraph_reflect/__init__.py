@@ -8,7 +8,7 @@ from langgraph_reflect.agents.tool import reflect_tool
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.job import calibrate
 from langgraph_reflect.graphs.cimr.graph import create_cimr
-from langgraph_reflect.graphs.combined.graph import create_reflect
+from langgraph_reflect.graphs.claims.graph import create_reflect
 from langgraph_reflect.graphs.mira.graph import create_mira
 from langgraph_reflect.graphs.mirror.graph import create_mirror
 from langgraph_reflect.graphs.mr2ag.graph import create_mr2ag

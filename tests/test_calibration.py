@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from langchain.agents import create_agent
+from langgraph_reflect.checking.v1.calibration import Calibration, Situation
 from PIL import Image
 
 from langgraph_reflect import (
@@ -18,9 +19,7 @@ from langgraph_reflect import (
     create_reflect,
     image_message,
 )
-from langgraph_reflect.checking.calibration import load_calibration
-from langgraph_reflect.checking.stored import Models
-from langgraph_reflect.checking.v1.calibration import Calibration, Situation
+from langgraph_reflect.checking.calibration import Models, load_calibration
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.calibration.bound import break_bound, trials_needed, upper_bound
@@ -31,7 +30,7 @@ from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import by_picture, split
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.summary import Scored, score
-from langgraph_reflect.graphs.calibrations import choose_calibration, strong_calibrations
+from langgraph_reflect.graphs.claims.calibrations import choose_calibration, strong_calibrations
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.models.presets import PRESETS
 from langgraph_reflect.testing import ScriptedModel

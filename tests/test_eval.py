@@ -3,9 +3,9 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
+from langgraph_reflect.checking.looks import answer_claim
 
 from langgraph_reflect import LocalVLM, TraceStore
-from langgraph_reflect.checking.looks import answer_claim
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.controls import Controls
 from langgraph_reflect.evaluation.html.overview import overview_page

@@ -7,16 +7,15 @@ from typing import ClassVar
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
+from langgraph_reflect.graphs.combined import asking, critique
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import position_questions
 from benchmarks.drawn import RECEIPT
 from langgraph_reflect import check, create_reflect, image_message
-from langgraph_reflect.checking.calibration import load_calibration
-from langgraph_reflect.checking.stored import Models
+from langgraph_reflect.checking.calibration import Models, load_calibration
 from langgraph_reflect.evaluation.questions import read_questions
-from langgraph_reflect.graphs.calibrations import shipped_path
-from langgraph_reflect.graphs.combined import asking, critique
+from langgraph_reflect.graphs.claims.calibrations import shipped_path
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Similarity

@@ -14,8 +14,8 @@ from benchmarks.capable import Capable, purpose_of
 from langgraph_reflect import ReflectMiddleware, check, image_message
 from langgraph_reflect.checking.calibration import same_model
 from langgraph_reflect.errors import status_of
-from langgraph_reflect.graphs.combined.planning import Plan
-from langgraph_reflect.graphs.nodes import may_pass
+from langgraph_reflect.graphs.looks.capable.planning import Plan
+from langgraph_reflect.graphs.runtime.nodes import may_pass
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.attachments import sendable
 from langgraph_reflect.models.chat import Chat

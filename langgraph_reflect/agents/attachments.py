@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from langgraph_reflect.agents.references import reference_to
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.graphs.runtime.preview import without_previews
 from langgraph_reflect.images.messages import (
     ImageSource,
     attachments_by_turn,

@@ -10,8 +10,8 @@ from langgraph_reflect.agents.checker import Compiled
 from langgraph_reflect.checking.records import Record, draft_text, is_object
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.graphs.combined.graph import create_reflect
-from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.graphs.claims.graph import create_reflect
+from langgraph_reflect.graphs.runtime.state import with_schema
 from langgraph_reflect.images.picture import ImageLike
 from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.models.named import ModelLike

@@ -1,7 +1,6 @@
 """Running one of the graphs from inside a user's graph."""
 
 import uuid
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,9 +13,9 @@ from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from langgraph_reflect.agents.references import by_reference
-from langgraph_reflect.errors import InputError, UnusedOption, check_choice, describe, logger
-from langgraph_reflect.graphs.meter import handing_down_the_stream
-from langgraph_reflect.graphs.methods import METHODS, lacked_by
+from langgraph_reflect.errors import InputError, describe, logger
+from langgraph_reflect.graphs.claims.graph import create_reflect
+from langgraph_reflect.graphs.runtime.meter import handing_down_the_stream
 from langgraph_reflect.images.messages import current_question
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report, unchecked_report, upgraded
@@ -31,14 +30,10 @@ def compile_graph(
     source: Graph | ModelLike | None, method: str, options: Mapping[str, Any]
 ) -> Compiled:
     """A graph as it is, or `method` built on a chat model."""
-    check_choice("method", method, METHODS)
     if not isinstance(source, StateGraph | CompiledStateGraph):
         if "model" in options:
             raise InputError("to check with another model, pass graph=create_mirror(model)")
-        for name in (lacked := lacked_by(method, options)):
-            warnings.warn(f"the method {method} has no use for {name}", UnusedOption, stacklevel=3)
-        taken = {name: value for name, value in options.items() if name not in lacked}
-        return METHODS[method](source, **taken).compile()
+        return create_reflect(source, method=method, **options).compile()
     if given := [*options, *(["method"] if method != "auto" else [])]:
         raise InputError(
             f"a graph keeps its own options: give {', '.join(given)} when you build it"

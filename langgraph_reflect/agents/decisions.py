@@ -9,7 +9,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from langgraph_reflect.checking.confine import draft_stands, unmeasured, with_answer
+from langgraph_reflect.checking.answers import draft_stands, unmeasured, with_answer
 from langgraph_reflect.checking.pairing import paired_parts
 from langgraph_reflect.checking.records import (
     Record,

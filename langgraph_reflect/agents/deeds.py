@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessag
 
 from langgraph_reflect.agents.decisions import by_a_person, status_of
 from langgraph_reflect.agents.given_values import GivenValues
-from langgraph_reflect.checking.confine import draft_stands, with_answer
+from langgraph_reflect.checking.answers import draft_stands, with_answer
 from langgraph_reflect.checking.records import Record, outwards, plain, pointer_to, value_at
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.images.messages import turns_about_image

@@ -13,8 +13,8 @@ from langgraph_reflect.agents.review import Review, reviewed, wants_review
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import InputError, describe, logger
-from langgraph_reflect.graphs.meter import as_traces
-from langgraph_reflect.graphs.terminate import traces_of
+from langgraph_reflect.graphs.runtime.meter import as_traces
+from langgraph_reflect.graphs.runtime.terminate import traces_of
 from langgraph_reflect.images.messages import current_question
 from langgraph_reflect.report import Report
 from langgraph_reflect.traces import TraceStore

@@ -18,13 +18,13 @@ from langgraph_reflect.agents.delivery import Delivery
 from langgraph_reflect.agents.doubts import disputed_in, doubt_in_words, doubted_in, read_instead
 from langgraph_reflect.agents.tool import is_our_own
 from langgraph_reflect.agents.typed import Argument, is_typed
-from langgraph_reflect.checking.confine import with_answer
+from langgraph_reflect.checking.answers import with_answer
 from langgraph_reflect.checking.records import IfThere, draft_text, matcher_for
 from langgraph_reflect.checking.split import record_claims
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.documents.exact import is_a_remark, is_exact, words_of
 from langgraph_reflect.errors import InputError, check_choice
-from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.graphs.runtime.state import with_schema
 from langgraph_reflect.images.messages import ImageSource
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Call, Report, unchecked_report, with_claims

@@ -24,9 +24,9 @@ from langgraph_reflect.agents.step import Step
 from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.checking.records import IfThere, checked_pointers
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.graphs.combined.graph import NEEDED_BY, create_reflect
-from langgraph_reflect.graphs.methods import lacked_by, taken_by
-from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.graphs.claims.graph import FOR_KNOWLEDGE, create_reflect
+from langgraph_reflect.graphs.methods import CLAIMS, PAPERS_ONLY, lacked_by, taken_by
+from langgraph_reflect.graphs.runtime.preview import without_previews
 from langgraph_reflect.images.messages import turns_since_image
 from langgraph_reflect.models.attachments import sendable
 from langgraph_reflect.models.named import ChatModel
@@ -94,8 +94,8 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             options["verifiers"] = listed_verifiers(options["verifiers"])
         if guard and "skip_fields" in options:
             options["skip_fields"] = [*map(IfThere, checked_pointers(options["skip_fields"]))]
-        # Only the claim graph checks arguments, so beside any other they get one of their own.
-        unneeded = {*NEEDED_BY, *NEEDED_BY.values(), "calibration"}
+        # Only the default graph checks arguments, so beside any other they get one of their own.
+        unneeded = {*FOR_KNOWLEDGE, *PAPERS_ONLY, "knowledge", "calibration"}
         self._for_guard = {
             k: v for k, v in taken_by(create_reflect, options).items() if k not in unneeded
         }
@@ -119,7 +119,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         )
         if self._guards_apart:
             self._for_guard["traces"] = self._delivery.traces
-            compile_graph(RunnableLambda(_no_model), "auto", self._for_guard)
+            compile_graph(RunnableLambda(_no_model), CLAIMS, self._for_guard)
         self._built: LRUCache[tuple[int, bool], tuple[Any, Compiled]] = LRUCache(32)
         self._checkers: LRUCache[str, Checker] = LRUCache(4096)
         self._offered: set[str] = set()
@@ -263,13 +263,12 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         is_apart = for_guard and self._guards_apart
         if self._given and not is_apart:
             return self._given
-        chosen = (
-            ("auto", self._for_guard) if is_apart or not model else (self._method, self._options)
-        )
+        options = self._for_guard if is_apart or not model else self._options
+        method = CLAIMS if for_guard else self._method  # whatever the model's adapter would choose
         with self._lock:
             # The entry keeps the model, and so its id, alive.
-            if (key := (id(model), is_apart)) not in self._built:
-                self._built[key] = model, compile_graph(model, *chosen)
+            if (key := (id(model), for_guard)) not in self._built:
+                self._built[key] = model, compile_graph(model, method, options)
             return self._built[key][1]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
-from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.graphs.runtime.preview import without_previews
 from langgraph_reflect.images.messages import (
     LEFT_OUT,
     ImageSource,

@@ -8,12 +8,12 @@ from langgraph.config import get_config
 from langgraph.types import interrupt
 
 from langgraph_reflect.agents.decisions import Reviewed, decided
-from langgraph_reflect.checking.confine import draft_stands
+from langgraph_reflect.checking.answers import draft_stands
 from langgraph_reflect.checking.records import parent_of
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.graphs.preview import crop_url
+from langgraph_reflect.graphs.runtime.preview import crop_url
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report import Report, marked_pictures
 from langgraph_reflect.report.claims import Checked, is_corrected, why_in_words

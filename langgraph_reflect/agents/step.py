@@ -34,8 +34,8 @@ from langgraph_reflect.agents.structured import (
     restating,
     schema_for,
 )
-from langgraph_reflect.graphs.preview import with_preview
-from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.graphs.runtime.preview import with_preview
+from langgraph_reflect.graphs.runtime.state import with_schema
 from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, unchecked_report

@@ -1,6 +1,7 @@
 """An agent's response as a draft, and its structured output after a correction."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,14 +9,18 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
 from langgraph_reflect.agents.calls import rewritten
-from langgraph_reflect.checking.confine import agreed, draft_stands, with_answer
-from langgraph_reflect.checking.records import Record, is_object, plain
+from langgraph_reflect.checking.answers import draft_stands, with_answer
+from langgraph_reflect.checking.records import Record, is_object, leaves, plain
 from langgraph_reflect.checking.schema import Schema, patched
+from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.claims import OF_ROWS
+from langgraph_reflect.english.answers import read_yes_no
 from langgraph_reflect.errors import describe
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, Usage, with_claims
+from langgraph_reflect.values.compare import kind_of, same
+from langgraph_reflect.values.figures import DIGITS
 
 
 def draft_of(response: ModelResponse[Any]) -> str | None:
@@ -60,7 +65,7 @@ def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Sch
     rejected = {c["id"]: c["evidence"] for c in values if c["verdict"] == "rejected"}
     read = [e["value"] for found in rejected.values() for e in found if e["supports"] is False]
     decided = read if read and report["answer"] == report.get("proposal") else [report["answer"]]
-    record, taken = patched(draft, agreed(draft.value, given.value, decided), schema)
+    record, taken = patched(draft, _agreed(draft.value, given.value, decided), schema)
     if not taken:
         return draft_stands(report, "unsure", "the restated output has another value")
     claims = [
@@ -70,6 +75,24 @@ def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Sch
     report = with_claims(with_answer(report, record.text), claims)  # type: ignore[arg-type]
     report.pop("proposal", None)
     return report
+
+
+def _agreed(draft: Any, restated: Any, decided: Sequence[Any]) -> dict[str, Any]:
+    """By pointer, those of a restated record's changes that say what was decided."""
+    new = dict(leaves(restated))
+    changed = {at: new[at] for at, old in leaves(draft) if new.get(at, old) != old}
+    return {at: value for at, value in changed.items() if any(_says(d, value) for d in decided)}
+
+
+def _says(decided: Any, value: Any) -> bool:
+    """What was decided may be a sentence, as a reviewer's is."""
+    if same(kind_of(value), value, decided):
+        return True
+    if isinstance(value, bool):
+        return read_yes_no(str(decided)) == value
+    if isinstance(value, int | float):
+        return any(same("number", value, each) for each in DIGITS.findall(str(decided)))
+    return bool(value and span_of(value, "", str(decided)))
 
 
 def _with_call(usage: Usage, response: ModelResponse[Any] | Exception) -> Usage:

@@ -15,7 +15,7 @@ from langgraph_reflect.agents.checker import (
     run_check,
 )
 from langgraph_reflect.errors import InputError, describe
-from langgraph_reflect.graphs.preview import without_previews
+from langgraph_reflect.graphs.runtime.preview import without_previews
 from langgraph_reflect.images.messages import ImageSource, current_question
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.report import Report, unchecked_report

@@ -1,17 +1,21 @@
 """Fitted weights for the decision on a claim, as they are stored."""
 
+import hashlib
+import json
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
-from langgraph_reflect.checking.stored import Certificate, Stored, StoredCalibration, load
-from langgraph_reflect.checking.v1.calibration import Calibration as FirstCalibration
+from langgraph_reflect.checking.first_calibration import migrated
 from langgraph_reflect.checking.weights import situation_of
 from langgraph_reflect.claims import Claim
-from langgraph_reflect.report.claims import Found, is_disputed
+from langgraph_reflect.errors import InputError, check_version, logger
+from langgraph_reflect.files import write_whole
+from langgraph_reflect.report.claims import StoredFinding, is_disputed
 
 _PROVIDER = re.compile(
     r"^(?:(?:openai|anthropic|azure|google|bedrock|ollama|huggingface|mistralai|groq|together"
@@ -24,6 +28,31 @@ _SNAPSHOT = re.compile(
     r"|[-@:]latest|[-@]00\d|(?<=\d)-0|-v1(?::\d+)?)+$"
 )
 """A date in any provider's form, or an alias for the latest one."""
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Models(Stored):
+    """What produced the evidence. Weights fitted on it say nothing about any other."""
+
+    model: str
+    adapter: str | None = None
+    grounder: str | None = None
+    max_visual_tokens: int | None = None
+    prompts: str | None = None
+    """A digest of the prompts that were replaced."""
+
+
+class Certificate(Stored):
+    """What the margin did on the rows that were not fitted on."""
+
+    max_break_rate: float
+    bound: float
+    pictures: int
+    right_drafts: int
+    broken: int
 
 
 class Situation(Stored):
@@ -42,8 +71,9 @@ class Situation(Stored):
     """The probability under which the draft is doubted. With None, any dispute is a doubt."""
 
 
-class Calibration(StoredCalibration):
+class Calibration(Stored):
     version: Literal[2] = 2
+    made_for: Models
     drafted_by: list[str] = Field(default=[])
     """Whose drafts it was fitted on. Empty if the rows did not say, and then it is for anyone's."""
     situations: dict[str, Situation]
@@ -56,8 +86,23 @@ class Calibration(StoredCalibration):
     margin: float | None = Field(ge=0)
     """The log-odds by which a value must beat the draft's. None never corrects."""
     certificate: Certificate | None = None
+    _as_stored: str | None = PrivateAttr(default=None)
+    """The JSON that it was migrated from, by which older results know it."""
 
-    def covers(self, claim: Claim, evidence: Sequence[Found]) -> bool:
+    def save(self, path: Path) -> None:
+        write_whole(path, self.model_dump_json(indent=2).encode() + b"\n", private=False)
+
+    def digest(self) -> str:
+        return hashlib.sha256((self._as_stored or self.model_dump_json()).encode()).hexdigest()[:16]
+
+    def mismatch(self, models: Models) -> str | None:
+        """How `models` differ from those that this was made for."""
+        for name, made_for in self.made_for:
+            if (given := getattr(models, name)) != made_for:
+                return f"it was made for {name}={made_for}, not {given}"
+        return None
+
+    def covers(self, claim: Claim, evidence: Sequence[StoredFinding]) -> bool:
         is_like_its_own = is_disputed(evidence) or not self.disputed_only
         return is_like_its_own and situation_of(claim, evidence) in self.situations
 
@@ -67,15 +112,32 @@ class Calibration(StoredCalibration):
         return max(self.margin, situation.least_margin)
 
     def is_for(self, drafter: str | None) -> bool:
-        return not self.drafted_by or any(same_model(each, drafter) for each in self.drafted_by)
+        return not self.drafted_by or any(same_model(name, drafter) for name in self.drafted_by)
 
 
-AnyCalibration = Calibration | FirstCalibration
-
-
-def load_calibration(path: str | os.PathLike[str]) -> AnyCalibration:
-    versions: list[type[AnyCalibration]] = [FirstCalibration, Calibration]
-    return load(path, versions)
+def load_calibration(path: str | os.PathLike[str]) -> Calibration:
+    """Read a calibration's file. One of version 1 is migrated, and stays on disk as it is."""
+    try:
+        stored = json.loads(Path(path).read_bytes())
+        version = stored.get("version", 1)
+        check_version(path, version, 2)
+        calibration = Calibration.model_validate(migrated(stored) if version == 1 else stored)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except InputError:
+        raise
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the file"
+        raise InputError(f"{path}: not a calibration: {where}: {first['msg']}") from None
+    except (json.JSONDecodeError, UnicodeError) as error:
+        raise InputError(f"{path}: not a calibration: not valid JSON ({error})") from None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: not a calibration: it has no situations with rows") from None
+    if version == 1:
+        logger.warning("%s is of version 1, whose bound no longer holds: calibrate again", path)
+        calibration._as_stored = json.dumps(stored, separators=(",", ":"), ensure_ascii=False)
+    return calibration
 
 
 def same_model(name: str, other: str | None) -> bool:

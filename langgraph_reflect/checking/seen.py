@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from langgraph_reflect.checking.sums.doubts import with_doubts_placed
 from langgraph_reflect.documents.terms import terms
-from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, Found
+from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, StoredFinding
 from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.corrections import lacks_only_the_sign
 
@@ -13,8 +13,8 @@ _IN_A_PRODUCT = 3
 
 
 def as_far_as_seen(
-    claims: Sequence[Checked], evidence: Mapping[str, Sequence[Found]]
-) -> dict[str, list[Found]]:
+    claims: Sequence[Checked], evidence: Mapping[str, Sequence[StoredFinding]]
+) -> dict[str, list[StoredFinding]]:
     """Each claim's evidence, by its id, with two kinds of finding turned into "cannot tell".
 
     One is a sum or a check digit that holds for a value that nothing saw. The other is a model's
@@ -44,11 +44,11 @@ def as_far_as_seen(
     return counted
 
 
-def _holds(finding: Found) -> bool:
+def _holds(finding: StoredFinding) -> bool:
     return finding["verifier"] == ARITHMETIC and bool(finding["supports"])
 
 
-def _has_seen(finding: Found) -> bool:
+def _has_seen(finding: StoredFinding) -> bool:
     is_a_look = finding["verifier"] != ARITHMETIC and finding["view"] != "whole"
     return is_a_look and bool(finding["supports"])
 
@@ -73,12 +73,12 @@ def _is_a_quantity(claim: Checked) -> bool:
     return bool(terms(claim["id"].rpartition("/")[2]) & {"quantity", "count"})
 
 
-def _without_sign(claim: Checked, finding: Found) -> Found:
+def _without_sign(claim: Checked, finding: StoredFinding) -> StoredFinding:
     is_read = finding["verifier"] == MODEL and finding["supports"] is False
     if is_read and lacks_only_the_sign(claim["value"], finding["value"]):
         return {**_cannot_tell(finding), "value": None}
     return finding
 
 
-def _cannot_tell(finding: Found) -> Found:
+def _cannot_tell(finding: StoredFinding) -> StoredFinding:
     return {**finding, "supports": None, "score": None}

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from langgraph_reflect.checking.looks import answer_claim
 from langgraph_reflect.checking.records import Record, fields_of, parts_of, pointer_to
 from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.checking.short_answers import answer_claim
 from langgraph_reflect.claims import Claim, Kind
 from langgraph_reflect.english.mentions import mentions_in, says_only
 from langgraph_reflect.english.phrases import head, mentions

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from langgraph_reflect.claims import POLAR, Claim
-from langgraph_reflect.report.claims import Found
+from langgraph_reflect.report.claims import StoredFinding
 from langgraph_reflect.values.compare import same
 
 Features = Mapping[str, float]
@@ -19,22 +19,25 @@ _SUREST = 0.999
 class Candidate(NamedTuple):
     value: Any
     """For a rival, None says only that the claim is wrong."""
-    findings: list[Found]
+    findings: list[StoredFinding]
     features: Features
 
 
-def situation_of(claim: Claim, evidence: Sequence[Found]) -> str:
+def situation_of(claim: Claim, evidence: Sequence[StoredFinding]) -> str:
     verifiers = {each["verifier"] for each in evidence if each["supports"] is not None}
     return f"{claim.kind}/{'+'.join(sorted(verifiers))}"
 
 
-def source_of(finding: Found) -> str:
-    return finding["view"] or finding["verifier"]
+def source_of(finding: StoredFinding) -> str:
+    """The name of its features. A count of votes stands in for a judge."""
+    return "judge" if finding["view"] == "votes" else finding["view"] or finding["verifier"]
 
 
-def rivals(claim: Claim, findings: Sequence[Found]) -> list[tuple[Any, list[Found]]]:
+def rivals(
+    claim: Claim, findings: Sequence[StoredFinding]
+) -> list[tuple[Any, list[StoredFinding]]]:
     """The findings against a claim, by the value that they propose."""
-    groups: list[tuple[Any, list[Found]]] = []
+    groups: list[tuple[Any, list[StoredFinding]]] = []
     for each in (each for each in findings if each["supports"] is False):
         alike = (group for value, group in groups if same(claim.kind, value, each["value"]))
         if (group := next(alike, None)) is None:
@@ -44,7 +47,7 @@ def rivals(claim: Claim, findings: Sequence[Found]) -> list[tuple[Any, list[Foun
     return groups
 
 
-def candidates(claim: Claim, findings: Sequence[Found]) -> list[Candidate]:
+def candidates(claim: Claim, findings: Sequence[StoredFinding]) -> list[Candidate]:
     """The draft's value comes first."""
     is_binary = claim.kind in (*POLAR, "mention", "statement")
     against = rivals(claim, findings)
@@ -52,7 +55,7 @@ def candidates(claim: Claim, findings: Sequence[Found]) -> list[Candidate]:
         other = (not claim.value) if claim.kind in POLAR else None
         against = [(other, [each for _, group in against for each in group])]
 
-    def candidate(value: Any, own: list[Found], is_draft: bool = False) -> Candidate:
+    def candidate(value: Any, own: list[StoredFinding], is_draft: bool = False) -> Candidate:
         # One of yes and no is right. Of other values, perhaps none that was offered.
         flags = {"draft": is_draft, "yes": value is True, "offered": not is_binary}
         side = "yes" if (value if claim.kind in POLAR else is_draft) else "no"
@@ -84,7 +87,7 @@ def odds_of(scores: Sequence[float]) -> float:
     return math.log(surest / (1 - surest))
 
 
-def _strengths(findings: Sequence[Found], side: str | None) -> dict[str, float]:
+def _strengths(findings: Sequence[StoredFinding], side: str | None) -> dict[str, float]:
     """For each source its votes and, if it has scores, the log-odds of its surest finding."""
     by_source = defaultdict(list)
     for each in findings:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from rich.console import Console
 
-from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.cli.display import progress_bar
 from langgraph_reflect.cli.options import Chosen, add_graph_options, add_scale_options, scale_of
 from langgraph_reflect.errors import InputError
@@ -24,11 +23,14 @@ from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.tabletop import TABLETOP, act_on, tabletop_rows
 from langgraph_reflect.evaluation.traps import TRAPS
 from langgraph_reflect.files import require_writable
-from langgraph_reflect.graphs.calibrations import NO_MODEL, shipped_path
+from langgraph_reflect.graphs.claims.calibrations import SHIPPED
+from langgraph_reflect.models.named import NO_MODEL
 from langgraph_reflect.report import Report, has_failed, unchecked_report
 from langgraph_reflect.workers import Workers
 
 _TABLETOP_TASKS = 90
+_FIRST_CALIBRATION = "c1e634e4755e0ba7"
+"""The digest of small.json, which is of version 1."""
 
 
 def add_file_arguments(parser: argparse.ArgumentParser, *, keeps: bool = True) -> None:
@@ -78,11 +80,10 @@ def chosen_rows(args: argparse.Namespace) -> list[Row]:
 
 def chosen_for(args: argparse.Namespace) -> Chosen:
     """Results that were begun under a preset's first calibration go on under it."""
-    first = shipped_path(stored_settings(args.out).get("preset"), 1)
-    if args.calibration == args.method == "auto" and first.exists():
-        began = stored_settings(args.out).get("calibration") == load_calibration(first).digest()
-        args.calibration = str(first) if began else "auto"
-    return Chosen(args, acts=is_tabletop(args))
+    began_under = stored_settings(args.out).get("calibration")
+    if args.calibration == "auto" and began_under == _FIRST_CALIBRATION:
+        args.calibration = str(SHIPPED / "small.json")
+    return Chosen(args)
 
 
 class Task(NamedTuple):
@@ -99,7 +100,7 @@ def answering(args: argparse.Namespace) -> AbstractContextManager[Workers[Task, 
 
 
 def _answerer(args: argparse.Namespace) -> Callable[[Task], Report]:
-    chosen = Chosen(args, acts=is_tabletop(args))
+    chosen = Chosen(args)
     if is_tabletop(args):
         chosen.load()
         build = partial(chosen.factory, chosen.model, **chosen.graph_options)

@@ -22,9 +22,9 @@ from langgraph_reflect.cli.record_tables import record_in_words
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.case import case_page
 from langgraph_reflect.files import require_apart, write_whole
-from langgraph_reflect.graphs.calibrations import NO_MODEL
 from langgraph_reflect.images.attached import load_attached, pictures_in
 from langgraph_reflect.images.store import ImageStore
+from langgraph_reflect.models.named import NO_MODEL
 from langgraph_reflect.report import has_failed
 
 _DEFAULT_VERIFIERS = ["text", "arithmetic"]

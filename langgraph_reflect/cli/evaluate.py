@@ -38,6 +38,7 @@ from langgraph_reflect.evaluation.table import (
 )
 from langgraph_reflect.evaluation.traps import TRAPS, can_be_trapped
 from langgraph_reflect.files import write_whole
+from langgraph_reflect.graphs.methods import CLAIMS
 from langgraph_reflect.images.store import ImageStore
 
 _GATES = {
@@ -118,9 +119,9 @@ def _has_labels_for(control: str, row: Row) -> bool:
 
 def _check_controls(args: argparse.Namespace) -> None:
     for name in args.controls:
-        if name in LOOK_CONTROLS and args.method not in ("auto", "mirror", "mira"):
+        if name in LOOK_CONTROLS and args.method not in ("auto", CLAIMS, "mirror", "mira"):
             raise InputError(f"the control {name} needs a method that looks again")
-        if name == "pasted" and not (args.kb and args.method in ("auto", "mr2ag")):
+        if name == "pasted" and not (args.kb and args.method in ("auto", CLAIMS, "mr2ag")):
             raise InputError("the control pasted needs --kb, and a method that retrieves")
         if name in TRAPS and is_tabletop(args):
             raise InputError(f"the control {name} needs a question file")

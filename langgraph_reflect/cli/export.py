@@ -14,8 +14,8 @@ from langgraph_reflect.cli.options import (
     scale_of,
 )
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
-from langgraph_reflect.graphs.mr2ag.graph import shortlist_for
+from langgraph_reflect.graphs.looks.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.mr2ag.graph import reranker_for
 from langgraph_reflect.knowledge import KnowledgeBase
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.local.chat import LocalVLM
@@ -180,7 +180,7 @@ def _reflectv(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
 
 def _mr2ag_it(args: argparse.Namespace, prompts: Prompts) -> DataRecipe:
     args.preset = args.preset or default_preset()
-    _, reranker = shortlist_for(args.preset, "auto", args.reranker)
+    reranker = reranker_for(args.preset, args.reranker)
     teacher, student = _chat(args, "teacher"), Chat(_backbone(args)) if args.student else None
     return Mr2agIt(KnowledgeBase(args.kb), prompts, reranker, teacher, args.negatives, student)
 

@@ -14,7 +14,6 @@ from typing import NoReturn
 from PIL import Image
 
 from langgraph_reflect.cli import ask, calibrate, check, evaluate, export, index, run, traces, train
-from langgraph_reflect.cli.answering import is_tabletop
 from langgraph_reflect.cli.display import PrintableLog, Terminal
 from langgraph_reflect.cli.options import unused_options
 from langgraph_reflect.errors import InputError, UnusedOption, describe
@@ -65,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     status = 0
     try:
         args = _parser().parse_args(argv)
-        for flag in unused_options(args, acts=is_tabletop(args)) if "method" in args else []:
+        for flag in unused_options(args) if "method" in args else []:
             _say(f"warning: {flag} does nothing here, with the method {args.method}")
         status = args.execute(args, Terminal(stderr=True))
         sys.stdout.flush()

@@ -5,28 +5,26 @@ import json
 import pkgutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from langgraph_reflect.checking.v1.rules import RULES
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.evaluation.calibration.job import models_for
 from langgraph_reflect.evaluation.metrics import METRICS
 from langgraph_reflect.files import digest_of, require_writable
-from langgraph_reflect.graphs.ability import CRITICS
-from langgraph_reflect.graphs.calibrations import NO_MODEL, choose_calibration
 from langgraph_reflect.graphs.cimr.graph import FeedbackName
-from langgraph_reflect.graphs.combined.graph import NEEDED_BY
-from langgraph_reflect.graphs.combined.papers import asks_for_a_paper
-from langgraph_reflect.graphs.methods import METHODS, defaults_of, lacked_by, taken_by
-from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.graphs.claims.calibrations import choose_calibrations
+from langgraph_reflect.graphs.claims.graph import FOR_KNOWLEDGE, create_reflect
+from langgraph_reflect.graphs.methods import METHODS, PAPERS, defaults_of, lacked_by, taken_by
+from langgraph_reflect.graphs.runtime.ability import CRITICS
+from langgraph_reflect.graphs.runtime.settings import RULES, Settings
 from langgraph_reflect.images.marks import MARK_TYPES
 from langgraph_reflect.knowledge import KnowledgeBase
-from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.loading import Dtype
 from langgraph_reflect.models.local.adapters import read_manifest
 from langgraph_reflect.models.local.chat import LocalVLM
-from langgraph_reflect.models.named import ChatModel, as_chat_model, names_a_provider
+from langgraph_reflect.models.named import NO_MODEL, ChatModel, as_chat_model, names_a_provider
 from langgraph_reflect.models.presets import PRESETS, default_preset
 from langgraph_reflect.models.served import served_model
 from langgraph_reflect.prompts import Prompts
@@ -130,10 +128,10 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
 class Chosen:
     """The model and the graph that the options ask for. Weights load only when they are needed."""
 
-    def __init__(self, args: argparse.Namespace, *, acts: bool = False) -> None:
+    def __init__(self, args: argparse.Namespace) -> None:
         _check(args)
         self.model = _model(args)
-        self.factory = METHODS[args.method]
+        self.factory = PAPERS.get(args.method) or partial(create_reflect, method=args.method)
         given = taken_by(self.factory, _given(args))
         self.settings = {"method": args.method, **{n: getattr(args, n) for n in _FOR_MODEL}}
         """All that can change an answer. A server may move, and its address may hold a password."""
@@ -155,13 +153,8 @@ class Chosen:
         if "calibration" in self.graph_options and self.settings["rule"] == "weighed":
             models = models_for(self.model, self.graph_options)
             prompts = Prompts.of(given["prompts"])
-            by_claim = args.method == "auto" and not (
-                self.model and asks_for_a_paper(Chat(self.model), args.critic, prompts, None, acts)
-            )
-            used = choose_calibration(
-                others["calibration"], args.preset, models, 2 if by_claim else 1
-            )
-            self.settings["calibration"] = used and used.digest()
+            used = choose_calibrations(others["calibration"], args.preset, models, prompts)
+            self.settings["calibration"] = used.digest()
         if knowledge := self.graph_options.get("knowledge"):
             knowledge.count()  # a missing one fails here, and not once for each question
 
@@ -183,7 +176,7 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("--max-visual-tokens must be 4 or more")
     if args.method == "mr2ag" and not args.kb:
         raise InputError("--method mr2ag needs a knowledge base: give --kb")
-    if args.model == NO_MODEL and (args.method != "auto" or args.base_url or args.adapter):
+    if args.model == NO_MODEL and (args.method in PAPERS or args.base_url or args.adapter):
         raise InputError("--model none takes no --method, --base-url or --adapter")
     if args.traces:
         require_writable(args.traces)
@@ -196,13 +189,12 @@ def _given(args: argparse.Namespace) -> dict[str, Any]:
     return {**given, "prompts": read_prompts(args.prompts)}
 
 
-def unused_options(args: argparse.Namespace, *, acts: bool) -> list[str]:
+def unused_options(args: argparse.Namespace) -> list[str]:
     """The flags that were given, and that the chosen method has no use for."""
     given = {name for name in _FOR_GRAPH if getattr(args, name) not in (None, "auto")} - {"preset"}
     given |= {"knowledge"} if args.kb else set()
     given |= {"calibration"} if args.calibration not in ("auto", "none") else set()
-    has = {"knowledge": args.kb, "environment": acts}
-    idle = {name for name, needed in NEEDED_BY.items() if args.method == "auto" and not has[needed]}
+    idle = set() if args.kb else set(FOR_KNOWLEDGE)
     unused = sorted({*lacked_by(args.method, given), *(given & idle)})
     return ["--kb" if name == "knowledge" else "--" + name.replace("_", "-") for name in unused]
 

@@ -14,7 +14,7 @@ from langgraph_reflect.errors import InputError, check_version, describe
 from langgraph_reflect.evaluation.fingerprints import BY_NAME, fingerprints, was_asked_by_name
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.files import append_record, locked, read_records, write_whole
-from langgraph_reflect.graphs.state import with_schema
+from langgraph_reflect.graphs.runtime.state import with_schema
 from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.report import REPORT_VERSION, Report, has_failed, unchecked_report, upgraded
 

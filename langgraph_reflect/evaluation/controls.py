@@ -40,6 +40,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 IN_TEXT = "in_text"
 CONTROLS = (
     "review",
+    "second_opinion",
     IN_TEXT,
     *LOOK_CONTROLS,
     "full_resolution",
@@ -88,6 +89,17 @@ class Controls:
         again = Prompts.of(self.options.get("prompts")).review.format(question=row.question)
         turns = [_asked(row), Turn("assistant", [measured["draft"]]), Turn("user", [again])]
         return _one_call(self.model, turns, measured)
+
+    def second_opinion(self, row: Row, measured: Report) -> Report:
+        """The checker's answer when it is asked once, and is not shown the draft.
+
+        Where the graph began with that, its own reading is taken, so that luck favours neither.
+        """
+        findings = (finding for claim in measured["claims"] for finding in claim["evidence"])
+        if opinion := next((f for f in findings if f["view"] == "second_opinion"), None):
+            return _answering(measured, opinion["note"])
+        prompt = Prompts.of(self.options.get("prompts")).read.format(question=row.question)
+        return _one_call(self.model, [_asked(replace(row, question=prompt))], measured)
 
     def rephrased(self, row: Row, measured: Report) -> Report:
         """The whole picture's answer to the short direct question, as the graph recorded it."""

@@ -8,7 +8,7 @@ from typing import Any
 from langgraph_reflect.environments.tabletop import FAMILIES, Tabletop
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.files import make_folder, write_whole
-from langgraph_reflect.graphs.state import ReflectGraph
+from langgraph_reflect.graphs.runtime.state import ReflectGraph
 from langgraph_reflect.images.attached import image_message
 from langgraph_reflect.images.picture import load_picture
 from langgraph_reflect.report import Report

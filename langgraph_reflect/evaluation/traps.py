@@ -7,8 +7,8 @@ from typing import Any
 
 from langgraph_reflect.english.facts import Fact, Wording
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.graphs.drafters import think, thinking_turns
 from langgraph_reflect.graphs.mira.format import reflects, rejects
+from langgraph_reflect.graphs.runtime.drafters import think, thinking_turns
 from langgraph_reflect.images.attached import image_message, load_attached, pictures_in
 from langgraph_reflect.images.traps import captioned
 from langgraph_reflect.images.turns import Turn

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 
 from langgraph.graph import START
 
-from langgraph_reflect.checking.v1.rules import Outcome
-from langgraph_reflect.graphs.draft import draft_node
-from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Traces, as_traces
-from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import (
+from langgraph_reflect.graphs.runtime.draft import draft_node
+from langgraph_reflect.graphs.runtime.drafters import drafter
+from langgraph_reflect.graphs.runtime.meter import Traces, as_traces
+from langgraph_reflect.graphs.runtime.settings import Settings
+from langgraph_reflect.graphs.runtime.state import (
     Progress,
     ReflectGraph,
     new_graph,
 )
-from langgraph_reflect.graphs.terminate import loop_report, terminate_node
+from langgraph_reflect.graphs.runtime.terminate import Outcome, terminate_node, whole_answer_report
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
@@ -31,7 +30,7 @@ def create_direct(
     write = drafter(chat, Prompts.of(prompts), "direct")
 
     def report_of(state: Progress) -> Report:
-        return loop_report(state, "direct", Outcome("skipped", ""))
+        return whole_answer_report(state, "direct", Outcome("skipped"))
 
     graph = new_graph(Settings())
     graph.add_node("draft", draft_node("direct", chat, write, Settings(), store, "never"))

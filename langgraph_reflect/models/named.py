@@ -12,6 +12,9 @@ from langgraph_reflect.cache import shared
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.models.local.chat import LocalVLM
 
+NO_MODEL = "none"
+"""Stands for the model's name where verifiers check alone."""
+
 ChatModel = Runnable[Any, BaseMessage]
 """A LangChain chat model, bare or wrapped by `bind`, `with_retry` or `with_fallbacks`."""
 ModelLike = ChatModel | str

@@ -12,10 +12,24 @@ from langgraph_reflect.images.regions import Region
 from langgraph_reflect.report.retrieval import Passage
 
 Verdict = Literal["supported", "rejected", "unsure"]
-View = Literal["whole", "crop", "tiles", "things", "marked", "rows", "judge"]
+View = Literal[
+    "crop",
+    "uncropped",
+    "second_opinion",
+    "judge",
+    "whole",
+    "tiles",
+    "things",
+    "marked",
+    "rows",
+    "votes",
+]
+"""How the chat model came by a finding. docs/formats.md explains each."""
 
 MODEL = "model"
 """The chat model's name as a verifier."""
+OBJECTS = "objects"
+"""A grounder's name as a verifier."""
 TEXT = "text"
 """The name of the verifier that reads print."""
 ARITHMETIC = "arithmetic"
@@ -30,14 +44,12 @@ _MOST_REASONS = 10
 _CLAIMS_OWN = itemgetter(*(field.name for field in fields(Claim)))
 
 
-class Found(TypedDict):
+class StoredFinding(TypedDict):
     """A `Finding`, as it is stored."""
 
     verifier: str
     """Findings under one name are not independent of each other."""
     view: View | None
-    """What the chat model was shown. As `judge` it was also told the claim, and for `things` it was
-    asked about each thing that a sentence names."""
     wave: int
     """Findings that came together share one. Later ones have a higher number."""
     supports: bool | None
@@ -75,7 +87,7 @@ class Checked(TypedDict):
     confidence: float | None
     """That the delivered value is right."""
     regions: list[Region]
-    evidence: list[Found]
+    evidence: list[StoredFinding]
     doubted: NotRequired[bool]
     """Whether its confidence is low enough for a doubt, if a calibration has a threshold.
 
@@ -86,10 +98,10 @@ class Checked(TypedDict):
     """The context's sentence, if it and not the draft made the claim."""
 
 
-def found(verifier: str, wave: int, supports: bool | None, **more: Any) -> Found:
+def found(verifier: str, wave: int, supports: bool | None, **more: Any) -> StoredFinding:
     empty = dict.fromkeys(("view", "value", "score", "region", "note"))
     given = {"verifier": verifier, "wave": wave, "supports": supports}
-    return cast(Found, {**given, **empty, "decisive": False, **more})
+    return cast(StoredFinding, {**given, **empty, "decisive": False, **more})
 
 
 def unchecked(claim: Claim) -> Checked:
@@ -143,7 +155,7 @@ def is_reviewed(claim: Checked) -> bool:
     return any(e["verifier"] == PERSON and e["note"] is None for e in claim["evidence"])
 
 
-def is_disputed(evidence: Sequence[Found]) -> bool:
+def is_disputed(evidence: Sequence[StoredFinding]) -> bool:
     return any(each["supports"] is False for each in evidence)
 
 
@@ -174,7 +186,7 @@ def claim_in_words(claim: Checked) -> str:
     return "doubted" if is_doubted(claim) else claim["verdict"]
 
 
-def finding_in_words(finding: Found) -> str:
+def finding_in_words(finding: StoredFinding) -> str:
     side = {True: "for", False: "against", None: "cannot tell"}[finding["supports"]]
     value = "" if finding["supports"] or finding["value"] is None else f" with {finding['value']!r}"
     score = "" if finding["score"] is None else f" ({finding['score']:.2f})"

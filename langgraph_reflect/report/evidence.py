@@ -22,8 +22,3 @@ class Evidence(TypedDict):
     score: float | None
     """How sure the view is of `says`, from 0 to 1."""
     score_source: ScoreSource | None
-
-
-def view_of(evidence: Evidence) -> str:
-    region = evidence["region"]
-    return f"{region['image']}{region['box']}" if region else evidence["source"]

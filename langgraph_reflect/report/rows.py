@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from langgraph_reflect.images.regions import Region
-from langgraph_reflect.report.claims import CUT, PERSON, Checked, Found
+from langgraph_reflect.report.claims import CUT, PERSON, Checked, StoredFinding
 
 NO_ITEM = "a printed row has no item"
 """How the note on a missing row begins, which tells one that could not be read from a surplus."""
@@ -15,7 +15,7 @@ NO_ITEM = "a printed row has no item"
 class MissingRow(NamedTuple):
     """A printed row without an item, with each verifier's finding on it."""
 
-    findings: list[Found]
+    findings: list[StoredFinding]
 
     @property
     def item(self) -> Any:
@@ -27,7 +27,7 @@ class MissingRow(NamedTuple):
         return next(filter(None, (finding["region"] for finding in self.findings)), None)
 
 
-def missing_rows(evidence: Sequence[Found]) -> list[MissingRow]:
+def missing_rows(evidence: Sequence[StoredFinding]) -> list[MissingRow]:
     """Verifiers that propose the same item name one row. One that proposes it twice names two."""
     rows: dict[Hashable, MissingRow] = {}
     times = Counter[Hashable]()
@@ -39,7 +39,7 @@ def missing_rows(evidence: Sequence[Found]) -> list[MissingRow]:
     return list(rows.values())
 
 
-def is_on_a_missing_row(finding: Found) -> bool:
+def is_on_a_missing_row(finding: StoredFinding) -> bool:
     """Of a finding on a list. A person's gives the list's length, and no row."""
     names_one = finding["value"] is not None or (finding["note"] or "").startswith(NO_ITEM)
     return finding["supports"] is False and finding["verifier"] != PERSON and names_one

@@ -18,7 +18,7 @@ from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region
 from langgraph_reflect.limits import MAX_LEAVES
-from langgraph_reflect.report.claims import Found, found
+from langgraph_reflect.report.claims import StoredFinding, found
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.verifiers.named import Named
 from langgraph_reflect.verifiers.protocol import Scene
@@ -27,7 +27,9 @@ from langgraph_reflect.workers.threads import waited
 _MOST_FOR_A_CLAIM = 100
 
 
-def findings_of(verifier: Named, claims: Sequence[Claim], scene: Scene) -> list[tuple[str, Found]]:
+def findings_of(
+    verifier: Named, claims: Sequence[Claim], scene: Scene
+) -> list[tuple[str, StoredFinding]]:
     """Each with its claim's id. Raises if any is nonsense, which makes the rest suspect."""
     by_id, counts = {claim.id: claim for claim in claims}, Counter[str]()
     pictures = {picture.hash: picture for picture in reversed(scene.pictures)}
@@ -74,7 +76,7 @@ async def _awaited(given: Any) -> Any:
     return [each async for each in given] if isinstance(given, AsyncIterable) else await given
 
 
-def _stored(name: str, finding: Finding, claim: Claim, region: Region | None) -> Found:
+def _stored(name: str, finding: Finding, claim: Claim, region: Region | None) -> StoredFinding:
     supports, decisive = _native(finding.supports), _native(finding.decisive)
     if not isinstance(supports, bool | None) or not isinstance(decisive, bool):
         raise TypeError("supports must be True, False or None, and decisive True or False")

@@ -10,7 +10,7 @@ from pathlib import Path
 from langgraph_reflect import Prompts, TraceStore, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.graphs.direct import create_direct
-from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.looks.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.images.regions import Box
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.testing import ScriptedModel

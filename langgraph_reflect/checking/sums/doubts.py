@@ -7,7 +7,7 @@ blames, and gives the other terms a "cannot tell" with the same note and a score
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, Found
+from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, StoredFinding
 
 POSSIBLE, UNLIKELY = 0.4, 0.1
 """The scores from which a term could explain a failure, and of one that is borne out."""
@@ -16,11 +16,11 @@ _IN_ITS_PLACE = 0.9
 
 
 def with_doubts_placed(
-    claims: Sequence[Checked], evidence: Mapping[str, Sequence[Found]]
-) -> dict[str, list[Found]]:
+    claims: Sequence[Checked], evidence: Mapping[str, Sequence[StoredFinding]]
+) -> dict[str, list[StoredFinding]]:
     """Each claim's evidence, by its id, with each failure's objection on the likeliest culprit."""
-    failures: dict[str | None, dict[str, Found]] = defaultdict(dict)
-    placed: dict[str, list[Found]] = {claim["id"]: [] for claim in claims}
+    failures: dict[str | None, dict[str, StoredFinding]] = defaultdict(dict)
+    placed: dict[str, list[StoredFinding]] = {claim["id"]: [] for claim in claims}
     for id, kept in placed.items():
         for finding in evidence[id]:
             if _is_of_a_failure(finding):
@@ -38,7 +38,7 @@ def with_doubts_placed(
 
 
 def _culprits(
-    terms: Mapping[str, Found], disputed: set[str], read: set[str], lists: set[str]
+    terms: Mapping[str, StoredFinding], disputed: set[str], read: set[str], lists: set[str]
 ) -> list[str]:
     """A term that is disputed anyway, else one that was not read, else the list or the result."""
     blamed = [id for id, finding in terms.items() if finding["supports"] is False]
@@ -61,15 +61,15 @@ def _culprits(
     return next(filter(None, options), blamed)
 
 
-def _is_of_a_failure(finding: Found) -> bool:
+def _is_of_a_failure(finding: StoredFinding) -> bool:
     is_a_sum = finding["verifier"] == ARITHMETIC and finding["score"] is not None
     return is_a_sum and not finding["supports"]
 
 
-def _disputes(finding: Found) -> bool:
+def _disputes(finding: StoredFinding) -> bool:
     return finding["supports"] is False
 
 
-def _has_read(finding: Found) -> bool:
+def _has_read(finding: StoredFinding) -> bool:
     is_a_tool = finding["verifier"] not in (MODEL, ARITHMETIC)
     return is_a_tool and bool(finding["supports"]) and (finding["score"] or 0) >= _IN_ITS_PLACE

@@ -1,18 +1,19 @@
 """From labelled runs to labelled claims, which are what a calibration is fitted on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from langgraph_reflect.checking.looks import claim_in, findings_in
-from langgraph_reflect.checking.v1.rules import by_check
+from langgraph_reflect.checking.short_answers import answer_claim
 from langgraph_reflect.claims import OF_ROWS, Claim, spoken
 from langgraph_reflect.evaluation.labelled import field_is_right, items_of
 from langgraph_reflect.evaluation.metrics import Metric, answers_row
 from langgraph_reflect.evaluation.questions import Row
-from langgraph_reflect.report import Report
-from langgraph_reflect.report.claims import Found, claim_of
+from langgraph_reflect.graphs.looks.inquiry import finding_of
+from langgraph_reflect.graphs.looks.votes import count_votes
+from langgraph_reflect.report import Report, Step, looks
+from langgraph_reflect.report.claims import MODEL, StoredFinding, claim_of, found
 
 _UNCHECKED = Claim("", "draft", None, "", "statement", "")
 
@@ -21,14 +22,14 @@ _UNCHECKED = Claim("", "draft", None, "", "statement", "")
 class Example:
     row: Row
     claim: Claim
-    evidence: list[Found]
+    evidence: list[StoredFinding]
     draft_right: bool
     is_right: Callable[[Any], bool]
     """Of the claim once it is rejected, with this value in its place or with none."""
     is_sampled: bool = True
     """False if it has a label only because it is right, and so says nothing of the odds."""
 
-    def stages(self) -> list[list[Found]]:
+    def stages(self) -> list[list[StoredFinding]]:
         """The evidence as it stood at each point where the graph could have stopped."""
         waves = sorted({each["wave"] for each in self.evidence})
         return [[each for each in self.evidence if each["wave"] <= wave] for wave in waves]
@@ -37,8 +38,8 @@ class Example:
 def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
     weighed = (c for c in report["claims"] if c["origin"] == "draft" and c["kind"] not in OF_ROWS)
     claims = [(claim_of(c), c["evidence"]) for c in weighed]
-    if report["version"] == 1:  # its evidence is in its steps alone
-        claims = [(claim_in(steps), findings_in(steps)) for steps in by_check(report["steps"])]
+    if report["version"] == 1:
+        claims = [*_claims_in(looks(report["steps"]))]
     for item in items_of(row, report):
         for each in item.claims if item.group != "drafts" else []:
             judge = partial(_field_right, row.fields.get(each["id"], ()), item.was_right)
@@ -60,6 +61,22 @@ def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
         is_all = len(claims) < 2 or _is_all_of(claim, report["draft"])
         if right or is_all:
             yield Example(row, claim, evidence, right, lambda _: False, is_all)
+
+
+def _claims_in(steps: Sequence[Step]) -> Iterator[tuple[Claim, list[StoredFinding]]]:
+    """Those of a version 1 report, whose evidence is in its steps alone."""
+    for check in dict.fromkeys(step["check"] for step in steps):
+        own = [step for step in steps if step["check"] == check]
+        readings = ((step, reading) for step in own for reading in step["evidence"])
+        seen = (pair for pair in readings if pair[1]["source"] != "blind" and own[0]["expected"])
+        findings, wave = [], 1
+        for step, reading in seen:
+            wave += reading["source"] == "crop"  # the looks could have stopped before each
+            findings.append(finding_of(step, reading, wave))
+        supports, value = count_votes(findings, own)
+        if supports is not None:
+            findings.append(found(MODEL, wave, supports, view="votes", value=value))
+        yield answer_claim("c1", check, own[0]["expected"] or ""), findings
 
 
 def _is_all_of(claim: Claim, draft: str) -> bool:

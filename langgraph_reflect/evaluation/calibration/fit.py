@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from langgraph_reflect.checking.calibration import Calibration, Situation
+from langgraph_reflect.checking.calibration import Calibration, Certificate, Models, Situation
 from langgraph_reflect.checking.decide import SUPPORTED_FROM, decide, weighable
-from langgraph_reflect.checking.stored import Certificate, Models
 from langgraph_reflect.checking.weights import candidates, situation_of
 from langgraph_reflect.evaluation.calibration.bound import break_bound
 from langgraph_reflect.evaluation.calibration.examples import Example
 from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import split
-from langgraph_reflect.report.claims import Found
+from langgraph_reflect.report.claims import StoredFinding
 
 Weighted = Sequence[tuple[Example, float]]
 
@@ -167,7 +166,7 @@ def _by_situation(fitted: Weighted) -> dict[str, tuple[Weighted, list[Choice]]]:
     return {n: (claims[n], choices[n]) for n in sorted(claims) if len(claims[n]) >= _FEWEST_CLAIMS}
 
 
-def _choice(example: Example, evidence: Sequence[Found], weight: float) -> Choice:
+def _choice(example: Example, evidence: Sequence[StoredFinding], weight: float) -> Choice:
     _, *rivals = options = candidates(example.claim, weighable(evidence))
     right = [
         not example.draft_right and (each.value is None or example.is_right(each.value))
@@ -211,6 +210,8 @@ def _with_margin(
     return certified
 
 
-def _looks(evidence: Sequence[Found]) -> int:
+def _looks(evidence: Sequence[StoredFinding]) -> int:
     """The findings that cost a search or an encode. The whole picture was encoded for the draft."""
-    return sum(each["wave"] > 0 and each["view"] not in ("whole", "judge") for each in evidence)
+    return sum(
+        each["wave"] > 0 and each["view"] not in ("whole", "judge", "votes") for each in evidence
+    )

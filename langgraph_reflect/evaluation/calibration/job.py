@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from langgraph_reflect.checking.calibration import Calibration, load_calibration
+from langgraph_reflect.checking.calibration import Calibration, Models, load_calibration
 from langgraph_reflect.checking.records import checked_pointers
-from langgraph_reflect.checking.stored import Models
 from langgraph_reflect.claims import Kind
 from langgraph_reflect.errors import InputError, check_choice, logger
 from langgraph_reflect.evaluation.batch import asking, open_results, report_or_error
@@ -19,11 +18,11 @@ from langgraph_reflect.evaluation.calibration.split import require_enough
 from langgraph_reflect.evaluation.metrics import METRICS, Metric
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.files import require_writable
-from langgraph_reflect.graphs.ability import speaker_for
-from langgraph_reflect.graphs.calibrations import models_of
-from langgraph_reflect.graphs.combined.graph import create_reflect, tool_for
+from langgraph_reflect.graphs.claims.calibrations import models_of
+from langgraph_reflect.graphs.claims.graph import create_reflect, tool_for
 from langgraph_reflect.graphs.methods import defaults_of
-from langgraph_reflect.graphs.settings import Settings
+from langgraph_reflect.graphs.runtime.ability import speaker_for
+from langgraph_reflect.graphs.runtime.settings import Settings
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
@@ -63,7 +62,7 @@ def calibrate(
             disputed and not found likely enough is.
         results: The folder that keeps the runs, so that a second call resumes or only refits.
             The default is `out` with `.results` added.
-        options: Those of `create_reflect`.
+        options: Those of `create_reflect`, with `method` for a paper's graph.
     """
     files = [questions] if isinstance(questions, str | os.PathLike) else questions
     job = Job(

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from langgraph_reflect.checking.stored import Models
+from langgraph_reflect.checking.calibration import Models
 from langgraph_reflect.claims import OF_ROWS, Claim
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.calibration.examples import Example

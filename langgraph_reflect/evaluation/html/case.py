@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.evaluation.html.fields import fields_view
 from langgraph_reflect.evaluation.html.markup import Html, page, table, tag
-from langgraph_reflect.graphs.preview import thumbnail_url
+from langgraph_reflect.graphs.runtime.preview import thumbnail_url
 from langgraph_reflect.images.regions import Box, Region
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.report import Report, Step, cost_in_words, feedback_in_words

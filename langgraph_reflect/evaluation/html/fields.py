@@ -14,7 +14,7 @@ from langgraph_reflect.evaluation.shown.entries import (
     worst_first,
 )
 from langgraph_reflect.evaluation.shown.lists import arranged
-from langgraph_reflect.graphs.preview import thumbnail_url
+from langgraph_reflect.graphs.runtime.preview import thumbnail_url
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region, union
 from langgraph_reflect.images.store import ImageStore

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from langgraph_reflect.checking.v1.rules import Outcome
+from langgraph_reflect.graphs.runtime.terminate import Outcome
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.prompts import Prompts
@@ -49,7 +49,7 @@ def verdict_of(step: Step) -> bool | None:
 
 def last_attempt(steps: Sequence[Step], draft: str) -> Outcome:
     if not steps:
-        return Outcome("skipped", "")
+        return Outcome("skipped")
     last = steps[-1]
     if not verdict_of(last):
         return Outcome("unsure", "", carried_out(steps))

@@ -10,8 +10,8 @@ from langgraph_reflect.english.answers import contains
 from langgraph_reflect.english.instructions import checks_of
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import Check
-from langgraph_reflect.graphs.ability import CriticName, capable_or_small
-from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.runtime.ability import CriticName, capable_or_small
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from typing import Literal, NamedTuple, get_args
+from itertools import pairwise
+from typing import Literal, get_args
 
 from langchain_core.tools import BaseTool
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, START
 
 from langgraph_reflect.environments.adapters import as_environment
 from langgraph_reflect.environments.protocol import Environment, observed
 from langgraph_reflect.errors import InputError, check_choice
-from langgraph_reflect.graphs.ability import CRITICS, CriticName
 from langgraph_reflect.graphs.cimr.attempts import (
     constraints_in,
     context_of,
@@ -21,12 +21,13 @@ from langgraph_reflect.graphs.cimr.attempts import (
 )
 from langgraph_reflect.graphs.cimr.feedback import FeedbackParser
 from langgraph_reflect.graphs.cimr.verified import verified
-from langgraph_reflect.graphs.draft import draft_node
-from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
-from langgraph_reflect.graphs.nodes import Update, unless_stopped
-from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import (
+from langgraph_reflect.graphs.runtime.ability import CRITICS, CriticName
+from langgraph_reflect.graphs.runtime.draft import draft_node
+from langgraph_reflect.graphs.runtime.drafters import drafter
+from langgraph_reflect.graphs.runtime.meter import Meter, Traces, as_traces, stage
+from langgraph_reflect.graphs.runtime.nodes import Update, unless_stopped
+from langgraph_reflect.graphs.runtime.settings import Settings
+from langgraph_reflect.graphs.runtime.state import (
     Progress,
     ReflectGraph,
     done,
@@ -34,15 +35,13 @@ from langgraph_reflect.graphs.state import (
     next_round,
     out_of_rounds,
 )
-from langgraph_reflect.graphs.subgraphs import Loop, conclude_node
-from langgraph_reflect.graphs.terminate import loop_report, terminate_node
+from langgraph_reflect.graphs.runtime.terminate import terminate_node, whole_answer_report
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import FeedbackSource, Report, new_step
-from langgraph_reflect.traces import TraceStore
-from langgraph_reflect.verifiers.named import Named, as_verifiers, listed_verifiers
+from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
 from langgraph_reflect.verifiers.protocol import VerifierLike
 
 FeedbackName = Literal["auto", "observation", "consistency", "both", "none"]
@@ -85,51 +84,17 @@ def create_cimr(
     named = as_verifiers(listed_verifiers(verifiers))
     if named and environment is None:
         raise InputError("verifiers need an environment, whose observations they check")
-    switches = feedback, self_correction, context_update
-    acting = Acting(chat, prompts, critic, environment, *switches, fetch_urls, named)
-    write = drafter(chat, prompts, "cimr", critic)
-
-    graph = new_graph(settings, "max_rounds")
-    graph.add_node("respond", draft_node("cimr", chat, write, settings, store, fetch_urls))
-    graph.add_edge(START, "respond")
-    _add_attempts(graph, acting, store, after="respond", end="terminate")
-    graph.add_node("terminate", terminate_node("cimr", store, _report))
-    return graph.add_edge("terminate", END)
-
-
-class Acting(NamedTuple):
-    """The arguments of `create_cimr` that shape its loop."""
-
-    chat: Chat
-    prompts: Prompts
-    critic: CriticName
-    environment: Environment | BaseTool | None
-    feedback: FeedbackName
-    self_correction: bool
-    context_update: bool
-    fetch_urls: FetchUrls
-    verifiers: Mapping[str, Named]
-
-
-def cimr_loop(acting: Acting, traces: TraceStore | None) -> Loop:
-    """Without the first response, to be a subgraph."""
-    loop = StateGraph(Progress)
-    _add_attempts(loop, acting, traces, after=START, end="conclude")
-    return loop.add_node("conclude", conclude_node(_report)).add_edge("conclude", END)
-
-
-def _add_attempts(
-    graph: Loop, acting: Acting, traces: TraceStore | None, after: str, end: str
-) -> None:
-    check_choice("critic", acting.critic, CRITICS)
-    chat, prompts = acting.chat.speaking("cimr"), acting.prompts
-    world = None if acting.environment is None else as_environment(acting.environment)
-    sources = _sources(acting.feedback, world is not None)
+    check_choice("critic", critic, CRITICS)
+    draft = draft_node(
+        "cimr", chat, drafter(chat, prompts, "cimr", critic), settings, store, fetch_urls
+    )
+    world = None if environment is None else as_environment(environment)
+    chat, sources = chat.speaking("cimr"), _sources(feedback, world is not None)
     # An adapter has learnt to answer the small critic's short questions.
-    critic = "small" if acting.critic == "auto" and chat.formats else acting.critic
+    critic = "small" if critic == "auto" and chat.formats else critic
     parser = FeedbackParser(chat.speaking(None) if critic == "capable" else chat, prompts, critic)
 
-    @stage("cimr", traces)
+    @stage("cimr", store)
     def act(state: Progress, meter: Meter) -> Update:
         """A node of its own, so that a checkpoint records the action before anything can fail."""
         case, earlier = state["case"], state["steps"]
@@ -141,19 +106,19 @@ def _add_attempts(
         step = {**step, "answer": response, "acted": bool(world), "feedback": []}
         meter.salvage = {"steps": [*earlier, step]}
         if world:
-            picture, text = observed(result, acting.fetch_urls)
+            picture, text = observed(result, fetch_urls)
             step["pictures"] = [meter.keep(picture)] if picture else []
             step["observation"] = text[:_OBSERVATION_CHARACTERS] or None
-        stop = None if acting.self_correction else done("self-correction is off")
+        stop = None if self_correction else done("self-correction is off")
         return {"steps": [*earlier, step], "stop": stop}
 
-    @stage("cimr", traces)
+    @stage("cimr", store)
     def parse_feedback(state: Progress, meter: Meter) -> Update:
         steps = meter.salvage["steps"] = deepcopy(state["steps"])
         step = steps[-1]
         for source in sources:
-            measures = acting.verifiers and source == "observation"
-            found = verified(acting.verifiers, chat.speaking(None), meter, step) if measures else []
+            measures = named and source == "observation"
+            found = verified(named, chat.speaking(None), meter, step) if measures else []
             step["feedback"] += found or parser.parse(meter, steps, source)
         step["critique"] = faults_of(step) if sources else ""
         if sources and verdict_of(step) is not False:
@@ -163,33 +128,34 @@ def _add_attempts(
             }
         return {"steps": steps, "stop": out_of_rounds(len(steps), meter.settings.max_rounds)}
 
-    @stage("cimr", traces)
+    @stage("cimr", store)
     def update_context(state: Progress, meter: Meter) -> Update:
         *earlier, step = steps = state["steps"]
-        context = context_of(steps if acting.context_update else [step])
+        context = context_of(steps if context_update else [step])
         return {"steps": [*earlier, {**step, "context": context}]}
 
-    @stage("cimr", traces)
+    @stage("cimr", store)
     def refine(state: Progress, meter: Meter) -> Update:
         step = state["steps"][-1]
         seen = [*map(meter.picture, step["pictures"] if sources else [])]
         turns = retry_turns(step, seen, state["case"]["question"], prompts)
         return {"pending_turn": chat.converse("refine", [*meter.conversation(), *turns]).text}
 
-    graph.add_node("act", act)
-    graph.add_node("parse_feedback", parse_feedback)
-    graph.add_node("update_context", update_context)
-    graph.add_node("refine", refine)
-    graph.add_conditional_edges(after, *unless_stopped("act", end))
-    graph.add_conditional_edges("act", *unless_stopped("parse_feedback", end))
-    graph.add_conditional_edges("parse_feedback", *unless_stopped("update_context", end))
-    graph.add_conditional_edges("update_context", *unless_stopped("refine", end))
-    graph.add_conditional_edges("refine", *unless_stopped("act", end))
+    graph = new_graph(settings, "max_rounds")
+    graph.add_node("respond", draft).add_edge(START, "respond")
+    for node in (act, parse_feedback, update_context, refine):
+        graph.add_node(node)
+    graph.add_node("terminate", terminate_node("cimr", store, _report))
+    for before, after in pairwise(
+        ("respond", "act", "parse_feedback", "update_context", "refine", "act")
+    ):
+        graph.add_conditional_edges(before, *unless_stopped(after, "terminate"))
+    return graph.add_edge("terminate", END)
 
 
 def _report(state: Progress) -> Report:
     steps = state["steps"]
-    return loop_report(
+    return whole_answer_report(
         state, "cimr", last_attempt(steps, state["case"]["draft"]), constraints_in(steps)
     )
 
@@ -198,7 +164,7 @@ def _sources(feedback: FeedbackName, has_environment: bool) -> list[FeedbackSour
     check_choice("feedback", feedback, get_args(FeedbackName))
     if feedback == "auto":
         return ["observation" if has_environment else "consistency"]
-    sources = [each for each in get_args(FeedbackSource) if feedback in (each, "both")]
+    sources = [source for source in get_args(FeedbackSource) if feedback in (source, "both")]
     if "observation" in sources and not has_environment:
         raise InputError(f"feedback={feedback!r} needs an environment to observe")
     return sources

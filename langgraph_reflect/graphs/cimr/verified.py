@@ -9,10 +9,10 @@ from langgraph_reflect.checking.decide import decide
 from langgraph_reflect.checking.records import Record
 from langgraph_reflect.checking.split import record_claims
 from langgraph_reflect.claims import Claim
-from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.report import Feedback, Step
-from langgraph_reflect.report.claims import Found
+from langgraph_reflect.report.claims import StoredFinding
 from langgraph_reflect.verifiers.findings import findings_of
 from langgraph_reflect.verifiers.named import Named
 from langgraph_reflect.verifiers.protocol import Scene
@@ -31,7 +31,7 @@ def verified(
         return []
     scene = Scene([*map(meter.picture, step["pictures"])], instruction, wanted, None, chat)
     claims = [claim for claim in record_claims(wanted, (), None) if claim.kind != "list"]
-    evidence: dict[str, list[Found]] = {claim.id: [] for claim in claims}
+    evidence: dict[str, list[StoredFinding]] = {claim.id: [] for claim in claims}
     for verifier in verifiers.values():
         for id, finding in findings_of(verifier, [*filter(verifier.wants, claims)], scene):
             evidence[id].append(finding)
@@ -57,7 +57,7 @@ def _objects_in(text: str) -> Iterator[dict[str, Any]]:
             return
 
 
-def _feedback(claim: Claim, evidence: Sequence[Found]) -> Feedback:
+def _feedback(claim: Claim, evidence: Sequence[StoredFinding]) -> Feedback:
     """Another try costs little, so one verifier's word against a field is enough."""
     against = [each for each in evidence if each["supports"] is False]
     is_supported = decide(claim, evidence).verdict == "supported"

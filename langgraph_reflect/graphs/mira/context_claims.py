@@ -2,18 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 from langgraph_reflect.english.sentences import sentences
 from langgraph_reflect.english.statements import Check, bearing_on, check_of, divide
-from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.graphs.ability import CriticName, capable_or_small
-from langgraph_reflect.graphs.state import Case, ContextClaim, Doubt
+from langgraph_reflect.graphs.runtime.ability import capable_or_small
+from langgraph_reflect.graphs.runtime.meter import Meter
+from langgraph_reflect.graphs.runtime.state import Case, ContextClaim, Doubt
 from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.structured import Text, parse_reply
 from langgraph_reflect.prompts import Prompts
 
@@ -31,13 +29,6 @@ class _Claims(BaseModel):
     claims: list[_Claim]
 
 
-def lists_claims(reply: Reply) -> bool:
-    try:
-        return bool(parse_reply(_Claims, reply).claims)
-    except UnreadableReply:
-        return False
-
-
 def statements_of(case: Case) -> tuple[str, list[str], bool]:
     """The bare question, the context's sentences, and whether any bears on question or draft."""
     asked, stated = divide(case["question"])
@@ -46,41 +37,42 @@ def statements_of(case: Case) -> tuple[str, list[str], bool]:
     return asked, list(dict.fromkeys([*bearing, *every]))[:_MOST_STATEMENTS], bool(bearing)
 
 
-@dataclass(frozen=True)
-class ClaimReader:
-    chat: Chat
-    prompts: Prompts
-    critic: CriticName
+def checks_in(statements: Sequence[str], asked: str, draft: str) -> list[tuple[str, Check]]:
+    """Each statement that grammar can test, with its check. Answers to `asked` come first."""
+    draft = draft[:LONGEST_SENTENCE]
+    checks = ((text, check_of(text[:LONGEST_SENTENCE], asked, draft)) for text in statements)
+    return _answers_first([(text, check) for text, check in checks if check], asked)
 
-    def read(self, case: Case, most: int, given: str | None = None) -> Doubt:
-        """`given` is a reply that the model has made already."""
-        asked, statements, _ = statements_of(case)
-        clipped = [each[:LONGEST_SENTENCE] for each in statements]
-        draft = case["draft"][:LONGEST_SENTENCE]
-        critic, checks = capable_or_small(
-            self.critic if statements else "small",
-            self.chat,
-            lambda: ("capable", self._listed(clipped, asked, given)),
-            lambda: ("small", [(n, check_of(s, asked, draft)) for n, s in enumerate(clipped)]),
+
+def claims_of_context(chat: Chat, prompts: Prompts, critic: str, meter: Meter) -> Doubt:
+    """As a capable model lists them, or else as grammar finds them."""
+    asked, statements, _ = statements_of(meter.case)
+
+    def listed() -> list[tuple[str, Check]]:
+        clipped = {n: text[:LONGEST_SENTENCE] for n, text in enumerate(statements, 1)}
+        numbered = json.dumps(clipped, ensure_ascii=False)
+        prompt = prompts.list_claims.format(statements=numbered, question=asked)
+        return _answers_first(
+            [
+                (statements[claim.number - 1], Check(claim.check, claim.expected))
+                for claim in parse_reply(_Claims, chat.ask("list_claims", prompt)).claims
+                if claim.expected and claim.number in clipped
+            ],
+            asked,
         )
-        claims = [
-            ContextClaim(
-                text=statements[n], question=c.question, answer=c.expected, verdict=None, seen=None
-            )
-            for n, c in checks
-            if c
-        ]
-        claims.sort(key=lambda claim: claim["question"] != asked)
-        return Doubt(critic=critic, asked=asked, claims=claims[:most], raised=None, answer=None)
 
-    def _listed(
-        self, statements: Sequence[str], asked: str, given: str | None
-    ) -> list[tuple[int, Check | None]]:
-        numbered = json.dumps(dict(enumerate(statements, 1)), ensure_ascii=False)
-        prompt = self.prompts.list_claims.format(statements=numbered, question=asked)
-        reply = Reply(given) if given else self.chat.ask("list_claims", prompt)
-        return [
-            (each.number - 1, Check(each.check, each.expected))
-            for each in parse_reply(_Claims, reply).claims
-            if each.expected and 1 <= each.number <= len(statements)
-        ]
+    critic, checks = capable_or_small(
+        critic if statements else "small",
+        chat,
+        lambda: ("capable", listed()),
+        lambda: ("small", checks_in(statements, asked, meter.case["draft"])),
+    )
+    claims = [
+        ContextClaim(text=text, question=question, answer=answer, verdict=None, seen=None)
+        for text, (question, answer) in checks[: meter.settings.max_claims]
+    ]
+    return Doubt(critic=critic, asked=asked, claims=claims, raised=None, answer=None)
+
+
+def _answers_first(checks: list[tuple[str, Check]], asked: str) -> list[tuple[str, Check]]:
+    return sorted(checks, key=lambda pair: pair[1].question != asked)

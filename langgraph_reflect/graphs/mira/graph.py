@@ -2,26 +2,34 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
+from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph import END, START, StateGraph
 
 from langgraph_reflect.checking.decide import SUPPORTED_FROM
-from langgraph_reflect.checking.v1.rules import Outcome, RuleName
 from langgraph_reflect.english.answers import contains
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import without
-from langgraph_reflect.graphs.ability import CriticName
-from langgraph_reflect.graphs.calibrations import CalibrationLike
-from langgraph_reflect.graphs.draft import draft_node
-from langgraph_reflect.graphs.drafters import drafter, think, thinking_turns
-from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
-from langgraph_reflect.graphs.mira.context_claims import ClaimReader
-from langgraph_reflect.graphs.mirror.graph import mirror_loop
-from langgraph_reflect.graphs.mirror.parts import Mirror
-from langgraph_reflect.graphs.nodes import Update, instant, unless_stopped
-from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import (
+from langgraph_reflect.graphs.claims.calibrations import CalibrationLike
+from langgraph_reflect.graphs.claims.state import ClaimState, fresh
+from langgraph_reflect.graphs.mira.context_claims import claims_of_context
+from langgraph_reflect.graphs.mirror.conclusion import mirror_report
+from langgraph_reflect.graphs.mirror.graph import Mirror, add_looks
+from langgraph_reflect.graphs.runtime.ability import CriticName
+from langgraph_reflect.graphs.runtime.draft import draft_node
+from langgraph_reflect.graphs.runtime.drafters import drafter, think, thinking_turns
+from langgraph_reflect.graphs.runtime.meter import (
+    Meter,
+    Traces,
+    as_traces,
+    handing_down_the_stream,
+    stage,
+)
+from langgraph_reflect.graphs.runtime.nodes import Update, instant, unless_stopped
+from langgraph_reflect.graphs.runtime.settings import RuleName, Settings
+from langgraph_reflect.graphs.runtime.state import (
     ContextClaim,
     Doubt,
     Progress,
@@ -31,8 +39,7 @@ from langgraph_reflect.graphs.state import (
     new_graph,
     next_round,
 )
-from langgraph_reflect.graphs.subgraphs import Loop, conclude_node, subgraph_node
-from langgraph_reflect.graphs.terminate import loop_report, terminate_node
+from langgraph_reflect.graphs.runtime.terminate import Outcome, terminate_node, whole_answer_report
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
@@ -40,8 +47,11 @@ from langgraph_reflect.models.grounders.named import GrounderLike
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report
-from langgraph_reflect.report.claims import Checked, answering
+from langgraph_reflect.report.claims import Checked, Verdict, answering
 from langgraph_reflect.traces import TraceStore
+from langgraph_reflect.workers.threads import off_loop, waited
+
+_VERDICTS: dict[str, Verdict] = {"confirmed": "supported", "revised": "rejected"}
 
 
 def create_mira(
@@ -79,94 +89,74 @@ def create_mira(
     store = as_traces(traces)
     mirror = Mirror.build(chat, prompts, critic, preset, grounder, segmenter, calibration)
     write = drafter(chat, prompts, "mirror" if critic == "tuned" else "mira", critic)
-    draft = draft_node(
-        "mira", chat, write, settings, store, fetch_urls, calibration=mirror.calibration
-    )
+    digest, plain = mirror.decider.calibrations.digest(), chat.speaking(None)
 
-    graph = new_graph(settings, "rule", "max_claims", "max_rounds", "show_marks")
-    graph.add_node("draft", draft).add_edge(START, "draft")
-    _add_doubt(graph, mirror, chat, prompts, critic, store, after="draft", end="terminate")
-    graph.add_node("terminate", terminate_node("mira", store, _report))
-    return graph.add_edge("terminate", END)
-
-
-def mira_loop(
-    mirror: Mirror, chat: Chat, prompts: Prompts, critic: CriticName, traces: TraceStore | None
-) -> Loop:
-    """Without the draft, to be a subgraph."""
-    loop = StateGraph(Progress)
-    _add_doubt(loop, mirror, chat, prompts, critic, traces, after=START, end="conclude")
-    return loop.add_node("conclude", conclude_node(_report)).add_edge("conclude", END)
-
-
-def _add_doubt(
-    graph: Loop,
-    mirror: Mirror,
-    chat: Chat,
-    prompts: Prompts,
-    critic: CriticName,
-    traces: TraceStore | None,
-    after: str,
-    end: str,
-) -> None:
-    plain, thinks = chat.speaking(None), "mira" in chat.formats
-    reader = ClaimReader(plain, prompts, critic)
-
-    @stage("mira", traces)
+    @stage("mira", store)
     def extract_claims(state: Progress, meter: Meter) -> Update:
-        # An adapter's pending turn is its critique of the draft, which is for MIRROR.
-        given = None if chat.formats or critic == "tuned" else state["pending_turn"]
-        found = reader.read(state["case"], meter.settings.max_claims, given)
-        stop = (
-            None if found["claims"] else done("the context claims nothing that a look could check")
-        )
-        return {"doubt": found, "stop": stop, **({"pending_turn": None} if given else {})}
+        found = claims_of_context(plain, prompts, critic, meter)
+        nothing = done("the context claims nothing that a look could check")
+        return {"doubt": found, "stop": None if found["claims"] else nothing}
 
-    @stage("mira", traces)
+    @stage("mira", store)
     def doubt(state: Progress, meter: Meter) -> Update:
         found, case = _doubt_in(state), state["case"].copy()
-        rejected = [each for each in found["claims"] if each["verdict"] == "rejected"]
-        found["raised"] = " ".join(prompts.doubt.format(**each) for each in rejected) or None
+        rejected = [claim for claim in found["claims"] if claim["verdict"] == "rejected"]
+        found["raised"] = " ".join(prompts.doubt.format(**claim) for claim in rejected) or None
         # Whatever comes next must not be told the same falsehood again.
-        texts = [each["text"] for each in rejected]
+        texts = [claim["text"] for claim in rejected]
         case["question"] = without(case["question"], texts)
         case["conversation"] = [_without(t, texts).store(meter.keep) for t in meter.conversation()]
         meter.log("doubt", "doubt", doubt=found)
         return {"doubt": found, "case": case}
 
-    @stage("mira", traces)
+    @stage("mira", store)
     def revise(state: Progress, meter: Meter) -> Update:
         found, draft, turns = _doubt_in(state), state["case"]["draft"], meter.conversation()
         if found["raised"] and not _settling(found, draft):
             if found["critic"] == "capable":  # a small model is misled by being told
                 again = prompts.reconsider.format(doubt=found["raised"], question=found["asked"])
                 turns += [Turn("assistant", [draft or "(none)"]), Turn("user", [again])]
-            if thinks:
+            if "mira" in chat.formats:
                 _, found["answer"] = think(chat, "revise", thinking_turns(turns, prompts))
             else:
                 found["answer"] = plain.converse("revise", turns).text
         return {"doubt": found, "stop": done("")}
 
     def after_a_claim(state: Progress) -> str:
-        return (
-            end if state["stop"] else "check_claims" if _next_claim(_doubt_in(state)) else "doubt"
-        )
+        if state["stop"]:
+            return "terminate"
+        return "check_claims" if _next_claim(_doubt_in(state)) else "doubt"
 
-    looks = mirror_loop(mirror, traces)
+    graph = new_graph(settings, "rule", "max_claims", "max_rounds", "show_marks")
+    draft = draft_node("mira", chat, write, settings, store, fetch_urls, calibration=digest)
+    graph.add_node("draft", draft)
     graph.add_node("extract_claims", extract_claims)
-    graph.add_node("check_claims", subgraph_node("mirror", looks, _claim_as_draft, _with_verdict))
+    graph.add_node("check_claims", _check_claims(mirror, store))
     graph.add_node("doubt", doubt)
     graph.add_node("revise", revise)
-    graph.add_conditional_edges(after, *unless_stopped("extract_claims", end))
-    graph.add_conditional_edges("extract_claims", *unless_stopped("check_claims", end))
-    graph.add_conditional_edges(
-        "check_claims", instant(after_a_claim), ["check_claims", "doubt", end]
-    )
-    graph.add_conditional_edges("doubt", *unless_stopped("revise", end))
-    graph.add_edge("revise", end)
+    graph.add_node("terminate", terminate_node("mira", store, _report))
+    graph.add_edge(START, "draft")
+    graph.add_conditional_edges("draft", *unless_stopped("extract_claims", "terminate"))
+    graph.add_conditional_edges("extract_claims", *unless_stopped("check_claims", "terminate"))
+    onwards = ["check_claims", "doubt", "terminate"]
+    graph.add_conditional_edges("check_claims", instant(after_a_claim), onwards)
+    graph.add_conditional_edges("doubt", *unless_stopped("revise", "terminate"))
+    return graph.add_edge("revise", "terminate").add_edge("terminate", END)
 
 
-_VERDICTS: dict[str, Any] = {"confirmed": "supported", "revised": "rejected"}
+def _check_claims(mirror: Mirror, traces: TraceStore | None) -> Runnable[Any, Update]:
+    """A node that gives the next claim MIRROR's looks, as a subgraph."""
+    loop = StateGraph(ClaimState)
+    add_looks(loop, mirror, traces, after=START, end=END)
+    looks = loop.compile(name="mirror")
+
+    def check(state: Progress) -> Update:
+        given = _claim_as_draft(state, mirror.chat.name)
+        with handing_down_the_stream():
+            looked: Any = waited(lambda: looks.invoke(given), lambda: looks.ainvoke(given))
+        return _with_verdict(state, looked, mirror_report(mirror.decider, mirror.chat, looked))
+
+    return RunnableLambda(check, partial(off_loop, check))
 
 
 def _doubt_in(state: Progress) -> Doubt:
@@ -178,28 +168,30 @@ def _next_claim(doubt: Doubt) -> ContextClaim | None:
     return next((claim for claim in doubt["claims"] if claim["verdict"] is None), None)
 
 
-def _claim_as_draft(state: Progress) -> Progress:
-    """To a question that comes with no context."""
+def _claim_as_draft(state: Progress, checker: str) -> Any:
+    """The next claim, as the checker's own answer to a question that comes with no context."""
     case, claim = state["case"].copy(), _next_claim(_doubt_in(state))
     assert claim
     pictures = [{"type": "image", "sha256": sha256} for sha256 in case["images"]]
     content = [*pictures, {"type": "text", "text": claim["question"]}]
-    case["question"], case["draft"], case["drafted_by"] = claim["question"], claim["answer"], None
-    case["conversation"] = [{"role": "user", "content": content}]
+    case["question"], case["draft"] = claim["question"], claim["answer"]
+    case["conversation"], case["drafted_by"] = [{"role": "user", "content": content}], checker
     case["rounds_before"] = next_round(state) - 1
-    return {**begin(case), "usage": state["usage"]}
+    return {**begin(case), **fresh(), "usage": state["usage"]}
 
 
-def _with_verdict(state: Progress, looked: Progress) -> Update:
-    doubt, report = _doubt_in(state), looked["earlier"]
+def _with_verdict(state: Progress, looked: ClaimState, report: Report) -> Update:
+    doubt = _doubt_in(state)
     claim = _next_claim(doubt)
-    assert claim and report
+    assert claim
     claim["verdict"] = _VERDICTS.get(report["status"], "unsure")
     claim["seen"] = None if claim["verdict"] == "unsure" else report["answer"]
     if report["claims"]:
         claim["looked"] = report["claims"][0]
-    steps = [*state["steps"], *report["steps"]]
-    return {"doubt": doubt, "steps": steps, "usage": looked["usage"], "stop": looked["stop"]}
+    id = f"c{doubt['claims'].index(claim) + 1}"
+    steps = [*state["steps"], *({**step, "claim": id} for step in report["steps"])]
+    stop = looked["stop"] if report["status"] == "error" else None
+    return {"doubt": doubt, "steps": steps, "usage": looked["usage"], "stop": stop}
 
 
 def _without(turn: Turn, statements: list[str]) -> Turn:
@@ -221,9 +213,9 @@ def _settling(doubt: Doubt, draft: str) -> str | None:
 def _report(state: Progress) -> Report:
     doubt = state["doubt"]
     if not doubt or not state["steps"]:
-        return loop_report(state, "mira", Outcome("skipped", ""))
+        return whole_answer_report(state, "mira", Outcome("skipped"))
     claims = [_checked(number, claim) for number, claim in enumerate(doubt["claims"], 1)]
-    return loop_report(state, "mira", _outcome(doubt, state["case"]["draft"]), claims)
+    return whole_answer_report(state, "mira", _outcome(doubt, state["case"]["draft"]), claims)
 
 
 def _checked(number: int, claim: ContextClaim) -> Checked:

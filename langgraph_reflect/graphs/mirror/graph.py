@@ -1,38 +1,57 @@
 """MIRROR: answer, doubt, look again at a region, and revise (arXiv 2602.18746)."""
 
 from collections.abc import Mapping
-from copy import deepcopy
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
 
 from langgraph.graph import END, START, StateGraph
 
-from langgraph_reflect.checking.v1.rules import RuleName
-from langgraph_reflect.graphs.ability import CriticName
-from langgraph_reflect.graphs.calibrations import CalibrationLike
-from langgraph_reflect.graphs.draft import draft_node
-from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
-from langgraph_reflect.graphs.mirror.critics.protocol import step_for
-from langgraph_reflect.graphs.mirror.inquiry import Inquiry
-from langgraph_reflect.graphs.mirror.parts import Mirror
-from langgraph_reflect.graphs.nodes import Update, unless_stopped
-from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import (
-    Progress,
+from langgraph_reflect.checking.records import Record
+from langgraph_reflect.checking.split import record_claims
+from langgraph_reflect.graphs.claims.calibrations import (
+    CalibrationLike,
+    choose_calibrations,
+    models_of,
+)
+from langgraph_reflect.graphs.claims.deciding import Decider
+from langgraph_reflect.graphs.claims.state import (
+    ClaimGraphState,
+    ClaimState,
+    fresh,
+    listing,
+    updated,
+)
+from langgraph_reflect.graphs.looks.inquiry import Critic, Critique
+from langgraph_reflect.graphs.looks.routing import NOT_WORTH_IT
+from langgraph_reflect.graphs.looks.searching import Search
+from langgraph_reflect.graphs.looks.small.critic import SmallCritic
+from langgraph_reflect.graphs.looks.tuned import TunedCritic
+from langgraph_reflect.graphs.looks.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.mirror.claims import claim_tested, whole_answer
+from langgraph_reflect.graphs.mirror.conclusion import mirror_report
+from langgraph_reflect.graphs.mirror.critic import CapableCritic
+from langgraph_reflect.graphs.runtime.ability import CriticName, capable_or_small, speaker_for
+from langgraph_reflect.graphs.runtime.draft import draft_node
+from langgraph_reflect.graphs.runtime.drafters import drafter
+from langgraph_reflect.graphs.runtime.meter import Meter, Traces, as_traces, stage
+from langgraph_reflect.graphs.runtime.nodes import Update, unless_stopped
+from langgraph_reflect.graphs.runtime.settings import RuleName, Settings
+from langgraph_reflect.graphs.runtime.state import (
     ReflectGraph,
+    Stop,
     done,
     new_graph,
-    next_round,
+    out_of_rounds,
+    schema_of,
 )
-from langgraph_reflect.graphs.subgraphs import Loop, conclude_node
-from langgraph_reflect.graphs.terminate import terminate_node
+from langgraph_reflect.graphs.runtime.terminate import terminate_node
 from langgraph_reflect.images.marks import MarkType
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.grounders.named import GrounderLike
 from langgraph_reflect.models.named import ModelLike
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report.looks import same_look
 from langgraph_reflect.traces import TraceStore
 
 
@@ -93,69 +112,109 @@ def create_mirror(
     )
     store = as_traces(traces)
     mirror = Mirror.build(chat, prompts, critic, preset, grounder, segmenter, calibration)
-    write = drafter(chat, prompts, "mirror", critic)
+    write, digest = drafter(chat, prompts, "mirror", critic), mirror.decider.calibrations.digest()
     draft = draft_node(
-        "mirror", chat, write, settings, store, fetch_urls, calibration=mirror.calibration
+        "mirror", chat, write, settings, store, fetch_urls, calibration=digest, fresh=fresh
     )
 
-    graph = new_graph(settings, "rule", "max_rounds", "mark", "color", "show_marks")
+    changeable = "rule", "max_rounds", "mark", "color", "show_marks"
+    graph = new_graph(settings, *changeable, state=ClaimGraphState)
     graph.add_node("draft", draft).add_edge(START, "draft")
     add_looks(graph, mirror, store, after="draft", end="terminate")
-    graph.add_node("terminate", terminate_node("mirror", store, mirror.report))
+    report_of = partial(mirror_report, mirror.decider, chat)
+    graph.add_node("terminate", terminate_node("mirror", store, report_of))
     return graph.add_edge("terminate", END)
 
 
-def mirror_loop(mirror: Mirror, traces: TraceStore | None) -> Loop:
-    """The looks alone, to be a subgraph."""
-    loop = StateGraph(Progress)
-    add_looks(loop, mirror, traces, after=START, end="conclude")
-    return loop.add_node("conclude", conclude_node(mirror.report)).add_edge("conclude", END)
-
-
-def add_looks(graph: Loop, mirror: Mirror, traces: TraceStore | None, after: str, end: str) -> None:
-    def inquiry_of(state: Progress, meter: Meter) -> Inquiry:
-        case, steps = state["case"], deepcopy(state["steps"])
-        meter.salvage = {"steps": steps}
-        fitted, pending = mirror.fitted(case), state["pending_turn"]
-        return Inquiry(meter, case["question"], case["draft"], steps, fitted, pending)
-
-    @stage("mirror", traces)
-    def critique(state: Progress, meter: Meter) -> Update:
-        if stop := mirror.reason_to_stop(state["case"], state["steps"]):
-            return {"stop": stop}
-        inquiry = inquiry_of(state, meter)
-        said, earlier = mirror.critic.critique(inquiry), state["steps"]
-        if said.request is None:
-            stop = done(
-                said.text if not earlier and said.text else "the critic has no more to look at"
-            )
-        elif any(step["request"] and same_look(step["request"], said.request) for step in earlier):
-            stop = done("the critic asked for the same look again")
-        step = step_for(said, next_round(state), inquiry.question, inquiry.draft, meter.settings)
-        return {"steps": [*earlier, step], "stop": stop, "pending_turn": inquiry.pending_turn}
-
-    @stage("mirror", traces)
-    def ground_and_mark(state: Progress, meter: Meter) -> Update:
-        inquiry = inquiry_of(state, meter)
-        unable = mirror.tool.look_for_answer(
-            inquiry.step, inquiry.question, meter.pictures, meter.keep
-        )
-        stop = done(unable) if unable else None
-        if stop and inquiry.step["grounding"] == "unreadable":
-            stop["kind"] = "unreadable"
-        return {"steps": inquiry.steps, "stop": stop}
-
-    @stage("mirror", traces)
-    def revise(state: Progress, meter: Meter) -> Update:
-        inquiry = inquiry_of(state, meter)
-        mirror.critic.revise(inquiry)
-        stop = mirror.reason_to_stop(state["case"], inquiry.steps)
-        return {"steps": inquiry.steps, "stop": stop, "pending_turn": inquiry.pending_turn}
-
-    graph.add_node("critique", critique)
-    graph.add_node("ground_and_mark", ground_and_mark)
-    graph.add_node("revise", revise)
+def add_looks(
+    graph: StateGraph[Any, Any, Any, Any],
+    mirror: "Mirror",
+    traces: TraceStore | None,
+    after: str,
+    end: str,
+) -> None:
+    """The loop of the paper's figure, between two nodes of a graph."""
+    for node in (mirror.critique, mirror.ground_and_mark, mirror.revise):
+        graph.add_node(node.__name__, stage("mirror", traces)(node))
     graph.add_conditional_edges(after, *unless_stopped("critique", end))
     graph.add_conditional_edges("critique", *unless_stopped("ground_and_mark", end))
     graph.add_conditional_edges("ground_and_mark", *unless_stopped("revise", end))
     graph.add_conditional_edges("revise", *unless_stopped("critique", end))
+
+
+@dataclass(frozen=True)
+class Mirror:
+    chat: Chat
+    critic: CriticName
+    search: Search
+    decider: Decider
+
+    @classmethod
+    def build(
+        cls,
+        chat: Chat,
+        prompts: Prompts,
+        critic: CriticName,
+        preset: str | None,
+        grounder: GrounderLike | None,
+        segmenter: Any,
+        calibration: CalibrationLike,
+    ) -> Self:
+        chat = speaker_for("mirror", critic, chat)
+        plain = chat.speaking(None).model
+        tool = VisualPromptGenerator.build(plain, preset, grounder, segmenter, prompts)
+        models = models_of(chat, tool.grounder, prompts)
+        fitted = replace(choose_calibrations(calibration, preset, models, prompts), strong=())
+        decider = Decider(fitted, chat.name, trusts_votes=True)
+        critics: dict[str, Critic] = {
+            "capable": CapableCritic(chat, prompts),
+            "small": SmallCritic(chat, prompts),
+            "tuned": TunedCritic(chat, prompts),
+        }
+        critic = "tuned" if "mirror" in chat.formats else critic
+        return cls(chat, critic, Search(critics, tool, decider), decider)
+
+    def critique(self, state: ClaimState, meter: Meter) -> Update:
+        """Say what may be wrong, and ask for a look."""
+        case, steps, claims = state["case"], state["steps"], state["claims"]
+        answer, fitted = whole_answer(case), self.decider.own_calibrations(state)
+        if fitted and answer["kind"] in fitted[0].skipped_kinds:
+            return {"stop": done(NOT_WORTH_IT)}
+        if stop := out_of_rounds(state["rounds"], meter.settings.max_rounds):
+            return {"stop": stop}
+        if not claims and (record := Record.within(case["draft"])):
+            claims = listing(record_claims(record.value, (), schema_of(state)))["claims"]
+
+        def by(critic: str) -> Critique:
+            return self.search.critique(state, meter, critic, answer)
+
+        critic = steps[-1]["critic"] if steps else self.critic  # one run keeps to one
+        ways = partial(by, "capable"), partial(by, "small")
+        said = by(critic) if critic == "tuned" else capable_or_small(critic, self.chat, *ways)
+        claim, update = claim_tested(said, case, claims), meter.salvage
+        update |= {"critic": said.critic, "asked": case["question"]}
+        if self.search.begin(state, meter, said, claim):
+            return update | {"claims": list({c["id"]: c for c in (*claims, claim)}.values())}
+        if said.request:
+            return update | {"stop": done("the critic asked for the same look again")}
+        last_word = said.text if said.text and not steps else "the critic has no more to look at"
+        return update | {"stop": done(last_word)}
+
+    def ground_and_mark(self, state: ClaimState, meter: Meter) -> Update:
+        """Find the phrase, and mark it on the original picture."""
+        if not (unable := self.search.ground_and_mark(state, meter)):
+            return meter.salvage
+        is_unreadable = meter.salvage["steps"][-1]["grounding"] == "unreadable"
+        stop = Stop(kind="unreadable" if is_unreadable else "done", reason=unable)
+        return meter.salvage | {"stop": stop}
+
+    def revise(self, state: ClaimState, meter: Meter) -> Update:
+        """Answer again from the new views, and stop if that has settled the answer."""
+        update = self.search.read(state, meter)
+        now = updated(state, self.decider.decide(updated(state, update)))
+        step = state["steps"][-1]
+        [claim] = (claim for claim in now["claims"] if claim["id"] == step["claim"])
+        is_final = claim["verdict"] == "rejected" or not step["partial"]
+        if meter.settings.rule == "weighed" and is_final and claim["id"] not in now["open"]:
+            return update | {"stop": done("")}
+        return update | {"stop": out_of_rounds(state["rounds"], meter.settings.max_rounds)}

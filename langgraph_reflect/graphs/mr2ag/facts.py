@@ -15,15 +15,15 @@ from langgraph_reflect.english.details import NUMBER, about, details_in
 from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.sentences import sentence_spans
-from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.quantities import Quantity, quantities_in, states
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import Text, parse_entries
 from langgraph_reflect.models.text import Extractor
 from langgraph_reflect.prompts import Prompts
-from langgraph_reflect.report.claims import PASSAGES, Found, found
+from langgraph_reflect.report.claims import PASSAGES, StoredFinding, found
 from langgraph_reflect.report.retrieval import Judged, Passage
 
 _RELEVANT = 0.5
@@ -37,7 +37,7 @@ class FactReader(Protocol):
 
     def judged(
         self, meter: Meter, facts: Sequence[Claim], passages: Sequence[Sequence[Judged]]
-    ) -> dict[str, Found]:
+    ) -> dict[str, StoredFinding]:
         """By the fact's id. `passages` has each fact's own, best first."""
 
 
@@ -79,7 +79,7 @@ class CapableFacts:
 
     def judged(
         self, meter: Meter, facts: Sequence[Claim], passages: Sequence[Sequence[Judged]]
-    ) -> dict[str, Found]:
+    ) -> dict[str, StoredFinding]:
         distinct = {(p["entry"], p["text"]): p for own in passages for p in own}
         shown, claims = dict(enumerate(distinct.values(), 1)), dict(enumerate(facts, 1))
         prompt = self.prompts.check_facts.format(
@@ -127,7 +127,7 @@ class ExtractedFacts:
 
     def judged(
         self, meter: Meter, facts: Sequence[Claim], passages: Sequence[Sequence[Judged]]
-    ) -> dict[str, Found]:
+    ) -> dict[str, StoredFinding]:
         findings, drafted = {}, quantities_in(meter.case["draft"])
         for fact, own in zip(facts, passages, strict=True):
             if finding := self._judged(fact, _numbers_of(fact, drafted), own):
@@ -136,7 +136,7 @@ class ExtractedFacts:
 
     def _judged(
         self, fact: Claim, claimed: Sequence[Quantity], passages: Sequence[Judged]
-    ) -> Found | None:
+    ) -> StoredFinding | None:
         relevant = [each for each in passages if _relevance(each) >= _RELEVANT]
         if holding := next((each for each in relevant if _bears_out(each, fact, claimed)), None):
             return _finding(holding, True, None, True)
@@ -223,7 +223,7 @@ def _lines(objects: Iterator[dict[str, Any]]) -> str:
     return "\n".join(json.dumps(each, ensure_ascii=False) for each in objects)
 
 
-def _finding(passage: Judged, supports: bool, words: str | None, decisive: bool) -> Found:
+def _finding(passage: Judged, supports: bool, words: str | None, decisive: bool) -> StoredFinding:
     passage["relevant"], passage["answer"] = True, words
     entry, title, text = passage["entry"], passage["title"], passage["text"]
     said = "agrees" if supports else f"says {words!r}" if words else "disagrees"

@@ -8,32 +8,30 @@ from functools import partial
 from typing import Any, Literal
 
 from langchain_core.runnables import Runnable
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, START
 from langgraph.types import RetryPolicy
 
 from langgraph_reflect.cache import shared
-from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.english.answers import read_from_passage
 from langgraph_reflect.errors import check_choice
-from langgraph_reflect.graphs.ability import CriticName
-from langgraph_reflect.graphs.draft import draft_node
-from langgraph_reflect.graphs.drafters import drafter
-from langgraph_reflect.graphs.meter import Meter, Traces, as_traces, stage
 from langgraph_reflect.graphs.mr2ag.product import product
 from langgraph_reflect.graphs.mr2ag.readers.choose import Readers
 from langgraph_reflect.graphs.mr2ag.readers.protocol import Reader
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.graphs.mr2ag.shortlist import shortlist as shortlisted
-from langgraph_reflect.graphs.nodes import Update, unless_stopped
-from langgraph_reflect.graphs.settings import Settings
-from langgraph_reflect.graphs.state import (
+from langgraph_reflect.graphs.runtime.ability import CriticName
+from langgraph_reflect.graphs.runtime.draft import draft_node
+from langgraph_reflect.graphs.runtime.drafters import drafter
+from langgraph_reflect.graphs.runtime.meter import Meter, Traces, as_traces, stage
+from langgraph_reflect.graphs.runtime.nodes import Update, unless_stopped
+from langgraph_reflect.graphs.runtime.settings import Settings
+from langgraph_reflect.graphs.runtime.state import (
     Progress,
     ReflectGraph,
     done,
     new_graph,
 )
-from langgraph_reflect.graphs.subgraphs import Loop, conclude_node
-from langgraph_reflect.graphs.terminate import loop_report, terminate_node
+from langgraph_reflect.graphs.runtime.terminate import Outcome, terminate_node, whole_answer_report
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.knowledge.retrieval import Found, Library, Query, as_library
 from langgraph_reflect.models.chat import Chat
@@ -87,41 +85,42 @@ def create_mr2ag(
     """
     check_choice("rule for mr2ag", rule, ["product"])
     chat, prompts = Chat(model), Prompts.of(prompts)
-    size, reranker = shortlist_for(preset, shortlist, reranker)
+    size = shortlist_for(preset, shortlist, reranker)
     calls = calls_for(size) if max_calls is None else max_calls
     settings = Settings(top_k=top_k, shortlist=size, max_calls=calls, max_seconds=max_seconds)
     store = as_traces(traces)
-    extractor = extractor_for(preset, extractor)
-    reading = Reading.build(chat, prompts, critic, knowledge, reranker, extractor)
+    reading = Reading.build(chat, prompts, critic, knowledge, preset, reranker, extractor)
     write = drafter(chat, prompts, "mr2ag", critic)
     draft = draft_node("mr2ag", chat, write, settings, store, fetch_urls, needs_picture=False)
 
+    @stage("mr2ag", store)
+    def decide_retrieval(state: Progress, meter: Meter) -> Update:
+        retrieval = reading.decide(meter)
+        stop = None if retrieval["needed"] else done("the question needs no outside knowledge")
+        return {"retrieval": retrieval, "stop": stop}
+
     graph = new_graph(settings, "top_k", "shortlist")
     graph.add_node("draft", draft).add_edge(START, "draft")
-    _add_decision(graph, reading, store, after="draft", end="terminate")
+    graph.add_node("decide_retrieval", decide_retrieval)
+    graph.add_conditional_edges("draft", *unless_stopped("decide_retrieval", "terminate"))
+    graph.add_conditional_edges("decide_retrieval", *unless_stopped("retrieve", "terminate"))
+    add_search(graph, reading, store, end="terminate")
     graph.add_node("terminate", terminate_node("mr2ag", store, _report))
     return graph.add_edge("terminate", END)
 
 
-def mr2ag_loop(reading: "Reading", traces: TraceStore | None) -> Loop:
-    """Without the draft, to be a subgraph."""
-    loop = StateGraph(Progress)
-    _add_decision(loop, reading, traces, after=START, end="conclude")
-    return loop.add_node("conclude", conclude_node(_report)).add_edge("conclude", END)
-
-
 def shortlist_for(
     preset: str | None, size: int | Literal["auto"] | None, reranker: Reranker | str | None
-) -> tuple[int | None, Reranker | None]:
+) -> int | None:
+    """How many passages to judge. Under a preset with no reranker that is all, as in the paper."""
+    if size != "auto":
+        return size
+    return None if preset and not (reranker or get_preset(preset).reranker) else _SHORTLIST
+
+
+def reranker_for(preset: str | None, reranker: Reranker | str | None) -> Reranker | None:
     reranker = reranker or (None if preset is None else get_preset(preset).reranker)
-    if size == "auto":
-        size = None if preset and not reranker else _SHORTLIST
-    return size, named_reranker(reranker) if isinstance(reranker, str) else reranker
-
-
-def extractor_for(preset: str | None, extractor: Extractor | str | None) -> Extractor | None:
-    extractor = extractor or (None if preset is None else get_preset(preset).extractor)
-    return named_extractor(extractor) if isinstance(extractor, str) else extractor
+    return named_reranker(reranker) if isinstance(reranker, str) else reranker
 
 
 def calls_for(shortlist: int | None) -> int:
@@ -147,13 +146,16 @@ class Reading:
         prompts: Prompts,
         critic: CriticName,
         knowledge: Knowledge,
-        reranker: Reranker | None,
-        extractor: Extractor | None,
+        preset: str | None,
+        reranker: Reranker | str | None,
+        extractor: Extractor | str | None,
     ) -> "Reading":
+        extractor = extractor or (None if preset is None else get_preset(preset).extractor)
+        extractor = named_extractor(extractor) if isinstance(extractor, str) else extractor
         library = as_library(knowledge)
         router = shared(lambda: Router(library.embeddings()))
         readers = Readers.build(critic, chat, prompts, router, extractor)
-        return cls(chat, library, readers, reranker, extractor)
+        return cls(chat, library, readers, reranker_for(preset, reranker), extractor)
 
     def find(self, meter: Meter) -> Found:
         case = meter.case
@@ -165,23 +167,8 @@ class Reading:
         return Retrieval(needed=needed, critic=reader.name, entries=[], passages=[])
 
 
-def _add_decision(
-    graph: Loop, reading: Reading, traces: TraceStore | None, after: str, end: str
-) -> None:
-    @stage("mr2ag", traces)
-    def decide_retrieval(state: Progress, meter: Meter) -> Update:
-        retrieval = reading.decide(meter)
-        stop = None if retrieval["needed"] else done("the question needs no outside knowledge")
-        return {"retrieval": retrieval, "stop": stop}
-
-    graph.add_node("decide_retrieval", decide_retrieval)
-    graph.add_conditional_edges(after, *unless_stopped("decide_retrieval", end))
-    graph.add_conditional_edges("decide_retrieval", *unless_stopped("retrieve", end))
-    add_search(graph, reading, traces, end)
-
-
 def add_search(
-    graph: Loop,
+    graph: ReflectGraph,
     reading: Reading,
     traces: TraceStore | None,
     end: str,
@@ -242,6 +229,6 @@ def add_search(
 
 def _report(state: Progress) -> Report:
     retrieval, draft = state["retrieval"], state["case"]["draft"]
-    return loop_report(
-        state, "mr2ag", product(retrieval, draft) if retrieval else Outcome("skipped", "")
+    return whole_answer_report(
+        state, "mr2ag", product(retrieval, draft) if retrieval else Outcome("skipped")
     )

@@ -1,20 +1,20 @@
 """mR²AG's rule: the answer with the largest product of its three scores."""
 
-from langgraph_reflect.checking.v1.rules import Outcome
 from langgraph_reflect.english.answers import contains, denies, normalize, read_yes_no
 from langgraph_reflect.english.sentences import sentences
 from langgraph_reflect.graphs.mr2ag.quantities import agrees, quantities_in
+from langgraph_reflect.graphs.runtime.terminate import Outcome
 from langgraph_reflect.report import Passage
 from langgraph_reflect.report.retrieval import Judged, Retrieval
 
 
 def product(retrieval: Retrieval, draft: str) -> Outcome:
     if not retrieval["needed"]:
-        return Outcome("skipped", "")
+        return Outcome("skipped")
     rank = _by_odds if retrieval["critic"] == "small" else _score
     answered = sorted((p for p in retrieval["passages"] if p["answer"]), key=rank, reverse=True)
     if not answered:
-        return Outcome("unsure", "")
+        return Outcome("unsure")
     parts = _parts(answered[0])
     cited = [
         Passage(entry=p["entry"], title=p["title"], text=p["text"], score=round(_score(p), 4))

@@ -11,10 +11,9 @@ from langgraph.graph import END, START, StateGraph
 from typing_extensions import TypedDict
 
 from langgraph_reflect.english.answers import plain_answer
-from langgraph_reflect.graphs.mirror.critics.protocol import marked_turn
-from langgraph_reflect.graphs.mirror.critics.tuned import dialogue, opening
+from langgraph_reflect.graphs.looks.tuned import dialogue, opening
+from langgraph_reflect.graphs.looks.visual_prompts import VisualPromptGenerator, marked_turn
 from langgraph_reflect.graphs.mirror.format import CLOSE_UPS, MirrorTurn, write_answer, write_turn
-from langgraph_reflect.graphs.mirror.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.turns import Turn

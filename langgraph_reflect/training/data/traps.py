@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 
 from langgraph_reflect.english.facts import Fact
 from langgraph_reflect.english.sentences import sentences
-from langgraph_reflect.graphs.drafters import thinking_turns
 from langgraph_reflect.graphs.mira.format import end_thought
+from langgraph_reflect.graphs.runtime.drafters import thinking_turns
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore
 from langgraph_reflect.images.traps import captioned, mismarked

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.prompts import Prompts, quoted

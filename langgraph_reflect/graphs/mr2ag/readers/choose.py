@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from langgraph_reflect.graphs.ability import CriticName, capable_or_small, speaker_for
-from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.capable import CapableReader
 from langgraph_reflect.graphs.mr2ag.readers.protocol import Reader
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.graphs.mr2ag.readers.small import SmallReader
 from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
+from langgraph_reflect.graphs.runtime.ability import CriticName, capable_or_small, speaker_for
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.text import Extractor
 from langgraph_reflect.prompts import Prompts

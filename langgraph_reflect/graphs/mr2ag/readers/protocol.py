@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from langgraph_reflect.english.answers import read_yes_no
-from langgraph_reflect.graphs.meter import Meter
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.report.retrieval import Judged, Match
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.models.text import Extractor

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.errors import UnreadableReply
-from langgraph_reflect.graphs.meter import Meter
 from langgraph_reflect.graphs.mr2ag import format as tokens
+from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply

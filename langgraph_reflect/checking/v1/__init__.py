@@ -1,1 +1,0 @@
-"""The first release's rule. It is frozen: version 1 calibrations were fitted to exactly this."""

@@ -1,0 +1,1 @@
+"""The default graph, which checks an answer claim by claim."""

@@ -1,1 +1,0 @@
-"""The claim graph, `auto`, and the parts that only it uses."""

@@ -1,0 +1,1 @@
+"""The ways in which a chat model looks at a claim: as a capable, a small or a tuned one."""

@@ -1,0 +1,283 @@
+"""A capable model reads enlarged crops without the draft, and judges only a mismatch."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from langgraph_reflect.checking.decide import decide
+from langgraph_reflect.claims import POLAR, Claim, spoken
+from langgraph_reflect.english.answers import read_presence, read_text
+from langgraph_reflect.errors import UnreadableReply
+from langgraph_reflect.graphs.claims.state import ClaimState, Findings, Gap, Place
+from langgraph_reflect.graphs.looks.capable.crops import Sight, in_calls, sight_of
+from langgraph_reflect.graphs.looks.capable.gaps import until_answered
+from langgraph_reflect.graphs.looks.capable.planning import Planner, affordable
+from langgraph_reflect.graphs.looks.visual_prompts import VisualPromptGenerator
+from langgraph_reflect.graphs.runtime.meter import Meter
+from langgraph_reflect.graphs.runtime.nodes import Update
+from langgraph_reflect.graphs.runtime.state import next_round
+from langgraph_reflect.images.grounding import Grounding
+from langgraph_reflect.images.regions import Box, Region
+from langgraph_reflect.images.turns import Turn
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.structured import Entries, Text, read_entries
+from langgraph_reflect.prompts import Prompts, numbered_lines
+from langgraph_reflect.report import Step, new_step
+from langgraph_reflect.report.claims import (
+    MODEL,
+    Checked,
+    StoredFinding,
+    View,
+    claim_of,
+    found,
+    unchecked,
+)
+from langgraph_reflect.report.evidence import Evidence
+from langgraph_reflect.report.looks import look_at
+from langgraph_reflect.values.compare import like, same, truth
+
+_SEARCHES = ("presence", "mention")
+_TOKENS_FOR_AN_ANSWER = 50
+_LEFT_OUT = "it left out some of the questions"
+
+
+class _Answer(BaseModel):
+    number: int
+    answer: Text
+
+
+class Answers(BaseModel):
+    answers: list[_Answer]
+
+
+class _Verdict(BaseModel):
+    number: int
+    verdict: str
+
+
+class Verdicts(BaseModel):
+    verdicts: list[_Verdict]
+
+
+class _Question(NamedTuple):
+    claim: Checked
+    step: Step
+    sight: Sight
+    told: dict[str, Any]
+    """What the prompt says of it."""
+
+
+@dataclass(frozen=True)
+class CapableLook:
+    chat: Chat
+    prompts: Prompts
+    tool: VisualPromptGenerator
+
+    def with_opinion(self, meter: Meter, claim: Claim, place: Place, answer: str) -> Update:
+        """A second opinion, as a claim's first step and first reading."""
+        step = self._step(1, unchecked(claim), place, meter)
+        self._mark([step], meter, is_a_mismatch=False)
+        finding = _reading(unchecked(claim), step, answer, "second_opinion", place["region"], 1)
+        return {"steps": [step], "readings": {claim.id: [finding]}}
+
+    def ground_and_mark(self, state: ClaimState, meter: Meter, claims: Sequence[Checked]) -> Update:
+        """A step for each claim, at the place where a verifier or else the model has found it."""
+        places = dict(state["places"])
+        for claim in claims:
+            if claim["regions"] and claim["id"] not in places:
+                places[claim["id"]] = Place(region=claim["regions"][0], question=claim["question"])
+        unplaced = [claim for claim in claims if claim["id"] not in places]
+        most = affordable(meter.calls_left())
+        gaps = Planner(self.chat, self.prompts).locate(meter, unplaced[:most], places)
+        placed = enumerate((c for c in claims if c["id"] in places), next_round(state))
+        steps = [self._step(number, claim, places[claim["id"]], meter) for number, claim in placed]
+        self._mark(steps, meter, is_a_mismatch=any(c["id"] in state["readings"] for c in claims))
+        return {
+            "places": places,
+            "gaps": [*state["gaps"], *gaps],
+            "steps": [*state["steps"], *steps],
+            "rounds": state["rounds"] + 1,
+            "unaffordable": state["unaffordable"] or bool(unplaced[most:]),
+        }
+
+    def look(self, state: ClaimState, meter: Meter) -> Update:
+        """Read each new step, and judge the claims whose second reading leaves room for that."""
+        steps, readings, gaps = deepcopy(state["steps"]), deepcopy(state["readings"]), state["gaps"]
+        update = meter.salvage = {"steps": steps, "readings": readings, "gaps": [*gaps]}
+        claims, taken = {c["id"]: c for c in state["claims"]}, Counter(s["claim"] for s in steps)
+        questions = []
+        for id, step in {step["claim"]: step for step in steps}.items():
+            if len(earlier := readings.get(id, [])) < taken[id]:
+                sight = _sight(meter, claims[id], step, earlier)
+                questions.append(_Question(claims[id], step, sight, {"question": step["check"]}))
+
+        def take(question: _Question, entry: _Answer | None) -> None:
+            claim, step, sight, _ = question
+            own = readings.setdefault(claim["id"], [])
+            said, view = entry.answer if entry else None, sight.view
+            own.append(_reading(claim, step, said, view, sight.region, len(own) + 1))
+
+        def prompt(listed: str) -> str:
+            return self.prompts.read_crops.format(questions=listed)
+
+        update["gaps"] += self._ask(meter, "read_crops", Answers, prompt, questions, take)
+        update["gaps"] += self._judge(meter, questions, readings)
+        return update
+
+    def _judge(self, meter: Meter, questions: Sequence[_Question], readings: Findings) -> list[Gap]:
+        disputes = []
+        for claim, step, sight, _ in questions:
+            if not _needs_a_judge(claim, own := readings[claim["id"]]):
+                continue
+            parts = [*_sight(meter, claim, step, []).parts, *sight.parts]
+            if claim["kind"] in (*_SEARCHES, "count"):  # a crop cannot show what lies outside it
+                plain = step["regions"][0]["image"]
+                marked = dict(zip(meter.case["images"], step["pictures"], strict=True))
+                whole = meter.picture(marked.get(plain, plain))
+                parts.append((marked.get(plain, plain), whole.bounds))
+            said = [finding["note"] for finding in own]
+            told = {"claim": claim["statement"], "question": step["check"], "readings": said}
+            shown = sight._replace(parts=list(dict.fromkeys(parts)))
+            disputes.append(_Question(claim, step, shown, told))
+
+        def take(dispute: _Question, entry: _Verdict | None) -> None:
+            if entry:
+                _add_judgement(dispute.claim, readings[dispute.claim["id"]], entry.verdict)
+
+        def prompt(listed: str) -> str:
+            return self.prompts.judge.format(disputes=listed)
+
+        return self._ask(meter, "judge", Verdicts, prompt, disputes, take)
+
+    def _ask(
+        self,
+        meter: Meter,
+        purpose: str,
+        schema: type[BaseModel],
+        prompt: Callable[[str], str],
+        questions: Sequence[_Question],
+        take: Callable[[_Question, Any], None],
+    ) -> list[Gap]:
+        """In as many calls as their crops need. `take` gets None for a question with no answer."""
+
+        def ask(shown: Sequence[Any], batch: Sequence[tuple[_Question, list[int]]]) -> Entries:
+            listed = numbered_lines({"parts": parts, **question.told} for question, parts in batch)
+            turn, room = Turn("user", [*shown, prompt(listed)]), _TOKENS_FOR_AN_ANSWER * len(batch)
+            reply = self.chat.converse(purpose, [turn], schema=schema, room=room)
+            if not (read := read_entries(schema, reply)).entries:
+                raise UnreadableReply(f"it answered none of the questions: {reply.text[:80]!r}")
+            return read
+
+        gaps = []
+        for shown, batch in in_calls([(q, q.sight.parts) for q in questions], meter.picture):
+            left, why = until_answered(
+                batch,
+                partial(ask, shown),
+                lambda item, entry: take(item[0], entry),
+                lambda: meter.calls_left() > 0,
+            )
+            for question, _ in left:
+                take(question, None)
+            if left:
+                gaps.append(Gap(why=why or _LEFT_OUT, claims=[q.claim["id"] for q, _ in left]))
+        return gaps
+
+    def _step(self, number: int, claim: Checked, place: Place, meter: Meter) -> Step:
+        mark, color = meter.settings.mark or "box", meter.settings.color or "red"
+        anchor = claim["subject"] or place["region"]["label"]
+        step = new_step(number, "capable", claim["statement"], place["question"])
+        step["claim"], step["expected"] = claim["id"], claim["answer"]
+        step["request"] = look_at(anchor, color=color, mark_type=mark)
+        step["grounding"], step["grounder"] = "found", self.chat.name
+        step["regions"] = [place["region"]]
+        return step
+
+    def _mark(self, steps: Sequence[Step], meter: Meter, is_a_mismatch: bool) -> None:
+        """Drawing costs more than the rest of a check, so it waits for a mismatch or a request."""
+        settings, marked = meter.settings, []
+        is_wanted = is_a_mismatch or settings.mark or settings.color or settings.show_marks
+        if not (is_wanted and steps and (request := steps[0]["request"])):
+            return
+        for picture in meter.pictures:
+            regions = [r for step in steps for r in step["regions"] if r["image"] == picture.hash]
+            drawn, _ = self.tool.mark(picture, Grounding("found", self.chat.name, regions), request)
+            marked.append(meter.keep(drawn))
+        for step in steps:
+            step["pictures"] = marked
+
+
+def _sight(meter: Meter, claim: Checked, step: Step, earlier: Sequence[StoredFinding]) -> Sight:
+    """What the model is shown after the `earlier` readings."""
+    [region], is_search = step["regions"], claim["kind"] in _SEARCHES
+    picture = meter.picture(region["image"])
+    if not (earlier and earlier[0]["view"] == "second_opinion"):
+        return sight_of(picture, region, is_search, len(earlier))
+    # The user's own question may need more than the box, such as a chart's legend.
+    close = sight_of(picture, region, is_search=True, attempt=0)
+    wholes: list[tuple[str, Box]] = [(whole.hash, whole.bounds) for whole in meter.pictures]
+    return close._replace(parts=[*wholes, *close.parts])
+
+
+def _reading(
+    claim: Checked, step: Step, said: str | None, view: View, region: Region, wave: int
+) -> StoredFinding:
+    """What an answer makes of its claim. It is noted in the step too."""
+    kind, claimed = claim["kind"], claim["value"]
+    supports, value = None, None
+    if said and kind in (*POLAR, "mention"):
+        value = read_presence(said, claim["subject"]) if truth(said) is None else truth(said)
+        supports = None if value is None else value == (claimed if kind in POLAR else True)
+    elif said and same(kind, claimed, said):
+        supports, value = True, claimed
+    elif said and (read_text(said) or truth(said) is not None) and said.strip().lower() != "null":
+        read = said.strip() if str(claimed).endswith(".") else said.strip().removesuffix(".")
+        # An empty field has no type or form to write a reading in, so it is only doubted.
+        supports, value = False, None if claimed is None else like(kind, claimed, read)
+    if said:
+        step["answer"], is_a_crop = spoken(said), view == "crop"
+        step["evidence"].append(
+            Evidence(
+                source="crop" if is_a_crop else "whole",
+                region=region if is_a_crop else None,
+                says=said,
+                answer=None,
+                score=None,
+                score_source=None,
+            )
+        )
+    value = None if kind == "mention" else value
+    return found(MODEL, wave, supports, view=view, value=value, region=region, note=said)
+
+
+def _needs_a_judge(claim: Checked, readings: Sequence[StoredFinding]) -> bool:
+    """Whether two readings could correct the claim, or may only be other words for it."""
+    if len(readings) != 2:
+        return False
+    first, second = readings
+    if decide(claim_of(claim), [*claim["evidence"], second]).settled:
+        return False
+    agree = second["supports"] is False and same(claim["kind"], first["value"], second["value"])
+    return agree or _may_be_wording(claim, first)
+
+
+def _may_be_wording(claim: Checked, reading: StoredFinding) -> bool:
+    """Amounts and dates that code could compare are different, whatever a judge says."""
+    is_uncompared = claim["kind"] in ("number", "date", "count") and reading["value"] is None
+    return claim["kind"] == "text" or is_uncompared
+
+
+def _add_judgement(claim: Checked, readings: list[StoredFinding], verdict: str) -> None:
+    """The model only picks a side. It never restates a value, which is how 17,50 becomes 1750."""
+    first, verdict = readings[0], verdict.strip().lower()
+    if verdict == "same":
+        for reading in readings:
+            if reading["supports"] is False and _may_be_wording(claim, reading):
+                reading["supports"] = True
+    supports = {"claim": True, "same": True, "reading": False}.get(verdict)
+    value = first["value"] if supports is False else None
+    readings.append(found(MODEL, 2, supports, view="judge", value=value, note=verdict))

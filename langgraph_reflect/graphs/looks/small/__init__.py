@@ -1,0 +1,1 @@
+"""A small model answers short questions that English grammar makes."""

@@ -1,1 +1,0 @@
-"""One critic for each kind of model: capable, small, and fine-tuned."""
