@@ -50,7 +50,7 @@ $(LOWEST)/.installed: pyproject.toml
 
 test-lowest: $(LOWEST)/.installed
 	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest --numprocesses 2 --dist loadfile \
-		--override-ini addopts= -m 'not weights' $(CORE:%=tests/test_%.py)
+		--override-ini addopts= -m 'not weights' $(CORE:%=tests/*/test_%.py)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -8,6 +8,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.paths import ROOT
+
 LOCAL_ONLY = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -29,7 +31,7 @@ def cluster():
     with tempfile.TemporaryDirectory(dir="/tmp") as home:  # a socket's path must be short
         # Without this file Ray asks the clouds' metadata addresses where it is, whatever is off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        variables = {"HOME": home, "PYTHONPATH": str(Path(__file__).parents[2]), **LOCAL_ONLY}
+        variables = {"HOME": home, "PYTHONPATH": str(ROOT), **LOCAL_ONLY}
         with subprocess.Popen(
             [sys.executable, "-c", _HEAD, home],
             stdin=subprocess.PIPE,

@@ -24,8 +24,9 @@ from langgraph_reflect.training.data.teachers import RuleTeacher
 from langgraph_reflect.training.data.traps import TrapFactory
 from tests.support.fakes import FixedGrounder, scene
 from tests.support.knowledge import filled, plain
+from tests.support.paths import ROOT
 
-RECIPES = Path(__file__).parents[2] / "training"
+RECIPES = ROOT / "training"
 FOUND = FixedGrounder(Box(10, 10, 40, 40))
 
 
