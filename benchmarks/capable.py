@@ -10,6 +10,7 @@ from langchain_core.messages import BaseMessage
 from langgraph_reflect.testing import ScriptedModel
 
 PURPOSES = {
+    "working": "opinion",
     "claims": "plan",
     "fields": "locate",
     "answers": "read",
@@ -71,6 +72,13 @@ class Capable:
             return given(messages) if callable(given) else given
         return getattr(self, purpose)(messages)
 
+    def opinion(self, messages: Messages) -> Any:
+        """It has the kind, the thing and the box of the first claim."""
+        first = {"box": box(0), **next(iter(self.claims), {})}
+        question = messages[-1].text.partition("Answer that from")[0]
+        like = {key: first.get(key) for key in ("kind", "thing", "box")}
+        return {"value": self._seen(question), **like}
+
     def plan(self, _: Messages) -> Any:
         return {"claims": [{"box": box(n), **each} for n, each in enumerate(self.claims)]}
 
@@ -84,13 +92,14 @@ class Capable:
         }
 
     def read(self, messages: Messages) -> Any:
-        answers = []
-        for each in entries_in(messages):
-            word = next((word for word in self.sees if word in each["question"]), None)
-            seen, self.reads[word] = self.sees.get(word), self.reads.get(word, -1) + 1
-            seen = seen[self.reads[word]] if isinstance(seen, tuple) else seen
-            answers.append({"number": each["number"], "answer": seen})
+        listed = entries_in(messages)
+        answers = [{"number": e["number"], "answer": self._seen(e["question"])} for e in listed]
         return {"answers": answers}
+
+    def _seen(self, question: str) -> Any:
+        word = next((word for word in self.sees if word in question), None)
+        seen, self.reads[word] = self.sees.get(word), self.reads.get(word, -1) + 1
+        return seen[self.reads[word]] if isinstance(seen, tuple) else seen
 
     def judge(self, messages: Messages) -> Any:
         listed = entries_in(messages)

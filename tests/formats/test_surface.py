@@ -1,4 +1,4 @@
-"""What has been released keeps working. `python -m tests.formats.test_surface` records what is new."""
+"""What is released keeps working. `python -m tests.formats.test_surface` records what is new."""
 
 import argparse
 import inspect

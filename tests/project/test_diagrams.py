@@ -1,4 +1,4 @@
-"""The docs' diagrams are drawn from the graphs. `python -m tests.project.test_diagrams` redraws them."""
+"""The docs' diagrams are the graphs'. `python -m tests.project.test_diagrams` redraws them."""
 
 import re
 
