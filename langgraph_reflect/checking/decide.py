@@ -58,7 +58,9 @@ def decide(
         return _decisively(claim, decisive)
     decision = _by_weight(claim, _drop_weak_objections(evidence), calibration, cut)
     is_read = any(e["verifier"] in (MODEL, TEXT) and e["value"] is not None for e in evidence)
-    if is_read and decision.value is not None:
+    # A second opinion has seen the whole picture, with whatever gives a figure its sign and scale.
+    has_seen_all = any(finding["view"] == "second_opinion" for finding in evidence)
+    if is_read and not has_seen_all and decision.value is not None:
         return _as_far_as_shown(claim, decision, evidence)
     return decision
 
@@ -95,10 +97,7 @@ def _as_far_as_shown(
     field = f"{claim.at} {claim.description}" if isinstance(claim.at, str) else claim.question
     said = (finding["note"] or "" for finding in evidence if finding["verifier"] == MODEL)
     is_converted = claim.kind == "number" and any(is_in_another_unit(field, text) for text in said)
-    # An answer to the user's own question has its scale in its own words, unlike a crop's figure.
-    is_answered = any(finding["view"] == "second_opinion" for finding in evidence)
-    kind = "text" if is_answered and claim.kind == "number" else claim.kind
-    value = None if is_converted else correction_of(kind, claim.value, decision.value)
+    value = None if is_converted else correction_of(claim.kind, claim.value, decision.value)
     if value is not None:
         return replace(decision, value=value)
     reason = f"{decision.reason}, but the reading may have another sign, scale or unit"

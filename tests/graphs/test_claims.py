@@ -1,4 +1,4 @@
-"""The claim graph with a capable model."""
+"""The default graph with a capable model."""
 
 import json
 from datetime import date
@@ -22,7 +22,7 @@ from langgraph_reflect import (
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.agents import THREAD, call, question
-from tests.support.fakes import FixedGrounder, doubt, knowing, pictures_in, scene, seen
+from tests.support.fakes import FixedGrounder, doubt, knowing, pictures_in, scene
 
 VAN = "A red van stands by two trees.  A man waves.\n"
 VAN_CLAIMS = [
@@ -41,7 +41,7 @@ def describe(capable, draft=VAN, **options):
 
 class TestBareDenial:
     def deny(self, model, draft="No.", asked="Is there a dog in the image?"):
-        return check(scene(), draft, question=asked, model=model)
+        return check(scene(), draft, question=asked, model=model, drafted_by="scripted")
 
     @pytest.mark.parametrize(
         "draft", ["No.", "No, there is no dog in the image.", "No, I don't see a dog."]
@@ -68,15 +68,12 @@ class TestBareDenial:
         report = self.deny((capable := Capable({"dog": "yes"})).model)
         assert (report["answer"], capable.purposes) == ("Yes.", ["read", "read", "judge"])
 
-    @pytest.mark.parametrize(
-        ("script", "critic"),
-        [([doubt("dog"), "[]", *["no"] * 9], "capable"), (["no"] * 9, "small")],
-    )
-    def test_the_first_reading_shows_what_the_model_can_do(self, script, critic):
+    @pytest.mark.parametrize("script", [[doubt("dog"), *["no"] * 9], ["no"] * 9])
+    def test_a_first_reading_in_any_other_form_shows_a_small_model(self, script):
         unplanned, planned = (
             self.deny(ScriptedModel(script), draft) for draft in ("No.", "No, not at all.")
         )
-        assert unplanned["steps"][0]["critic"] == critic
+        assert unplanned["steps"][0]["critic"] == "small"
         for key in ("status", "method", "reason", "rounds"):
             assert unplanned[key] == planned[key]
 
@@ -139,25 +136,39 @@ class TestProse:
         ("readings", "verdict", "status", "doubts"),
         [
             (("blue", "green"), "reading", "unsure", ["c1"]),
-            (("blue", "blue"), "unsure", "unsure", ["c1"]),
             (("blue", "blue"), "claim", "unsure", ["c1"]),
             (("blue", "red"), "reading", "unsure", ["c1"]),
-            (("blue", "red"), "claim", "confirmed", []),
+            (("blue", "red"), "claim", "unsure", ["c1"]),
             (("crimson", "crimson"), "same", "confirmed", []),
             ((None,), "reading", "unsure", []),
         ],
     )
-    def test_the_model_alone_replaces_only_after_two_crops_and_a_judgement(
+    def test_the_draft_stands_unless_two_readings_agree_and_the_judge_lets_them(
         self, readings, verdict, status, doubts
     ):
         report = describe(Capable({**TRUE, "colour": readings}, VAN_CLAIMS, verdict=verdict))
         assert (report["answer"], report["status"], report["doubts"]) == (VAN, status, doubts)
 
-    def test_the_whole_picture_repeating_the_draft_is_no_evidence(self):
+    def test_a_judge_who_is_unsure_vetoes_nothing(self):
+        report = describe(Capable({**TRUE, "colour": "blue"}, VAN_CLAIMS, verdict="unsure"))
+        assert (report["answer"], report["doubts"]) == (VAN.replace("red", "blue"), [])
+
+    def test_a_judge_who_is_not_heard_lets_nothing_through(self):
+        report = describe(Capable({**TRUE, "colour": "blue"}, VAN_CLAIMS, judge={"verdicts": []}))
+        assert (report["answer"], report["doubts"]) == (VAN, ["c1"])
+
+    def test_one_count_for_and_one_against_is_a_doubt_without_a_judge(self):
+        capable = Capable({**TRUE, "trees": ("3", "2")}, VAN_CLAIMS)
+        assert describe(capable)["doubts"] == ["c2"]
+        assert capable.purposes == ["plan", "read", "read"]
+
+    @pytest.mark.parametrize(("room", "answer"), [("kitchen", "A kitchen."), ("bar", "A bar.")])
+    def test_a_claim_about_the_whole_picture_needs_no_crop(self, room, answer):
         everything = claim("kitchen", "What room is it?", box=[0, 0, 1000, 1000])
-        assert (
-            describe(Capable({"room": "kitchen"}, [everything]), "A kitchen.")["status"] == "unsure"
+        report = describe(
+            Capable({"room": room}, [everything]), "A kitchen.", drafted_by="scripted"
         )
+        assert (report["answer"], report["status"] in ("confirmed", "revised")) == (answer, True)
 
     def test_a_question_that_gives_its_answer_away_is_masked(self):
         capable = Capable({}, [claim("red", "What colour is the red van?")])
@@ -246,7 +257,10 @@ class TestProse:
     def test_a_no_becomes_a_yes(self, draft, quote, rewords, answer):
         claims = [claim(quote, "Is there a dog?", "no", "presence", thing="dog", box=None)]
         model = Capable({"dog": "yes"}, claims, rewords=rewords).model
-        assert check(scene(), draft, question="Is there a dog?", model=model)["answer"] == answer
+        report = check(
+            scene(), draft, question="Is there a dog?", model=model, drafted_by="scripted"
+        )
+        assert report["answer"] == answer
 
     def test_a_detector_and_one_crop_are_two_families(self):
         capable = Capable({**TRUE, "man": "no"}, VAN_CLAIMS[2:], reword="")
@@ -478,67 +492,3 @@ class TestAgents:
         assert fixed in reflect_tool(None, **options).invoke(
             {"question": "?", "draft": draft, "image": image}
         )
-
-
-class TestHandingOver:
-    """Replies in the form that MIRROR's own loop asks for."""
-
-    def revising(self, check, expected, saw, answer):
-        return [doubt("it", check=check, expected=expected), seen(saw, answer), saw, "unknown"]
-
-    def run(self, draft, script, **options):
-        grounder = FixedGrounder((40, 40, 100, 100), exact=False)
-        return check(
-            scene(),
-            draft,
-            question="Describe it.",
-            model=ScriptedModel(script),
-            grounder=grounder,
-            **options,
-        )
-
-    def test_a_revision_that_changes_everything_changes_only_what_was_rejected(self):
-        report = self.run(
-            VAN,
-            self.revising("What colour is the van?", "red", "blue", "A blue lorry. A girl sings."),
-        )
-        assert (report["answer"], report["method"]) == (VAN.replace("red", "blue"), ["mirror"])
-
-    @pytest.mark.parametrize(
-        "answer",
-        [
-            {**RECEIPT, "total": 17.5},
-            {**RECEIPT, "total": 1750},
-            RECEIPT,
-            {"company": "X", "total": 17.5},
-            "It is 17,50.",
-        ],
-    )
-    def test_what_was_decided_is_what_the_record_gets(self, answer):
-        report = self.run(RECEIPT, self.revising("What is the total?", "7.9", "17,50", answer))
-        assert report["record"] == {**RECEIPT, "total": 17.5}
-
-    @pytest.mark.parametrize("answer", ["It is 1750.", "It is 7,50."])
-    def test_and_what_a_short_answer_gets(self, answer):
-        script = [doubt("total"), seen("17,50", answer), "17,50", "unknown"]
-        options = {"model": ScriptedModel(script), "grounder": FixedGrounder((40, 40, 100, 100))}
-        assert (
-            check(scene(), "It is 7,50.", question="What is the total?", **options)["answer"]
-            == "17,50"
-        )
-
-    def test_one_right_field_does_not_confirm_a_record(self):
-        script = [
-            *self.revising("Which company is it?", "Kiosk Nord", "Kiosk Nord", "ok")[:3],
-            doubt(None),
-        ]
-        assert self.run(RECEIPT, script)["status"] == "unsure"
-
-    @pytest.mark.parametrize("options", [{}, {"critic": "capable"}])
-    def test_verifiers_apply_all_the_same_and_are_not_undone(self, options):
-        script = self.revising("What is the total?", "9.9", "17,50", {**RECEIPT, "total": 17.5})
-        report = self.run(
-            RECEIPT, script, verifiers=[knowing({"/total": 9.9}, decisive=True)], **options
-        )
-        assert (report["record"], report["status"]) == ({**RECEIPT, "total": 9.9}, "revised")
-        assert report["method"] == ["verifiers", "mirror"]

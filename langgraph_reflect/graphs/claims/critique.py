@@ -11,7 +11,7 @@ from langgraph_reflect.claims import Claim
 from langgraph_reflect.english.asking import standing_alone
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.claims.facts import FactChecker
-from langgraph_reflect.graphs.claims.state import ClaimState, listing
+from langgraph_reflect.graphs.claims.state import ClaimState, Gap, listing
 from langgraph_reflect.graphs.looks.capable.splitting import CapableSplitter
 from langgraph_reflect.graphs.mira.context_claims import checks_in, statements_of
 from langgraph_reflect.graphs.runtime.ability import CriticName, is_small
@@ -52,7 +52,8 @@ class Splitter:
         if self.by_model and update["critic"] == "capable" and can_look:
             try:
                 update |= self.by_model.split(meter, asked, statements, ours)
-            except UnreadableReply:
+            except UnreadableReply as error:
+                update["gaps"] = [Gap(why=str(error), claims="any")]
                 if self.critic == "capable":
                     raise
                 update["critic"] = "small"

@@ -121,10 +121,9 @@ class Planner:
                 reply = self._about_the_draft(
                     meter, "critique", "{begun}" + template, Plan, room, **parts
                 )
-            except UnreadableReply as error:
+            except UnreadableReply:
                 if listed:
                     break
-                meter.salvage["gaps"] = [Gap(why=str(error), claims="any")]
                 raise
             new = [e for e in reply.entries if [e.entry.quote, e.entry.question] not in known]
             listed, fault = [*listed, *new], fault_of(reply)
