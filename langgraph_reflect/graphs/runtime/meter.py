@@ -241,6 +241,7 @@ def stage(
             meter.clock()
             return {**update, "usage": meter.usage.copy()}
 
+        node.__name__ = work.__name__
         return Node(node)
 
     return decorate
