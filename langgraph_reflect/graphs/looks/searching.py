@@ -61,6 +61,8 @@ class Search:
         if looks([step := state["steps"][-1]]):
             claim = next(claim for claim in state["claims"] if claim["id"] == step["claim"])
             inquiry = self._inquiry(state, meter, claim)
+            alike = dict.fromkeys(claims_like(claim, state["claims"]), inquiry.findings)
+            meter.salvage |= {"steps": inquiry.history, "readings": state["readings"] | alike}
             for measured in inquiry.step["evidence"]:
                 inquiry.add(measured)
             self.critics[step["critic"]].revise(inquiry)
@@ -70,8 +72,6 @@ class Search:
     def _inquiry(self, state: ClaimState, meter: Meter, claim: Checked) -> Inquiry:
         id, alike = claim["id"], claims_like(claim, state["claims"])
         history, findings = deepcopy(state["steps"]), deepcopy(state["readings"].get(id, []))
-        readings = state["readings"] | dict.fromkeys(alike, findings)
-        meter.salvage |= {"steps": history, "readings": readings}
         return Inquiry(
             meter,
             claim_of(claim),
