@@ -47,7 +47,7 @@ class Decider:
     """The chat model's name."""
     cut: bool = False
     trusts_votes: bool = False
-    """Whether a small model may replace an answer where no calibration has measured that."""
+    """Whether a count of a small model's votes may replace what no calibration has measured."""
 
     def is_by_checker(self, state: ClaimState) -> bool:
         return bool(self.checker and same_model(self.checker, state["case"]["drafted_by"]))
@@ -116,7 +116,9 @@ class Decider:
         decision = self.weigh(state, claim, evidence)
         if claim.origin == "tool_call":
             return for_an_argument(decision, evidence)
-        is_on_trust = state["critic"] == "small" and not (self.trusts_votes or decision.calibrated)
+        votes = [finding["supports"] for finding in evidence if finding["view"] == "votes"]
+        is_outvoted = self.trusts_votes and votes[-1:] == [False]
+        is_on_trust = state["critic"] == "small" and not (is_outvoted or decision.calibrated)
         if not (is_on_trust and claim.origin == "draft" and decision.verdict == "rejected"):
             return decision
         by_tools = self.weigh(state, claim, [f for f in evidence if f["verifier"] != MODEL])
@@ -181,6 +183,8 @@ def _regions(
         return boxes[-1]
 
     def bears_out(finding: StoredFinding) -> bool:
+        if claim["kind"] == "presence" and not finding["value"]:  # what is absent has no place
+            return False
         if decision.value is None:
             return bool(finding["supports"])
         return same(claim["kind"], finding["value"], decision.value)
