@@ -6,17 +6,20 @@ from PIL import Image
 from langgraph_reflect import ReflectMiddleware, image_message
 from langgraph_reflect.testing import ScriptedModel
 
+box = {"left": 700, "top": 600, "right": 950, "bottom": 900}
+claim = {"quote": "two", "question": "How many dogs?", "kind": "count", "value": 2, "box": box}
+reading = {"answers": [{"number": 1, "answer": "3"}]}
 model = ScriptedModel(
     [
-        "No, there is no dog.",  # the draft
-        {"critique": "I may have missed one in a corner.", "anchor": "dog"},
-        *["no", "no", "no", "yes"],  # the search over four tiles
-        {"seen": "yes", "answer": "Yes, at the bottom right."},  # from the marked picture
-        "yes",  # from the crop
+        "There are two dogs.",  # the draft
+        {"claims": [claim]},  # the plan: what to check, and where
+        reading,  # of a crop, without the draft
+        reading,  # of a wider one
+        {"verdicts": [{"number": 1, "verdict": "reading"}]},  # the judge
     ]
 )
 agent = create_agent(model, middleware=[ReflectMiddleware()])
-out = agent.invoke({"messages": [image_message(Image.new("RGB", (400, 300)), "Is there a dog?")]})
+out = agent.invoke({"messages": [image_message(Image.new("RGB", (400, 300)), "How many dogs?")]})
 
 print(out["messages"][-1].text)
 print(out["reflection"]["status"])

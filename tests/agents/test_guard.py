@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field
 from benchmarks.capable import Capable, claim
 from langgraph_reflect import InputError, ReflectMiddleware, TraceStore, create_mirror
 from langgraph_reflect.limits import MAX_LEAVES
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.traces.stats import run_of, stats_of
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, question
@@ -138,6 +139,29 @@ def test_when_a_call_runs(options, total, runs):
     agent = Agent(booking(total), **options)
     agent.graph.invoke(question("Book this."))
     assert agent.booked == [total] * runs
+
+
+@pytest.mark.parametrize(
+    ("formats", "options"),
+    [
+        (["mirror"], {}),
+        (["mira"], {}),
+        ([], {"method": "mirror", "rule": "last"}),
+        ([], {"method": "mira"}),
+        ([], {"method": "cimr"}),
+    ],
+)
+def test_neither_an_adapter_nor_a_method_takes_a_call_from_the_default_graph(
+    monkeypatch, formats, options
+):
+    monkeypatch.setattr(Chat, "formats", formats)
+    monkeypatch.setattr(Chat, "speaking", lambda chat, method: chat)
+    agent = Agent(booking(7.9), booking(9.9), sees={"total": "9.90"}, **options)
+    out = agent.graph.invoke(question("Book this."))
+    wrong, right = out["reflection_calls"]
+    assert agent.booked == [9.9] and (wrong["doubts"], right["status"]) == (["/total"], "confirmed")
+    assert wrong["claims"][0]["evidence"][0]["verifier"] == "reader"
+    assert out["reflection"]["status"] != "error", out["reflection"]["reason"]
 
 
 @pytest.mark.parametrize(

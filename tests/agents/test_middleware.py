@@ -25,20 +25,33 @@ from langgraph.types import Command
 from PIL import Image
 from pydantic import BaseModel
 
-from langgraph_reflect import InputError, Picture, ReflectMiddleware, TraceStore, create_mirror
+from benchmarks.capable import box
+from langgraph_reflect import (
+    InputError,
+    Picture,
+    ReflectMiddleware,
+    TraceStore,
+    create_mirror,
+    create_reflect,
+)
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.agents import (
     ANSWER,
     CONFIRMING,
     DOG,
     DRAFT,
+    MIRROR_REVISING,
     REVISING,
     THREAD,
     agent_on,
     call,
+    overruled,
+    planned,
     question,
+    read,
+    revising,
 )
-from tests.support.fakes import doubt, file_bytes, pictures_in, scene, seen
+from tests.support.fakes import doubt, file_bytes, pictures_in, scene
 
 
 def texts(messages):
@@ -66,7 +79,7 @@ def test_stream_state_and_history_agree(drive, saver, subgraphs):
     assert streamed.response_metadata["reflection"] == state["reflection"]
     assert (state["reflection"]["status"], state["reflection"]["draft"]) == ("revised", DRAFT)
     stages = [event["stage"] for event in of("custom")]
-    assert stages == ["draft", "critique", "ground_and_mark", "revise", "terminate"]
+    assert stages == ["draft", *["ground_and_mark", "look"] * 2, "terminate"]
     history = [snapshot.values["messages"] for snapshot in agent.get_state_history(THREAD)]
     assert {text for messages in history for text in texts(messages)} == {"Is there a dog?", ANSWER}
 
@@ -107,15 +120,15 @@ def test_each_turn_has_its_own_report(drive, saver):
         ("confirmed", "Yes."),
         ("skipped", "Paris."),
     ]
-    assert texts(model.calls[4]) == ["Is there a dog?", ANSWER, "Thanks!"]
+    assert texts(model.calls[1 + len(REVISING)]) == ["Is there a dog?", ANSWER, "Thanks!"]
 
 
 @pytest.mark.parametrize("place", ["before", "after"])
 def test_a_guardrail_sees_the_revised_answer_in_either_order(drive, place):
     guard = PIIMiddleware("email", apply_to_output=True)
-    script = [DRAFT, doubt("dog"), seen("yes", "Yes, tagged rex@example.com."), "yes"]
+    script = [DRAFT, *revising("Yes, rex@example.com.")]
     _, agent = agent_on(script, **{place: [guard]})
-    assert drive.invoke(agent, question())["messages"][-1].text == "Yes, tagged [REDACTED_EMAIL]."
+    assert drive.invoke(agent, question())["messages"][-1].text == "Yes, [REDACTED_EMAIL]."
 
 
 def test_a_guardrail_that_wraps_the_model_sees_it_too():
@@ -170,25 +183,33 @@ class Sighting(BaseModel):
     dog: bool
 
 
+LOCATED = {"fields": [{"number": 1, "question": "Is there a dog?", "box": box(1)}]}
+BY_MIRROR = {"method": "mirror", "grounder": DOG}
+PROPOSING = [doubt("dog", check="Is there a dog?", expected="no"), *MIRROR_REVISING[1:]]
+
+
 @pytest.mark.parametrize("strategy", [ToolStrategy, ProviderStrategy])
 @pytest.mark.parametrize(
-    ("first", "second", "status", "final"),
+    ("script", "options", "status", "final"),
     [
-        (False, True, "revised", True),
-        (True, None, "confirmed", True),
-        (False, False, "unsure", False),
-        (False, TimeoutError(), "error", False),
+        ([False, LOCATED, *overruled("yes")], {}, "revised", True),
+        ([True, LOCATED, read("yes")], {}, "confirmed", True),
+        ([False, LOCATED, read("yes"), read("no")], {}, "unsure", False),
+        ([False, *PROPOSING, True], BY_MIRROR, "revised", True),
+        ([False, *PROPOSING, False], BY_MIRROR, "unsure", False),
+        ([False, *PROPOSING, TimeoutError()], BY_MIRROR, "error", False),
     ],
 )
-def test_structured_output_is_never_stale(drive, saver, strategy, first, second, status, final):
+def test_structured_output_is_never_stale(drive, saver, strategy, script, options, status, final):
     def reply(dog):
         if not isinstance(dog, bool):
             return dog
         return call("Sighting", dog=dog) if strategy is ToolStrategy else {"dog": dog}
 
-    critique = doubt("dog", check="Is there a dog?", expected=first)
-    script = [reply(first), critique, *REVISING[1:], reply(second)]
-    _, agent = agent_on(script, response_format=strategy(Sighting), checkpointer=saver)
+    script = [*map(reply, script)]
+    _, agent = agent_on(
+        script, response_format=strategy(Sighting), checkpointer=saver, reflect=options
+    )
     out = drive.invoke(agent, question())
     assert out["structured_response"] == Sighting(dog=final)
     assert (out["reflection"]["status"], json.loads(out["reflection"]["answer"])) == (
@@ -231,7 +252,7 @@ def test_review_pauses_and_resuming_repeats_nothing(
         out = drive.invoke(agent, Command(resume=decision))
     assert texts(out["messages"][1:]) == [answer]
     assert (out["reflection"]["status"], out["reflection"]["answer"]) == (status, answer)
-    assert len(model.calls) == 5
+    assert len(model.calls) == 2 + len(REVISING)
     assert len(TraceStore(tmp_path / "traces").ids()) == 1
 
 
@@ -251,8 +272,7 @@ def test_a_review_that_could_never_be_resumed_gives_the_draft():
 
 def test_structured_output_keeps_its_class_across_a_strict_review():
     saver = InMemorySaver(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
-    critique = doubt("dog", check="Is there a dog?", expected="no")
-    script = [call("Sighting", dog=False), critique, *REVISING[1:]]
+    script = [call("Sighting", dog=False), LOCATED, *overruled("yes")]
     _, agent = agent_on(
         script, response_format=Sighting, checkpointer=saver, reflect={"review": True}
     )
@@ -279,9 +299,10 @@ def test_shadow_mode_reports_and_changes_nothing(drive, tmp_path):
     events = drive.stream(agent, question(), stream_mode=["messages", "values"])
     assert texts(event[0] for mode, event in events if mode == "messages") == [
         "No,",
-        " I",
-        " see",
-        " none.",
+        " the",
+        " yard",
+        " is",
+        " empty.",
         "",
     ]
     out = events[-1][1]
@@ -351,12 +372,20 @@ def test_it_checks_with_the_model_that_this_call_uses():
     for name, model in models.items():
         # The agent's own context is not taken for the graph's settings.
         out = agent.invoke(question(), context={"user": name, "max_rounds": 0, "color": "plaid"})
-        assert (out["messages"][-1].text, len(model.calls)) == (ANSWER, 4)
+        assert (out["messages"][-1].text, len(model.calls)) == (ANSWER, 1 + len(REVISING))
+
+
+def test_a_papers_graph_is_built_by_its_name():
+    out = agent_on([DRAFT, *MIRROR_REVISING], reflect=BY_MIRROR)[1].invoke(question())
+    assert (out["messages"][-1].text, out["reflection"]["steps"][0]["grounder"]) == (
+        ANSWER,
+        "fixed",
+    )
 
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_a_given_graph_keeps_its_own_model(compiled):
-    graph = create_mirror(ScriptedModel(REVISING), grounder=DOG)
+    graph = create_mirror(ScriptedModel(MIRROR_REVISING), grounder=DOG)
     middleware = ReflectMiddleware(graph=graph.compile() if compiled else graph)
     agent = create_agent(ScriptedModel([DRAFT]), middleware=[middleware])
     assert agent.invoke(question())["messages"][-1].text == ANSWER
@@ -365,11 +394,13 @@ def test_a_given_graph_keeps_its_own_model(compiled):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "magic"}, "auto, mirror"),
+        ({"method": "magic"}, "auto, claims, mirror"),
         ({"model": "other"}, "graph=create_mirror"),
-        ({"rule": "best"}, "weighed, last"),
+        ({"method": "mirror", "rule": "best"}, "weighed, last"),
+        ({"rule": "last"}, 'option rule: add method="mirror"'),
+        ({"rule": "last", "guard": True}, 'option rule: add method="mirror"'),
         ({"shadow": True, "review": True}, "nothing to review"),
-        ({"graph": create_mirror(ScriptedModel([])), "max_rounds": 1}, "give max_rounds when"),
+        ({"graph": create_reflect(ScriptedModel([])), "max_rounds": 1}, "give max_rounds when"),
     ],
 )
 def test_bad_options_fail_at_once(options, message):
@@ -400,21 +431,21 @@ def megabyte_question():
     return question("What colour is the cap?", data)
 
 
-THREE_ROUNDS = [reply for anchor in "abc" for reply in (doubt(anchor), seen("blue"), "red")]
+TWO_ROUNDS = [planned("red", "What colour is the cap?", "text"), *overruled("blue")]
 
 
-def test_three_rounds_add_little_to_the_one_copy_of_the_picture_that_after_agent_writes(tmp_path):
+def test_two_rounds_add_little_to_the_one_copy_of_the_picture_that_after_agent_writes(tmp_path):
     def written(name, middleware):
         with SqliteSaver.from_conn_string(str(tmp_path / name)) as saver:
             agent = create_agent(
-                ScriptedModel(["red", *THREE_ROUNDS]), middleware=middleware, checkpointer=saver
+                ScriptedModel(["red", *TWO_ROUNDS]), middleware=middleware, checkpointer=saver
             )
             out = agent.invoke(megabyte_question(), THREAD)
         return out, (tmp_path / name).stat().st_size
 
     _, bare = written("bare.db", [])
-    out, checked = written("checked.db", [ReflectMiddleware(grounder=DOG)])
-    assert out["reflection"]["rounds"] == 3
+    out, checked = written("checked.db", [ReflectMiddleware()])
+    assert out["reflection"]["rounds"] == 2
     assert checked - bare <= 1_550_000
 
 

@@ -11,9 +11,9 @@ from langgraph.types import Command
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from langgraph_reflect import InputError, Picture, create_mirror, reflect_node, reflect_tool
+from langgraph_reflect import InputError, Picture, create_reflect, reflect_node, reflect_tool
 from langgraph_reflect.testing import ScriptedModel
-from tests.support.agents import ANSWER, CONFIRMING, DOG, DRAFT, REVISING, call, question
+from tests.support.agents import ANSWER, CONFIRMING, DRAFT, REVISING, call, question
 from tests.support.fakes import scene
 
 REDUCERS = pytest.mark.parametrize("combine", [add_messages, operator.add])
@@ -24,11 +24,17 @@ def custom_graph(combine, script, saver=None, answers_itself=False, **options):
     builder = StateGraph(TypedDict("State", {"chat": Annotated[list, combine], "audit": dict}))
     builder.add_node(
         "check",
-        reflect_node(model, grounder=DOG, messages_key="chat", report_key="audit", **options),
+        reflect_node(model, messages_key="chat", report_key="audit", **options),
     )
     if answers_itself:
         return builder.add_edge(START, "check").compile(saver)
-    builder.add_node("answer", lambda state: {"chat": [model.invoke(state["chat"])]})
+
+    def answer(state):
+        message = model.invoke(state["chat"])
+        message.response_metadata["model_name"] = "scripted"  # as a provider's client does
+        return {"chat": [message]}
+
+    builder.add_node("answer", answer)
     return builder.add_edge(START, "answer").add_edge("answer", "check").compile(saver)
 
 
@@ -78,7 +84,7 @@ def test_the_node_takes_a_graph_and_a_pydantic_state_and_shows_its_stages():
     class State(BaseModel):
         messages: Annotated[list, add_messages]
 
-    node = reflect_node(create_mirror(ScriptedModel([DRAFT, *REVISING]), grounder=DOG))
+    node = reflect_node(create_reflect(ScriptedModel([DRAFT, *REVISING])))
     graph = StateGraph(State).add_node("check", node).add_edge(START, "check").compile()
     assert graph.invoke(question())["messages"][-1].text == ANSWER
     assert "check:ground_and_mark" in graph.get_graph(xray=True).nodes
@@ -98,9 +104,7 @@ def test_with_no_picture_the_node_gives_the_model_the_messages_whole():
 
 
 def test_settings_can_change_for_one_run():
-    graph = create_mirror(
-        ScriptedModel([DRAFT, DRAFT, *REVISING]), grounder=DOG, color="blue"
-    ).compile()
+    graph = create_reflect(ScriptedModel([DRAFT, DRAFT, *REVISING]), color="blue").compile()
     assert graph.get_context_jsonschema()["properties"]["color"]["default"] == "blue"
     assert graph.invoke(question(), context={"max_rounds": 0})["reflection"]["rounds"] == 0
     report = graph.invoke(question(), context={"mark": "circle"})["reflection"]
@@ -109,7 +113,8 @@ def test_settings_can_change_for_one_run():
 
 
 def test_an_agent_calls_the_tool_on_the_conversations_picture(drive):
-    tool = reflect_tool(ScriptedModel(REVISING), grounder=DOG)
+    second_opinion = {"value": "yes", "kind": "presence", "thing": "dog"}
+    tool = reflect_tool(ScriptedModel([second_opinion, REVISING[0], *REVISING[2:]]))
     model = ScriptedModel([call("check_image", question="Is there a dog?", draft=DRAFT), "Done."])
     events = drive.stream(
         create_agent(model, [tool]), question("Help."), stream_mode=["messages", "custom"]
@@ -134,7 +139,7 @@ def test_the_tool_reports_what_it_cannot_look_at(tmp_path):
 class Described:
     @property
     def tool_constructor(self):
-        return reflect_tool(ScriptedModel(lambda _: "Yes."), grounder=DOG)
+        return reflect_tool(ScriptedModel(lambda _: "Yes."))
 
     @property
     def tool_invoke_params_example(self):

@@ -12,7 +12,7 @@ from benchmarks.capable import Capable
 from langgraph_reflect import ReflectMiddleware, TraceStore
 from langgraph_reflect.checking.pairing import paired_items
 from langgraph_reflect.testing import ScriptedModel
-from tests.support.agents import ANSWER, DOG, DRAFT, THREAD, call, question
+from tests.support.agents import ANSWER, DOG, THREAD, call, question
 from tests.support.fakes import knowing
 from tests.support.paths import STORED
 from tests.support.paused import Sighting, book, program
@@ -121,7 +121,7 @@ def resume(tmp_path):
 @pytest.mark.parametrize("name", ["answer", "node"])
 @pytest.mark.parametrize(
     ("decision", "answer"),
-    [("approve", ANSWER), ("reject", DRAFT), ({"answer": "A wolf."}, "A wolf.")],
+    [("approve", ANSWER), ("reject", "No, I see none."), ({"answer": "A wolf."}, "A wolf.")],
 )
 def test_an_earlier_releases_pause_resumes(resume, version, name, decision, answer):
     assert resume(version, name, decision, grounder=DOG)["messages"][-1].text == answer

@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from benchmarks.capable import Capable, claim, purpose_of
 from langgraph_reflect import ReflectMiddleware, check, create_mirror, image_message
 from langgraph_reflect.models.chat import Chat
-from tests.support.agents import ANSWER, DOG, DRAFT, REVISING, Driver, call, question
+from tests.support.agents import ANSWER, DOG, DRAFT, MIRROR_REVISING, Driver, call, question
 from tests.support.fakes import file_bytes, knowing, pictures_in, scene
 from tests.support.pages import pdf
 from tests.support.providers import APIS, Refused, cut_off, providers
@@ -283,7 +283,7 @@ def test_log_probabilities_are_kept_under_wrappers(mock, api):
 
 
 def test_a_model_that_refuses_log_probabilities_is_not_passed_over_for_a_fallback(mock, drive):
-    mock.play(REVISING)
+    mock.play(MIRROR_REVISING)
     model = mock.client("responses").with_fallbacks([mock.client("ollama")])
     graph = create_mirror(model, grounder=DOG).compile()
     assert drive.invoke(graph, {**question(), "draft": DRAFT})["reflection"]["answer"] == ANSWER

@@ -12,7 +12,7 @@ from langchain_openai import ChatOpenAI
 from langgraph_reflect import ReflectMiddleware, check, create_reflect
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.replies import Reply
-from tests.support.agents import ANSWER, DRAFT, REVISING, question
+from tests.support.agents import ANSWER, DRAFT, REVISING, planned, question, read
 from tests.support.fakes import pictures_in, scene
 from tests.support.providers import APIS, TOP, providers
 from tests.support.server import completion, scripted, serving
@@ -66,33 +66,21 @@ def mock():
 
 @pytest.mark.parametrize("api", APIS)
 def test_each_providers_client_is_checked_with_no_arguments(mock, api):
-    mock.play([DRAFT, REVISING[0], "no", "no", "no", "yes", *REVISING[1:]])
+    mock.play([DRAFT, *REVISING])
     checking = [ReflectMiddleware()]
     agent = create_agent(mock.client(api), system_prompt="Be kind.", middleware=checking)
     out = agent.invoke(question())
     assert (out["reflection"]["status"], out["messages"][-1].text) == ("revised", ANSWER)
-    assert all(pictures_in(each.messages) for each in mock.requests)
+    assert all(pictures_in(request.messages) for request in mock.requests[:-1])  # but to reword
 
 
-DENIAL = "No, the yard is empty."  # a bare "No." gets no plan
-PLAN = {
-    "claims": [
-        {
-            "quote": "No",
-            "kind": "presence",
-            "question": "Is there a dog?",
-            "value": "no",
-            "box": [0, 0, 90, 90],
-        }
-    ]
-}
-READ = {"answers": [{"number": 1, "answer": "no"}]}
+PLAN, READ = planned("No"), read("no")
 
 
 @pytest.mark.parametrize("api", APIS)
 @pytest.mark.parametrize("able", [True, False])
 def test_structured_output_is_used_where_the_model_has_it(drive, mock, api, able):
-    mock.play([DENIAL, PLAN, READ])
+    mock.play([DRAFT, PLAN, READ])
     model = mock.client(api, profile={"structured_output": able})
     report = drive.invoke(create_reflect(model).compile(), question())["reflection"]
     assert report["status"] == "confirmed", report["reason"]
@@ -100,7 +88,7 @@ def test_structured_output_is_used_where_the_model_has_it(drive, mock, api, able
 
 
 def test_a_model_is_taken_by_name_and_a_server_may_refuse_a_schema(monkeypatch):
-    replies = iter([PLAN, READ])
+    replies = iter([{"value": "no", "kind": "presence"}])
 
     def respond(_, body):
         if "response_format" in body:
@@ -110,8 +98,8 @@ def test_a_model_is_taken_by_name_and_a_server_may_refuse_a_schema(monkeypatch):
     with serving(respond) as url:
         monkeypatch.setenv("OPENAI_BASE_URL", url)
         monkeypatch.setenv("OPENAI_API_KEY", "none")
-        report = check(scene(), DENIAL, question="Is there a dog?", model="openai:gpt-4.1")
-    assert (report["status"], report["usage"]["input_tokens"]) == ("confirmed", 20)
+        report = check(scene(), DRAFT, question="Is there a dog?", model="openai:gpt-4.1")
+    assert (report["status"], report["usage"]["input_tokens"]) == ("confirmed", 10)
 
 
 def too_late():

@@ -76,7 +76,7 @@ def test_own_verifier(picture, run_here):
 
 
 def test_scripted_model():
-    assert run(ROOT / "examples/scripted_model.py") == "Yes, at the bottom right.\nrevised\n"
+    assert run(ROOT / "examples/scripted_model.py") == "There are three dogs.\nrevised\n"
 
 
 @pytest.mark.weights

@@ -5,16 +5,39 @@ import asyncio
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage
 
+from benchmarks.capable import box, claim
 from langgraph_reflect import ReflectMiddleware, image_message
 from langgraph_reflect.images.regions import Box
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.fakes import FixedGrounder, doubt, scene, seen
 
 DOG = FixedGrounder(Box(40, 40, 100, 100))
-DRAFT, ANSWER = "No, I see none.", "Yes, by the door."
-REVISING = [doubt("dog"), seen("yes", ANSWER), "yes"]
-CONFIRMING = [doubt("dog"), seen("yes"), "yes"]
+DRAFT, ANSWER = "No, the yard is empty.", "Yes, by the door."
 THREAD = {"configurable": {"thread_id": "1"}}
+
+
+def planned(quote, question="Is there a dog?", kind="presence"):
+    return {"claims": [claim(quote, question, kind=kind, box=box(1))]}
+
+
+def read(answer):
+    return {"answers": [{"number": 1, "answer": answer}]}
+
+
+def overruled(answer):
+    """Two readings that agree, and a judge who sides with them."""
+    return [read(answer), read(answer), {"verdicts": [{"number": 1, "verdict": "reading"}]}]
+
+
+def revising(answer):
+    """The default graph's replies that turn `DRAFT` into this answer."""
+    return [planned("No"), *overruled("yes"), {"passages": [{"number": 1, "text": answer}]}]
+
+
+REVISING = revising(ANSWER)
+CONFIRMING = [planned("Yes"), read("yes")]
+MIRROR_REVISING = [doubt("dog"), seen("yes", ANSWER), "yes"]
+"""For MIRROR's graph, with `DOG` as its grounder."""
 
 
 def question(text="Is there a dog?", image=None):
@@ -27,7 +50,7 @@ def call(name, **args):
 
 def agent_on(script, *, before=(), after=(), reflect=None, **options):
     model = ScriptedModel(script)
-    middleware = [*before, ReflectMiddleware(**{"grounder": DOG, **(reflect or {})}), *after]
+    middleware = [*before, ReflectMiddleware(**(reflect or {})), *after]
     return model, create_agent(model, middleware=middleware, **options)
 
 
