@@ -25,10 +25,11 @@ from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.checking.records import IfThere, checked_pointers
 from langgraph_reflect.errors import InputError
 from langgraph_reflect.graphs.claims.graph import FOR_KNOWLEDGE, create_reflect
-from langgraph_reflect.graphs.methods import CLAIMS, PAPERS_ONLY, lacked_by, taken_by
+from langgraph_reflect.graphs.methods import CLAIMS, PAPERS_ONLY, lacked_by, method_for, taken_by
 from langgraph_reflect.graphs.runtime.preview import without_previews
 from langgraph_reflect.images.messages import turns_since_image
 from langgraph_reflect.models.attachments import sendable
+from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.named import ChatModel
 from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
@@ -99,9 +100,9 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         self._for_guard = {
             k: v for k, v in taken_by(create_reflect, options).items() if k not in unneeded
         }
-        if guard:
-            spare = _FOR_CLAIMS if graph else lacked_by(method, _FOR_CLAIMS)
-            options = {name: value for name, value in options.items() if name not in spare}
+        self._is_guarding = bool(guard)
+        if guard and graph:
+            options = {name: value for name, value in options.items() if name not in _FOR_CLAIMS}
         self._method, self._options = method, options
         self._prompts = Prompts.of(options.get("prompts"))
         # The agent's model is known only once it is called. Until then a stand-in lets bad options
@@ -109,7 +110,8 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         if not graph and options.get("calibration") not in (None, "auto"):
             load_calibration(options["calibration"])
             options = {**options, "calibration": None}
-        drawn = compile_graph(graph or RunnableLambda(_no_model), method, options)
+        stand_in = RunnableLambda(_no_model)
+        drawn = compile_graph(graph or stand_in, method, self._taken(stand_in, options))
         self._delivery = Delivery.of(shadow, review, redact, drawn, options)
         skipped = checked_pointers(self._for_guard.get("skip_fields")) if guard else []
         self._guard = Guard.of(guard, on_guard_failure, self._delivery, self._prompts, skipped)
@@ -259,6 +261,12 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             )
         return {name: value for name, value in inputs.items() if value}
 
+    def _taken(self, model: Any, options: dict[str, Any]) -> dict[str, Any]:
+        """Without the guard's options, if a paper's graph that lacks them checks the answers."""
+        method = method_for(self._method, Chat(model).formats, options)
+        spare = lacked_by(method, _FOR_CLAIMS) if self._is_guarding else ()
+        return {name: value for name, value in options.items() if name not in spare}
+
     def _graph_for(self, model: ChatModel | None, for_guard: bool) -> Compiled:
         is_apart = for_guard and self._guards_apart
         if self._given and not is_apart:
@@ -268,6 +276,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         with self._lock:
             # The entry keeps the model, and so its id, alive.
             if (key := (id(model), for_guard)) not in self._built:
+                options = options if for_guard else self._taken(model, options)
                 self._built[key] = model, compile_graph(model, method, options)
             return self._built[key][1]
 

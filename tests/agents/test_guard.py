@@ -148,7 +148,6 @@ def test_when_a_call_runs(options, total, runs):
         (["mira"], {}),
         ([], {"method": "mirror", "rule": "last"}),
         ([], {"method": "mira"}),
-        ([], {"method": "cimr"}),
     ],
 )
 def test_neither_an_adapter_nor_a_method_takes_a_call_from_the_default_graph(
@@ -156,7 +155,8 @@ def test_neither_an_adapter_nor_a_method_takes_a_call_from_the_default_graph(
 ):
     monkeypatch.setattr(Chat, "formats", formats)
     monkeypatch.setattr(Chat, "speaking", lambda chat, method: chat)
-    agent = Agent(booking(7.9), booking(9.9), sees={"total": "9.90"}, **options)
+    agent = Agent(booking(7.9), booking(9.9), *["Done."] * 9, sees={"total": "9.90"}, **options)
+    agent.reader.replies["other"] = "Done."  # to the paper's graph, which checks the reply
     out = agent.graph.invoke(question("Book this."))
     wrong, right = out["reflection_calls"]
     assert agent.booked == [9.9] and (wrong["doubts"], right["status"]) == (["/total"], "confirmed")

@@ -93,6 +93,6 @@ def test_a_box_of_no_height_or_width_is_refused(box):
     reader = Capable({"colour": "blue"}, locate={"fields": [{"number": 1, "box": box}]})
     report = check(page((200, 100)), RECORD, model=reader.model)
     assert [each["box"] for each in report["regions"]] == [[0, 0, 200, 100]]
-    assert report["record"] == RECORD
+    assert report["claims"][0]["evidence"][0]["view"] == "uncropped"
     with pytest.raises(UnreadableReply):
         read_boxes(f'[{{"bbox_2d": {box}}}]', "qwen3-vl", (200, 100), (200, 100))

@@ -98,7 +98,7 @@ def test_a_model_is_taken_by_name_and_a_server_may_refuse_a_schema(monkeypatch):
     with serving(respond) as url:
         monkeypatch.setenv("OPENAI_BASE_URL", url)
         monkeypatch.setenv("OPENAI_API_KEY", "none")
-        report = check(scene(), DRAFT, question="Is there a dog?", model="openai:gpt-4.1")
+        report = check(scene(), "No.", question="Is there a dog?", model="openai:gpt-4.1")
     assert (report["status"], report["usage"]["input_tokens"]) == ("confirmed", 10)
 
 
