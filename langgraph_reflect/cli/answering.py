@@ -11,7 +11,7 @@ from rich.console import Console
 
 from langgraph_reflect.cli.display import progress_bar
 from langgraph_reflect.cli.options import Chosen, add_graph_options, add_scale_options, scale_of
-from langgraph_reflect.errors import InputError
+from langgraph_reflect.errors import InputError, logger
 from langgraph_reflect.evaluation.batch import (
     asking,
     open_results,
@@ -29,8 +29,8 @@ from langgraph_reflect.report import Report, has_failed, unchecked_report
 from langgraph_reflect.workers import Workers
 
 _TABLETOP_TASKS = 90
-_FIRST_CALIBRATION = "c1e634e4755e0ba7"
-"""The digest of small.json, which is of version 1."""
+_EARLIER_DEFAULTS = {None: "none", "c1e634e4755e0ba7": str(SHIPPED / "small.json")}
+"""By its digest, what `auto` once chose where it now chooses a preset's version 2 calibration."""
 
 
 def add_file_arguments(parser: argparse.ArgumentParser, *, keeps: bool = True) -> None:
@@ -79,11 +79,15 @@ def chosen_rows(args: argparse.Namespace) -> list[Row]:
 
 
 def chosen_for(args: argparse.Namespace) -> Chosen:
-    """Results that were begun under a preset's first calibration go on under it."""
-    began_under = stored_settings(args.out).get("calibration")
-    if args.calibration == "auto" and began_under == _FIRST_CALIBRATION:
-        args.calibration = str(SHIPPED / "small.json")
-    return Chosen(args)
+    """The options, but for the calibration under which the folder's results were begun."""
+    chosen, stored = Chosen(args), stored_settings(args.out)
+    began = stored.get("calibration", "unknown")
+    is_another = chosen.settings.get("calibration") not in (None, began)
+    if args.calibration == "auto" and is_another and began in _EARLIER_DEFAULTS:
+        args.calibration = _EARLIER_DEFAULTS[began]
+        logger.warning("%s goes on as it began, with --calibration %s", args.out, args.calibration)
+        return Chosen(args)
+    return chosen
 
 
 class Task(NamedTuple):

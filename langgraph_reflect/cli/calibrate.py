@@ -16,8 +16,8 @@ from langgraph_reflect.cli.options import (
     add_scale_options,
 )
 from langgraph_reflect.errors import InputError
-from langgraph_reflect.evaluation.batch import stored_settings
-from langgraph_reflect.evaluation.calibration.job import LOOK_COST, Job, models_for
+from langgraph_reflect.evaluation.batch import has_first_reports, stored_settings
+from langgraph_reflect.evaluation.calibration.job import LOOK_COST, Job, models_for, require_weighed
 from langgraph_reflect.evaluation.questions import Row
 from langgraph_reflect.report import Report, has_failed
 from langgraph_reflect.traces import TraceStore
@@ -65,8 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace, console: Console) -> int:
-    if args.kb or args.method not in ("auto", "mirror"):
-        raise InputError("only a look at the picture is weighed, so there is nothing to calibrate")
+    require_weighed(args.method, has_knowledge=bool(args.kb))
     job = Job(
         args.questions,
         args.out,
@@ -88,8 +87,9 @@ def execute(args: argparse.Namespace, console: Console) -> int:
 
     def answer(rows: Sequence[Row], folder: Path) -> dict[str, Report]:
         nonlocal errors
-        # The runs of either method serve, and an earlier release always took MIRROR's.
-        method = {"method": stored_settings(folder).get("method", args.method)}
+        # Reports of version 1 are all MIRROR's, which was then the only method to calibrate.
+        kept = stored_settings(folder) if has_first_reports(folder) else {}
+        method = {"method": kept.get("method", args.method)}
         reports = answer_all([*map(Task, rows)], folder, chosen.settings | method, workers, console)
         errors += sum(has_failed(reports[str(row.id)]) for row in rows)
         return reports
@@ -136,6 +136,6 @@ def _in_words(calibration: Calibration) -> str:
             f"Held out: {held.broken} of {held.right_drafts} right claims broken, "
             f"on {held.pictures} pictures.",
             f"With 95 % confidence the break rate is under {held.bound:.1%}.",
-            *[_OF_REVIEWS] * calibration.disputed_only,
+            *([_OF_REVIEWS] if calibration.disputed_only else []),
         ]
     )

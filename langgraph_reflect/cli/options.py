@@ -137,7 +137,7 @@ class Chosen:
         """All that can change an answer. A server may move, and its address may hold a password."""
         self.settings |= defaults_of(self.factory, _FOR_GRAPH) | given
         if weights := args.adapter and sorted(Path(args.adapter).glob("*.safetensors")):
-            self.settings["adapter_weights"] = [digest_of(each)[:16] for each in weights]
+            self.settings["adapter_weights"] = [digest_of(path)[:16] for path in weights]
         for name in {"verifiers", "skip_fields"} & self.settings.keys():
             self.settings[name] = list(self.settings[name])
         if not args.kb:

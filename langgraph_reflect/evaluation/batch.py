@@ -19,7 +19,14 @@ from langgraph_reflect.images.sources import stored_message
 from langgraph_reflect.report import REPORT_VERSION, Report, has_failed, unchecked_report, upgraded
 
 RUN_VERSION = 2
-_UNSET = {"verifiers": [], "skip_fields": [], "cut": False, "max_pictures": None, "kb": None}
+_UNSET: dict[str, Any] = {
+    "method": "auto",
+    "verifiers": [],
+    "skip_fields": [],
+    "cut": False,
+    "max_pictures": None,
+    "kb": None,
+}
 
 
 @dataclass
@@ -110,9 +117,7 @@ def _record_run(
     path = folder / "run.json"
     before = next(read_records(path), {}) if done and path.exists() else {}
     check_version(path, before.get("version"), RUN_VERSION)
-    # What was run before these settings existed was run without them.
-    unset = {name: value for name, value in _UNSET.items() if before and name in settings}
-    for name, value in (unset | before.get("settings", {})).items():
+    for name, value in _as_named_today(before.get("settings", {}), settings).items():
         if settings.get(name) != value:
             raise InputError(
                 f"{folder} holds results for {name}={value}, not {settings.get(name)}: "
@@ -132,3 +137,21 @@ def _record_run(
             )
     record = {"version": RUN_VERSION, "settings": dict(settings), "questions": known | asked}
     write_whole(path, json.dumps(record).encode() + b"\n")
+
+
+def _as_named_today(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, with the defaults of those that came later.
+
+    The rule `last` once chose a paper's graph by itself, and now takes that paper's method.
+    """
+    unset = {name: value for name, value in _UNSET.items() if stored and name in settings}
+    named = unset | dict(stored)
+    if (named.get("method"), named.get("rule")) == ("auto", "last"):
+        return {name: named[name] for name in named if name in settings and name != "method"}
+    return named
+
+
+def has_first_reports(folder: Path) -> bool:
+    """Whether its results begin with a report of version 1."""
+    path = folder / "results.jsonl"
+    return path.exists() and next(read_records(path), {}).get("version") == 1

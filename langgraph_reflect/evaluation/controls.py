@@ -154,9 +154,9 @@ def in_text(text: Text, row: Row, measured: Report) -> Report:
 def printed_text(text: Text, row: Row) -> str:
     """The letters and digits of each page's text layer, or of the OCR where it has little."""
     pictures = pictures_in(map(load_attached, row.images))
-    pages = (each for each in pictures if isinstance(each, Page))
+    pages = (picture for picture in pictures if isinstance(picture, Page))
     layers = {page: page.text for page in pages if len(page.text) > _LONGEST_STAMP}
-    scans = reader_of(text).parts([each for each in pictures if each not in layers], "")
+    scans = reader_of(text).parts([picture for picture in pictures if picture not in layers], "")
     lines = (line for part in scans for line in part.sheet.texts)
     return folded(" ".join([*layers.values(), *lines]))
 
@@ -199,14 +199,14 @@ def _answering(measured: Report, answer: str | None) -> Report:
 
 def _recorded(measured: Report, source: Source) -> Report:
     """With its score as the confidence, by which `eval` can hold it to fewer changes."""
-    evidence = (each for step in measured["steps"] for each in step["evidence"])
+    evidence = (reading for step in measured["steps"] for reading in step["evidence"])
     said = [(e["answer"], e["score"]) for e in evidence if e["source"] == source] or [
-        (spoken(each["value"]), each["score"])
+        (spoken(finding["value"]), finding["score"])
         for claim in measured["claims"]
         if claim["origin"] == "draft" and claim["kind"] in ("position", "choice", "name")
-        for each in claim["evidence"]
-        if (each["view"] or each["verifier"]) == {"grounder": GEOMETRY}.get(source, source)
-        if each["value"] is not None
+        for finding in claim["evidence"]
+        if (finding["view"] or finding["verifier"]) == {"grounder": GEOMETRY}.get(source, source)
+        if finding["value"] is not None
     ]
     answer, score = said[0] if said else (None, None)
     return {**_answering(measured, answer), "confidence": score}

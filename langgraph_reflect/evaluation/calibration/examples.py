@@ -31,8 +31,8 @@ class Example:
 
     def stages(self) -> list[list[StoredFinding]]:
         """The evidence as it stood at each point where the graph could have stopped."""
-        waves = sorted({each["wave"] for each in self.evidence})
-        return [[each for each in self.evidence if each["wave"] <= wave] for wave in waves]
+        waves = sorted({finding["wave"] for finding in self.evidence})
+        return [[finding for finding in self.evidence if finding["wave"] <= wave] for wave in waves]
 
 
 def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
@@ -41,10 +41,10 @@ def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
     if report["version"] == 1:
         claims = [*_claims_in(looks(report["steps"]))]
     for item in items_of(row, report):
-        for each in item.claims if item.group != "drafts" else []:
-            judge = partial(_field_right, row.fields.get(each["id"], ()), item.was_right)
+        for checked in item.claims if item.group != "drafts" else []:
+            judge = partial(_field_right, row.fields.get(checked["id"], ()), item.was_right)
             is_right = judge if item.group == "fields" else partial(_is_cut_rightly, item.was_right)
-            yield Example(row, claim_of(each), each["evidence"], item.was_right, is_right)
+            yield Example(row, claim_of(checked), checked["evidence"], item.was_right, is_right)
     if row.answers:
         right = answers_row(row, report["draft"], metric)
         own = [pair for pair in claims if pair[0].question == row.question] or claims

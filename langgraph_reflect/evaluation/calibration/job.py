@@ -20,7 +20,7 @@ from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.files import require_writable
 from langgraph_reflect.graphs.claims.calibrations import models_of
 from langgraph_reflect.graphs.claims.graph import create_reflect, tool_for
-from langgraph_reflect.graphs.methods import defaults_of
+from langgraph_reflect.graphs.methods import CLAIMS, defaults_of
 from langgraph_reflect.graphs.runtime.ability import speaker_for
 from langgraph_reflect.graphs.runtime.settings import Settings
 from langgraph_reflect.models.chat import Chat
@@ -32,7 +32,7 @@ from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
 
 PathLike = str | os.PathLike[str]
 LOOK_COST = 0.01
-_SHAPE_THE_RUNS = ("preset", "critic", "max_rounds", "max_calls", "max_seconds", "mark", "color")
+_SHAPE_THE_RUNS = "method preset critic max_rounds max_calls max_seconds mark color".split()
 
 
 def calibrate(
@@ -62,8 +62,9 @@ def calibrate(
             disputed and not found likely enough is.
         results: The folder that keeps the runs, so that a second call resumes or only refits.
             The default is `out` with `.results` added.
-        options: Those of `create_reflect`, with `method` for a paper's graph.
+        options: Those of `create_reflect`, where `method` may be `mirror`.
     """
+    require_weighed(options.get("method", "auto"))
     files = [questions] if isinstance(questions, str | os.PathLike) else questions
     job = Job(
         list(map(Path, files)),
@@ -93,6 +94,12 @@ def calibrate(
 
     certificate: dict[str, Any] = job.run(models, answer).model_dump()["certificate"]
     return certificate
+
+
+def require_weighed(method: str, *, has_knowledge: bool = False) -> None:
+    """Refuse a graph that weighs no evidence on the draft."""
+    if has_knowledge or method not in ("auto", CLAIMS, "mirror"):
+        raise InputError("only a look at the picture is weighed, so there is nothing to calibrate")
 
 
 def models_for(model: ModelLike | None, options: Mapping[str, Any]) -> Models:
