@@ -8,11 +8,7 @@ from langgraph_reflect.graphs.runtime.draft import draft_node
 from langgraph_reflect.graphs.runtime.drafters import drafter
 from langgraph_reflect.graphs.runtime.meter import Traces, as_traces
 from langgraph_reflect.graphs.runtime.settings import Settings
-from langgraph_reflect.graphs.runtime.state import (
-    Progress,
-    ReflectGraph,
-    new_graph,
-)
+from langgraph_reflect.graphs.runtime.state import Progress, ReflectGraph, new_graph
 from langgraph_reflect.graphs.runtime.terminate import Outcome, terminate_node, whole_answer_report
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.named import ModelLike

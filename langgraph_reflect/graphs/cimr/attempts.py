@@ -34,16 +34,16 @@ def retry_turns(
 
 def faults_of(step: Step) -> str:
     faults = [
-        f"{each['constraint']} Seen: {each['seen'] or 'not met'}."
-        for each in step.get("feedback", [])
-        if each["met"] is False
+        f"{check['constraint']} Seen: {check['seen'] or 'not met'}."
+        for check in step.get("feedback", [])
+        if check["met"] is False
     ]
     return _clip(" ".join([step.get("observation") or "", *faults]), _FAULTS_CHARACTERS)
 
 
 def verdict_of(step: Step) -> bool | None:
     """Whether it met every constraint. None if it broke none, but not all could be seen."""
-    met = [each["met"] for each in step.get("feedback", [])]
+    met = [check["met"] for check in step.get("feedback", [])]
     return False if False in met else True if met and all(met) else None
 
 
@@ -63,9 +63,9 @@ def constraints_in(steps: Sequence[Step]) -> list[Checked]:
     """Those of the last attempt, as claims."""
     verdicts: dict[bool | None, Verdict] = {True: "supported", False: "rejected", None: "unsure"}
     return [
-        answering(number, each["constraint"], each["seen"], verdicts[each["met"]])
+        answering(number, check["constraint"], check["seen"], verdicts[check["met"]])
         for step in steps[-1:]
-        for number, each in enumerate(step.get("feedback", []), 1)
+        for number, check in enumerate(step.get("feedback", []), 1)
     ]
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from pydantic import BaseModel
 
-from langgraph_reflect.english.answers import contains
 from langgraph_reflect.english.instructions import checks_of
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import Check
-from langgraph_reflect.graphs.runtime.ability import CriticName, capable_or_small
+from langgraph_reflect.graphs.looks.inquiry import agrees
+from langgraph_reflect.graphs.runtime.ability import CriticName, with_critic
 from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.turns import Turn
@@ -40,14 +39,19 @@ class FeedbackParser:
     critic: CriticName
 
     def parse(self, meter: Meter, steps: Sequence[Step], source: FeedbackSource) -> list[Feedback]:
-        """On the last step, which is told what kind of critic gave it."""
-        was_small = any(step["critic"] == "small" for step in steps)
-        ways = (partial(way, meter, steps[-1], source) for way in (self._listed, self._asked))
-        return capable_or_small("small" if was_small else self.critic, self.chat, *ways)
+        """Judge the last step's response, and note in the step which critic did."""
+        step = steps[-1]
+
+        def attempt(critic: str) -> list[Feedback]:
+            is_capable = critic == "capable"
+            step["critic"] = "capable" if is_capable else "small"
+            return (self._listed if is_capable else self._asked)(meter, step, source)
+
+        was_small = any(earlier["critic"] == "small" for earlier in steps)
+        return with_critic("small" if was_small else self.critic, self.chat, attempt)
 
     def _listed(self, meter: Meter, step: Step, source: FeedbackSource) -> list[Feedback]:
         observed = source == "observation"
-        step["critic"] = "capable"
         template = self.prompts.check_observation if observed else self.prompts.check_consistency
         texts = {"instruction": meter.case["question"], "response": step["answer"]}
         texts["observation"] = step.get("observation") or ""
@@ -59,7 +63,6 @@ class FeedbackParser:
         ]
 
     def _asked(self, meter: Meter, step: Step, source: FeedbackSource) -> list[Feedback]:
-        step["critic"] = "small"
         checks = checks_of(meter.case["question"], step["answer"] or "")[:_MOST_CONSTRAINTS]
         if source == "consistency":  # before any action, only a question can be asked again
             checks = [check for check in checks if check.expected == step["answer"]]
@@ -80,10 +83,6 @@ def check_turn(check: Check, view: Sequence[Picture], prompts: Prompts) -> Turn:
 def feedback_from(source: FeedbackSource, check: Check, reply: Reply) -> Feedback:
     question = parse_question(check.question)
     seen, wanted = question.key(reply.text), question.key(check.expected)
-    met = (
-        None
-        if seen is None
-        else bool(wanted and (contains(seen, wanted) or contains(wanted, seen)))
-    )
+    met = None if seen is None else agrees(wanted, seen)
     score = reply.probability and round(reply.probability, 5)
     return Feedback(source=source, constraint=check.question, met=met, seen=seen, score=score)

@@ -46,6 +46,7 @@ from langgraph_reflect.verifiers.protocol import VerifierLike
 
 FeedbackName = Literal["auto", "observation", "consistency", "both", "none"]
 _OBSERVATION_CHARACTERS = 2000
+_NO_FAULT = "the feedback shows no fault, and no success either"
 
 
 def create_cimr(
@@ -79,15 +80,13 @@ def create_cimr(
     The other arguments are those of `create_mirror`.
     """
     chat, prompts = Chat(model), Prompts.of(prompts)
-    settings = Settings(max_rounds=max_rounds, max_calls=max_calls, max_seconds=max_seconds)
-    store = as_traces(traces)
+    settings, store = Settings.among(locals()), as_traces(traces)
     named = as_verifiers(listed_verifiers(verifiers))
     if named and environment is None:
         raise InputError("verifiers need an environment, whose observations they check")
     check_choice("critic", critic, CRITICS)
-    draft = draft_node(
-        "cimr", chat, drafter(chat, prompts, "cimr", critic), settings, store, fetch_urls
-    )
+    write = drafter(chat, prompts, "cimr", critic)
+    draft = draft_node("cimr", chat, write, settings, store, fetch_urls)
     world = None if environment is None else as_environment(environment)
     chat, sources = chat.speaking("cimr"), _sources(feedback, world is not None)
     # An adapter has learnt to answer the small critic's short questions.
@@ -122,10 +121,7 @@ def create_cimr(
             step["feedback"] += found or parser.parse(meter, steps, source)
         step["critique"] = faults_of(step) if sources else ""
         if sources and verdict_of(step) is not False:
-            return {
-                "steps": steps,
-                "stop": done("the feedback shows no fault, and no success either"),
-            }
+            return {"steps": steps, "stop": done(_NO_FAULT)}
         return {"steps": steps, "stop": out_of_rounds(len(steps), meter.settings.max_rounds)}
 
     @stage("cimr", store)
@@ -146,18 +142,15 @@ def create_cimr(
     for node in (act, parse_feedback, update_context, refine):
         graph.add_node(node)
     graph.add_node("terminate", terminate_node("cimr", store, _report))
-    for before, after in pairwise(
-        ("respond", "act", "parse_feedback", "update_context", "refine", "act")
-    ):
+    loop = "respond", "act", "parse_feedback", "update_context", "refine", "act"
+    for before, after in pairwise(loop):
         graph.add_conditional_edges(before, *unless_stopped(after, "terminate"))
     return graph.add_edge("terminate", END)
 
 
 def _report(state: Progress) -> Report:
-    steps = state["steps"]
-    return whole_answer_report(
-        state, "cimr", last_attempt(steps, state["case"]["draft"]), constraints_in(steps)
-    )
+    outcome = last_attempt(state["steps"], state["case"]["draft"])
+    return whole_answer_report(state, "cimr", outcome, constraints_in(state["steps"]))
 
 
 def _sources(feedback: FeedbackName, has_environment: bool) -> list[FeedbackSource]:

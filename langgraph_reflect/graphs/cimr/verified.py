@@ -36,7 +36,7 @@ def verified(
         for id, finding in findings_of(verifier, [*filter(verifier.wants, claims)], scene):
             evidence[id].append(finding)
     feedback = [_feedback(claim, evidence[claim.id]) for claim in claims]
-    return feedback if any(each["met"] is not None for each in feedback) else []
+    return feedback if any(check["met"] is not None for check in feedback) else []
 
 
 def goal_in(instruction: str, response: Any) -> Any:
@@ -59,7 +59,7 @@ def _objects_in(text: str) -> Iterator[dict[str, Any]]:
 
 def _feedback(claim: Claim, evidence: Sequence[StoredFinding]) -> Feedback:
     """Another try costs little, so one verifier's word against a field is enough."""
-    against = [each for each in evidence if each["supports"] is False]
+    against = [finding for finding in evidence if finding["supports"] is False]
     is_supported = decide(claim, evidence).verdict == "supported"
     told = next(iter(evidence if is_supported else against or evidence), None)
     return Feedback(

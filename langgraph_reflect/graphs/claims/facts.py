@@ -49,7 +49,7 @@ class FactChecker:
         assert retrieval and reader
         retrieval["entries"] = found.entries
         update = meter.salvage = {"retrieval": retrieval}
-        entries = self.reading.readers.by_name[retrieval["critic"]].entries_to_read(found.matching)
+        entries = self.reading.readers[retrieval["critic"]].entries_to_read(found.matching)
         if not entries:
             return {**update, "stop": done("nothing that is asked about matches an entry")}
         facts = [claim_of(claim) for claim in open_claims(state) if claim["origin"] == "draft"]

@@ -54,9 +54,8 @@ class Critic(Protocol):
         """Note each reading of the last step as it comes, since the budget may run out."""
 
 
-def agrees(step: Step, says: str | None) -> bool:
-    """Whether a normalised answer to the step's check is the draft's."""
-    expected = step["expected"]
+def agrees(expected: str | None, says: str | None) -> bool:
+    """Whether two normalised answers say the same, one perhaps in more words."""
     return bool(expected and says and (contains(expected, says) or contains(says, expected)))
 
 
@@ -68,7 +67,7 @@ def finding_of(step: Step, reading: Evidence, wave: int, words: str | None = Non
     return found(
         OBJECTS if is_by_grounder else MODEL,
         wave,
-        agrees(step, reading["says"]) if tells else None,
+        agrees(step["expected"], reading["says"]) if tells else None,
         view=None if is_by_grounder else reading["source"],
         value=typed(kind_asked(question), (question.is_open and words) or reading["says"]),
         score=score,

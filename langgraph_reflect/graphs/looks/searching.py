@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from langgraph_reflect.claims import spoken
+from langgraph_reflect.english.answers import plain_answer
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.graphs.claims.deciding import Decider
 from langgraph_reflect.graphs.claims.state import ClaimState, claims_like
@@ -17,6 +18,11 @@ from langgraph_reflect.graphs.runtime.state import next_round
 from langgraph_reflect.report import looks, new_step
 from langgraph_reflect.report.claims import Checked, claim_of
 from langgraph_reflect.report.looks import same_look
+
+_UNABLE: dict[object, str] = {
+    "unsupported": "could look for",
+    "unreadable": "gave a readable reply on",
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,12 @@ class Search:
         *earlier, step = state["steps"]
         step = deepcopy(step)
         meter.salvage |= {"steps": [*earlier, step], "rounds": state["rounds"] + 1}
-        return self.tool.look_for_answer(step, meter.pictures, meter.keep)
+        self.tool.look(step, meter.pictures, meter.keep)
+        if step["request"] and (cause := _UNABLE.get(step["grounding"])):
+            return f"no grounder {cause} {step['request']['anchor']!r}"
+        for measured in step["evidence"]:
+            measured["answer"] = plain_answer(measured["says"])
+        return None
 
     def read(self, state: ClaimState, meter: Meter) -> Update:
         """Make findings of what the last step's search measured, and of what the model reads."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from langgraph_reflect.english.answers import plain_answer
 from langgraph_reflect.english.phrases import same_noun
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.images.grounding import Grounding
@@ -74,19 +73,6 @@ class VisualPromptGenerator:
                 marked, regions = self.mark(picture, grounding, request)
                 step["regions"] += regions
                 step["pictures"].append(keep(marked))
-
-    def look_for_answer(
-        self, step: Step, pictures: Sequence[Picture], keep: Callable[[Picture], str]
-    ) -> str | None:
-        """As `look`, with the grounder's word as an answer. If it could not, this says why."""
-        self.look(step, pictures, keep)
-        if step["request"] and step["grounding"] in ("unsupported", "unreadable"):
-            unable = step["grounding"] == "unsupported"
-            cause = "could look for" if unable else "gave a readable reply on"
-            return f"no grounder {cause} {step['request']['anchor']!r}"
-        for evidence in step["evidence"]:
-            evidence["answer"] = plain_answer(evidence["says"])
-        return None
 
     def ground(self, picture: Picture, request: LookRequest) -> Grounding:
         grounding = Grounding("unsupported", "none")

@@ -14,7 +14,7 @@ from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import without
 from langgraph_reflect.graphs.claims.calibrations import CalibrationLike
 from langgraph_reflect.graphs.claims.state import ClaimState, fresh
-from langgraph_reflect.graphs.mira.context_claims import claims_of_context
+from langgraph_reflect.graphs.mira.context_claims import ContextClaim, Doubt, claims_of_context
 from langgraph_reflect.graphs.mirror.conclusion import mirror_report
 from langgraph_reflect.graphs.mirror.graph import Mirror, add_looks
 from langgraph_reflect.graphs.runtime.ability import CriticName
@@ -30,14 +30,11 @@ from langgraph_reflect.graphs.runtime.meter import (
 from langgraph_reflect.graphs.runtime.nodes import Update, instant, unless_stopped
 from langgraph_reflect.graphs.runtime.settings import RuleName, Settings
 from langgraph_reflect.graphs.runtime.state import (
-    ContextClaim,
-    Doubt,
-    Progress,
     ReflectGraph,
+    ReflectState,
     begin,
     done,
     new_graph,
-    next_round,
 )
 from langgraph_reflect.graphs.runtime.terminate import Outcome, terminate_node, whole_answer_report
 from langgraph_reflect.images.sources import FetchUrls
@@ -52,6 +49,11 @@ from langgraph_reflect.traces import TraceStore
 from langgraph_reflect.workers.threads import off_loop, waited
 
 _VERDICTS: dict[str, Verdict] = {"confirmed": "supported", "revised": "rejected"}
+
+
+class MiraState(ReflectState):
+    doubt: Doubt
+    """Set by `extract_claims`, and None until then."""
 
 
 def create_mira(
@@ -78,28 +80,20 @@ def create_mira(
     Up to `max_claims` of its claims each get MIRROR's looks, whose arguments the others are.
     """
     chat, prompts = Chat(model), Prompts.of(prompts)
-    settings = Settings(
-        rule=rule,
-        max_claims=max_claims,
-        max_rounds=max_rounds,
-        max_calls=max_calls,
-        max_seconds=max_seconds,
-        show_marks=show_marks,
-    )
-    store = as_traces(traces)
+    settings, store = Settings.among(locals()), as_traces(traces)
     mirror = Mirror.build(chat, prompts, critic, preset, grounder, segmenter, calibration)
     write = drafter(chat, prompts, "mirror" if critic == "tuned" else "mira", critic)
     digest, plain = mirror.decider.calibrations.digest(), chat.speaking(None)
 
     @stage("mira", store)
-    def extract_claims(state: Progress, meter: Meter) -> Update:
+    def extract_claims(state: MiraState, meter: Meter) -> Update:
         found = claims_of_context(plain, prompts, critic, meter)
         nothing = done("the context claims nothing that a look could check")
         return {"doubt": found, "stop": None if found["claims"] else nothing}
 
     @stage("mira", store)
-    def doubt(state: Progress, meter: Meter) -> Update:
-        found, case = _doubt_in(state), state["case"].copy()
+    def doubt(state: MiraState, meter: Meter) -> Update:
+        found, case = deepcopy(state["doubt"]), state["case"].copy()
         rejected = [claim for claim in found["claims"] if claim["verdict"] == "rejected"]
         found["raised"] = " ".join(prompts.doubt.format(**claim) for claim in rejected) or None
         # Whatever comes next must not be told the same falsehood again.
@@ -110,8 +104,8 @@ def create_mira(
         return {"doubt": found, "case": case}
 
     @stage("mira", store)
-    def revise(state: Progress, meter: Meter) -> Update:
-        found, draft, turns = _doubt_in(state), state["case"]["draft"], meter.conversation()
+    def revise(state: MiraState, meter: Meter) -> Update:
+        found, draft, turns = deepcopy(state["doubt"]), state["case"]["draft"], meter.conversation()
         if found["raised"] and not _settling(found, draft):
             if found["critic"] == "capable":  # a small model is misled by being told
                 again = prompts.reconsider.format(doubt=found["raised"], question=found["asked"])
@@ -122,13 +116,16 @@ def create_mira(
                 found["answer"] = plain.converse("revise", turns).text
         return {"doubt": found, "stop": done("")}
 
-    def after_a_claim(state: Progress) -> str:
+    def after_a_claim(state: MiraState) -> str:
         if state["stop"]:
             return "terminate"
-        return "check_claims" if _next_claim(_doubt_in(state)) else "doubt"
+        return "doubt" if state["doubt"]["claims"][-1]["verdict"] else "check_claims"
 
-    graph = new_graph(settings, "rule", "max_claims", "max_rounds", "show_marks")
-    draft = draft_node("mira", chat, write, settings, store, fetch_urls, calibration=digest)
+    graph = new_graph(settings, "rule", "max_claims", "max_rounds", "show_marks", state=MiraState)
+    no_doubt = partial(dict, doubt=None)
+    draft = draft_node(
+        "mira", chat, write, settings, store, fetch_urls, calibration=digest, fresh=no_doubt
+    )
     graph.add_node("draft", draft)
     graph.add_node("extract_claims", extract_claims)
     graph.add_node("check_claims", _check_claims(mirror, store))
@@ -150,48 +147,33 @@ def _check_claims(mirror: Mirror, traces: TraceStore | None) -> Runnable[Any, Up
     add_looks(loop, mirror, traces, after=START, end=END)
     looks = loop.compile(name="mirror")
 
-    def check(state: Progress) -> Update:
-        given = _claim_as_draft(state, mirror.chat.name)
+    def check(state: MiraState) -> Update:
+        doubt = deepcopy(state["doubt"])
+        number, claim = next(p for p in enumerate(doubt["claims"], 1) if not p[1]["verdict"])
+        given = _claim_as_draft(state, claim, mirror.chat.name)
         with handing_down_the_stream():
             looked: Any = waited(lambda: looks.invoke(given), lambda: looks.ainvoke(given))
-        return _with_verdict(state, looked, mirror_report(mirror.decider, mirror.chat, looked))
+        report = mirror_report(mirror.decider, mirror.chat, looked)
+        claim["verdict"] = _VERDICTS.get(report["status"], "unsure")
+        claim["seen"] = None if claim["verdict"] == "unsure" else report["answer"]
+        if report["claims"]:
+            claim["looked"] = report["claims"][0]
+        steps = [*state["steps"], *({**step, "claim": f"c{number}"} for step in report["steps"])]
+        stop = looked["stop"] if report["status"] == "error" else None
+        return {"doubt": doubt, "steps": steps, "usage": looked["usage"], "stop": stop}
 
     return RunnableLambda(check, partial(off_loop, check))
 
 
-def _doubt_in(state: Progress) -> Doubt:
-    assert state["doubt"]
-    return deepcopy(state["doubt"])
-
-
-def _next_claim(doubt: Doubt) -> ContextClaim | None:
-    return next((claim for claim in doubt["claims"] if claim["verdict"] is None), None)
-
-
-def _claim_as_draft(state: Progress, checker: str) -> Any:
-    """The next claim, as the checker's own answer to a question that comes with no context."""
-    case, claim = state["case"].copy(), _next_claim(_doubt_in(state))
-    assert claim
+def _claim_as_draft(state: MiraState, claim: ContextClaim, checker: str) -> Any:
+    """The state in which a claim is the checker's own answer to a question with no context."""
+    case = state["case"].copy()
     pictures = [{"type": "image", "sha256": sha256} for sha256 in case["images"]]
     content = [*pictures, {"type": "text", "text": claim["question"]}]
     case["question"], case["draft"] = claim["question"], claim["answer"]
     case["conversation"], case["drafted_by"] = [{"role": "user", "content": content}], checker
-    case["rounds_before"] = next_round(state) - 1
+    case["rounds_before"] = len(state["steps"])
     return {**begin(case), **fresh(), "usage": state["usage"]}
-
-
-def _with_verdict(state: Progress, looked: ClaimState, report: Report) -> Update:
-    doubt = _doubt_in(state)
-    claim = _next_claim(doubt)
-    assert claim
-    claim["verdict"] = _VERDICTS.get(report["status"], "unsure")
-    claim["seen"] = None if claim["verdict"] == "unsure" else report["answer"]
-    if report["claims"]:
-        claim["looked"] = report["claims"][0]
-    id = f"c{doubt['claims'].index(claim) + 1}"
-    steps = [*state["steps"], *({**step, "claim": id} for step in report["steps"])]
-    stop = looked["stop"] if report["status"] == "error" else None
-    return {"doubt": doubt, "steps": steps, "usage": looked["usage"], "stop": stop}
 
 
 def _without(turn: Turn, statements: list[str]) -> Turn:
@@ -210,10 +192,10 @@ def _settling(doubt: Doubt, draft: str) -> str | None:
     return None
 
 
-def _report(state: Progress) -> Report:
-    doubt = state["doubt"]
-    if not doubt or not state["steps"]:
+def _report(state: MiraState) -> Report:
+    if not state["steps"]:
         return whole_answer_report(state, "mira", Outcome("skipped"))
+    doubt = state["doubt"]
     claims = [_checked(number, claim) for number, claim in enumerate(doubt["claims"], 1)]
     return whole_answer_report(state, "mira", _outcome(doubt, state["case"]["draft"]), claims)
 

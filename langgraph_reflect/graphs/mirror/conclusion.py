@@ -49,7 +49,8 @@ def _as_last_answered(claim: Checked, step: Step | None) -> Checked:
         return {**claim, "verdict": "unsure", "correction": None}
     question = parse_question(step["check"])
     read = (reading["says"] for reading in step["evidence"] if reading["answer"] == step["answer"])
-    if agrees(step, says := next(read, None) or question.stance(step["answer"] or "")):
+    says = next(read, None) or question.stance(step["answer"] or "")
+    if agrees(step["expected"], says):
         return {**claim, "verdict": "supported", "correction": None}
     value = typed(kind_asked(question), says)
     return {**claim, "verdict": "rejected", "correction": says if value is None else value}

@@ -22,7 +22,7 @@ from langgraph_reflect.graphs.claims.state import (
     listing,
     updated,
 )
-from langgraph_reflect.graphs.looks.inquiry import Critic, Critique
+from langgraph_reflect.graphs.looks.inquiry import Critic
 from langgraph_reflect.graphs.looks.routing import NOT_WORTH_IT
 from langgraph_reflect.graphs.looks.searching import Search
 from langgraph_reflect.graphs.looks.small.critic import SmallCritic
@@ -31,7 +31,7 @@ from langgraph_reflect.graphs.looks.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.graphs.mirror.claims import claim_tested, whole_answer
 from langgraph_reflect.graphs.mirror.conclusion import mirror_report
 from langgraph_reflect.graphs.mirror.critic import CapableCritic
-from langgraph_reflect.graphs.runtime.ability import CriticName, capable_or_small, speaker_for
+from langgraph_reflect.graphs.runtime.ability import CriticName, speaker_for, with_critic
 from langgraph_reflect.graphs.runtime.draft import draft_node
 from langgraph_reflect.graphs.runtime.drafters import drafter
 from langgraph_reflect.graphs.runtime.meter import Meter, Traces, as_traces, stage
@@ -100,17 +100,7 @@ def create_mirror(
         fetch_urls: Which image URLs in messages to download. `any` includes private addresses.
     """
     chat, prompts = Chat(model), Prompts.of(prompts)
-    settings = Settings(
-        rule=rule,
-        max_rounds=max_rounds,
-        max_calls=max_calls,
-        max_seconds=max_seconds,
-        max_pictures=max_pictures,
-        mark=mark,
-        color=color,
-        show_marks=show_marks,
-    )
-    store = as_traces(traces)
+    settings, store = Settings.among(locals()), as_traces(traces)
     mirror = Mirror.build(chat, prompts, critic, preset, grounder, segmenter, calibration)
     write, digest = drafter(chat, prompts, "mirror", critic), mirror.decider.calibrations.digest()
     draft = draft_node(
@@ -144,6 +134,8 @@ def add_looks(
 
 @dataclass(frozen=True)
 class Mirror:
+    """The three nodes of the loop, and what they work with."""
+
     chat: Chat
     critic: CriticName
     search: Search
@@ -184,13 +176,9 @@ class Mirror:
             return {"stop": stop}
         if not claims and (record := Record.within(case["draft"])):
             claims = listing(record_claims(record.value, (), schema_of(state)))["claims"]
-
-        def by(critic: str) -> Critique:
-            return self.search.critique(state, meter, critic, answer)
-
         critic = steps[-1]["critic"] if steps else self.critic  # one run keeps to one
-        ways = partial(by, "capable"), partial(by, "small")
-        said = by(critic) if critic == "tuned" else capable_or_small(critic, self.chat, *ways)
+        doubting = partial(self.search.critique, state, meter, claim=answer)
+        said = with_critic(critic, self.chat, doubting)
         claim, update = claim_tested(said, case, claims), meter.salvage
         update |= {"critic": said.critic, "asked": case["question"]}
         if self.search.begin(state, meter, said, claim):

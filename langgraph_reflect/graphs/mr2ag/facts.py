@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -30,15 +30,6 @@ _RELEVANT = 0.5
 _DOUBTS_FROM, _CORRECTS_FROM = 0.3, 0.7
 """Of a passage's relevance times the extractor's score."""
 _ANSWERS_FROM = 0.3
-
-
-class FactReader(Protocol):
-    def listed(self, meter: Meter, asked: str) -> list[Claim]: ...
-
-    def judged(
-        self, meter: Meter, facts: Sequence[Claim], passages: Sequence[Sequence[Judged]]
-    ) -> dict[str, StoredFinding]:
-        """By the fact's id. `passages` has each fact's own, best first."""
 
 
 class _Fact(BaseModel):
@@ -72,14 +63,15 @@ class CapableFacts:
         draft, facts = meter.case["draft"], list[Claim]()
         turns = [Turn("user", [asked]), Turn("assistant", [draft])]
         turns.append(Turn("user", [self.prompts.list_facts.format()]))
-        for each in parse_entries(Facts, self.chat.converse("list_facts", turns, schema=Facts)):
-            if at := span_of(each.quote or "", each.question, draft, [fact.at for fact in facts]):
-                facts.append(_fact(draft, at[0], at[1], each.question))
+        for said in parse_entries(Facts, self.chat.converse("list_facts", turns, schema=Facts)):
+            if at := span_of(said.quote or "", said.question, draft, [fact.at for fact in facts]):
+                facts.append(_fact(draft, at[0], at[1], said.question))
         return numbered(facts)
 
     def judged(
         self, meter: Meter, facts: Sequence[Claim], passages: Sequence[Sequence[Judged]]
     ) -> dict[str, StoredFinding]:
+        """A finding by the fact's id. `passages` has each fact's own, best first."""
         distinct = {(p["entry"], p["text"]): p for own in passages for p in own}
         shown, claims = dict(enumerate(distinct.values(), 1)), dict(enumerate(facts, 1))
         prompt = self.prompts.check_facts.format(
@@ -92,15 +84,15 @@ class CapableFacts:
         )
         reply = self.chat.converse("check_facts", [Turn("user", [prompt])], schema=Verdicts)
         findings, drafted = {}, quantities_in(meter.case["draft"])
-        for each in parse_entries(Verdicts, reply):
-            fact, passage, verdict = claims.get(each.claim), shown.get(each.passage), each.verdict
+        for said in parse_entries(Verdicts, reply):
+            fact, passage, verdict = claims.get(said.claim), shown.get(said.passage), said.verdict
             if fact and passage and verdict.lower() in ("supported", "contradicted"):
                 supports = verdict.lower() == "supported"
                 own = _numbers_of(fact, drafted) if supports else []
                 if any(_has_only_in_another_unit(passage["text"], number) for number in own):
                     continue
                 # Words that the passage does not have are the model's own, and correct nothing.
-                right = each.right if not supports and _has(passage["text"], each.right) else None
+                right = said.right if not supports and _has(passage["text"], said.right) else None
                 findings[fact.id] = _finding(passage, supports, right, supports or bool(right))
         return findings
 
@@ -137,11 +129,11 @@ class ExtractedFacts:
     def _judged(
         self, fact: Claim, claimed: Sequence[Quantity], passages: Sequence[Judged]
     ) -> StoredFinding | None:
-        relevant = [each for each in passages if _relevance(each) >= _RELEVANT]
-        if holding := next((each for each in relevant if _bears_out(each, fact, claimed)), None):
+        relevant = [passage for passage in passages if _relevance(passage) >= _RELEVANT]
+        if holding := next((own for own in relevant if _bears_out(own, fact, claimed)), None):
             return _finding(holding, True, None, True)
         rivals = list(self._rivals(fact, claimed, relevant))
-        score, words, passage = max(rivals, key=lambda each: each[0], default=(0, "", None))
+        score, words, passage = max(rivals, key=lambda rival: rival[0], default=(0, "", None))
         if passage is None or score < _DOUBTS_FROM:
             return None
         is_sure = score >= _CORRECTS_FROM and passage["relevance"] is not None
@@ -164,10 +156,13 @@ class ExtractedFacts:
                 yield score * _relevance(passage), words, passage
 
 
+FactReader = CapableFacts | ExtractedFacts
+
+
 def _numbers_of(fact: Claim, drafted: Sequence[Quantity]) -> list[Quantity]:
     """Those of the draft that lie in the fact's own words."""
     start, end = fact.at if isinstance(fact.at, list) else (0, 0)
-    return [each for each in drafted if start <= each.start < end]
+    return [number for number in drafted if start <= number.start < end]
 
 
 def _bears_out(passage: Judged, fact: Claim, claimed: Sequence[Quantity]) -> bool:
@@ -175,21 +170,21 @@ def _bears_out(passage: Judged, fact: Claim, claimed: Sequence[Quantity]) -> boo
     printed = quantities_in(passage["text"])
     is_bare = claimed and NUMBER.fullmatch(fact.value)
     has_words = is_bare or _has(passage["text"], fact.value)
-    return bool(has_words) and all(states(printed, each, passage["title"]) for each in claimed)
+    return bool(has_words) and all(states(printed, number, passage["title"]) for number in claimed)
 
 
 def _has_only_in_another_unit(text: str, claimed: Quantity) -> bool:
-    units = {each.unit for each in quantities_in(text) if each.number == claimed.number}
+    units = {found.unit for found in quantities_in(text) if found.number == claimed.number}
     return bool(claimed.unit and units) and units.isdisjoint([claimed.unit, ()])
 
 
 def _rival_number(fact: Claim, claimed: Quantity, text: str, start: int, end: int) -> str:
     """A number or range in that part of the text, in the fact's unit, that the draft lacks."""
     printed = quantities_in(text)
-    drafted = {(each.number, each.unit) for each in quantities_in(fact.statement)}
+    drafted = {(quantity.number, quantity.unit) for quantity in quantities_in(fact.statement)}
     for match in NUMBER.finditer(text, start, end):
-        own = [each for each in printed if match.start() <= each.start < match.end()]
-        if not own or any((each.number, each.unit) in drafted for each in own):
+        own = [number for number in printed if match.start() <= number.start < match.end()]
+        if not own or any((quantity.number, quantity.unit) in drafted for quantity in own):
             continue
         if "what year" in fact.question and not claimed.unit:
             is_alike = len(match[0]) == len(fact.value)
@@ -220,7 +215,7 @@ def _has(text: str, words: str | None) -> bool:
 
 
 def _lines(objects: Iterator[dict[str, Any]]) -> str:
-    return "\n".join(json.dumps(each, ensure_ascii=False) for each in objects)
+    return "\n".join(json.dumps(entry, ensure_ascii=False) for entry in objects)
 
 
 def _finding(passage: Judged, supports: bool, words: str | None, decisive: bool) -> StoredFinding:

@@ -15,22 +15,18 @@ from langgraph_reflect.cache import shared
 from langgraph_reflect.english.answers import read_from_passage
 from langgraph_reflect.errors import check_choice
 from langgraph_reflect.graphs.mr2ag.product import product
-from langgraph_reflect.graphs.mr2ag.readers.choose import Readers
-from langgraph_reflect.graphs.mr2ag.readers.protocol import Reader
+from langgraph_reflect.graphs.mr2ag.readers.capable import CapableReader
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
+from langgraph_reflect.graphs.mr2ag.readers.small import SmallReader
+from langgraph_reflect.graphs.mr2ag.readers.tuned import TunedReader
 from langgraph_reflect.graphs.mr2ag.shortlist import shortlist as shortlisted
-from langgraph_reflect.graphs.runtime.ability import CriticName
+from langgraph_reflect.graphs.runtime.ability import CriticName, speaker_for, with_critic
 from langgraph_reflect.graphs.runtime.draft import draft_node
 from langgraph_reflect.graphs.runtime.drafters import drafter
 from langgraph_reflect.graphs.runtime.meter import Meter, Traces, as_traces, stage
 from langgraph_reflect.graphs.runtime.nodes import Update, unless_stopped
 from langgraph_reflect.graphs.runtime.settings import Settings
-from langgraph_reflect.graphs.runtime.state import (
-    Progress,
-    ReflectGraph,
-    done,
-    new_graph,
-)
+from langgraph_reflect.graphs.runtime.state import Progress, ReflectGraph, done, new_graph
 from langgraph_reflect.graphs.runtime.terminate import Outcome, terminate_node, whole_answer_report
 from langgraph_reflect.images.sources import FetchUrls
 from langgraph_reflect.knowledge.retrieval import Found, Library, Query, as_library
@@ -44,6 +40,7 @@ from langgraph_reflect.report.retrieval import Retrieval
 from langgraph_reflect.traces import TraceStore
 
 Knowledge = Runnable[str, Any] | str | os.PathLike[str]
+Reader = CapableReader | SmallReader | TunedReader
 
 _SHORTLIST = 3
 _CALLS_FOR_EVERY_PASSAGE = 2000
@@ -135,7 +132,9 @@ class Reading:
 
     chat: Chat
     library: Library
-    readers: Readers
+    critic: CriticName
+    readers: Mapping[str, Reader]
+    """By the critic's name."""
     reranker: Reranker | None
     extractor: Extractor | None
 
@@ -154,8 +153,14 @@ class Reading:
         extractor = named_extractor(extractor) if isinstance(extractor, str) else extractor
         library = as_library(knowledge)
         router = shared(lambda: Router(library.embeddings()))
-        readers = Readers.build(critic, chat, prompts, router, extractor)
-        return cls(chat, library, readers, reranker_for(preset, reranker), extractor)
+        chat = speaker_for("mr2ag", critic, chat)
+        readers: dict[str, Reader] = {
+            "capable": CapableReader(chat, prompts),
+            "small": SmallReader(chat, prompts, router, extractor),
+            "tuned": TunedReader(chat, prompts),
+        }
+        critic = "tuned" if "mr2ag" in chat.formats else critic
+        return cls(chat, library, critic, readers, reranker_for(preset, reranker), extractor)
 
     def find(self, meter: Meter) -> Found:
         case = meter.case
@@ -163,8 +168,13 @@ class Reading:
         return self.library.find(query, meter.settings.top_k)
 
     def decide(self, meter: Meter) -> Retrieval:
-        reader, needed = self.readers.decide(meter)
-        return Retrieval(needed=needed, critic=reader.name, entries=[], passages=[])
+        """Whether to search, and which reader serves this run. With no picture it always does."""
+
+        def attempt(critic: str) -> Retrieval:
+            needed = not meter.case["images"] or self.readers[critic].needs_retrieval(meter)
+            return Retrieval(needed=needed, critic=critic, entries=[], passages=[])
+
+        return with_critic(self.critic, self.chat, attempt)
 
 
 def add_search(
@@ -181,7 +191,7 @@ def add_search(
         retrieval = deepcopy(state["retrieval"])
         assert retrieval
         meter.salvage = {"retrieval": retrieval}
-        return retrieval, reading.readers.by_name[retrieval["critic"]]
+        return retrieval, reading.readers[retrieval["critic"]]
 
     @searching
     def retrieve(state: Progress, meter: Meter) -> Update:
@@ -204,10 +214,8 @@ def add_search(
             now, waiting = waiting[: (size := max(spare // 2, 1))], waiting[size:]
             list(reading.chat.each(partial(reader.judge, meter), now))
             relevant += sum(passage["relevant"] for passage in now)
-        return {
-            "retrieval": retrieval,
-            "stop": None if relevant else done("no passage is relevant"),
-        }
+        stop = None if relevant else done("no passage is relevant")
+        return {"retrieval": retrieval, "stop": stop}
 
     @searching
     def answer(state: Progress, meter: Meter) -> Update:
@@ -229,6 +237,5 @@ def add_search(
 
 def _report(state: Progress) -> Report:
     retrieval, draft = state["retrieval"], state["case"]["draft"]
-    return whole_answer_report(
-        state, "mr2ag", product(retrieval, draft) if retrieval else Outcome("skipped")
-    )
+    outcome = product(retrieval, draft) if retrieval else Outcome("skipped")
+    return whole_answer_report(state, "mr2ag", outcome)

@@ -38,9 +38,9 @@ def _uses_alike(draft: str, answer: str, passage: Judged) -> bool:
     """Whether the draft says each of the answer's numbers of what the passage says it of."""
     drafted, printed = quantities_in(draft), quantities_in(passage["text"])
     for number in quantities_in(answer):
-        same = [each for each in printed if each.number == number.number]
-        meant = [each for each in same if each.unit == number.unit] or same or [number]
-        if not any(agrees(drafted, each, printed, passage["title"]) for each in meant):
+        same = [found for found in printed if found.number == number.number]
+        meant = [found for found in same if found.unit == number.unit] or same or [number]
+        if not any(agrees(drafted, found, printed, passage["title"]) for found in meant):
             return False
     return True
 

@@ -97,9 +97,9 @@ def quantities_in(text: str) -> list[Quantity]:
 def states(passage: Sequence[Quantity], claimed: Quantity, title: str) -> bool:
     """Whether a passage has that number, in the same unit and of the same thing."""
     named = _words_of(title)
-    alike = [each for each in passage if each.unit == claimed.unit]
-    own = [each for each in alike if each.number == claimed.number]
-    rivals = [each for each in alike if all(each.words != same.words for same in own)]
+    alike = [found for found in passage if found.unit == claimed.unit]
+    own = [found for found in alike if found.number == claimed.number]
+    rivals = [found for found in alike if all(found.words != same.words for same in own)]
     best, other = (max((_fit(q, claimed, named) for q in qs), default=0) for qs in (own, rivals))
     return best == _SAME or best > other
 
@@ -112,10 +112,10 @@ def agrees(
     This asks less than `states`, since the question has said what the number is of.
     """
     named = _words_of(title)
-    others = [each for each in passage if each.unit == meant.unit and each.words != meant.words]
+    others = [found for found in passage if found.unit == meant.unit and found.words != meant.words]
     for drafted in draft:
         if drafted.number == meant.number and _can_be_alike(drafted, meant):
-            other = max((_fit(each, drafted, named) for each in others), default=0)
+            other = max((_fit(found, drafted, named) for found in others), default=0)
             if not drafted.words or other <= _fit(meant, drafted, named):
                 return True
     return False

@@ -20,7 +20,7 @@ def shortlist(
     reranker: Reranker | None,
 ) -> list[Judged]:
     """Best first. With no `size` it is every passage, as in the paper."""
-    weights = {each["entry"]: max(each["score"], _LEAST_SCORE) for each in entries}
+    weights = {entry["entry"]: max(entry["score"], _LEAST_SCORE) for entry in entries}
     ranked = [
         (place, passage)
         for entry in entries
@@ -35,12 +35,12 @@ def shortlist(
         return judged[:size]
     judged = judged[: max(size, _RERANKED)]
     for entry in entries:
-        own = [each for each in judged if each["entry"] == entry["entry"]]
-        texts = [f"{each['title']}: {each['text']}" for each in own]
+        own = [passage for passage in judged if passage["entry"] == entry["entry"]]
+        texts = [f"{passage['title']}: {passage['text']}" for passage in own]
         scores = reranker.rank(naming(question, entry["title"]), texts) if own else []
-        for each, score in zip(own, scores, strict=True):
-            each["relevance"] = round(float(score), 6)
-    return sorted(judged, key=lambda each: -each["retrieval"] * (each["relevance"] or 0))[:size]
+        for passage, score in zip(own, scores, strict=True):
+            passage["relevance"] = round(float(score), 6)
+    return sorted(judged, key=lambda p: -p["retrieval"] * (p["relevance"] or 0))[:size]
 
 
 def _unjudged(passage: Passage, weight: float) -> Judged:

@@ -1,6 +1,7 @@
 """Whether a model is spoken to as a capable one, a small one or a fine-tuned one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, TypeVar, get_args
 
 from langgraph_reflect.errors import UnreadableReply, check_choice
@@ -19,17 +20,14 @@ def is_small(chat: Chat) -> bool:
     return isinstance(chat.base, LocalVLM) and chat.base.num_parameters() < _CAPABLE_PARAMETERS
 
 
-def capable_or_small(
-    critic: str, chat: Chat, capable: Callable[[], T], small: Callable[[], T]
-) -> T:
-    """Under `auto`, a model whose reply cannot be read is taken for small."""
-    if critic == "capable" or (critic == "auto" and not is_small(chat)):
-        try:
-            return capable()
-        except UnreadableReply:
-            if critic == "capable":
-                raise
-    return small()
+def with_critic(critic: str, chat: Chat, attempt: Callable[[str], T]) -> T:
+    """Make an attempt as that critic. `auto` is `capable`, unless the model proves to be small."""
+    if critic != "auto":
+        return attempt(critic)
+    if not is_small(chat):
+        with suppress(UnreadableReply):
+            return attempt("capable")
+    return attempt("small")
 
 
 def speaker_for(method: str, critic: CriticName, chat: Chat) -> Chat:

@@ -46,7 +46,7 @@ def open_conversation(
     every = pictures_in(opened[source] for source in sources)
     shown = to_show(every, wanted, MAX_IMAGES)
     earlier = pictures_in(opened[source] for source in opened if source not in sources)
-    pages = to_show([each for each in earlier if isinstance(each, Page)], wanted, _EARLIER_PAGES)
+    pages = to_show([page for page in earlier if isinstance(page, Page)], wanted, _EARLIER_PAGES)
     parts = {source: as_parts(attached, [*shown, *pages]) for source, attached in opened.items()}
     if most and len(shown) > most:  # the model's boxes are then on a collage, and so are its crops
         shown = collages(shown, most)
@@ -70,7 +70,8 @@ def _alternating(
                 yield part
         yield from calls_in_words(message)
 
-    turns = [turn for each in messages if (turn := Turn(role_of(each), [*said(each)])).parts]
+    every = (Turn(role_of(message), [*said(message)]) for message in messages)
+    turns = [turn for turn in every if turn.parts]
     for role, alike in groupby(turns, key=lambda turn: turn.role):
         yield Turn(role, [part for turn in alike for part in turn.parts])
 

@@ -29,12 +29,7 @@ from langgraph_reflect.images.messages import (
     role_of,
     tool_results,
 )
-from langgraph_reflect.images.sources import (
-    FETCH_URLS,
-    FetchUrls,
-    OutOfReach,
-    can_open,
-)
+from langgraph_reflect.images.sources import FETCH_URLS, FetchUrls, OutOfReach, can_open
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.limits import MAX_IMAGES, check_question
 from langgraph_reflect.models.chat import Chat, metered
@@ -63,7 +58,7 @@ def draft_node(
     skip_fields: Sequence[str] = (),
     fresh: Callable[[], Mapping[str, Any]] = dict,
 ) -> Node:
-    """Without a draft there is nothing to fall back on, so a failure to get one is raised.
+    """Makes the node. A failure to get a draft is raised, since there is nothing to fall back on.
 
     If it is the time that runs out, the report is an `error` with that cause and no answer.
     `calibration` is a digest, and `fresh` gives the graph's own keys as each turn begins with them.
@@ -80,7 +75,7 @@ def draft_node(
         given, context = case["draft"], _given_context(state)
         _, sources = current_question(messages)
         if case["tool"]:  # a spreadsheet beside the receipt must not switch the guard off
-            sources = [each for each in sources if can_open(each, fetch_urls)] or sources
+            sources = [source for source in sources if can_open(source, fetch_urls)] or sources
         messages = _with_context(messages, context)
         meter, stop = Meter(method, "draft", traces, case, no_usage()), None
         try:
@@ -204,7 +199,7 @@ def _with_context(messages: list[BaseMessage], context: list[str]) -> list[BaseM
 
 def _is_a_pdf(meter: Meter, pages: Sequence[str]) -> bool:
     pictures = map(meter.picture, pages)
-    return {each.document.mime_type for each in pictures if isinstance(each, Page)} == {PDF}
+    return {page.document.mime_type for page in pictures if isinstance(page, Page)} == {PDF}
 
 
 def _unchecked(meter: Meter, chat: Chat, messages: Sequence[BaseMessage]) -> Written:

@@ -233,10 +233,7 @@ def stage(
                 if meter.will_retry(error):
                     retry(task, meter, error)
                 stop = _stop_for(work.__name__, meter.first_error or error, meter)
-                update = {
-                    **deepcopy(meter.salvage),
-                    "stop": stop,
-                }  # its thread may still be running
+                update = deepcopy(meter.salvage) | {"stop": stop}  # its thread may still run
             _publish(meter, state, update)
             meter.clock()
             return {**update, "usage": meter.usage.copy()}
@@ -265,6 +262,6 @@ def _publish(meter: Meter, state: Any, update: Update) -> None:
             meter.log(f"step/{step['round']}", "step", step=step)
             meter.announce(step=step)
     for key in ("retrieval", "doubt"):
-        if update.get(key, state[key]) != state[key]:
+        if key in update and update[key] != state[key]:
             meter.log(key, key, **{key: update[key]})
             meter.announce(**{key: update[key]})

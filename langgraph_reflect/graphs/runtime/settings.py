@@ -1,8 +1,8 @@
 """The settings of a graph that are plain values."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, Field, create_model
 
@@ -32,6 +32,11 @@ class Settings:
     max_claims: Annotated[int, "The most claims of a context to check."] = 3
     top_k: Annotated[int, "The most entries to read."] = 5
     shortlist: Annotated[int | None, "The most passages to judge. Empty judges them all."] = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """Those of a factory's arguments that are settings."""
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
     def __post_init__(self) -> None:
         check_choice("rule", self.rule, RULES)

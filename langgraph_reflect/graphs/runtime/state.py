@@ -13,7 +13,6 @@ from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.graphs.runtime.settings import Settings, context_schema
 from langgraph_reflect.images.turns import StoredTurn
 from langgraph_reflect.report import Report, Step, Usage, no_usage
-from langgraph_reflect.report.claims import Checked, Verdict
 from langgraph_reflect.report.retrieval import Retrieval
 
 
@@ -68,32 +67,10 @@ class Stop(TypedDict):
     """Whether the budget was that of seconds."""
 
 
-class ContextClaim(TypedDict):
-    text: str
-    question: str
-    answer: str
-    verdict: Verdict | None
-    seen: str | None
-    """The picture's answer to `question`, if a look settled it."""
-    looked: NotRequired[Checked]
-    """The claim with its evidence."""
-
-
-class Doubt(TypedDict):
-    critic: str
-    asked: str
-    """The question without what its message states."""
-    claims: list[ContextClaim]
-    raised: str | None
-    answer: str | None
-    """The model's, once it was rid of the rejected claims."""
-
-
 class Progress(TypedDict):
     case: Case
     steps: list[Step]
     retrieval: Retrieval | None
-    doubt: Doubt | None
     usage: Usage
     stop: Stop | None
     pending_turn: str | None
@@ -102,13 +79,7 @@ class Progress(TypedDict):
 
 def begin(case: Case) -> Progress:
     return Progress(
-        case=case,
-        steps=[],
-        retrieval=None,
-        doubt=None,
-        usage=no_usage(),
-        stop=None,
-        pending_turn=None,
+        case=case, steps=[], retrieval=None, usage=no_usage(), stop=None, pending_turn=None
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from langgraph_reflect.english.phrases import naming
 from langgraph_reflect.english.questions import parse_question
-from langgraph_reflect.graphs.mr2ag.readers.protocol import chance_of_yes
+from langgraph_reflect.graphs.mr2ag.readers.capable import set_relevance
 from langgraph_reflect.graphs.mr2ag.readers.routing import Router
 from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.models.chat import Chat
@@ -25,25 +25,23 @@ class SmallReader:
     prompts: Prompts
     router: Callable[[], Router]
     extractor: Extractor | None
-    name = "small"
 
     def needs_retrieval(self, meter: Meter) -> bool:
         return self.router().needs_knowledge(meter.case["question"])
 
     def entries_to_read(self, entries: list[Match]) -> list[Match]:
         """It cannot tell if a passage is about what the picture shows, so the search must."""
-        alike = [each for each in entries if each["by"] == entries[0]["by"]]
+        alike = [entry for entry in entries if entry["by"] == entries[0]["by"]]
         if not alike or alike[0]["by"] != "picture":
             return alike
-        return [each for each in alike if each["score"] >= alike[0]["score"] - _CLOSE_SECOND]
+        return [entry for entry in alike if entry["score"] >= alike[0]["score"] - _CLOSE_SECOND]
 
     def judge(self, meter: Meter, passage: Judged) -> None:
         if passage["relevance"] is not None:  # a reranker is the better judge
             passage["relevant"] = passage["relevance"] >= _RELEVANT_FROM
             return
         reply = self._ask("judge_passage", self.prompts.judge_briefly, meter, passage, 4)
-        passage["relevance"] = chance_of_yes(reply)
-        passage["relevant"] = (passage["relevance"] or 0) > 0.5
+        set_relevance(passage, reply)
 
     def answer(self, meter: Meter, passage: Judged) -> Reply:
         question = naming(meter.case["question"], passage["title"])

@@ -19,7 +19,6 @@ from langgraph_reflect.report.retrieval import Judged, Match
 class TunedReader:
     chat: Chat
     prompts: Prompts
-    name = "tuned"
 
     def draft(self, meter: Meter) -> str:
         """An adapter that wants to search often says nothing without it. Then its base drafts."""
@@ -43,7 +42,7 @@ class TunedReader:
         turns = self._shown(meter, passage)
         chance = self.chat.choose("judge_passage", turns, tokens.RELEVANT, tokens.IRRELEVANT)
         # A reranker has seen far more passages than any adapter, so its word counts for half.
-        judges = [each for each in (chance, passage["relevance"]) if each is not None]
+        judges = [score for score in (chance, passage["relevance"]) if score is not None]
         passage["relevance"] = round(fmean(judges), 6) if judges else None
         passage["relevant"] = max(judges, default=0) > 0.5
 
@@ -51,13 +50,8 @@ class TunedReader:
         return self._after(tokens.RELEVANT, "read_passage", self._shown(meter, passage))
 
     def _shown(self, meter: Meter, passage: Judged) -> list[Turn]:
-        return shown(
-            meter.conversation(),
-            meter.case["question"],
-            passage["title"],
-            passage["text"],
-            self.prompts,
-        )
+        question, title = meter.case["question"], passage["title"]
+        return shown(meter.conversation(), question, title, passage["text"], self.prompts)
 
     def _after(self, token: str, purpose: str, turns: list[Turn]) -> Reply:
         """A local model goes on from the token. A server takes no prefill, and writes its own."""
