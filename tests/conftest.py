@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,12 @@ def server():
     with serving(respond) as url:
         respond.options = ["--base-url", url, "--model", "m", "--critic", "small"]
         yield respond
+
+
+@pytest.fixture
+def as_stored(monkeypatch):
+    """The options of the stored results, which name their verifier by an earlier path."""
+    from tests.evaluation import test_drafts
+
+    monkeypatch.setitem(sys.modules, "tests.test_drafts", test_drafts)
+    return ["--model", "none", "--verifiers", "tests.test_drafts:oracle"]

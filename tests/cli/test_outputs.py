@@ -56,13 +56,13 @@ def test_a_result_is_kept_only_for_the_same_file(command, capsys):
 
 
 @pytest.mark.parametrize("folder", ["results-2", "results-by-content"])
-def test_stored_results_resume_with_their_own_picture_and_no_other(folder, capsys):
+def test_stored_results_resume_with_their_own_picture_and_no_other(folder, capsys, as_stored):
     shutil.copytree(STORED / folder, "out")
     shutil.copy(next(STORED.glob("traces-report-2/images/*.png")), "a.png")
     Path("other").mkdir()
     Image.new("RGB", (40, 40), "red").save("other/a.png")
     write_rows(row("bill", draft=BILL))
-    command = ["run", "q.jsonl", "--out", "out", *TOOLS]
+    command = ["run", "q.jsonl", "--out", "out", *as_stored]
     for _ in ("as it was stored", "as it was written again"):
         assert main([*command, "--images", "other"]) == 2
         assert "another question with the id bill" in capsys.readouterr().err

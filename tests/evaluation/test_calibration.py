@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from langchain.agents import create_agent
-from langgraph_reflect.checking.v1.calibration import Calibration, Situation
 from PIL import Image
 
 from langgraph_reflect import (
@@ -19,7 +18,7 @@ from langgraph_reflect import (
     create_reflect,
     image_message,
 )
-from langgraph_reflect.checking.calibration import Models, load_calibration
+from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.calibration.bound import break_bound, trials_needed, upper_bound
@@ -30,9 +29,10 @@ from langgraph_reflect.evaluation.calibration.logit import Choice, fit_weights
 from langgraph_reflect.evaluation.calibration.split import by_picture, split
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.summary import Scored, score
-from langgraph_reflect.graphs.claims.calibrations import choose_calibration, strong_calibrations
+from langgraph_reflect.graphs.claims.calibrations import choose_calibrations
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.models.presets import PRESETS
+from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Finding
 from tests.support.command import row, write_rows
@@ -132,27 +132,28 @@ class World:
         calibrate(self.model, questions, out="c.json", max_break_rate=limit, **self.options, **more)
         return load_calibration("c.json")
 
-    def run(self, calibration, pictures=40, create=create_reflect):
+    def run(self, calibration, pictures=40):
         rows = read_questions(self.write("new.jsonl", pictures, start=10_000))
-        ask = asking(create(self.model, calibration=calibration, **self.options).compile())
+        ask = asking(create_reflect(self.model, calibration=calibration, **self.options).compile())
         return score(rows, {str(each.id): ask(each) for each in rows}, "auto")
 
 
 @pytest.mark.parametrize(
-    ("create", "options"), [(create_reflect, {}), (create_mirror, {"critic": "small"})]
+    ("options", "votes_replace"), [({}, False), ({"method": "mirror", "critic": "small"}, True)]
 )
-def test_votes_alone_calibrate_and_the_graph_does_what_the_fit_replayed(here, create, options):
-    world = World(
-        draft=0.6, reading=0.5, **options
-    )  # counted votes give these readings too much say
+def test_votes_alone_calibrate_and_the_graph_does_what_the_fit_replayed(
+    here, options, votes_replace
+):
+    world = World(draft=0.6, reading=0.5, **options)  # votes give these readings too much say
     calibration = world.calibrate(0.25)
     weights = calibration.situations["presence/model+objects"].weights
     assert not any("odds" in name for name in weights)
     assert weights["objects.votes"] > weights["crop.votes"]
     assert calibration.certificate.bound <= 0.25
 
-    before, after = world.run(None, create=create), world.run("c.json", create=create)
-    assert sum(each.change for each in after) > sum(each.change for each in before) > 0
+    before, after = world.run(None), world.run("c.json")
+    assert sum(each.change for each in after) > sum(each.change for each in before)
+    assert any(run.change for run in before) == votes_replace
     calls = [sum(each.report["usage"]["model_calls"] for each in runs) for runs in (before, after)]
     assert calls[1] < calls[0]
     assert {each.report["confidence_source"] for each in after} == {"calibration"}
@@ -222,16 +223,22 @@ def test_errors_are_named_and_runs_under_other_options_are_not_reused(here):
     world.calibrate(0.5, pictures=12)
     with pytest.raises(InputError, match="max_calls=24, not 2"):
         world.calibrate(0.5, pictures=12, max_calls=2)
+    with pytest.raises(InputError, match="method=auto, not mirror"):
+        world.calibrate(0.5, pictures=12, method="mirror")
+    with pytest.raises(InputError, match="nothing to calibrate"):
+        world.calibrate(0.5, pictures=12, method="cimr")
     with pytest.raises(InputError, match=r"24 rows ended in an error.*bad key"):
         model = ScriptedModel(lambda _: RuntimeError("bad key"))
         calibrate(model, "train.jsonl", out="d.json", max_break_rate=0.5)
 
 
 def write_calibration(margin=1.0, **made_for):
+    """A file of version 1."""
     weights = {"draft": 1, "grounder.odds.yes": 1, "yes": 1}
-    situations = {"small/presence/measured": Situation(rows=99, weights=weights, enough=0.85)}
-    models = Models(**{"model": "scripted", "grounder": "FixedGrounder", **made_for})
-    Calibration(made_for=models, situations=situations, margin=margin).save(Path("c.json"))
+    situations = {"small/presence/measured": {"rows": 99, "weights": weights, "enough": 0.85}}
+    models = {"model": "scripted", "grounder": "FixedGrounder", **made_for}
+    stored = {"version": 1, "made_for": models, "situations": situations, "margin": margin}
+    Path("c.json").write_text(json.dumps(stored))
     return {"calibration": "c.json", "grounder": FixedGrounder((9, 9, 60, 60)), "critic": "small"}
 
 
@@ -301,6 +308,8 @@ def test_the_command_fits_and_other_commands_use_the_file(here, server, capsys):
     command = ["calibrate", "q.jsonl", "--out", "c.json", "--max-break-rate", "0.4"]
     assert main([*command, *server.options]) == 0
     assert "0 of 7 right claims broken, on 7 pictures" in capsys.readouterr().out
+    assert main([*command, *server.options, "--method", "mirror"]) == 2
+    assert "method=auto, not mirror" in capsys.readouterr().err
     run = ["run", "q.jsonl", "--limit", "1", "--out", "o", *server.options]
     assert main([*run, "--calibration", "c.json"]) == 0
     digest = json.loads(Path("o/run.json").read_text())["settings"]["calibration"]
@@ -328,11 +337,16 @@ def test_the_command_refuses_before_it_asks(here, server, capsys, changed, cause
     assert not server.requests
 
 
+def shipped_for(model, **options):
+    prompts = Prompts.of(options.get("prompts"))
+    return choose_calibrations("auto", options["preset"], models_for(model, options), prompts)
+
+
 @pytest.mark.parametrize("preset", ["small", "base"])
 def test_a_strong_models_draft_has_a_calibration_wherever_its_tools_are_used(preset):
     def situations(model, **changed):
-        shipped = strong_calibrations(preset, models_for(model, {"preset": preset, **changed}))
-        return {name for each in shipped for name in each.situations}
+        strong = shipped_for(model, preset=preset, **changed).strong
+        return {name for calibration in strong for name in calibration.situations}
 
     by_detector = {"mention/objects", "presence/objects"}
     assert situations(LocalVLM(PRESETS[preset].backbone)) == {*by_detector, "statement/model"}
@@ -340,13 +354,11 @@ def test_a_strong_models_draft_has_a_calibration_wherever_its_tools_are_used(pre
     assert not situations(None, grounder=FixedGrounder())
 
 
-@pytest.mark.parametrize(("preset", "version"), [("small", 1), ("small", 2), ("base", 2)])
-def test_a_preset_brings_its_own_unless_a_model_is_replaced(preset, version):
+@pytest.mark.parametrize("preset", ["small", "base"])
+def test_a_preset_brings_its_own_unless_a_model_is_replaced(preset):
     def shipped(**changed):
         model = LocalVLM(PRESETS[preset].backbone, **changed.pop("model", {}))
-        return choose_calibration(
-            "auto", preset, models_for(model, {"preset": preset, **changed}), version
-        )
+        return next(iter(shipped_for(model, preset=preset, **changed).own), None)
 
     certificate = shipped().certificate
     assert certificate.bound <= certificate.max_break_rate
@@ -441,12 +453,12 @@ def test_only_a_claim_that_is_all_of_a_draft_says_what_the_odds_are():
     assert labelled(False) == [("statement", False, True)]
 
 
-def test_version_1_opens_and_decides_as_it_did():
+def test_version_1_opens_and_decides_as_it_did(caplog):
     path = STORED / "calibration-1.json"
     options = {"grounder": FixedGrounder((9, 9, 60, 60)), "critic": "small", "calibration": path}
     report = reflect(ScriptedModel(lambda _: "No."), "Is there a dog?", **options)
     assert (report["answer"], report["confidence"]) == ("Yes.", 0.9)
-    assert load_calibration(path).model_dump() == json.loads(path.read_text())
+    assert load_calibration(path).certificate is None and "no longer holds" in caplog.text
 
 
 def test_version_2_opens_and_decides_as_it_did():

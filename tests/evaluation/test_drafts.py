@@ -42,10 +42,10 @@ def results():
     return [json.loads(line) for line in Path("out/results.jsonl").read_text().splitlines()]
 
 
-def test_results_of_version_2_resume_and_their_trace_opens(capsys):
+def test_results_of_version_2_resume_and_their_trace_opens(capsys, as_stored):
     shutil.copytree(STORED / "results-2", "out")
     write_rows(row("bill", draft={"total": 7.9, "date": "2017-02-07"}, fields={"total": 9.9}))
-    assert evaluated()["fields"]["fixed"] == 1
+    assert evaluated(*as_stored)["fields"]["fixed"] == 1
     assert "1 of 1 are already done" in capsys.readouterr().err
     [trace] = TraceStore(STORED / "traces-report-2")
     assert (trace.report["record"]["total"], trace.report["doubts"]) == (9.9, ["/date"])
@@ -65,6 +65,30 @@ def test_results_that_began_under_the_presets_first_calibration_go_on_under_it(c
     assert "cut=False, not True" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("flags", "began"),
+    [
+        ("--preset small --method mirror", {"method": "mirror", "calibration": "c1e634e4755e0ba7"}),
+        ("--preset small --method mira", {"method": "mira", "calibration": "c1e634e4755e0ba7"}),
+        ("--preset base --method mirror", {"method": "mirror", "calibration": None}),
+        ("--preset base --critic small", {"calibration": None}),
+        (f"--preset small --adapter {STORED / 'adapter-1'}", {"calibration": None}),
+        (
+            "--preset small --method mirror --rule last",
+            {"method": "auto", "rule": "last", "top_k": 5},
+        ),
+    ],
+)
+def test_results_resume_that_began_when_flags_meant_other_settings(flags, began, capsys):
+    shutil.copytree(STORED / "results-1-small", "out")
+    run = json.loads(Path("out/run.json").read_text())
+    Path("out/run.json").write_text(json.dumps({**run, "settings": began}))
+    write_rows(row("dog"))
+    command = ["run", "q.jsonl", "--out", "out", *flags.split()]
+    for _ in ("as it was stored", "as it was written again"):
+        assert main(command) == 0 and "1 of 1 are already done" in capsys.readouterr().err
+
+
 def test_a_report_of_version_1_gains_the_new_keys_and_can_still_be_fitted_on():
     stored = json.loads((STORED / "results-1/results.jsonl").read_text())
     report = upgraded(stored)
@@ -79,7 +103,7 @@ def test_a_rows_draft_is_what_gets_checked_and_a_changed_one_is_not_resumed(serv
     command = ["run", "q.jsonl", "--out", "out", *server.options]
     write_rows(row("dog", draft="No."))
     assert main(command) == 0
-    assert [(each["draft"], each["status"]) for each in results()] == [("No.", "revised")]
+    assert [(result["draft"], result["doubts"]) for result in results()] == [("No.", ["c1"])]
     write_rows(row("dog", draft="Yes."))
     assert main(command) == 2
     assert "another question with the id dog" in capsys.readouterr().err

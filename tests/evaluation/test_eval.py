@@ -3,9 +3,10 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from langgraph_reflect.checking.looks import answer_claim
 
-from langgraph_reflect import LocalVLM, TraceStore
+from benchmarks.capable import Capable
+from langgraph_reflect import LocalVLM, TraceStore, check
+from langgraph_reflect.checking.short_answers import answer_claim
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.evaluation.controls import Controls
 from langgraph_reflect.evaluation.html.overview import overview_page
@@ -17,7 +18,7 @@ from langgraph_reflect.report.claims import unchecked
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.agents import DOG
 from tests.support.command import row, write_rows
-from tests.support.fakes import pictures_in, reflect, scene
+from tests.support.fakes import pictures_in, reflect, scene, trusting
 
 
 @pytest.mark.parametrize(
@@ -116,6 +117,7 @@ def labelled(here, server):
         row("cow", answers=["no"], kind=HOSTILE),
         row("hen"),
     )
+    server.options += ["--calibration", trusting("c.json", "presence/model", model="m")]
     return ["eval", "q.jsonl", "--out", "out", *server.options]
 
 
@@ -173,6 +175,26 @@ def test_errors_are_counted_apart(labelled, capsys):
     assert "Not scored: 1 ended in an error." in capsys.readouterr().out
 
 
+def test_a_second_opinion_is_asked_once_and_never_sees_the_draft(here, server):
+    write_rows(
+        row("cat", answers=["yes"], draft="No, only SECRETS."),
+        row("ox", answers=["no"], draft="No."),
+    )
+    command = ["eval", "q.jsonl", "--out", "out", "--method", "direct", *server.options]
+    assert main([*command, "--controls", "second_opinion"]) == 0
+    control = json.loads(Path("out/summary.json").read_text())["controls"]["second_opinion"]
+    assert (control["overall"]["fixed"], control["overall"]["broken"]) == (1, 1)
+    assert len(server.requests) == 2 and "SECRETS" not in "".join(server.requests)
+
+
+def test_a_second_opinion_that_the_graph_took_is_not_asked_for_again(here):
+    capable = Capable({"colour": "blue"}, verdict="claim")
+    asked = Row(1, "What colour is the van?", (Path("a.png"),))
+    measured = check("a.png", "Red.", question=asked.question, model=capable.model)
+    control = Controls(ScriptedModel([]), {}, pytest.fail).second_opinion(asked, measured)
+    assert (measured["answer"], control["answer"]) == ("Red.", "blue")
+
+
 def test_the_grounder_alone_and_a_random_region(here):
     asked = Row(1, "Is there a dog?", (Path("a.png"),))
     measured = reflect(ScriptedModel(lambda _: "No."), asked.question, grounder=DOG, critic="small")
@@ -218,7 +240,7 @@ def test_ask_and_traces_write_pages(labelled, server, capsys):
     [trace_id] = TraceStore("t").ids()
     assert main(["traces", "show", trace_id, "--traces", "t", "--html", "b.html"]) == 0
     assert Path("b.html").read_bytes() == Path("a.html").read_bytes()
-    assert capsys.readouterr().out.splitlines()[-1] == "answer    Yes."
+    assert capsys.readouterr().out.splitlines()[-1] == f"answer    Yes. {HOSTILE}"
 
     path = Path(f"t/runs/{trace_id}.jsonl")
     path.write_bytes(path.read_bytes()[:-50])

@@ -29,7 +29,7 @@ from langgraph_reflect import (
     create_mr2ag,
     create_reflect,
 )
-from langgraph_reflect.graphs import meter
+from langgraph_reflect.graphs.runtime import meter
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Finding
 from langgraph_reflect.workers import deadlines

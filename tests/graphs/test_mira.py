@@ -1,12 +1,14 @@
+import math
+
 import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
 from langgraph_reflect import LocalVLM, ReflectMiddleware, TraceStore, create_mira, image_message
+from langgraph_reflect.checking.calibration import Calibration, Models, Situation
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.english.statements import check_of, divide
-from langgraph_reflect.graphs.mira import graph as mira
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.command import row, write_rows
 from tests.support.fakes import FixedGrounder, doubt, scene, seen
@@ -120,17 +122,19 @@ def test_a_true_claim_neither_overturns_nor_confirms_another_answer(question):
     assert (report["status"], report["claims"][0]["verdict"]) == ("unsure", "supported")
 
 
-@pytest.mark.parametrize(("confidence", "answer"), [(0.7, "No."), (0.9, "Yes.")])
-def test_a_claim_that_a_calibration_trusts_does_overturn_it(confidence, answer, monkeypatch):
-    def calibrated(*given):
-        update = with_verdict(*given)
-        update["doubt"]["claims"][0]["looked"]["confidence"] = confidence
-        return update
-
-    with_verdict = mira._with_verdict
-    monkeypatch.setattr(mira, "_with_verdict", calibrated)
-    report = ask(ScriptedModel(["No.", "Yes.", "Yes."]), DOG, "There is a dog.", **SMALL)
-    assert (report["claims"][0]["verdict"], report["answer"]) == ("supported", answer)
+@pytest.mark.parametrize(("log_odds", "answer"), [(1, "No."), (2, "Yes.")])
+def test_a_claim_that_a_calibration_trusts_does_overturn_it(log_odds, answer, tmp_path):
+    weights = {"draft": log_odds, "objects.odds.yes": 0, "whole.votes": 0}
+    weights |= {"crop.votes": 0, "judge.votes": 0}
+    Calibration(
+        made_for=Models(model="scripted", grounder="FixedGrounder"),
+        situations={"presence/model+objects": Situation(claims=99, weights=weights)},
+        margin=1,
+    ).save(path := tmp_path / "c.json")
+    model = ScriptedModel(["No.", "Yes.", "Yes."])
+    report = ask(model, DOG, "There is a dog.", calibration=path, **SMALL)
+    assert report["answer"] == answer
+    assert report["claims"][0]["confidence"] == pytest.approx(1 / (1 + math.exp(-log_odds)), 1e-3)
 
 
 def test_without_a_claim_nothing_is_looked_at():

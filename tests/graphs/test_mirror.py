@@ -66,7 +66,8 @@ class TestSmallCritic:
         assert crop.tobytes() == scene().crop((10, 10, 130, 130)).tobytes()  # and no marks
 
     def test_the_detector_alone_overturns_nothing(self):
-        assert outcome(small(lambda _: "No.")) == ("confirmed", "No.")
+        disputed = small(lambda _: "No.")
+        assert (*outcome(disputed), disputed["doubts"]) == ("unsure", "No.", ["c1"])
         assert outcome(small(["No.", "No.", "?", "?"])) == ("unsure", "No.")
 
     def test_asking_again_confirms_nothing(self):
@@ -202,6 +203,17 @@ class TestCapableCritic:
         assert "candidates" in model.calls[2][-1].text
         assert [image.size for image in pictures_in(model.calls[3])] == [(400, 300), (78, 78)]
         assert "STOP" not in str(model.calls[3][0].text)
+
+    def test_a_record_stays_a_record(self):
+        critique = doubt("total", check="What is the total?", expected="7.9")
+        replies = [critique, seen("9.90", "The total is 9.90."), "9.90", "?"]
+        options = {"draft": {"shop": "Kiosk", "total": 7.9}, "grounder": FixedGrounder(DOG)}
+        for rule in ("weighed", "last"):
+            report = reflect(ScriptedModel(replies), "Read it.", rule=rule, max_rounds=1, **options)
+            assert (report["status"], report["record"]) == (
+                "revised",
+                {"shop": "Kiosk", "total": 9.9},
+            )
 
     def test_marks_never_pile_up_and_a_repeat_ends_the_loop(self):
         look = [seen("blue"), "red"]
@@ -461,6 +473,13 @@ class TestTurns:
             {"messages": [image_message(scene(), ASK), AIMessage("No.")]}
         )
         assert [message.text for message in out["messages"]] == [ASK, "Yes."]
+
+    def test_each_step_is_streamed_as_it_grows(self):
+        inputs = {"messages": [image_message(scene(), ASK)]}
+        events = list(self.graph(["No.", "No.", "Yes."]).stream(inputs, stream_mode="custom"))
+        stages = ["draft", "critique", "ground_and_mark", "revise", "terminate"]
+        assert [event["stage"] for event in events] == stages
+        assert events[-2]["step"] == events[-1]["report"]["steps"][0]
 
     def test_only_the_answer_is_streamed(self):
         stream = self.graph(["No.", "No.", "Yes."]).stream(

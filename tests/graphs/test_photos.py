@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
-from langgraph_reflect.graphs.combined import asking, critique
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import position_questions
@@ -15,11 +14,12 @@ from benchmarks.drawn import RECEIPT
 from langgraph_reflect import check, create_reflect, image_message
 from langgraph_reflect.checking.calibration import Models, load_calibration
 from langgraph_reflect.evaluation.questions import read_questions
-from langgraph_reflect.graphs.claims.calibrations import shipped_path
+from langgraph_reflect.graphs.claims import critique
+from langgraph_reflect.graphs.claims.calibrations import SHIPPED
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Similarity
-from tests.support.fakes import pictures_in, scene
+from tests.support.fakes import pictures_in, scene, trusting
 from tests.support.pages import scan
 
 
@@ -54,8 +54,7 @@ class Detr(Room):
 
 @pytest.fixture(autouse=True)
 def every_model_is_small(monkeypatch):
-    for module in (critique, asking):
-        monkeypatch.setattr(module, "is_small", lambda chat: True)
+    monkeypatch.setattr(critique, "is_small", lambda chat: True)
 
 
 def answering(draft, whole, crop=None):
@@ -117,7 +116,7 @@ def test_boxes_say_nothing_of_depth_or_of_what_they_do_not_hold(question):
 
 @pytest.mark.parametrize("preset", ["small", "base"])
 def test_under_a_presets_calibration_boxes_turn_its_backbones_position_round(preset, tmp_path):
-    shipped = load_calibration(shipped_path(preset, 2))
+    shipped = load_calibration(SHIPPED / f"{preset}-2.json")
     made_for = Models(model="scripted", grounder="room")
     shipped.model_copy(update={"made_for": made_for, "drafted_by": []}).save(tmp_path / "c.json")
     model = answering("No, the cup is not left of the laptop.", "No.")
@@ -173,10 +172,16 @@ class Eye:
         ),
     ],
 )
-def test_similarity_and_the_model_change_only_the_option(question, draft, seen, answer, caption):
+def test_an_option_is_only_doubted_until_a_calibration_has_measured_such_changes(
+    question, draft, seen, answer, caption, tmp_path
+):
     eye, model = Eye(seen), answering(draft, seen)
     options = {"model": model, "grounder": Room(), "verifiers": [Similarity(eye)]}
-    assert check(scene(), question=question, **options)["answer"] == answer
+    report = check(scene(), question=question, **options)
+    assert (report["answer"], report["doubts"]) == (draft, ["c1"])
+    for situation, delivered in ("count/model+objects", draft), ("choice/model+similarity", answer):
+        options["calibration"] = trusting(tmp_path / "c.json", situation, grounder="room")
+        assert check(scene(), question=question, **options)["answer"] == delivered
     assert f"a photo of {caption}." in eye.captions
 
 
@@ -232,7 +237,7 @@ def test_a_follow_up_is_checked_as_the_question_that_it_stands_for():
     messages += [HumanMessage("And a laptop?"), AIMessage("Yes."), HumanMessage("and a dog?")]
     graph = create_reflect(answering("Yes.", "No."), grounder=Room()).compile()
     report = graph.invoke({"messages": messages})["reflection"]
-    assert (report["claims"][0]["question"], report["answer"]) == ("Is there a dog?", "No.")
+    assert (report["claims"][0]["question"], report["doubts"]) == ("Is there a dog?", ["c1"])
 
 
 def test_a_sure_detector_that_the_whole_picture_agrees_with_needs_no_crop():
@@ -264,10 +269,12 @@ def test_a_word_in_a_photo_is_looked_up(question, draft, answer, status, doubts)
     assert (report["answer"], report["status"], report["doubts"]) == (answer, status, doubts)
 
 
-def test_a_sign_is_read_again_where_ocr_found_it():
+def test_a_sign_is_read_again_where_ocr_found_it(tmp_path):
     model = ScriptedModel(lambda m: "Harbour." if pictures_in(m)[0].width < 640 else "Airport.")
     question = "What's written on the arrow sign at the top?"
-    report = check(sign("HARBOUR"), question=question, model=model, verifiers=["text"])
+    calibration = trusting(tmp_path / "c.json", "text/model", "text/model+text")
+    options = {"model": model, "verifiers": ["text"], "calibration": calibration}
+    report = check(sign("HARBOUR"), question=question, **options)
     assert report["answer"].upper().strip(".") == "HARBOUR"
 
 
@@ -300,9 +307,13 @@ def test_another_language_is_said_to_be_one_and_its_print_is_still_checked():
 
 
 @pytest.mark.parametrize(("drafted_by", "answer"), [("scripted", "3"), ("big", "2"), (None, "2")])
-def test_a_small_model_replaces_its_own_count_and_only_doubts_anothers(drafted_by, answer):
+def test_a_small_model_replaces_its_own_count_and_only_doubts_anothers(
+    drafted_by, answer, tmp_path
+):
+    path = trusting(tmp_path / "c.json", "count/model+objects", grounder=Detr.name)
+    load_calibration(path).model_copy(update={"drafted_by": ["scripted"]}).save(Path(path))
     options = {"model": answering("", "3"), "grounder": Detr(), "drafted_by": drafted_by}
-    report = check(scene(), "2", question="How many people are there?", **options)
+    report = check(scene(), "2", question="How many people are there?", calibration=path, **options)
     assert (report["answer"], report["doubts"]) == (answer, ["c1"] * (answer == "2"))
 
 

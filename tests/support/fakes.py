@@ -3,11 +3,13 @@
 import base64
 import io
 import math
+from pathlib import Path
 
 from langchain_core.messages import AIMessage
 from PIL import Image
 
 from langgraph_reflect import create_mirror, image_message
+from langgraph_reflect.checking.calibration import Calibration, Models, Situation
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.verifiers import Finding
 
@@ -61,12 +63,20 @@ def reflect(model, question, image=None, draft=None, **options):
     return create_mirror(model, **options).compile().invoke(inputs)["reflection"]
 
 
+def trusting(path, *situations, model="scripted", grounder=None):
+    """Writes a calibration by which the plain rule may replace an answer in these situations."""
+    made_for, measured = Models(model=model, grounder=grounder), Situation(claims=99)
+    situations = dict.fromkeys(situations, measured)
+    Calibration(made_for=made_for, situations=situations, margin=0).save(Path(path))
+    return str(path)
+
+
 def knowing(values, name="known", **more):
     """A verifier that knows the right value of some fields, by pointer."""
 
     def verify(claims, scene):
-        for each in (each for each in claims if each.id in values):
-            yield Finding(each.id, values[each.id] == each.value, values[each.id], **more)
+        for claim in (claim for claim in claims if claim.id in values):
+            yield Finding(claim.id, values[claim.id] == claim.value, values[claim.id], **more)
 
     verify.__name__ = name
     return verify
