@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from langgraph_reflect.graphs.methods import METHODS
+from langgraph_reflect import create_reflect
 from langgraph_reflect.testing import ScriptedModel
 from tests.support.paths import ROOT
 
@@ -14,7 +14,7 @@ PAGES = {"mirror": "mirror", "mr2ag": "mr2ag", "cimr": "cimr", "mira": "mira", "
 
 def redrawn(method):
     options = {"knowledge": "kb"} if method in ("mr2ag", "auto") else {}
-    graph = METHODS[method](ScriptedModel([]), **options).compile().get_graph()
+    graph = create_reflect(ScriptedModel([]), method=method, **options).compile().get_graph()
     diagram = graph.draw_mermaid(with_styles=False).replace("\t", "  ")
     page = (DOCS / f"{PAGES[method]}.md").read_text("utf-8")
     page, count = re.subn(r"(?s)```mermaid\n.*?```", lambda _: f"```mermaid\n{diagram}```", page)

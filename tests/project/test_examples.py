@@ -11,15 +11,14 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.support.agents import ANSWER, DRAFT, REVISING
+from tests.support.agents import ANSWER, DRAFT, REVISING, overruled, planned
 from tests.support.docs import blocks
-from tests.support.fakes import doubt, scene, seen
+from tests.support.fakes import scene
 from tests.support.knowledge import GROUP, write_articles
 from tests.support.paths import ROOT
 from tests.support.server import completion, scripted, serving
 
 ON_A_RECORD, IN_AN_AGENT = blocks(ROOT / "README.md", "python")
-TILES = ["no", "no", "no", "yes"]
 
 
 def run(*arguments, **options):
@@ -57,13 +56,13 @@ def serve(monkeypatch):
 
 
 def test_existing_agent(serve, picture):
-    serve(DRAFT, REVISING[0], *TILES, *REVISING[1:])
+    serve(DRAFT, *REVISING)
     out = run(ROOT / "examples/existing_agent.py", "openai:m", picture, "Is there a dog?")
     assert out.startswith(f"{ANSWER}\nrevised")
 
 
 def test_served_model(serve, picture):
-    url = serve(DRAFT, REVISING[0], *TILES, *REVISING[1:])
+    url = serve(DRAFT, *REVISING)
     assert (
         run(ROOT / "examples/served_model.py", url, "m", picture, "Is there a dog?")
         == ANSWER + "\n"
@@ -86,7 +85,7 @@ def test_custom_graph(photos, run_here):
 
 
 def test_combined(serve, picture):
-    serve(DRAFT, REVISING[0], *TILES, *REVISING[1:])
+    serve(DRAFT, *REVISING)
     out = run(ROOT / "examples/combined.py", "openai:m", picture, "Is there a dog?")
     assert out == f"{ANSWER}\nrevised by mirror\n"
 
@@ -138,6 +137,6 @@ def test_the_readmes_agent_runs_on_the_base_install(serve, picture):
         if base.isdisjoint(map(canonicalize_name, owners))
     ]
     assert {"torch", "transformers", "onnxruntime"} <= set(hidden)
-    serve("Two.", doubt("dented cans"), *TILES, seen(3, "Three."), "3")
+    serve("Two.", planned("Two", "How many cans are dented?", "count"), *overruled("3"))
     hide = f"import sys; sys.modules.update(dict.fromkeys({hidden}))\n"
     assert run("-c", hide + IN_AN_AGENT, cwd=picture.parent) == "Three. revised\n"

@@ -185,7 +185,7 @@ def test_hostile_text_in_questions_passages_and_file_names_stays_text(tiny, monk
     Path(f"{HOSTILE}.json").write_text(json.dumps([*rows, row("cat", image=f"{HOSTILE}.jpg")]))
     options = ["--model", tiny("Qwen2.5-VL"), "--grounder", tiny("owlv2")]
     options += ["--max-tokens", "4", "--max-visual-tokens", "8", "--kb", "kb", "--traces", "t"]
-    monkeypatch.setattr("langgraph_reflect.graphs.claims.graph.shortlist_for", lambda *_: (3, None))
+    monkeypatch.setattr("langgraph_reflect.graphs.claims.graph.shortlist_for", lambda *_: 3)
     assert main(["eval", f"{HOSTILE}.json", "--out", "out", *options]) == 1
     lines = Path("out/results.jsonl").read_text().splitlines()
     first, second, missing = map(json.loads, lines)

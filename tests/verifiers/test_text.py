@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from langgraph_reflect.graphs.combined import critique
 from PIL import Image
 from pydantic import BaseModel, Field
 
@@ -13,6 +12,7 @@ from benchmarks.drawn import RECEIPT, RECORD
 from langgraph_reflect import InputError, check, create_reflect, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.documents.labels import FieldQuery, Fit
+from langgraph_reflect.graphs.claims import critique
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Text
 from tests.support.command import write_rows
