@@ -15,6 +15,7 @@ COLOUR, CITY = "What colour is the van?", "Which city is it?"
 def checked(question, draft, first, kind=None, sentence=None, then=None, claims=(), **options):
     """`first` is the checker's opinion, and `then` what it reads afterwards if that differs."""
     opinion = {"value": first, "kind": kind, "sentence": sentence, "box": [100, 100, 400, 400]}
+    opinion |= dict.fromkeys(("working", "thing", "question", "picture"))  # as models write them
     replies = {name: options.pop(name) for name in ("verdict", "rewords") if name in options}
     capable = Capable({"": then or first}, claims, opinion=opinion, **replies)
     return check(scene(), draft, question=question, model=capable.model, **options), capable

@@ -31,7 +31,7 @@ def _as_box(value: Any) -> Any:
 
 
 class Placed(BaseModel):
-    question: str = ""
+    question: Annotated[str, BeforeValidator(lambda text: text or "")] = ""
     picture: int | None = None
     box: Annotated[_Box | None, BeforeValidator(_as_box)] = None
 
