@@ -5,9 +5,17 @@ from langgraph_reflect import InputError, ReflectMiddleware, TraceStore, create_
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.traces import label_of
-from tests.support.agents import ANSWER, DOG, DRAFT, REVISING, agent_on, create_agent, question
+from tests.support.agents import (
+    ANSWER,
+    DOG,
+    DRAFT,
+    MIRROR_REVISING,
+    REVISING,
+    agent_on,
+    create_agent,
+    question,
+)
 from tests.support.command import row, write_rows
-from tests.support.fakes import doubt, seen
 from tests.support.training import log
 
 store = TraceStore("traces")
@@ -90,8 +98,7 @@ def test_a_thumb_in_shadow_mode_is_about_the_draft(drive):
     [("approve", (ANSWER,)), ({"answer": "Two."}, ("Two.",)), ("reject", None)],
 )
 def test_a_review_is_a_persons_label(drive, saver, decision, answers):
-    looks = [doubt("dog"), seen("yes", ANSWER), "yes"]
-    graph = create_mirror(ScriptedModel(looks), grounder=DOG, traces="traces")
+    graph = create_mirror(ScriptedModel(MIRROR_REVISING), grounder=DOG, traces="traces")
     middleware = [ReflectMiddleware(graph=graph, review=True)]
     agent = create_agent(ScriptedModel([DRAFT]), middleware=middleware, checkpointer=saver)
     drive.invoke(agent, question())

@@ -1,7 +1,6 @@
 """Positions, choices, words and sentences about photos, and whose draft it is."""
 
 import json
-import math
 from pathlib import Path
 from typing import ClassVar
 
@@ -19,7 +18,7 @@ from langgraph_reflect.graphs.claims.calibrations import SHIPPED
 from langgraph_reflect.models import Grounding
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Similarity
-from tests.support.fakes import pictures_in, scene, trusting
+from tests.support.fakes import pictures_in, scene, trusting, yes
 from tests.support.pages import scan
 
 
@@ -64,13 +63,6 @@ def answering(draft, whole, crop=None):
         return whole if pictures_in(messages)[0].size == scene().size else crop or whole
 
     return ScriptedModel(reply)
-
-
-def yes(chance):
-    top = [{"token": "Yes", "logprob": math.log(chance)}]
-    top.append({"token": "No", "logprob": math.log(1 - chance)})
-    token = {**top[chance < 0.5], "top_logprobs": top}
-    return AIMessage(token["token"], response_metadata={"logprobs": {"content": [token]}})
 
 
 @pytest.mark.parametrize(

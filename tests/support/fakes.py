@@ -50,6 +50,14 @@ def sure(text, probability):
     return AIMessage(text, response_metadata={"logprobs": {"content": [token]}})
 
 
+def yes(chance):
+    """A yes or a no, with this probability of a yes."""
+    top = [{"token": "Yes", "logprob": math.log(chance)}]
+    top.append({"token": "No", "logprob": math.log(1 - chance)})
+    token = {**top[chance < 0.5], "top_logprobs": top}
+    return AIMessage(token["token"], response_metadata={"logprobs": {"content": [token]}})
+
+
 def doubt(anchor, **more):
     return {"critique": "I should look again.", "anchor": anchor, **more}
 

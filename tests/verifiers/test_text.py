@@ -16,7 +16,7 @@ from langgraph_reflect.graphs.claims import critique
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Text
 from tests.support.command import write_rows
-from tests.support.fakes import pictures_in, scene
+from tests.support.fakes import pictures_in, scene, trusting
 from tests.support.pages import bill, fields, outcome, scan
 
 
@@ -307,11 +307,12 @@ def test_a_model_reads_only_the_disputed_field_and_both_must_agree(seen, deliver
     ],
 )
 def test_a_small_model_answers_from_the_rows_and_cites_one(
-    question, reply, answer, row, monkeypatch
+    question, reply, answer, row, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(critique, "is_small", lambda chat: True)
     model = ScriptedModel(lambda messages: "10.10" if pictures_in(messages) else reply)
-    report = check(scan(*RECEIPT), question=question, model=model, verifiers=["text"])
+    options = {"verifiers": ["text"], "calibration": trusting(tmp_path / "c", "text/model+text")}
+    report = check(scan(*RECEIPT), question=question, model=model, **options)
     assert (report["answer"], len(model.calls)) == (answer, 2)
     assert model.calls[1][0].text.startswith(f"{row}\n\n")
     assert row in report["reason"] and report["regions"]

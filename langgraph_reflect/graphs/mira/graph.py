@@ -122,7 +122,7 @@ def create_mira(
         return "doubt" if state["doubt"]["claims"][-1]["verdict"] else "check_claims"
 
     graph = new_graph(settings, "rule", "max_claims", "max_rounds", "show_marks", state=MiraState)
-    no_doubt = partial(dict, doubt=None)
+    no_doubt = partial(dict.fromkeys, ["doubt"])
     draft = draft_node(
         "mira", chat, write, settings, store, fetch_urls, calibration=digest, fresh=no_doubt
     )
