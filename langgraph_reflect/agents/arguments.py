@@ -13,7 +13,7 @@ from langgraph_reflect.report.claims import Checked
 
 
 def as_record(arguments: Any) -> Any:
-    """With each object or list that a model sent as JSON text read as what it is."""
+    """The arguments as JSON data, with each object or list that came as JSON text parsed."""
     return _unpacked(plain(arguments))
 
 

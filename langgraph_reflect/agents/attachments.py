@@ -61,7 +61,7 @@ def noted_in(message: BaseMessage, attached: Sequence[Attached]) -> BaseMessage:
 def pictures_to_try(
     attached: Sequence[Attached], messages: Sequence[BaseMessage]
 ) -> Iterator[list[ImageSource]]:
-    """The latest that came together, and then each earlier set. A call is about one of them."""
+    """The sets of pictures that came together, the latest first. A call is about one set."""
     # Another worker's store may lack a picture that is still in the messages.
     present = {first.id: sources for first, sources in attachments_by_turn(messages)}
     turns = [_pictures(present.get(t["turn"]) or parts_of(t["blocks"])) for t in attached]
@@ -98,9 +98,11 @@ def _text_of(message: BaseMessage) -> list[Any]:
 
 
 def _pictures(parts: Iterable[str | ImageSource]) -> list[ImageSource]:
-    """A document that cannot be opened counts too, so that no earlier one stands in for it."""
+    """The pictures and documents, even one that cannot be opened: no earlier one may stand in."""
     sources = (part for part in parts if isinstance(part, ImageSource))
-    return [each for each in sources if each.form != "other" or _A_DOCUMENT.search(each.value)]
+    return [
+        source for source in sources if source.form != "other" or _A_DOCUMENT.search(source.value)
+    ]
 
 
 def _block(source: ImageSource) -> dict[str, str]:

@@ -11,7 +11,7 @@ _COPIES_OF_CALLS = ("tool_calls", "function_call", "parsed")
 
 
 def with_own_ids(message: AIMessage) -> AIMessage:
-    """A call is stopped and corrected by its id, which some servers repeat or leave out."""
+    """The message with an id of its own for each call. Some servers repeat or leave out ids."""
     ids = [call["id"] for call in message.tool_calls]
     if all(ids) and len(set(ids)) == len(ids):
         return message
@@ -32,11 +32,11 @@ def with_own_ids(message: AIMessage) -> AIMessage:
 
 
 def with_arguments(message: AIMessage, arguments: Mapping[str, dict[str, Any]]) -> AIMessage:
-    """By each call's id. Providers keep copies of a call, which their clients send back."""
+    """The message with these arguments by call id, also in the copies that a provider keeps."""
 
     def updated(block: Any) -> Any:
         ids = (block.get(key, "") for key in ("call_id", "id")) if isinstance(block, dict) else ()
-        if (new := next((arguments[each] for each in ids if each in arguments), None)) is None:
+        if (new := next((arguments[id] for id in ids if id in arguments), None)) is None:
             return block
         forms = {"input": new, "args": new, "arguments": json.dumps(new, ensure_ascii=False)}
         return {key: forms.get(key, old) for key, old in block.items() if key != "partial_json"}
@@ -48,7 +48,7 @@ def with_arguments(message: AIMessage, arguments: Mapping[str, dict[str, Any]]) 
 
 
 def rewritten(message: AIMessage, content: Any, calls: list[Any]) -> AIMessage:
-    """Without what would bring the old words back in the next request."""
+    """The message with this content, and nothing that would send the old one again."""
     extras = {k: v for k, v in message.additional_kwargs.items() if k not in _COPIES_OF_CALLS}
     metadata = dict(message.response_metadata)
     # With `use_previous_response_id`, the client sends this id in place of the message.

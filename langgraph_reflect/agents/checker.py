@@ -1,29 +1,41 @@
 """Running one of the graphs from inside a user's graph."""
 
+import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from cachetools import LRUCache
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
+from langchain_core.runnables import RunnableLambda
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from langgraph_reflect.agents.references import by_reference
+from langgraph_reflect.checking.calibration import load_calibration
 from langgraph_reflect.errors import InputError, describe, logger
-from langgraph_reflect.graphs.claims.graph import create_reflect
+from langgraph_reflect.graphs.claims.graph import FOR_KNOWLEDGE, create_reflect
+from langgraph_reflect.graphs.methods import CLAIMS, PAPERS_ONLY, lacked_by, method_for
 from langgraph_reflect.graphs.runtime.meter import handing_down_the_stream
+from langgraph_reflect.graphs.runtime.terminate import traces_of
 from langgraph_reflect.images.messages import current_question
-from langgraph_reflect.models.named import ModelLike
+from langgraph_reflect.models.chat import Chat
+from langgraph_reflect.models.named import ChatModel, ModelLike
+from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.report import Report, unchecked_report, upgraded
 from langgraph_reflect.traces.redaction import Redact, redacted
 from langgraph_reflect.workers.threads import waited
 
 Compiled = CompiledStateGraph[Any, Any, Any, Any]
 Graph = StateGraph[Any, Any, Any, Any] | Compiled
+
+_FOR_CALLS = ["verifiers", "skip_fields"]
+"""The options that serve the guard alone, if the graph for answers has no use for them."""
+_NOT_FOR_CALLS = ["knowledge", *FOR_KNOWLEDGE, *PAPERS_ONLY]
+_STAND_IN = RunnableLambda(lambda _: AIMessage(""))
 
 
 def compile_graph(
@@ -47,37 +59,76 @@ def compile_graph(
 
 
 def messages_in(state: Any, key: str) -> list[BaseMessage]:
-    """From a user's state, which may be a dict, a dataclass or a pydantic model."""
+    """The messages in a user's state, which may be a dict, a dataclass or a pydantic model."""
     fields = state if isinstance(state, Mapping) else vars(state)
     return convert_to_messages(fields.get(key) or [])
 
 
-def checks_claims(graph: Compiled) -> bool:
-    return "measure" in graph.nodes
+class Graphs:
+    """The graphs that a middleware checks with, each built once for a model.
+
+    A call's arguments go to the default graph, whichever graph checks the answers.
+
+    Attributes:
+        drawn: The given graph, or else one on a stand-in for the agent's model, which is known
+            only once it is called. It lets bad options fail at once, and Studio draw the stages.
+    """
+
+    def __init__(
+        self, given: Graph | None, method: str, options: Mapping[str, Any], guards: bool
+    ) -> None:
+        self._method, self._options, self._guards = method, options, guards
+        self._built: LRUCache[tuple[int, bool], tuple[Any, Compiled]] = LRUCache(32)
+        self._lock, self._is_given = threading.Lock(), given is not None
+        if options.get("calibration") not in (None, "auto") and not given:
+            load_calibration(options["calibration"])
+        self.drawn = self._build(given or _STAND_IN, for_calls=False)
+        self._checks_calls = "measure" in self.drawn.nodes and not (given and options)
+        if guards and not self._checks_calls:
+            self._build(_STAND_IN, for_calls=True)
+
+    def on(self, model: ChatModel | None, for_calls: bool) -> Compiled:
+        if self._is_given and (self._checks_calls or not for_calls):
+            return self.drawn
+        with self._lock:
+            if (key := (id(model), for_calls)) not in self._built:
+                # The entry keeps the model, and so its id, alive.
+                self._built[key] = model, self._build(model, for_calls)
+            return self._built[key][1]
+
+    def _build(self, source: Any, for_calls: bool) -> Compiled:
+        options, method = dict(self._options), self._method
+        if source is None or source is _STAND_IN:  # it was fitted for the agent's model
+            options.pop("calibration", None)
+        if for_calls:
+            spare, method, options["traces"] = _NOT_FOR_CALLS, CLAIMS, traces_of(self.drawn)
+        elif not self._guards:
+            spare = []
+        elif self._is_given:
+            spare = _FOR_CALLS
+        else:
+            spare = lacked_by(method_for(method, Chat(source).formats, options), _FOR_CALLS)
+        return compile_graph(source, method, {k: v for k, v in options.items() if k not in spare})
 
 
 @dataclass(frozen=True)
 class Checker:
     """Checks with the model of one step, since other middleware may choose one for each user."""
 
-    graph: Callable[[bool], Compiled]
-    """For the answer or, if True, for a tool's arguments."""
-    model: str | None
+    graphs: Graphs
+    model: ChatModel | None
     redact: Redact
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Stands for it in the state, which cannot hold a model."""
 
-    def of_answer(
-        self, messages: Sequence[BaseMessage], draft: str, inputs: Mapping[str, Any]
-    ) -> Report:
+    def __call__(self, messages: Sequence[BaseMessage], draft: str, **inputs: Any) -> Report:
+        """The report on an answer or, given the name of a `tool`, on a call's arguments."""
         try:
-            graph = self.graph("tool" in inputs)
+            graph = self.graphs.on(self.model, for_calls="tool" in inputs)
         except Exception as error:
             return unchecked_report(draft, "error", describe(error))
-        return run_check(graph, messages, draft, self.model, inputs, self.redact)
-
-    def of_call(self, messages: Sequence[BaseMessage], arguments: str, tool: str) -> Report:
-        return self.of_answer(messages, arguments, {"tool": tool})
+        by = model_name(self.model) if self.model else None
+        return run_check(graph, messages, draft, by, self.redact, **inputs)
 
 
 def run_check(
@@ -85,18 +136,27 @@ def run_check(
     messages: Sequence[BaseMessage],
     draft: str | None,
     by: str | None = None,
-    more: Mapping[str, Any] | None = None,
     redact: Redact = False,
+    **inputs: Any,
 ) -> Report:
-    """With a draft this never fails, but reports `error`. Without one, the graph writes its own.
+    """Check the draft that the model `by` wrote. A failure is a report with the status `error`.
 
-    `by` is the model that wrote the draft, and `more` has other inputs. Under `off_loop`, the
-    graph is awaited.
+    Without a draft the graph writes its own, and may raise. Under `off_loop` it is awaited.
     """
-    with _attempt(draft, redact) as outcome:
-        inputs = {"messages": _messages(messages, draft, by), **(more or {})}
-        outcome.update(waited(lambda: graph.invoke(inputs), lambda: graph.ainvoke(inputs)))
-    return upgraded(outcome["reflection"])  # a run may have paused under an earlier release
+    try:
+        with handing_down_the_stream(partial(redacted, redact=redact)):
+            inputs["messages"] = _messages(messages, draft, by)
+            output = waited(lambda: graph.invoke(inputs), lambda: graph.ainvoke(inputs))
+        if not output.get("reflection"):
+            raise InputError("the graph gave no reflection")
+        report = upgraded(output["reflection"])  # a run may have paused under an earlier release
+    except Exception as error:
+        if draft is None or isinstance(error, GraphBubbleUp):
+            raise
+        report = unchecked_report(draft, "error", describe(error))
+    if report["status"] == "error":
+        logger.warning("the answer was not checked: %s", redacted(report["reason"], redact))
+    return report
 
 
 def _messages(
@@ -109,23 +169,3 @@ def _messages(
     # With no pixels to check against, the model must get the messages as they are.
     forms = {source.form for source in current_question(messages)[1]}
     return by_reference(messages, to_check=False) if forms == {"base64"} else list(messages)
-
-
-@contextmanager
-def _attempt(draft: str | None, redact: Redact) -> Iterator[dict[str, Any]]:
-    outcome: dict[str, Any] = {}
-    try:
-        with handing_down_the_stream(partial(redacted, redact=redact)):
-            yield outcome
-        if not outcome.get("reflection"):
-            raise InputError("the graph gave no reflection")
-    except GraphBubbleUp:
-        raise
-    except Exception as error:
-        if draft is None:
-            raise
-        outcome["reflection"] = unchecked_report(draft, "error", describe(error))
-    if outcome["reflection"]["status"] == "error":
-        logger.warning(
-            "the answer was not checked: %s", redacted(outcome["reflection"]["reason"], redact)
-        )

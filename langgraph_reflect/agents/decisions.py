@@ -4,12 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
 from datetime import date
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.answers import draft_stands, unmeasured, with_answer
+from langgraph_reflect.checking.apply import apply_decisions
 from langgraph_reflect.checking.pairing import paired_parts
 from langgraph_reflect.checking.records import (
     Record,
@@ -18,14 +18,21 @@ from langgraph_reflect.checking.records import (
     parent_of,
     parts_of,
     plain,
-    steps_of,
 )
+from langgraph_reflect.checking.rows import RowEdit, with_edits
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.checking.split import span_of
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.report import Report, Status, with_claims
-from langgraph_reflect.report.claims import PERSON, Checked, all_are_met, found, is_corrected
+from langgraph_reflect.report.claims import (
+    PERSON,
+    Checked,
+    all_are_met,
+    found,
+    is_corrected,
+    is_settled,
+)
 from langgraph_reflect.report.rows import pointers_in_answer
 from langgraph_reflect.values.compare import kind_of
 
@@ -81,7 +88,7 @@ def with_record(
     schema: Schema | None = None,
     text: str | None = None,
 ) -> Reviewed:
-    """With a person's whole record. Its rows are paired with the old ones before they are compared.
+    """Apply a person's whole record. Its rows are first paired with the old ones by likeness.
 
     `text` is how they wrote it.
     """
@@ -111,7 +118,7 @@ def with_record(
 
 
 def settled(report: Report, values: Mapping[str, Any], how: str) -> Report:
-    """With a person's value for each of these claims, by id."""
+    """The report with a person's value for each of these claims, by id."""
     claims = [
         by_a_person(claim, values[claim["id"]]) if claim["id"] in values else claim
         for claim in report["claims"]
@@ -121,10 +128,10 @@ def settled(report: Report, values: Mapping[str, Any], how: str) -> Report:
 
 
 def by_a_person(claim: Checked, value: Any, note: str | None = None) -> Checked:
-    """With their value as a decisive finding. `note` is for one that was not given in a review."""
+    """The claim with their value as a decisive finding. Only one outside a review has a `note`."""
     # A list may have as many items as before, and yet other ones.
     holds = value == claim["value"] and not (claim["kind"] == "list" and is_corrected(claim))
-    wave = max((each["wave"] for each in claim["evidence"]), default=0) + 1
+    wave = max((finding["wave"] for finding in claim["evidence"]), default=0) + 1
     theirs = found(PERSON, wave, holds, value=value, note=note, decisive=True)
     return {
         **claim,
@@ -136,7 +143,7 @@ def by_a_person(claim: Checked, value: Any, note: str | None = None) -> Checked:
 
 
 def status_of(claims: list[Checked]) -> Status:
-    """Of an answer that is unchanged."""
+    """The status of an answer that is unchanged."""
     return "confirmed" if all_are_met(claims) else "unsure"
 
 
@@ -168,7 +175,7 @@ def _in_our_form(decision: Any, report: Report) -> Any:
 
 
 def _as_values(report: Report, given: Mapping[str, Any], asked: Sequence[Checked]) -> Any:
-    """Some fields by their names, or one value where only one field was in question."""
+    """The values in a short decision: fields by their names, or the one field in question."""
     record, answer = report["record"], given.get("answer")
     if "answer" not in given:
         are_fields = given and isinstance(record, dict) and given.keys() <= record.keys()
@@ -210,45 +217,45 @@ def _with_values(report: Report, values: Mapping[str, Any], schema: Schema | Non
 
 
 def _with_rows(record: Any, rows: Mapping[str, Any], fields: Sequence[str]) -> Any:
-    """A row's pointer replaces it, or with None removes it. The next index, or `-`, adds one."""
-    record, removed = deepcopy(record), object()
-    lists = {}
+    """The record with each row replaced, or with None removed. The next index, or `-`, adds one."""
+    parts, added, edits = dict(parts_of(record)), Counter[str](), []
     for pointer, row in rows.items():
-        *path, last = steps_of(pointer) or [""]
-        try:
-            items = record
-            for step in path:
-                items = items[int(step) if isinstance(items, list) else step]
-            index = len(items) if last == "-" else int(last)
-        except (LookupError, TypeError, ValueError):
-            items = None
-        if not (isinstance(items, list) and 0 <= index < len(items) + (row is not None)):
+        of_list, slash, step = pointer.rpartition("/")
+        if not (slash and isinstance(items := parts.get(of_list), list)):
             raise _unknown(pointer, fields)
-        items[index : index + 1] = [removed if row is None else row]
-        lists[id(items)] = items
-    for items in lists.values():  # only now, so that every pointer means the row that was shown
-        items[:] = [item for item in items if item is not removed]
-    return record
+        if pointer in parts:
+            edits += [RowEdit(of_list, int(step), item) for item in (None, row)]
+        elif row is not None and step in ("-", str(len(items) + added[of_list])):
+            edits.append(RowEdit(of_list, len(items), row))
+            added[of_list] += 1
+        else:
+            raise _unknown(pointer, fields)
+    return with_edits(record, edits)[0]
 
 
 def _in_prose(report: Report, values: Mapping[str, Any]) -> str:
-    claims = {each["id"]: each for each in report["claims"] if isinstance(each["at"], list)}
+    """The answer with these values in place of those that the person was shown."""
+    claims = {claim["id"]: claim for claim in report["claims"] if isinstance(claim["at"], list)}
     if unknown := [id for id in values if id not in claims]:
         raise _unknown(unknown[0], list(claims))
-    text = report["answer"]
-    for claim in sorted(map(claims.__getitem__, values), key=lambda each: each["at"], reverse=True):  # type: ignore[arg-type,return-value]
-        at: Any = claim["at"]
-        if report["answer"] != report["draft"]:
-            words = (
-                report["draft"][slice(*at)] if claim["correction"] is None else claim["correction"]
-            )
-            at = span_of(str(words), claim["statement"], text)
-        if (value := values[claim["id"]]) == claim["value"] and claim["correction"] is None:
-            continue
-        if not at or not isinstance(value, str | int | float) or isinstance(value, bool):
-            raise InputError(f'{claim["id"]} cannot be set to {value!r}: give an "answer" in words')
-        text = f"{text[: at[0]]}{value}{text[at[1] :]}"
-    return text
+    changed = (id for id in values if values[id] != delivered(claims[id]))
+    edits = [_in_the_answer(claims[id], values[id], report) for id in changed]
+    answer, applied = apply_decisions(report["answer"], edits)
+    for id in (claim["id"] for claim in applied if not is_settled(claim)):
+        raise InputError(f'{id} cannot be set to {values[id]!r}: give an "answer" in words')
+    return answer
+
+
+def _in_the_answer(claim: Checked, value: Any, report: Report) -> Checked:
+    """The claim as a passage of the answer that is to become `value`, word for word."""
+    at: Any = claim["at"]
+    if (answer := report["answer"]) != report["draft"]:
+        words = report["draft"][slice(*at)] if claim["correction"] is None else claim["correction"]
+        at = span_of(str(words), claim["statement"], answer)
+    if not at or not isinstance(value, str | int | float) or isinstance(value, bool):
+        return {**claim, "verdict": "unsure", "correction": None}
+    shown: Checked = {**claim, "at": at, "kind": "text", "value": answer[slice(*at)]}
+    return by_a_person(shown, str(value))
 
 
 def _unknown(name: str, known: Sequence[str]) -> InputError:

@@ -119,7 +119,7 @@ class Delivery:
         self._trace(report, write)
 
     def _trace(self, report: Report, write: Callable[[TraceStore, str], None]) -> None:
-        """If it has one. A full disk must not cost the user the answer."""
+        """Write to the report's trace, if it has one. A full disk must not cost the answer."""
         try:
             if self.traces and report["trace_id"]:
                 write(self.traces, report["trace_id"])
@@ -140,7 +140,7 @@ def changes_answer(report: Report) -> bool:
 
 
 def answer_message(draft: AIMessage, report: Report) -> AIMessage:
-    """A revision is a new message: a provider's ids and signatures belong to the draft's text."""
+    """The draft, or a new message for a revision: a provider's ids and signatures are void."""
     if not changes_answer(report):
         return draft
     return AIMessage(

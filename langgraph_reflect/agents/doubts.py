@@ -21,7 +21,7 @@ def disputed_in(report: Report) -> list[Checked]:
 
 
 def read_instead(claim: Checked) -> Any:
-    """A missing row is no other value for a list, which may be of another picture's table."""
+    """The value that was read in place of the claim's. A list has none, even if it lacks a row."""
     if claim["kind"] in OF_ROWS:
         return None
     read = (finding["value"] for finding in claim["evidence"] if finding["supports"] is False)

@@ -12,7 +12,7 @@ from langgraph_reflect.values.dates import date_spans, dates
 
 
 class GivenValues:
-    """They are indexed, since a table in a call and in a reply has thousands of each."""
+    """An index of the values that tools were given. A call and a reply may each hold thousands."""
 
     def __init__(self, values: Iterable[Any]) -> None:
         sayable = {value for value in values if not isinstance(value, bool | None) and value != ""}

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 from langchain_core.messages import BaseMessage, ToolCall
 from langchain_core.tools import BaseTool
@@ -12,18 +12,19 @@ from typing_extensions import TypedDict
 
 from langgraph_reflect.agents.arguments import ToolSchema, as_record
 from langgraph_reflect.agents.attachments import Attached, pictures_to_try, showing
+from langgraph_reflect.agents.checker import Checker
 from langgraph_reflect.agents.decisions import delivered, settled
-from langgraph_reflect.agents.deeds import true_to_a_person, values_in
 from langgraph_reflect.agents.delivery import Delivery
 from langgraph_reflect.agents.doubts import disputed_in, doubt_in_words, doubted_in, read_instead
+from langgraph_reflect.agents.kept_values import keep_a_persons_values
 from langgraph_reflect.agents.tool import is_our_own
-from langgraph_reflect.agents.typed import Argument, is_typed
+from langgraph_reflect.agents.typed_values import Argument, is_typed
 from langgraph_reflect.checking.answers import with_answer
-from langgraph_reflect.checking.records import IfThere, draft_text, matcher_for
+from langgraph_reflect.checking.records import draft_text, leaves, matcher_for
 from langgraph_reflect.checking.split import record_claims
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.documents.exact import is_a_remark, is_exact, words_of
-from langgraph_reflect.errors import InputError, check_choice
+from langgraph_reflect.errors import InputError
 from langgraph_reflect.graphs.runtime.state import with_schema
 from langgraph_reflect.images.messages import ImageSource
 from langgraph_reflect.prompts import Prompts
@@ -41,8 +42,6 @@ from langgraph_reflect.report.claims import (
 
 GuardLike = bool | str | BaseTool | Iterable[str | BaseTool]
 OnFailure = Literal["block", "run"]
-Check = Callable[[Sequence[BaseMessage], str, str], Report]
-"""Of a conversation, a call's arguments as JSON, and the tool's name."""
 
 _GUARD = "guard"
 _UNSUPPORTED = (
@@ -94,37 +93,16 @@ class Guard:
     prompts: Prompts
     skip_fields: Sequence[str]
 
-    @classmethod
-    def of(
-        cls,
-        given: GuardLike,
-        on_failure: OnFailure,
-        delivery: Delivery,
-        prompts: Prompts,
-        skip_fields: Sequence[str],
-    ) -> Self | None:
-        check_choice("value of on_guard_failure", on_failure, ("block", "run"))
-        rest = on_failure, delivery, prompts, skip_fields
-        if given is True or not given:
-            return cls(None, frozenset(), *rest) if given else None
-        is_several = isinstance(given, Iterable) and not isinstance(given, str | BaseTool)
-        listed: list[Any] = [*given] if is_several else [given]
-        tools = {each.name for each in listed if isinstance(each, BaseTool)}
-        names = [getattr(each, "name", getattr(each, "__name__", each)) for each in listed]
-        if not all(isinstance(name, str) for name in names):
-            raise InputError(f"guard takes True, or tools or their names, not {given!r}")
-        return cls(frozenset(names), frozenset(names) - tools, *rest)
-
     def covers(self, name: str, tool: BaseTool | None) -> bool:
         return not is_our_own(tool) if self.names is None else name in self.names
 
     def compared(self, record: Any) -> dict[str, Any]:
         """By pointer, the values that a ruling depends on."""
         is_skipped = matcher_for(self.skip_fields)
-        return {pointer: value for pointer, value in values_in(record) if not is_skipped(pointer)}
+        return {at: value for at, value in leaves(record, limited=False) if not is_skipped(at)}
 
     def approval_in(self, report: Report, thread: Thread) -> list[list[Any]]:
-        """For `Thread.approved`, if a person has decided any of its arguments."""
+        """An entry for `Thread.approved`, if a person has decided any of its arguments."""
         pointers = [claim["id"] for claim in report["claims"] if is_reviewed(claim)]
         if not pointers or report["call"]["blocked"] or "record" not in report:
             return []
@@ -132,7 +110,7 @@ class Guard:
             [fingerprint(report["call"]["name"], self.compared(report["record"]), thread), pointers]
         ]
 
-    def rule(self, calls: Sequence[Proposed], thread: Thread, check: Check) -> list[Ruling]:
+    def rule(self, calls: Sequence[Proposed], thread: Thread, check: Checker) -> list[Ruling]:
         """Checks each call, and may then pause for a person. A resumed step repeats no check."""
         tries = pictures_to_try(thread.attached, thread.messages)
         latest = next(tries, [])
@@ -150,7 +128,7 @@ class Guard:
         return [self.ruling(reviewed[n], proposed.call) for n, proposed in enumerate(calls)]
 
     def ruling(self, report: Report, call: ToolCall) -> Ruling:
-        """For the call as the report leaves it."""
+        """The ruling on the call as the report leaves it."""
         was_refused = report["status"] == "error" and not report["claims"]
         blocked = bool(report["doubts"]) or (was_refused and self.on_failure == "block")
         is_applied = "record" in report and not self.delivery.shadow
@@ -171,7 +149,7 @@ class Guard:
         )
 
     def _checked(
-        self, proposed: Proposed, thread: Thread, pictures: Sequence[ImageSource], check: Check
+        self, proposed: Proposed, thread: Thread, pictures: Sequence[ImageSource], check: Checker
     ) -> Report:
         call, schema = proposed.call, proposed.schema
         try:
@@ -179,12 +157,12 @@ class Guard:
         except InputError as error:  # with a NaN in it, the call would be taken for prose
             report = unchecked_report(str(call["args"]), "error", str(error))
             return {**report, "call": _call(call, False)}
-        fields = record_claims(record, [*map(IfThere, self.skip_fields)], schema)
+        fields = record_claims(record, self.skip_fields, schema)
         claims = [unchecked(replace(c, origin="tool_call")) for c in fields if c.value is not None]
         report = unchecked_report(draft, "skipped", _NO_PICTURE if claims else "nothing to check")
         if claims and pictures:
             with with_schema(schema):
-                report = check(showing(thread.messages, pictures), draft, call["name"])
+                report = check(showing(thread.messages, pictures), draft, tool=call["name"])
             if report["draft"] != draft:  # a resumed step gets its reports back by their order
                 report = unchecked_report(draft, "error", "the report is of other arguments")
         if claims and not report["claims"]:
@@ -196,11 +174,11 @@ class Guard:
         def is_the_users(claim: Checked) -> bool:
             return claim["id"] in approved or _is_typed(claim, report, thread)
 
-        report = true_to_a_person(_with_own_wording(report), is_the_users)
+        report = keep_a_persons_values(_with_own_wording(report), is_the_users)
         return self._doubting_the_rest(report, schema, bool(pictures))
 
     def _doubting_the_rest(self, report: Report, schema: ToolSchema, has_pictures: bool) -> Report:
-        """With a doubt on what lacks the support that it needs, or was left open by a failure."""
+        """Doubt each argument that lacks the support that it needs, or that a failure left open."""
         has_failed = _has_failed(report)
         if has_failed and self.on_failure == "run":
             return report
@@ -233,26 +211,41 @@ class Guard:
         return settled(report, rest, "the rest was approved")
 
 
+def guarded_names(given: GuardLike) -> tuple[frozenset[str] | None, frozenset[str]]:
+    """`Guard.names` and `Guard.spelt`, for the `guard` option."""
+    if given is True:
+        return None, frozenset()
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | BaseTool)
+    listed: list[Any] = [*given] if is_several else [given]
+    tools = {tool.name for tool in listed if isinstance(tool, BaseTool)}
+    names = [getattr(tool, "name", getattr(tool, "__name__", tool)) for tool in listed]
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(f"guard takes True, or tools or their names, not {given!r}")
+    return frozenset(names), frozenset(names) - tools
+
+
 def _call(call: ToolCall, blocked: bool) -> Call:
     return Call(id=call["id"] or "", name=call["name"], blocked=blocked)
 
 
 def fingerprint(name: str, values: Mapping[str, Any], thread: Thread) -> str:
-    """A person's word holds for the same call on the same pictures, and for no other."""
+    """A hash of a call and its pictures. A person's approval holds for that, and for no other."""
     whole = json.dumps([name, values, thread.attached[-1:]], sort_keys=True)
     return hashlib.sha256(whole.encode()).hexdigest()
 
 
 def _with_own_wording(report: Report) -> Report:
-    """Without the doubts on a memo that is unlike the print, or on a name that is a part of it."""
+    """Drop the doubts on a memo that is unlike the print, or on a name that is a part of it."""
 
     def is_worded(claim: Checked) -> bool:
         against = [finding for finding in claim["evidence"] if finding["supports"] is False]
-        if not against or any(each["verifier"] not in (TEXT, MODEL) for each in against):
+        if not against or any(finding["verifier"] not in (TEXT, MODEL) for finding in against):
             return False
         if is_exact(claim["id"], claim["value"]) or not isinstance(claim["value"], str):
             return False
-        read = [words_of(str(each["value"])) for each in against if each["value"] is not None]
+        read = [
+            words_of(str(finding["value"])) for finding in against if finding["value"] is not None
+        ]
         own = words_of(claim["value"])
         is_shortened = bool(read) and all(words[: len(own)] == own for words in read)
         return is_shortened or is_a_remark(claim["id"], claim["value"])
@@ -276,7 +269,7 @@ def _is_typed(claim: Checked, report: Report, thread: Thread) -> bool:
 
 
 def _has_failed(report: Report) -> bool:
-    """With `max_rounds=0` the model is never asked, and that is no failure."""
+    """Whether the check could not be made. To skip the model by `max_rounds=0` is no failure."""
     is_by_choice = report["cause"] == "budget" and not report["usage"]["model_calls"]
     return bool(report["failures"] or (report["cause"] and not is_by_choice))
 

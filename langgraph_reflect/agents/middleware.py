@@ -8,38 +8,30 @@ from typing import Any
 from cachetools import LRUCache
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import RunnableLambda
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from langgraph_reflect.agents.attachments import KEY, Attached, remembered
-from langgraph_reflect.agents.checker import Checker, Compiled, Graph, checks_claims, compile_graph
+from langgraph_reflect.agents.checker import Checker, Graph, Graphs
 from langgraph_reflect.agents.delivery import Delivery, with_redacted_traces
-from langgraph_reflect.agents.guard import Guard, GuardLike, OnFailure, Thread
-from langgraph_reflect.agents.held_call import AsyncHandler, Handler, aheld_call, held_call
-from langgraph_reflect.agents.passage import Execute, Passage
+from langgraph_reflect.agents.guard import Guard, GuardLike, OnFailure, Thread, guarded_names
+from langgraph_reflect.agents.guarded_call import Execute, GuardedCall
+from langgraph_reflect.agents.hidden_call import hidden_call
 from langgraph_reflect.agents.review import Review
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope, When
 from langgraph_reflect.agents.state import NO_ANSWER, ReflectAgentState, reports_of_calls, turn_of
 from langgraph_reflect.agents.step import Step
-from langgraph_reflect.checking.calibration import load_calibration
+from langgraph_reflect.agents.structured import Handler
 from langgraph_reflect.checking.records import IfThere, checked_pointers
-from langgraph_reflect.errors import InputError
-from langgraph_reflect.graphs.claims.graph import FOR_KNOWLEDGE, create_reflect
-from langgraph_reflect.graphs.methods import CLAIMS, PAPERS_ONLY, lacked_by, method_for, taken_by
+from langgraph_reflect.errors import InputError, check_choice
 from langgraph_reflect.graphs.runtime.preview import without_previews
 from langgraph_reflect.images.messages import turns_since_image
 from langgraph_reflect.models.attachments import sendable
-from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.named import ChatModel
-from langgraph_reflect.models.wrappers import model_name
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import unchecked_report
 from langgraph_reflect.tables import listed
 from langgraph_reflect.traces.redaction import Redact
 from langgraph_reflect.verifiers.named import listed_verifiers
 from langgraph_reflect.workers.threads import awaited_here, off_loop
-
-_FOR_CLAIMS = ("verifiers", "skip_fields")
 
 
 class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
@@ -95,34 +87,12 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             options["verifiers"] = listed_verifiers(options["verifiers"])
         if guard and "skip_fields" in options:
             options["skip_fields"] = [*map(IfThere, checked_pointers(options["skip_fields"]))]
-        # Only the default graph checks arguments, so beside any other they get one of their own.
-        unneeded = {*FOR_KNOWLEDGE, *PAPERS_ONLY, "knowledge", "calibration"}
-        self._for_guard = {
-            k: v for k, v in taken_by(create_reflect, options).items() if k not in unneeded
-        }
-        self._is_guarding = bool(guard)
-        if guard and graph:
-            options = {name: value for name, value in options.items() if name not in _FOR_CLAIMS}
-        self._method, self._options = method, options
-        self._prompts = Prompts.of(options.get("prompts"))
-        # The agent's model is known only once it is called. Until then a stand-in lets bad options
-        # fail here, and gives Studio the stages to draw.
-        if not graph and options.get("calibration") not in (None, "auto"):
-            load_calibration(options["calibration"])
-            options = {**options, "calibration": None}
-        stand_in = RunnableLambda(_no_model)
-        drawn = compile_graph(graph or stand_in, method, self._taken(stand_in, options))
+        check_choice("value of on_guard_failure", on_guard_failure, ("block", "run"))
+        self._graphs = Graphs(graph, method, options, guards=bool(guard))
+        self._prompts, drawn = Prompts.of(options.get("prompts")), self._graphs.drawn
         self._delivery = Delivery.of(shadow, review, redact, drawn, options)
-        skipped = checked_pointers(self._for_guard.get("skip_fields")) if guard else []
-        self._guard = Guard.of(guard, on_guard_failure, self._delivery, self._prompts, skipped)
-        self._given = drawn if graph else None
-        self._guards_apart = bool(guard) and not (
-            checks_claims(drawn) and not (graph and self._for_guard)
-        )
-        if self._guards_apart:
-            self._for_guard["traces"] = self._delivery.traces
-            compile_graph(RunnableLambda(_no_model), CLAIMS, self._for_guard)
-        self._built: LRUCache[tuple[int, bool], tuple[Any, Compiled]] = LRUCache(32)
+        rules = on_guard_failure, self._delivery, self._prompts, options.get("skip_fields", [])
+        self._guard = Guard(*guarded_names(guard), *rules) if guard else None
         self._checkers: LRUCache[str, Checker] = LRUCache(4096)
         self._offered: set[str] = set()
         self._lock = threading.Lock()
@@ -137,7 +107,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             self.__class__ = _remembering(own)
 
     def after_agent(self, state: ReflectAgentState, runtime: Any) -> dict[str, Any] | None:
-        """A turn can end without an answer from the model. It too gets a report and a trace."""
+        """Give a report and a trace to a turn that ended without an answer from the model."""
         messages = state["messages"]
         known = state.get("reflection") if state.get("reflected_turn") == turn_of(state) else None
         if known and known["trace_id"] and "call" not in known:
@@ -162,9 +132,13 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             return handler(_sendable(request))
 
         step = self._step(request)
-        return step.run(partial(held_call, send) if self._holds_back(step) else send)
+        return step.run(partial(hidden_call, send) if self._holds_back(step) else send)
 
-    async def awrap_model_call(self, request: ModelRequest[Any], handler: AsyncHandler) -> Any:
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> Any:
         async def send(request: ModelRequest[Any]) -> ModelResponse[Any]:
             has_files = turns_since_image(request.messages) is not None
             return await handler(await off_loop(_sendable, request) if has_files else request)
@@ -177,12 +151,13 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
                 if self._delivery.traces
                 else step.finish(response)
             )
-        call = partial(aheld_call, send) if self._holds_back(step) else send
-        return await off_loop(step.run, lambda request: awaited_here(partial(call, request)))
+        if self._holds_back(step):
+            return await off_loop(step.run, partial(hidden_call, send, awaits=True))
+        return await off_loop(step.run, lambda request: awaited_here(partial(send, request)))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Execute) -> Any:
-        passage = self._passage(request)
-        return passage.run(handler) if passage else handler(request)
+        guarded = self._guarded_call(request)
+        return guarded.run(handler) if guarded else handler(request)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
@@ -200,7 +175,7 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         messages: list[Any] = without_previews(request.messages)
         skip = self._scope.reason_to_skip(messages, request.state)
         attached = self._attached(request.state, messages)
-        checker = self._checker(request.model)
+        checker = Checker(self._graphs, request.model, self._delivery.redact)
         if self._guard:
             with self._lock:
                 self._offered.update(filter(None, map(_name_of, request.tools)))
@@ -217,22 +192,24 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
             self._show_marks,
         )
 
-    def _passage(self, request: ToolCallRequest) -> Passage | None:
-        """None if calls are not guarded here."""
+    def _guarded_call(self, request: ToolCallRequest) -> GuardedCall | None:
+        """The call with what it is checked against, or None if this thread's are not guarded."""
         if not (guard := self._guard):
             return None
         self._refuse_misspelt(guard, request)
         if not (attached := self._attached(state := request.state)):
             return None
         step = state.get("reflect_guarded", {})
-        with self._lock:  # in another process the model is not known, and the verifiers must do
-            checker = self._checkers.get(step.get("model", "")) or self._checker(None)
+        with self._lock:
+            checker = self._checkers.get(step.get("model", ""))
+        # In another process the model is not known, and the verifiers must do.
+        checker = checker or Checker(self._graphs, None, self._delivery.redact)
         thread = Thread(state["messages"], attached, step.get("approved", []))
         ruling = step.get("rulings", {}).get(request.tool_call["id"])
-        return Passage(guard, thread, checker.of_call, request, ruling)
+        return GuardedCall(guard, thread, checker, request, ruling)
 
     def _refuse_misspelt(self, guard: Guard, request: ToolCallRequest) -> None:
-        """Before any tool runs. Only here are all known: a model may be offered just a few."""
+        """Raise if `guard` names no tool. All are known only here: a model may see just a few."""
         with self._lock:
             known = {*self._offered, *map(_name_of, getattr(request.runtime, "tools", ()))}
         if known and (unknown := sorted(guard.spelt - known)):
@@ -245,45 +222,20 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         is_guarded = self._guard and not self._scope.leaves_out(state)
         return remembered(state, messages) if is_guarded else []
 
-    def _checker(self, model: ChatModel | None) -> Checker:
-        name = model_name(model) if model else None
-        return Checker(partial(self._graph_for, model), name, self._delivery.redact)
-
     def _inputs_for(self, state: Any) -> dict[str, Any]:
         inputs = {}
         for name, default in self._inputs.items():
             # The key may be the agent's own, and hold something else.
-            is_given = state.get(name) and all(
-                isinstance(each, str) for each in listed(state[name])
-            )
-            inputs[name] = (
-                state[name] if is_given else default(state) if callable(default) else default
-            )
+            if state.get(name) and all(isinstance(text, str) for text in listed(state[name])):
+                inputs[name] = state[name]
+            else:
+                inputs[name] = default(state) if callable(default) else default
         return {name: value for name, value in inputs.items() if value}
-
-    def _taken(self, model: Any, options: dict[str, Any]) -> dict[str, Any]:
-        """Without the guard's options, if a paper's graph that lacks them checks the answers."""
-        method = method_for(self._method, Chat(model).formats, options)
-        spare = lacked_by(method, _FOR_CLAIMS) if self._is_guarding else ()
-        return {name: value for name, value in options.items() if name not in spare}
-
-    def _graph_for(self, model: ChatModel | None, for_guard: bool) -> Compiled:
-        is_apart = for_guard and self._guards_apart
-        if self._given and not is_apart:
-            return self._given
-        options = self._for_guard if is_apart or not model else self._options
-        method = CLAIMS if for_guard else self._method  # whatever the model's adapter would choose
-        with self._lock:
-            # The entry keeps the model, and so its id, alive.
-            if (key := (id(model), for_guard)) not in self._built:
-                options = options if for_guard else self._taken(model, options)
-                self._built[key] = model, compile_graph(model, method, options)
-            return self._built[key][1]
 
 
 @cache
 def _remembering(base: type[ReflectMiddleware]) -> type[ReflectMiddleware]:
-    """With a hook that notes the thread's attachments, before a summary can drop them.
+    """`base` with a hook that notes the thread's attachments before a summary can drop them.
 
     LangChain adds a step to each turn for every hook of a class, which only a guard should cost.
     """
@@ -307,15 +259,11 @@ def _remembering(base: type[ReflectMiddleware]) -> type[ReflectMiddleware]:
 
 
 def _sendable(request: ModelRequest[Any]) -> ModelRequest[Any]:
-    """With its files in a form that the model's provider takes."""
+    """The request with its files in a form that the model's provider takes."""
     messages: list[Any] = sendable(request.messages, request.model)
     return request.override(messages=messages)
 
 
 def _name_of(tool: Any) -> str:
-    """Of a tool, or of its description in a provider's form."""
+    """The name of a tool, or of its description in a provider's form."""
     return str(tool.get("function", tool).get("name", "") if isinstance(tool, dict) else tool.name)
-
-
-def _no_model(_: Any) -> BaseMessage:
-    raise InputError("this copy of the graph is only for drawing")

@@ -6,13 +6,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph.message import push_message
 
-from langgraph_reflect.agents.checker import (
-    Graph,
-    compile_graph,
-    messages_in,
-    run_check,
-)
-from langgraph_reflect.agents.deeds import true_to_deeds
+from langgraph_reflect.agents.checker import Graph, compile_graph, messages_in, run_check
 from langgraph_reflect.agents.delivery import (
     Delivery,
     answer_message,
@@ -20,6 +14,7 @@ from langgraph_reflect.agents.delivery import (
     with_redacted_traces,
     with_report,
 )
+from langgraph_reflect.agents.kept_values import keep_values_sent_to_tools
 from langgraph_reflect.agents.review import Review
 from langgraph_reflect.agents.scope import DEFAULT_LOOKBACK, Scope, When
 from langgraph_reflect.errors import InputError
@@ -36,14 +31,9 @@ class _InPlaceOfLast(list[BaseMessage]):
     """
 
     def __radd__(self, history: list[BaseMessage]) -> list[BaseMessage]:
-        drafts = [n for n, each in enumerate(history) if getattr(each, "id", None) == self[0].id]
+        drafts = [n for n, old in enumerate(history) if getattr(old, "id", None) == self[0].id]
         at = drafts[-1] if drafts else len(history) - 1
         return [*history[:at], *self, *history[at + 1 :]]
-
-
-def _written(draft: AIMessage | None) -> tuple[str | None, str | None]:
-    """Its text, and the model that wrote it."""
-    return (str(draft.text), draft.response_metadata.get("model_name")) if draft else (None, None)
 
 
 def reflect_node(
@@ -66,33 +56,24 @@ def reflect_node(
     `add_messages` or `operator.add`. The other arguments are those of `ReflectMiddleware`.
     """
     graph = compile_graph(model_or_graph, method, with_redacted_traces(options, redact))
-    delivery, scope = (
-        Delivery.of(shadow, review, redact, graph, options),
-        Scope(lookback, sample, when),
-    )
-
-    def read(state: Any) -> tuple[list[BaseMessage], AIMessage | None]:
-        messages = messages_in(state, messages_key)
-        if not messages:
-            raise InputError(f"the state has no messages under {messages_key!r}: set messages_key")
-        last = messages[-1]
-        return (messages[:-1], last) if isinstance(last, AIMessage) else (messages, None)
+    delivery = Delivery.of(shadow, review, redact, graph, options)
+    scope = Scope(lookback, sample, when)
 
     def reflect(state: Any) -> dict[str, Any]:
-        history, draft = read(state)
-        text, by = _written(draft)
-        if draft is not None:
-            if draft.tool_calls or not draft.text.strip():
-                skipped = unchecked_report(text or "", "skipped", "the last message is no answer")
+        if not (history := messages_in(state, messages_key)):
+            raise InputError(f"the state has no messages under {messages_key!r}: set messages_key")
+        draft, text, by = None, None, None
+        if isinstance(last := history[-1], AIMessage):
+            history, draft = history[:-1], last
+            text, by = str(draft.text), draft.response_metadata.get("model_name")
+            if draft.tool_calls or not text.strip():
+                skipped = unchecked_report(text, "skipped", "the last message is no answer")
                 return {report_key: delivery.public(skipped)}
             if reason := scope.reason_to_skip(history, state):
-                return {
-                    report_key: delivery.logged(
-                        unchecked_report(text or "", "skipped", reason), history, by
-                    )
-                }
-        checked = run_check(graph, history, text, by, redact=redact)
-        report = delivery.settle(true_to_deeds(checked, history)).report
+                skipped = unchecked_report(text, "skipped", reason)
+                return {report_key: delivery.logged(skipped, history, by)}
+        checked = run_check(graph, history, text, by, redact)
+        report = delivery.settle(keep_values_sent_to_tools(checked, history)).report
         public = delivery.logged(report, history, by, checked)
         message = with_report(answer_message(draft or AIMessage(report["draft"]), report), public)
         if draft is None:

@@ -23,7 +23,7 @@ from langgraph_reflect.limits import check_question
 
 
 def by_reference(messages: Sequence[BaseMessage], *, to_check: bool) -> list[BaseMessage]:
-    """Text and pictures only. Addresses stay as they are, since fetching is the graph's choice.
+    """The messages' text, with hashes for pictures. Addresses stay, for the graph to fetch.
 
     `to_check` a draft, older turns and their pictures are left out, which keeps a long chat cheap.
     """

@@ -8,6 +8,7 @@ from langgraph.config import get_config
 from langgraph.types import interrupt
 
 from langgraph_reflect.agents.decisions import Reviewed, decided
+from langgraph_reflect.agents.doubts import doubted_in
 from langgraph_reflect.checking.answers import draft_stands
 from langgraph_reflect.checking.records import parent_of
 from langgraph_reflect.checking.schema import Schema
@@ -42,7 +43,7 @@ def reviewed(report: Report, review: Review, schema: Schema | None) -> Reviewed:
         why = "review needs a checkpointer and a thread_id"
         return Reviewed(draft_stands(report, "error", why), False)
     doubts, pointers = set(report["doubts"]), pointers_in_answer(report["claims"])
-    shown = [c for c in report["claims"] if c["id"] in doubts]
+    shown = doubted_in(report)
     shown += (c for c in report["claims"] if is_corrected(c) and c["id"] not in doubts)
     removed = defaultdict(list)
     for claim in (c for c in shown if c["id"] not in pointers):
@@ -67,7 +68,7 @@ def reviewed(report: Report, review: Review, schema: Schema | None) -> Reviewed:
         "help": _DECISIONS,
     }
     # To approve a revision is not to have looked at the doubts beside it.
-    asked = [each for each in shown if review == "doubts" or each["correction"] is not None]
+    asked = [claim for claim in shown if review == "doubts" or claim["correction"] is not None]
     decision = interrupt(request)
     while True:
         try:
@@ -78,7 +79,7 @@ def reviewed(report: Report, review: Review, schema: Schema | None) -> Reviewed:
 
 
 def _for_a_person(claim: Checked, crop: _Crop, removed: Sequence[Any]) -> dict[str, Any]:
-    """`removed` are the items that a list has lost."""
+    """A claim as a review shows it. `removed` are the items that a list has lost."""
     region = next(iter(claim["regions"]), None)
     stored: Any = claim
     shown = {
@@ -108,11 +109,11 @@ def _for_a_person(claim: Checked, crop: _Crop, removed: Sequence[Any]) -> dict[s
 def _candidates(claim: Checked) -> list[dict[str, Any]]:
     """The values that were read, with who read each. A missing row is no value of its list."""
     candidates = [{"value": claim["value"], "by": ["draft"]}]
-    for each in claim["evidence"] if claim["kind"] not in OF_ROWS else ():
-        value = claim["value"] if each["supports"] else each["value"]
-        if each["supports"] or (each["supports"] is False and value is not None):
+    for finding in claim["evidence"] if claim["kind"] not in OF_ROWS else ():
+        value = claim["value"] if finding["supports"] else finding["value"]
+        if finding["supports"] or (finding["supports"] is False and value is not None):
             known = (c for c in candidates if same(claim["kind"], c["value"], value))
             if (candidate := next(known, None)) is None:
                 candidates.append(candidate := {"value": value, "by": []})
-            candidate["by"] = list(dict.fromkeys([*candidate["by"], each["verifier"]]))
+            candidate["by"] = list(dict.fromkeys([*candidate["by"], finding["verifier"]]))
     return candidates

@@ -51,7 +51,7 @@ class Scope:
         return bool(self.when and not self.when(state))
 
     def _is_drawn(self, messages: Sequence[BaseMessage]) -> bool:
-        """By the turn's first message, so that all of its steps agree, even after a pause."""
+        """Whether the turn is in the sample. Its first message decides, so all its steps agree."""
         if self.sample == 1:
             return True
         first = this_turn(messages)[0]

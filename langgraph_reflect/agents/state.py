@@ -14,9 +14,8 @@ from typing_extensions import TypedDict
 
 from langgraph_reflect.agents.attachments import Attached
 from langgraph_reflect.agents.decisions import delivered
-from langgraph_reflect.agents.deeds import values_in
 from langgraph_reflect.agents.guard import Ruling
-from langgraph_reflect.checking.records import parts_of, plain, pointer_to
+from langgraph_reflect.checking.records import parts_of, plain
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.english.orders import takes_back
 from langgraph_reflect.images.messages import this_turn, turns_since_image
@@ -60,7 +59,7 @@ def turn_of(state: Mapping[str, Any]) -> str | None:
 
 
 def guarded_in(state: Mapping[str, Any]) -> Guarded:
-    """Before a step. Its calls may have the ids of earlier ones, whose rulings are then over."""
+    """The guard's state before a step, without rulings: the step's calls may reuse their ids."""
     messages = state["messages"]
     first = next(iter(this_turn(messages)), None)
     known: Guarded = state.get("reflect_guarded") or Guarded(
@@ -83,7 +82,7 @@ def guarded_in(state: Mapping[str, Any]) -> Guarded:
 
 
 def set_by_a_person(report: Report) -> list[list[Any]]:
-    """Each pointer and value. A list is given whole, since its length says nothing of its rows."""
+    """Each pointer and value that a person decided. A list is given whole, not as its length."""
     reviewed = [claim for claim in report["claims"] if is_reviewed(claim)]
     pairs = [[claim["id"], delivered(claim)] for claim in reviewed if claim["kind"] not in OF_ROWS]
     lists = {claim["id"] for claim in reviewed if claim["kind"] == "list"}
@@ -92,7 +91,7 @@ def set_by_a_person(report: Report) -> list[list[Any]]:
 
 
 def reports_of_calls(state: Mapping[str, Any]) -> list[Report]:
-    """The turn's so far. One that was made as its tool started replaces the earlier one."""
+    """The reports on the turn's calls. One made as its tool started replaces the earlier one."""
     reports = [*state.get("reflection_calls", [])] if guarded_in(state)["checked"] else []
     first = len(reports) - len(state.get("reflect_guarded", {}).get("rulings", reports))
     earlier, latest = reports[:first], reports[first:]
@@ -103,9 +102,11 @@ def reports_of_calls(state: Mapping[str, Any]) -> list[Report]:
 def edit_of(call: ToolCall, request: ToolCallRequest) -> ToolCall | None:
     """The call as a person has edited it, in either mode of `HumanInTheLoopMiddleware`."""
     scratchpad = request.runtime.config.get("configurable", {}).get(_SCRATCHPAD)
-    decisions = (each for each in getattr(scratchpad, "resume", ()) if isinstance(each, dict))
+    decisions = (given for given in getattr(scratchpad, "resume", ()) if isinstance(given, dict))
     actions = [(request.state.get(_EDITS) or {}).get(call["id"])]
-    actions += [each.get("edited_action") for each in decisions if each.get("type") == "edit"]
+    actions += [
+        decision.get("edited_action") for decision in decisions if decision.get("type") == "edit"
+    ]
     action = next(filter(None, reversed(actions)), None)
     if not isinstance(action, dict):
         return None
@@ -119,26 +120,21 @@ def _late_reports(state: Mapping[str, Any]) -> Iterator[Report]:
 
 
 def _edits_in(state: Mapping[str, Any]) -> list[list[Any]]:
-    """`HumanInTheLoopMiddleware` may leave the model's arguments in the history, and run these."""
+    """What a person changed in the last step's calls, which the history may not show."""
     changed = [pair for report in _late_reports(state) for pair in set_by_a_person(report)]
     edited = state.get(_EDITS) or {}
     turn = this_turn(state["messages"]) if edited else []
-    steps = (each.tool_calls for each in reversed(turn) if isinstance(each, AIMessage))
-    for call in (each for each in next(steps, []) if each["id"] in edited):
-        old = dict(values_in(plain(call["args"])))
-        new = values_in(plain(edited[call["id"]]["args"]))
-        changed += [[at, value] for at, value in new if old.get(at) != value]
-        changed += _resized(plain(call["args"]), plain(edited[call["id"]]["args"]))
+    steps = (message.tool_calls for message in reversed(turn) if isinstance(message, AIMessage))
+    for call in (call for call in next(steps, []) if call["id"] in edited):
+        changed += _changes(plain(call["args"]), plain(edited[call["id"]]["args"]))
     return changed
 
 
-def _resized(old: Any, new: Any, pointer: str = "") -> Iterator[list[Any]]:
-    """Each list that has gained or lost items, with its pointer."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in (key for key in new if key in old):
-            yield from _resized(old[key], new[key], pointer_to(key, pointer))
-    elif isinstance(old, list) and isinstance(new, list) and len(old) != len(new):
-        yield [pointer, new]
-    elif isinstance(old, list) and isinstance(new, list):
-        for index, (before, after) in enumerate(zip(old, new, strict=True)):
-            yield from _resized(before, after, pointer_to(index, pointer))
+def _changes(before: Any, after: Any) -> Iterator[list[Any]]:
+    """Each value that is new, and each list that has gained or lost items, with its pointer."""
+    old = dict(parts_of(before, limited=False))
+    for pointer, part in parts_of(after, limited=False):
+        was = old.get(pointer)
+        is_resized = isinstance(part, list) and isinstance(was, list) and len(part) != len(was)
+        if is_resized or (not isinstance(part, dict | list) and part != was):
+            yield [pointer, part]

@@ -14,10 +14,9 @@ from langgraph_reflect.agents.arguments import as_arguments
 from langgraph_reflect.agents.attachments import KEY, Attached, noted_in
 from langgraph_reflect.agents.calls import with_arguments, with_own_ids
 from langgraph_reflect.agents.checker import Checker
-from langgraph_reflect.agents.deeds import true_to_deeds
 from langgraph_reflect.agents.delivery import Delivery, answer_message, changes_answer, with_report
 from langgraph_reflect.agents.guard import Guard, Proposed, Thread
-from langgraph_reflect.agents.held_call import Handler, caught
+from langgraph_reflect.agents.kept_values import keep_values_sent_to_tools, keep_values_set_earlier
 from langgraph_reflect.agents.state import (
     NO_ANSWER,
     Guarded,
@@ -27,12 +26,12 @@ from langgraph_reflect.agents.state import (
     turn_of,
 )
 from langgraph_reflect.agents.structured import (
+    Handler,
     corrected,
     draft_of,
-    proposing,
     restated,
-    restating,
     schema_for,
+    with_proposal,
 )
 from langgraph_reflect.graphs.runtime.preview import with_preview
 from langgraph_reflect.graphs.runtime.state import with_schema
@@ -51,7 +50,7 @@ class Step:
     skip: str | None
     """Why the answer is not to be checked."""
     guard: Guard | None
-    """None if no call is to be."""
+    """None if no call is guarded."""
     attached: Sequence[Attached]
     show_marks: bool
     _update: dict[str, Any] = field(default_factory=dict)
@@ -62,7 +61,7 @@ class Step:
     def finish(
         self, response: ModelResponse[Any], call: Handler | None = None
     ) -> ExtendedModelResponse[Any]:
-        """`call` is needed only where there is something to check."""
+        """The checked response, with the state's update. Without `call` no answer is checked."""
         state: Any = self.request.state
         guarded = guarded_in(state)
         if state.get("reflect_guarded", {**guarded, "set_by_a_person": []}) != guarded:
@@ -91,17 +90,14 @@ class Step:
         self, response: ModelResponse[Any], draft: str, call: Handler, guarded: Guarded
     ) -> tuple[ModelResponse[Any], Report]:
         with with_schema(schema := schema_for(self.request, response)):
-            checked = self.checker.of_answer(self._conversation, draft, self.inputs)
-        report = proposing(checked) if schema else checked
-        theirs = [value for _, value in guarded["set_by_a_person"]]
-        report = true_to_deeds(
-            report, self.request.messages, theirs, _about_to_run(response, guarded)
-        )
+            checked = self.checker(self._conversation, draft, **self.inputs)
+        report = with_proposal(checked) if schema else checked
+        about_to_run = _about_to_run(response, guarded)
+        report = keep_values_sent_to_tools(report, self.request.messages, about_to_run)
+        report = keep_values_set_earlier(report, [value for _, value in guarded["set_by_a_person"]])
         report = self.delivery.settle(report, schema).report
         if schema and changes_answer(report) and "record" not in report:
-            with caught() as second:
-                second.append(call(restating(self.request, report, self.prompts)))
-            report = restated(second[0], report, schema)
+            report = restated(report, schema, call, self.request, self.prompts)
         if schema and changes_answer(report):
             response, report = corrected(response, report, schema)
         messages, public = list(response.result), self._logged(report, checked)
@@ -117,10 +113,10 @@ class Step:
     ) -> tuple[ModelResponse[Any], Guarded]:
         messages = [with_own_ids(m) if isinstance(m, AIMessage) else m for m in response.result]
         tools = {tool.name: tool for tool in self.request.tools if isinstance(tool, BaseTool)}
-        proposed = (Proposed(call, tools.get(call["name"])) for call in _unanswered(messages))
-        calls = [each for each in proposed if guard.covers(each.call["name"], each.tool)]
+        pairs = ((call, tools.get(call["name"])) for call in _unanswered(messages))
+        calls = [Proposed(call, tool) for call, tool in pairs if guard.covers(call["name"], tool)]
         thread = Thread(self._conversation, self.attached, before.get("approved", []))
-        rulings = guard.rule(calls, thread, self.checker.of_call)
+        rulings = guard.rule(calls, thread, self.checker)
         reports = [ruling["report"] for ruling in rulings]
         earlier = reports_of_calls(self.request.state)
         guarded = Guarded(
@@ -140,8 +136,8 @@ class Step:
         self._update["reflection_calls"] = [*earlier, *map(self._logged, reports)]
         self._update["reflect_guarded"], self._update[KEY] = guarded, self.attached
         corrected = {
-            report["call"]["id"]: as_arguments(report["record"], each.call["args"])
-            for each, report in zip(calls, reports, strict=True)
+            report["call"]["id"]: as_arguments(report["record"], call["args"])
+            for (call, _), report in zip(calls, reports, strict=True)
             if changes_answer(report)
         }
         messages = [
@@ -160,14 +156,14 @@ class Step:
 
 
 def _unanswered(messages: Sequence[BaseMessage]) -> list[ToolCall]:
-    """Structured output comes as a call too, but with its result already."""
+    """The calls that have no result yet, unlike the one that carries structured output."""
     answered = {m.tool_call_id for m in messages if isinstance(m, ToolMessage)}
     calls = (call for m in messages if isinstance(m, AIMessage) for call in m.tool_calls)
     return [call for call in calls if call["id"] not in answered]
 
 
 def _about_to_run(response: ModelResponse[Any], guarded: Guarded) -> list[ToolCall]:
-    """Calls that came beside a structured answer."""
+    """The calls beside a structured answer that the guard has not held."""
     rulings = guarded.get("rulings", {})
     held = {id for id, ruling in rulings.items() if ruling["report"]["call"]["blocked"]}
     return [call for call in _unanswered(response.result) if call["id"] not in held]

@@ -1,12 +1,12 @@
 """An agent's response as a draft, and its structured output after a correction."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langgraph.errors import GraphBubbleUp
 
 from langgraph_reflect.agents.calls import rewritten
 from langgraph_reflect.checking.answers import draft_stands, with_answer
@@ -19,8 +19,11 @@ from langgraph_reflect.errors import describe
 from langgraph_reflect.models.replies import Reply
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, Usage, with_claims
+from langgraph_reflect.report.claims import Checked
 from langgraph_reflect.values.compare import kind_of, same
 from langgraph_reflect.values.figures import DIGITS
+
+Handler = Callable[[ModelRequest[Any]], ModelResponse[Any]]
 
 
 def draft_of(response: ModelResponse[Any]) -> str | None:
@@ -40,25 +43,32 @@ def schema_for(request: ModelRequest[Any], response: ModelResponse[Any]) -> Sche
     return Schema(Any if schema is None else schema, given)
 
 
-def proposing(report: Report) -> Report:
-    """What a paper's loop could not put into the record, the agent's model may still restate."""
+def with_proposal(report: Report) -> Report:
+    """The report with any answer that a paper's graph could not put into the record."""
     if "proposal" not in report:
         return report
     return {**with_answer(report, report["proposal"]), "status": "revised"}
 
 
-def restating(request: ModelRequest[Any], report: Report, prompts: Prompts) -> ModelRequest[Any]:
-    """For a revision that is text. These two turns never reach the state."""
-    correction = HumanMessage(prompts.restate.format(answer=report["answer"]))
-    return request.override(messages=[*request.messages, AIMessage(report["draft"]), correction])
+def restated(
+    report: Report, schema: Schema, call: Handler, request: ModelRequest[Any], prompts: Prompts
+) -> Report:
+    """Have the agent's model put a revision that is text into the record.
 
-
-def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Schema) -> Report:
-    """With only those of the model's changes that say what was decided."""
-    report = {**report, "usage": _with_call(report["usage"], second)}
-    if isinstance(second, Exception):
-        return draft_stands(report, "error", f"restating failed: {describe(second)}")
-    draft, given = Record.within(report["draft"]), Record.within(draft_of(second) or "")
+    Only its changes that say what was decided are taken. The exchange never reaches the state.
+    """
+    turns = (
+        AIMessage(report["draft"]),
+        HumanMessage(prompts.restate.format(answer=report["answer"])),
+    )
+    try:
+        response = call(request.override(messages=[*request.messages, *turns]))
+    except GraphBubbleUp:
+        raise
+    except Exception as error:
+        return draft_stands(report, "error", f"restating failed: {describe(error)}")
+    report = {**report, "usage": _with_call(report["usage"], response)}
+    draft, given = Record.within(report["draft"]), Record.within(draft_of(response) or "")
     if not (draft and given) or given.value == draft.value:
         return draft_stands(report, "unsure", "the model gave no corrected structured output")
     values = (claim for claim in report["claims"] if claim["kind"] not in OF_ROWS)
@@ -68,11 +78,11 @@ def restated(second: ModelResponse[Any] | Exception, report: Report, schema: Sch
     record, taken = patched(draft, _agreed(draft.value, given.value, decided), schema)
     if not taken:
         return draft_stands(report, "unsure", "the restated output has another value")
-    claims = [
+    claims: list[Checked] = [
         {**claim, "correction": decided[0]} if claim["id"] in rejected else claim
         for claim in report["claims"]
     ]
-    report = with_claims(with_answer(report, record.text), claims)  # type: ignore[arg-type]
+    report = with_claims(with_answer(report, record.text), claims)
     report.pop("proposal", None)
     return report
 
@@ -85,24 +95,23 @@ def _agreed(draft: Any, restated: Any, decided: Sequence[Any]) -> dict[str, Any]
 
 
 def _says(decided: Any, value: Any) -> bool:
-    """What was decided may be a sentence, as a reviewer's is."""
+    """Whether `decided`, which may be a reviewer's sentence, gives this value."""
     if same(kind_of(value), value, decided):
         return True
     if isinstance(value, bool):
         return read_yes_no(str(decided)) == value
     if isinstance(value, int | float):
-        return any(same("number", value, each) for each in DIGITS.findall(str(decided)))
+        return any(same("number", value, number) for number in DIGITS.findall(str(decided)))
     return bool(value and span_of(value, "", str(decided)))
 
 
-def _with_call(usage: Usage, response: ModelResponse[Any] | Exception) -> Usage:
-    messages = [] if isinstance(response, Exception) else response.result
-    replies = [Reply.read(each, 0) for each in messages if isinstance(each, AIMessage)]
+def _with_call(usage: Usage, response: ModelResponse[Any]) -> Usage:
+    replies = [Reply.read(m, 0) for m in response.result if isinstance(m, AIMessage)]
     return {
         **usage,
         "model_calls": usage["model_calls"] + len(replies),
-        "input_tokens": usage["input_tokens"] + sum(each.input_tokens for each in replies),
-        "output_tokens": usage["output_tokens"] + sum(each.output_tokens for each in replies),
+        "input_tokens": usage["input_tokens"] + sum(reply.input_tokens for reply in replies),
+        "output_tokens": usage["output_tokens"] + sum(reply.output_tokens for reply in replies),
     }
 
 
@@ -128,12 +137,10 @@ def corrected(
         calls = [{**c, "args": record} if c["id"] in answered else c for c in message.tool_calls]
         return rewritten(message, (kept or "") if answered else report["answer"], calls)
 
-    return replace(
-        response, result=[*map(updated, response.result)], structured_response=built
-    ), report
+    return ModelResponse([*map(updated, response.result)], built), report
 
 
 def _is_reasoning_to_keep(block: dict[str, Any]) -> bool:
-    """Anthropic wants its own back. OpenAI refuses its own without the item that followed it."""
+    """Whether it is reasoning, but not OpenAI's, which is refused without the item after it."""
     is_reasoning = block.get("type") in ("thinking", "redacted_thinking", "reasoning")
     return is_reasoning and not str(block.get("id")).startswith("rs_")

@@ -1,6 +1,7 @@
 """`reflect_tool`, for an agent that decides for itself when to look again."""
 
 import json
+from functools import partial, wraps
 from typing import Annotated, Any
 
 from langchain.tools import ToolRuntime
@@ -8,12 +9,8 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.errors import GraphBubbleUp
 
-from langgraph_reflect.agents.checker import (
-    Graph,
-    compile_graph,
-    messages_in,
-    run_check,
-)
+from langgraph_reflect.agents.checker import Graph, compile_graph, messages_in, run_check
+from langgraph_reflect.agents.doubts import doubted_in
 from langgraph_reflect.errors import InputError, describe
 from langgraph_reflect.graphs.runtime.preview import without_previews
 from langgraph_reflect.images.messages import ImageSource, current_question
@@ -49,7 +46,7 @@ def reflect_tool(
         sources = [ImageSource("url", image)] if image else sources
         if not sources:
             raise InputError("there is no picture in the conversation")
-        return [HumanMessage([*(each.block() for each in sources), question])]
+        return [HumanMessage([*(source.block() for source in sources), question])]
 
     # LangChain injects `runtime` by its exact annotation, and leaves it out in a direct call.
     def run(
@@ -60,16 +57,14 @@ def reflect_tool(
     ) -> tuple[str, Report]:
         try:
             return _result(run_check(graph, asked(question, image, runtime), draft or None))
-        except Exception as error:
-            return _failure(error, draft)
+        except GraphBubbleUp:
+            raise
+        except Exception as error:  # the agent hears of it, and goes on without the tool
+            return _result(unchecked_report(draft or "", "error", describe(error)))
 
-    async def arun(
-        question: _Question,
-        draft: _Draft = None,
-        image: _Image = None,
-        runtime: ToolRuntime[Any, Any] = None,  # type: ignore[assignment]
-    ) -> tuple[str, Report]:
-        return await off_loop(run, question, draft, image, runtime)
+    @wraps(run)
+    async def arun(*arguments: Any, **named: Any) -> tuple[str, Report]:
+        return await off_loop(partial(run, *arguments, **named))
 
     return StructuredTool.from_function(
         run,
@@ -88,17 +83,7 @@ def is_our_own(tool: BaseTool | None) -> bool:
 def _result(report: Report) -> tuple[str, Report]:
     answer = report["answer"] or "(none)"
     text = f"Answer: {answer}\nStatus: {report['status']} ({report['reason']})"
-    doubts = set(report["doubts"])
-    doubted = [claim["statement"] for claim in report["claims"] if claim["id"] in doubts]
-    text += "".join(f"\nIn doubt: {json.dumps(each, ensure_ascii=False)}" for each in doubted)
-    sources = (
-        f"\nSource: {json.dumps(p['text'], ensure_ascii=False)}" for p in report["passages"][:1]
-    )
-    return text + "".join(sources), report
-
-
-def _failure(error: Exception, draft: str | None) -> tuple[str, Report]:
-    """The agent hears of a failure, and goes on without the tool."""
-    if isinstance(error, GraphBubbleUp):
-        raise error
-    return _result(unchecked_report(draft or "", "error", describe(error)))
+    notes = [("In doubt", claim["statement"]) for claim in doubted_in(report)]
+    notes += [("Source", passage["text"]) for passage in report["passages"][:1]]
+    lines = (f"{label}: {json.dumps(note, ensure_ascii=False)}" for label, note in notes)
+    return "\n".join([text, *lines]), report

@@ -38,4 +38,5 @@ def draft_stands(report: Report, status: Status, why: str) -> Report:
 
 
 def unmeasured(report: Report) -> Report:
+    """The report without its confidence, which was that of another answer."""
     return {**report, "confidence": None, "confidence_source": None}

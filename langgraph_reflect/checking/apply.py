@@ -10,7 +10,7 @@ from langgraph_reflect.checking.rewrite import rewritten
 from langgraph_reflect.checking.rows import with_rows_corrected
 from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.english.sentences import sentence_spans
-from langgraph_reflect.report.claims import CUT, Checked, claim_of, is_doubted
+from langgraph_reflect.report.claims import CUT, Checked, claim_of, is_doubted, is_reviewed
 from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.values.figures import DIGITS
@@ -26,7 +26,7 @@ class Applied(NamedTuple):
 
 
 def rejected(claims: Sequence[Checked]) -> list[Checked]:
-    """Those that the answer is to lose. A context's claim is not part of it."""
+    """The rejected claims of the answer itself, and not of its context."""
     return [c for c in claims if c["verdict"] == "rejected" and c["origin"] != "context"]
 
 
@@ -75,7 +75,8 @@ def _for_field(claim: Checked) -> Any:
 
 
 def _change(checked: Checked, question: str | None, keeps_wording: bool) -> Change | None:
-    change = claim, value = Change(claim_of(checked), checked["correction"])
+    claim, value = claim_of(checked), checked["correction"]
+    change = Change(claim, value, is_reviewed(checked))
     if claim.at is None or (claim.question == question and value is None):
         return None
     if not (keeps_wording and claim.question == question and claim.kind == "text"):

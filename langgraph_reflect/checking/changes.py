@@ -23,6 +23,8 @@ class Change(NamedTuple):
     claim: Claim
     value: Any
     """None cuts it."""
+    is_verbatim: bool = False
+    """Whether a person gave these very words."""
 
     @property
     def span(self) -> Span:
@@ -31,7 +33,7 @@ class Change(NamedTuple):
 
 
 def spans_of(claims: Sequence[Claim]) -> list[Span]:
-    """Of those that are less than a sentence."""
+    """The spans of the claims that are less than a sentence."""
     return [(c.at[0], c.at[1]) for c in claims if isinstance(c.at, list) and c.kind != "statement"]
 
 
@@ -40,13 +42,13 @@ def is_faithful(
 ) -> bool:
     """Whether `new` makes each change, and otherwise differs only in words that had to agree."""
     found = list(WORD.finditer(draft, *passage))
-    before, after = [each[0].lower() for each in found], _words(new)
-    turned = [each for each in changes if each.claim.kind in POLAR or each.value == 0]
-    if not all(_is_made(draft, each, before, after) for each in changes if each not in turned):
+    before, after = [word[0].lower() for word in found], _words(new)
+    turned = [c for c in changes if c.claim.kind in POLAR or c.value == 0]
+    if not all(_is_made(draft, c, before, after) for c in changes if c not in turned):
         return False
-    allowed = _words(" ".join(str(each.value) for each in changes if each.value))
-    numbers = {amount for each in changes for amount in amounts(each.value)}
-    cuts, odd, spare = any(not each.value for each in changes), list[str](), 0
+    allowed = _words(" ".join(str(c.value) for c in changes if c.value))
+    numbers = {amount for c in changes for amount in amounts(c.value)}
+    cuts, odd, spare = any(not c.value for c in changes), list[str](), 0
     for step, start, end, first, last in SequenceMatcher(None, before, after, False).get_opcodes():
         if step == "equal":
             continue
@@ -55,8 +57,7 @@ def is_faithful(
         lost = [
             word
             for word in found[start:end]
-            if not _is_in(word, [each.span for each in changes])
-            and not _inflects(word[0].lower(), added)
+            if not _is_in(word, [c.span for c in changes]) and not _inflects(word[0].lower(), added)
         ]
         # A cut may take a claim that holds with it, but nothing may put other words in its place.
         if any(_is_in(word, spans_of(kept)) for word in lost) and (strange or not cuts):
@@ -67,7 +68,7 @@ def is_faithful(
     if turned:
         return before != after and len(odd) <= _TURNING_WORDS and not _repeats(after, turned)
     # A verb or an article may have to agree, if a number changed or words went.
-    agrees = cuts or any(each.claim.kind == "count" for each in changes)
+    agrees = cuts or any(c.claim.kind == "count" for c in changes)
     is_small = (
         is_small_word(word) or word in DETERMINERS if is_english(draft) else len(word) <= 3
         for word in odd
@@ -92,7 +93,7 @@ def _is_in(word: re.Match[str], spans: Sequence[Span]) -> bool:
 
 def _repeats(words: Sequence[str], turned: Sequence[Change]) -> bool:
     """Whether they still begin with the old yes or no."""
-    polar = [each.claim.value for each in turned if each.claim.kind in POLAR]
+    polar = [c.claim.value for c in turned if c.claim.kind in POLAR]
     return any(same("yes_no", word, value) for word in words[:1] for value in polar)
 
 

@@ -56,7 +56,7 @@ def _parts(value: Any) -> Iterator[tuple[Any, Any, Any]]:
         for name, part in value:
             yield name, (name in declared and declared[name].serialization_alias) or name, part
     elif is_dataclass(value):
-        yield from ((each.name, each.name, getattr(value, each.name)) for each in fields(value))
+        yield from ((field.name, field.name, getattr(value, field.name)) for field in fields(value))
     else:
         pairs = value.items() if isinstance(value, dict) else enumerate(value)
         yield from ((name, name, part) for name, part in pairs)

@@ -27,7 +27,7 @@ _VALID = ByteCache[int](2**20, int)
 
 
 class JsonSchema:
-    """Nothing that it refers to is ever fetched, from the network or from a file.
+    """A parsed JSON Schema. Nothing that it refers to is fetched, from the network or a file.
 
     Attributes:
         fault: Why it cannot validate, if it cannot. It still describes what it can.
@@ -62,9 +62,9 @@ class JsonSchema:
         """The subschemas that apply at the end of a path, each before those that it refers to."""
         nodes = [*self._applying(self._root, record, set())]
         for step in steps:
-            inner = [each for node in nodes for each in _children(node, step, record)]
+            inner = [child for node in nodes for child in _children(node, step, record)]
             record, seen = _part(record, step), set[int]()
-            nodes = [each for node in inner for each in self._applying(node, record, seen)]
+            nodes = [found for node in inner for found in self._applying(node, record, seen)]
         return nodes
 
     def _applying(self, node: Any, value: Any, seen: set[int]) -> Iterator[Node]:
@@ -159,7 +159,7 @@ def _exact_and_nullable(dialect: Any) -> Any:
 
     keywords = {**dialect.VALIDATORS, "multipleOf": _multiple_of}
     extend: Any = validators.extend
-    return extend(dialect, {name: unless_nullable(each) for name, each in keywords.items()})
+    return extend(dialect, {name: unless_nullable(rule) for name, rule in keywords.items()})
 
 
 def _multiple_of(validator: Any, step: Any, value: Any, _: Node) -> Iterator[ValidationError]:

@@ -18,7 +18,7 @@ def paired_parts(old: Any, new: Any) -> dict[str, str]:
 
 
 def paired_items(old: Sequence[Any], new: Sequence[Any], key: Key = repr) -> dict[int, int]:
-    """By index, one to one. Items that share the most values are paired first.
+    """Pair two lists' indexes, one to one. Items that share the most values go first.
 
     What is left is paired by position, where both lists have as many between the same neighbours.
     """

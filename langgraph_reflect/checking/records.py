@@ -43,31 +43,32 @@ def is_object(draft: Any) -> bool:
 
 
 def plain(value: Any) -> Any:
-    """As JSON, without the fields that are computed from others."""
+    """The value as JSON data, without the fields that are computed from others."""
     try:
         return to_jsonable_python(value, round_trip=True, serialize_unknown=True)
     except ValueError as error:
         raise InputError(f"the draft is no JSON value: {error}") from None
 
 
-def leaves(record: Any) -> Iterator[tuple[str, Any]]:
-    """Each with its JSON Pointer, in the order in which they are written."""
-    return (part for part in parts_of(record) if _is_a_leaf(part[1]))
+def leaves(record: Any, *, limited: bool = True) -> Iterator[tuple[str, Any]]:
+    """Each value with its JSON Pointer, in the order in which they are written."""
+    return (part for part in parts_of(record, limited=limited) if _is_a_leaf(part[1]))
 
 
-def parts_of(record: Any) -> Iterator[tuple[str, Any]]:
+def parts_of(record: Any, *, limited: bool = True) -> Iterator[tuple[str, Any]]:
     """The record, and each object, list and leaf in it, with its JSON Pointer. Outer ones go first.
 
-    An empty object or list counts as a value against the limit.
+    If `limited`, a record over the limits of a draft raises `InputError`. An empty object or list
+    counts as a value.
     """
     ahead, count = [iter([("", record)])], 0
     while ahead:
         for pointer, value in ahead[-1]:
             is_a_leaf = _is_a_leaf(value)
             count += is_a_leaf or not value
-            if count > MAX_LEAVES:
+            if limited and count > MAX_LEAVES:
                 raise InputError(f"the record is over the limit of {MAX_LEAVES:,} values")
-            if not is_a_leaf and len(ahead) > MAX_LEVELS:
+            if limited and not is_a_leaf and len(ahead) > MAX_LEVELS:
                 raise InputError(f"the record is over the limit of {MAX_LEVELS} levels")
             yield pointer, value
             if not is_a_leaf:
@@ -109,7 +110,7 @@ def outwards(pointer: str) -> Iterator[str]:
 
 
 def pointers_in_lists(record: Any) -> set[str]:
-    """Of each list, and of all that is inside one."""
+    """The pointers of each list, and of all that is inside one."""
     listed: set[str] = set()
     for pointer, part in parts_of(record):
         if isinstance(part, list) or parent_of(pointer) in listed:
@@ -153,8 +154,8 @@ class Record:
 
     @classmethod
     def within(cls, text: str) -> "Record | None":
-        """If it is all of the text, or the text's one code block."""
-        blocks = [each.span(1) for each in _FENCED.finditer(text)]
+        """The record that is all of the text, or the text's one code block, if there is one."""
+        blocks = [block.span(1) for block in _FENCED.finditer(text)]
         for start, end in [(0, len(text)), *(blocks if len(blocks) == 1 else [])]:
             if text[start:end].lstrip().startswith(("{", "[")):
                 try:
@@ -169,12 +170,12 @@ class Record:
         return None
 
     def patched(self, values: Mapping[str, Any]) -> "Record":
-        """With these leaves replaced, and every other character as it was."""
+        """The record with these leaves replaced, and every other character as it was."""
         if not values:
             return self
         pointers = [pointer for pointer, _ in leaves(self.value)]
         body = self.text[self.start : self.end]
-        if sum(not each["key"] for each in _SCALAR.finditer(body)) != len(pointers):
+        if sum(not token["key"] for token in _SCALAR.finditer(body)) != len(pointers):
             body = json.dumps(self.value, ensure_ascii=False)  # a key was there twice
         ahead = iter(pointers)
 
@@ -250,7 +251,7 @@ def _expression_for(patterns: Sequence[str]) -> re.Pattern[str]:
 
 
 def pointers_matching(record: Any, pattern: str, option: str) -> list[str]:
-    """Of the leaves at or under `pattern`."""
+    """The pointers of the leaves at or under `pattern`."""
     _require_named(record, pattern, option)
     return [*filter(matcher_for([pattern]), (pointer for pointer, _ in leaves(record)))]
 
@@ -263,14 +264,10 @@ def _require_named(record: Any, pattern: str, option: str) -> None:
 
 
 def _names(value: Any, pattern: Sequence[str]) -> bool:
-    """A part that is null or an empty list this time could have held it."""
+    """Whether the pattern names a part, or leads into one that is null or an empty list."""
     if not pattern or value is None or value == []:
         return True
-    items = (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value)
-        if isinstance(value, list)
-        else ()
-    )
+    if not isinstance(value, dict | list):
+        return False
+    items = value.items() if isinstance(value, dict) else enumerate(value)
     return any(pattern[0] in ("*", str(key)) and _names(inner, pattern[1:]) for key, inner in items)

@@ -24,9 +24,9 @@ from langgraph_reflect.values.figures import DIGITS
 
 
 def by_passage(draft: str, changes: Sequence[Change]) -> dict[Span, list[Change]]:
-    """By the sentence, or run of sentences, that they touch."""
+    """The changes, by the sentence or run of sentences that they touch."""
     sentences, passages = sentence_spans(draft), dict[Span, list[Change]]()
-    for change in sorted(changes, key=lambda each: each.span):
+    for change in sorted(changes, key=lambda c: c.span):
         first, last = change.span
         touched = [change.span, *(s for s in sentences if s[0] < last and first < s[1])]
         start, end = min(s[0] for s in touched), max(s[1] for s in touched)
@@ -71,7 +71,7 @@ def rewritten(
     for passage, own in reversed(by_passage(draft, changes).items()):
         new = (reworded or {}).get(passage)
         if new is not None and is_faithful(draft, passage, own, kept, new):
-            done = {each.claim.id: CUT if each.value is None else each.value for each in own}
+            done = {c.claim.id: CUT if c.value is None else c.value for c in own}
         else:
             new, done = _edited(draft, passage, own, kept)
         shorter = _spliced(text, passage, new.strip())
@@ -86,11 +86,11 @@ def _edited(
     text, made, free_to = draft[slice(*passage)], dict[str, Any](), passage[1]
     holding = [(a, b) for a, b in spans_of(kept) if passage[0] <= a and b <= passage[1]]
     # From the end, so that spans stay true. One that holds others comes last, and overrules them.
-    for change in sorted(changes, key=lambda each: (-each.span[0], each.span[1])):
-        start, end = (each - passage[0] for each in change.span)
+    for change in sorted(changes, key=lambda c: (-c.span[0], c.span[1])):
+        start, end = (offset - passage[0] for offset in change.span)
         if change.span == passage:
             whole = _as_whole(draft[slice(*passage)], change)
-            done = dict.fromkeys((each.claim.id for each in changes), CUT)
+            done = dict.fromkeys((c.claim.id for c in changes), CUT)
             return whole, done | {change.claim.id: change.value if whole else CUT}
         # A yes or no that is turned round takes the rest of its sentence with it.
         takes_others = (
@@ -109,19 +109,22 @@ def _edited(
             return draft[slice(*passage)], {}
         text = cut_out(text) if is_english(draft) else ""
         if not text:
-            made = dict.fromkeys((each.claim.id for each in changes), CUT)
+            made = dict.fromkeys((c.claim.id for c in changes), CUT)
     return text, made
 
 
 def _as_whole(old: str, change: Change) -> str:
-    claim, value = change
+    claim, value, _ = change
     if value is None:
         return ""
     return str(like("number", old, value) or value) if claim.kind == "number" else spoken(value)
 
 
 def _in_place(before: str, old: str, after: str, change: Change) -> tuple[str, Any] | None:
-    claim, value = change
+    """The passage with the change made, and the correction. None if code cannot make it."""
+    claim, value, is_verbatim = change
+    if is_verbatim:
+        return before + value + after, value
     if claim.kind in POLAR and value is not None and not before.strip():
         return spoken(value), value  # the rest of the sentence went with the old yes or no
     if value is None or claim.kind in POLAR or (claim.kind == "count" and value == 0):
@@ -144,12 +147,12 @@ def _in_place(before: str, old: str, after: str, change: Change) -> tuple[str, A
 
 
 def _is_a_sentence(reading: str, old: str) -> bool:
-    """Such as "The van is blue", which cannot stand in the place of "red"."""
+    """Whether it is too long for the old words' place, as "The van is blue" is for "red"."""
     return len(reading.split()) > len(old.split()) + 2
 
 
 def _spliced(text: str, passage: Span, new: str) -> str:
-    """A sentence that goes takes the smaller of the gaps beside it, and its mark in a list."""
+    """The text with a new passage. One that goes takes its smaller gap, and its mark in a list."""
     before, after = text[: passage[0]], text[passage[1] :]
     if new:
         return before + new + after

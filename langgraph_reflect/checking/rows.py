@@ -19,7 +19,9 @@ _INDENT = re.compile(r"\s*[\[{]\r?\n([ \t]+)")
 _Position = tuple[int, float]
 
 
-class _Edit(NamedTuple):
+class RowEdit(NamedTuple):
+    """An item that enters or leaves a list."""
+
     list: str
     place: int
     """The index in the draft of the item that leaves, or that the new one goes before."""
@@ -35,16 +37,18 @@ def with_rows_corrected(
     `pages` are the hashes of the pictures, in order. A removed item's claim stands for its values.
     """
     surplus = {c["id"] for c in claims if c["kind"] == "item" and _may_leave(c)}
-    edits = [_Edit(at.rpartition("/")[0], int(at.rpartition("/")[2])) for at in sorted(surplus)]
+    edits = [RowEdit(at.rpartition("/")[0], int(at.rpartition("/")[2])) for at in sorted(surplus)]
     printed = _first_regions(claims)
     for claim in claims:
         if claim["kind"] == "list" and claim["verdict"] == "rejected":
             edits += _additions(claim, value_at(record.value, claim["id"]), printed, pages)
     edits = [edit for edit in edits if surplus.isdisjoint(outwards(edit.list))]
-    edits = accepted(edits, lambda some: _edited(record.value, some)[0], schema, len(record.text))
+    edits = accepted(
+        edits, lambda some: with_edits(record.value, some)[0], schema, len(record.text)
+    )
     if not edits:
         return record, list(claims)
-    value, added = _edited(record.value, edits)
+    value, added = with_edits(record.value, edits)
     gone = {f"{edit.list}/{edit.place}" for edit in edits if edit.item is None}
     removed = Counter(map(parent_of, gone))
 
@@ -65,7 +69,7 @@ def _may_leave(item: Checked) -> bool:
 
 
 def _may_enter(row: MissingRow, claim: Checked, items: Sequence[Any]) -> bool:
-    """A tool's call may rightly differ from the picture, so only a rule can correct it."""
+    """Whether two verifiers agree on the row, or one is decisive, which a tool's call needs."""
     is_agreed = len(row.findings) > 1 and claim["origin"] != "tool_call"
     is_like_the_rest = not items or _shape(row.item) == _shape(items[0])
     is_decided = is_agreed or any(finding["decisive"] for finding in row.findings)
@@ -88,8 +92,8 @@ def _first_regions(claims: Sequence[Checked]) -> dict[str, Region]:
 
 def _additions(
     claim: Checked, items: Sequence[Any], printed: Mapping[str, Region], pages: Sequence[str]
-) -> list[_Edit]:
-    """Each in printed order, if the items are in it. Otherwise they go last."""
+) -> list[RowEdit]:
+    """The edits that add missing rows: in printed order if the items are in it, or else last."""
     rows = [row for row in missing_rows(claim["evidence"]) if _may_enter(row, claim, items)]
     places = {n: printed[at] for n in range(len(items)) if (at := f"{claim['id']}/{n}") in printed}
     position = _order_of(list(places.values()), pages) if rows and (places or not items) else None
@@ -100,9 +104,11 @@ def _additions(
         if position and row.region:
             placed.append((position(row.region), row.item))
         else:
-            last.append(_Edit(claim["id"], len(items), row.item))
+            last.append(RowEdit(claim["id"], len(items), row.item))
     placed.sort(key=lambda pair: pair[0])
-    return [_Edit(claim["id"], indexes[bisect(positions, at)], item) for at, item in placed] + last
+    return [
+        RowEdit(claim["id"], indexes[bisect(positions, at)], item) for at, item in placed
+    ] + last
 
 
 def _order_of(
@@ -123,7 +129,7 @@ def _order_of(
     return None
 
 
-def _edited(record: Any, edits: Sequence[_Edit]) -> tuple[Any, dict[str, list[Added]]]:
+def with_edits(record: Any, edits: Sequence[RowEdit]) -> tuple[Any, dict[str, list[Added]]]:
     """A copy with the edits made, and for each list that they change what was added to it."""
     record, by_list = deepcopy(record), defaultdict(list)
     for edit in edits:
@@ -146,7 +152,7 @@ def _edited(record: Any, edits: Sequence[_Edit]) -> tuple[Any, dict[str, list[Ad
 
 
 def _corrected(claim: Checked, added: list[Added], removed: int) -> Checked:
-    """It stays a doubt while a finding names a row that was not added or removed."""
+    """The list's claim after its edits. It is a doubt while a finding names a row that is left."""
     against = (finding for finding in claim["evidence"] if finding["supports"] is False)
     surplus = Counter(f["verifier"] for f in against if not is_on_a_missing_row(f))
     is_missing_more = len(missing_rows(claim["evidence"])) > len(added)
@@ -161,7 +167,7 @@ def _corrected(claim: Checked, added: list[Added], removed: int) -> Checked:
 
 
 def _rewritten(record: Record, value: Any) -> Record:
-    """With the draft's indentation, and the text around it as it was."""
+    """The record with this value, the draft's indentation, and the text around it as it was."""
     old = record.text[record.start : record.end]
     indent = _INDENT.match(old)
     body = json.dumps(value, ensure_ascii=False, indent=indent[1] if indent else None)

@@ -51,7 +51,7 @@ class Schema:
             raise InputError(f"the draft does not meet its schema: {describe(error)}") from None
 
     def accepts(self, record: Any) -> bool:
-        """A validator that would turn a value into another has not accepted it."""
+        """Whether the record is valid, and no validator would turn a value into another."""
         try:
             built = dict(leaves(plain(self.build(record))))
         except Exception:  # a user's validator may raise anything
@@ -105,7 +105,7 @@ class Schema:
 def patched(
     record: Record, values: Mapping[str, Any], schema: Schema | None
 ) -> tuple[Record, list[str]]:
-    """With the values that the schema allows, and their pointers."""
+    """The record with the values that the schema allows, and their pointers."""
 
     def applied(pointers: Sequence[str]) -> Any:
         return record.patched({pointer: values[pointer] for pointer in pointers}).value

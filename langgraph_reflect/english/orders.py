@@ -99,7 +99,7 @@ class Mention(NamedTuple):
 
     @property
     def following(self) -> list[str]:
-        """Those right after it, as in "3 nights" or "2 as a tip"."""
+        """The words right after it, as in "3 nights" or "2 as a tip"."""
         ahead = dropwhile(_NO_LABEL.__contains__, self.after)
         return [*takewhile(lambda word: word not in _NO_LABEL, ahead)]
 

@@ -8,7 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
-from benchmarks.capable import Capable
+from benchmarks.capable import Capable, claim
 from langgraph_reflect import ReflectMiddleware, TraceStore
 from langgraph_reflect.checking.pairing import paired_items
 from langgraph_reflect.testing import ScriptedModel
@@ -48,6 +48,7 @@ def test_text_never_takes_a_records_place(answer):
         ({"answer": {"rows": ROWS[:0:-1], "total": 9.9}}, ROWS[:0:-1]),
         ({"values": {"/rows/-": NEW, "/total": 9.9}}, [*ROWS, NEW]),
         ({"values": {"/rows/39": NEW, "/rows/40": NEW, "/total": 9.9}}, [*ROWS, NEW, NEW]),
+        ({"values": {"/rows/0": None, "/rows/-": NEW, "/total": 9.9}}, [*ROWS[1:], NEW]),
         ({"values": {"/rows/0": None, "/rows/2": None, "/total": 9.9}}, [ROWS[1], *ROWS[3:]]),
     ],
 )
@@ -71,6 +72,28 @@ def test_a_value_that_is_changed_in_a_row_that_moved_is_labelled(tmp_path):
 def test_a_row_that_is_not_there_is_refused(pointer):
     [pause] = resumed({"values": {pointer: NEW}})["__interrupt__"]
     assert "names nothing" in pause.value["error"]
+
+
+@pytest.mark.parametrize(
+    ("values", "answer"),
+    [
+        ({"c1": "Navy with a white roof"}, "The van is Navy with a white roof. It says 12."),
+        ({"c1": "red", "c2": 7}, "The van is red. It says 7."),
+        ({"c2": "twelve"}, "The van is blue. It says twelve."),
+        ({"c2": None}, None),
+    ],
+)
+def test_a_persons_values_go_into_revised_prose_word_for_word(values, answer):
+    claims = [claim("red", "What colour?"), claim("12", "What number?", kind="number")]
+    model = Capable({"colour": "blue", "number": "12"}, claims, "The van is red. It says 12.").model
+    ours = ReflectMiddleware(review=True)
+    agent = create_agent(model, middleware=[ours], checkpointer=InMemorySaver())
+    agent.invoke(question("Describe it."), THREAD)
+    out = agent.invoke(Command(resume={"values": values}), THREAD)
+    if answer:
+        assert out["messages"][-1].text == answer
+    else:
+        assert "cannot be set" in out["__interrupt__"][0].value["error"]
 
 
 def test_items_with_nothing_in_common_are_paired_only_in_the_same_place():

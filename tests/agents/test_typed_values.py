@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
-from langgraph_reflect.agents.typed import Argument, is_typed
+from langgraph_reflect.agents.typed_values import Argument, is_typed
 from langgraph_reflect.documents.exact import is_exact
 from tests.support.agents import question
 

@@ -78,7 +78,7 @@ class Reviser:
 
 
 def _in_words(draft: str, change: Change) -> dict[str, str]:
-    claim, value = change
+    claim, value, _ = change
     wrong = {"wrong words": draft[slice(*change.span)]}
     if value is None:
         return {**wrong, "do": "remove this claim"}

@@ -59,11 +59,11 @@ class Argument:
         return kind_of(self.value) == "number" and bool(rest) and rest <= MONEY
 
     def is_given_by(self, text: str) -> bool:
-        """Text, and a date with no year, were found by their value in the first place."""
+        """Whether a mention has this value. Text, and a date with no year, were found by it."""
         if (kind := kind_of(self.value)) != "number":
             return kind == "text" or not dates(text) or same(kind, self.value, text)
         if _IN_CENTS.search(f"{' '.join(name_of(self.pointer))} {self.description}"):
-            return not amounts(self.value).isdisjoint(each * Decimal(100) for each in amounts(text))
+            return not amounts(self.value).isdisjoint(n * Decimal(100) for n in amounts(text))
         return same(kind, self.value, text)
 
 

@@ -15,9 +15,10 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from langgraph_reflect.agents.arguments import as_arguments, as_record
+from langgraph_reflect.agents.checker import Checker
 from langgraph_reflect.agents.decisions import with_record
 from langgraph_reflect.agents.delivery import with_report
-from langgraph_reflect.agents.guard import Check, Guard, Proposed, Ruling, Thread
+from langgraph_reflect.agents.guard import Guard, Proposed, Ruling, Thread
 from langgraph_reflect.agents.state import edit_of
 from langgraph_reflect.errors import InputError
 
@@ -37,10 +38,10 @@ class _Stopped(BaseException):
 
 
 @dataclass
-class Passage:
+class GuardedCall:
     guard: Guard
     thread: Thread
-    check: Check
+    check: Checker
     request: ToolCallRequest
     ruling: Ruling | None
     """The one that the model's step made, if it saw this call. A later one takes its place."""
@@ -59,13 +60,10 @@ class Passage:
         call = self._as_edited(request.tool_call)
         for is_ours_to_change in (call is request.tool_call, False):
             if not self._has_ruling(call):
-                self._rule_on(call)
-                if (
-                    is_ours_to_change
-                    and self.ruling
-                    and self.ruling["report"]["status"] == "revised"
-                ):
-                    arguments = as_arguments(self.ruling["arguments"], call["args"])
+                proposed = Proposed(call, self._tool(call))
+                self.ruling = ruling = self.guard.rule([proposed], self.thread, self.check)[0]
+                if is_ours_to_change and ruling["report"]["status"] == "revised":
+                    arguments = as_arguments(ruling["arguments"], call["args"])
                     request = request.override(tool_call={**call, "args": arguments})
             if refusal := self._refusal(call):
                 return self._refused(call, refusal)
@@ -87,7 +85,7 @@ class Passage:
             raise _Stopped(call)
 
     def _as_edited(self, call: ToolCall) -> ToolCall:
-        """A person's edit may be applied only further in, by a middleware listed after this one."""
+        """The call with a person's edit, which a middleware listed after this one may yet apply."""
         edit = edit_of(call, self.request)
         is_pending = edit and self._is_the_models(call) and not self._is_same(call, edit)
         return edit if edit and is_pending else call
@@ -95,7 +93,7 @@ class Passage:
     def _is_the_models(self, call: ToolCall) -> bool:
         steps = (getattr(m, "tool_calls", None) for m in reversed(self.request.state["messages"]))
         made: list[ToolCall] = next(filter(None, steps), [])
-        return any(each["id"] == call["id"] and self._is_same(each, call) for each in made)
+        return any(own["id"] == call["id"] and self._is_same(own, call) for own in made)
 
     def _has_ruling(self, call: ToolCall) -> bool:
         """Whether it needs no new check. A person's edit is taken into its ruling."""
@@ -114,9 +112,6 @@ class Passage:
         except InputError:
             return False
         return True
-
-    def _rule_on(self, call: ToolCall) -> None:
-        [self.ruling] = self.guard.rule([Proposed(call, self._tool(call))], self.thread, self.check)
 
     def _refusal(self, call: ToolCall) -> str | None:
         return self.guard.refusal(self.ruling) if self.ruling and self._is_guarded(call) else None
@@ -138,12 +133,12 @@ class Passage:
 
 
 def _is_unchanged(old: Any, new: Any) -> bool:
-    """A form may give 7.9 back as text, and NaN is not equal to itself."""
+    """Whether they are equal, also as text: a form gives 7.9 back as "7.9", and NaN != NaN."""
     return bool(old == new or str(old) == str(new))
 
 
 def _as_before(new: Any, old: Any) -> Any:
-    """With the old value wherever a form has only changed its type, which is no person's edit."""
+    """`new` with the old value wherever a form has only changed its type, which is no edit."""
     if isinstance(new, dict) and isinstance(old, dict):
         return {key: _as_before(value, old.get(key, value)) for key, value in new.items()}
     if isinstance(new, list) and isinstance(old, list):
@@ -164,9 +159,9 @@ class _Watcher(BaseCallbackHandler):
 
 @contextmanager
 def _watched(request: ToolCallRequest, before_start: Callable[[str, Any], None]) -> Iterator[None]:
-    """LangGraph starts the tool with this very config, whatever becomes of the request.
+    """Call `before_start` as the tool starts, whatever other middleware makes of the request.
 
-    The handler is not inherited, so it does not see the tools that this one calls in turn.
+    LangGraph starts it with this very config. The tools that it calls in turn are not seen.
     """
     config = request.runtime.config
     given = config.get("callbacks")
@@ -182,7 +177,7 @@ def _watched(request: ToolCallRequest, before_start: Callable[[str, Any], None])
 
 
 def _with_report(result: Any, id: str | None, report: Any) -> Any:
-    """A tool cannot write to the state beside other tools, so its message carries the report."""
+    """The result with the report in its message, since parallel tools cannot share a key."""
     if isinstance(result, ToolMessage):
         return with_report(result, report) if result.tool_call_id == id else result
     if isinstance(result, list):
