@@ -35,7 +35,7 @@ Graph = StateGraph[Any, Any, Any, Any] | Compiled
 _FOR_CALLS = ["verifiers", "skip_fields"]
 """The options that serve the guard alone, if the graph for answers has no use for them."""
 _NOT_FOR_CALLS = ["knowledge", *FOR_KNOWLEDGE, *PAPERS_ONLY]
-_STAND_IN = RunnableLambda(lambda _: AIMessage(""))
+_STAND_IN: Any = RunnableLambda(lambda _: AIMessage(""))
 
 
 def compile_graph(

@@ -215,8 +215,9 @@ def guarded_names(given: GuardLike) -> tuple[frozenset[str] | None, frozenset[st
     """`Guard.names` and `Guard.spelt`, for the `guard` option."""
     if given is True:
         return None, frozenset()
-    is_several = isinstance(given, Iterable) and not isinstance(given, str | BaseTool)
-    listed: list[Any] = [*given] if is_several else [given]
+    listed: list[Any] = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | BaseTool):
+        listed = [*given]
     tools = {tool.name for tool in listed if isinstance(tool, BaseTool)}
     names = [getattr(tool, "name", getattr(tool, "__name__", tool)) for tool in listed]
     if not all(isinstance(name, str) for name in names):

@@ -91,8 +91,12 @@ class ReflectMiddleware(AgentMiddleware[ReflectAgentState, Any]):
         self._graphs = Graphs(graph, method, options, guards=bool(guard))
         self._prompts, drawn = Prompts.of(options.get("prompts")), self._graphs.drawn
         self._delivery = Delivery.of(shadow, review, redact, drawn, options)
-        rules = on_guard_failure, self._delivery, self._prompts, options.get("skip_fields", [])
-        self._guard = Guard(*guarded_names(guard), *rules) if guard else None
+        self._guard = None
+        if guard:
+            (names, spelt), skipped = guarded_names(guard), options.get("skip_fields", [])
+            self._guard = Guard(
+                names, spelt, on_guard_failure, self._delivery, self._prompts, skipped
+            )
         self._checkers: LRUCache[str, Checker] = LRUCache(4096)
         self._offered: set[str] = set()
         self._lock = threading.Lock()
