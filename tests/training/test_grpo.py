@@ -1,14 +1,15 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from langgraph_reflect import LocalVLM, image_message
+from langgraph_reflect import LocalVLM, create_reflect, image_message
 from langgraph_reflect.cli.main import main
 from langgraph_reflect.environments import Tabletop
-from langgraph_reflect.graphs.methods import METHODS, taken_by
+from langgraph_reflect.graphs.methods import PAPERS, taken_by
 from langgraph_reflect.models.local.vision import Vision
 from langgraph_reflect.training.tuning import grpo, job, sequences
 from langgraph_reflect.training.tuning.recipe import Grpo, Recipe, read_recipe
@@ -149,7 +150,7 @@ def test_the_adapter_drafts_in_every_graph_and_keeps_out_of_other_calls(tiny, ca
     base = LocalVLM(model, max_visual_tokens=8, max_tokens=60)
     options = {"grounder": FOUND, "knowledge": filled("kb")}
     inputs = {"messages": [image_message(picture(0), "Is there a dog?")]}
-    for name, factory in METHODS.items():
+    for name, factory in {**PAPERS, "claims": partial(create_reflect, method="claims")}.items():
         own = {**options, "environment": Tabletop("counting") if name == "cimr" else None}
         tuned, plain = (
             factory(m, **taken_by(factory, own)).compile()
@@ -159,10 +160,8 @@ def test_the_adapter_drafts_in_every_graph_and_keeps_out_of_other_calls(tiny, ca
         assert (report["draft"], report["thought"]) == ("Yes.", "Yes. I see a dog."), name
         assert report["status"] != "error"
         if name != "direct":
-            checked = plain.invoke({**inputs, "draft": "Yes."})["reflection"]
-            # Under `auto` an adapter gets its paper's loop, whose looks name no claim.
-            looks = [{k: v for k, v in step.items() if k != "claim"} for step in checked["steps"]]
-            assert report["steps"] == looks, name
+            checked = plain.invoke({**inputs, "draft": "Yes.", "drafted_by": model})["reflection"]
+            assert report["steps"] == checked["steps"], name
     picture(0).save("a.png")
     write_rows(row("dog", answers=["yes"]))
     command = ["eval", "q.jsonl", "--out", "out", "--adapter", "adapter", "--method", "direct"]
