@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo studio test test-all test-lowest lint
+.PHONY: demo studio test test-fast test-all test-lowest lint
 
 # The pip that comes with Python 3.11 tries over a hundred releases before it settles the extras.
 $(READY): pyproject.toml
@@ -33,6 +33,9 @@ PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
 
 test: $(READY)
 	$(PYTEST) -m 'not slow'
+
+test-fast: $(READY)
+	$(PYTEST) -m 'not weights and not random_weights'
 
 test-all: $(READY)
 	$(PYTEST)

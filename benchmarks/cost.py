@@ -37,6 +37,8 @@ class Case(NamedTuple):
     question: str
     model: Capable
     verifiers: tuple[str, ...] = ()
+    is_anothers: bool = False
+    """Whether the checker is told that another model wrote the draft."""
 
 
 def cases(width: int) -> Iterator[Case]:
@@ -51,6 +53,8 @@ def cases(width: int) -> Iterator[Case]:
         counted = [claim("two", counting, "2", "count", thing="cups")]
         model = Capable({"cups": cups}, counted, "There are two cups.")
         yield Case(f"a count, {outcome}", photo, counting, model)
+        model = Capable({"cups": cups}, counted, "There are two cups.")
+        yield Case(f"another model's count, {outcome}", photo, counting, model, is_anothers=True)
         denied = [claim("No", seeking, "no", "presence", thing="dog", box=None)]
         yield Case(f"a no, {outcome}", photo, seeking, Capable({"dog": dog}, denied, "No."))
         for verifiers in (), ("text",):
@@ -85,7 +89,10 @@ def measured(case: Case) -> list[str]:
         return said
 
     graph = create_reflect(model := ScriptedModel(noting), verifiers=case.verifiers).compile()
-    report = graph.invoke({"messages": [image_message(case.picture, case.question)]})["reflection"]
+    messages: Any = [image_message(case.picture, case.question)]
+    if case.is_anothers:
+        messages.append(model.invoke(messages))
+    report = graph.invoke({"messages": messages})["reflection"]
     draft, *requests = map(pieces, model.calls)
     drafted = sum(tokens for _, tokens, _ in draft) + replies[0]
     sent = sum(tokens for request in requests for _, tokens, _ in request)

@@ -12,6 +12,13 @@ from tests.support.server import completion, serving
 os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "LANGSMITH_TRACING": "false", **LOCAL_ONLY}
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "tiny" in item.fixturenames:
+            item.add_marker("random_weights")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def image_folder(tmp_path_factory):
     os.environ["LANGGRAPH_REFLECT_IMAGES"] = str(tmp_path_factory.mktemp("images"))

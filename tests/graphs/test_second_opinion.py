@@ -29,13 +29,13 @@ def checked(question, draft, first, kind=None, sentence=None, then=None, claims=
         (DOG, "I can't see any dogs.", ("no", "presence")),
         (DOGS, "There are three dogs.", ("3", "count")),
         (TOTAL, "The total is $12.50.", ("12.5", "number")),
-        ("What is the peak?", "The highest value is 45%.", ("45%", "number", "The highest value is 45%.")),
+        ("What is the peak?", "It tops out at 45%.", ("45%", "number", "It tops out at 45%.")),
         (COLOUR, "The van is red.", ("Red", "text")),
         ("When is it due?", "2024-03-07", ("7 March 2024", "date")),
         ("Wie viele Hunde sind da?", "Es sind drei Hunde.", ("3", "count", "Es sind 3 Hunde.")),
         ("Ist die Tür offen?", "Nein.", ("nein", "yes_no")),
     ],
-)  # fmt: skip
+)
 def test_a_right_answer_costs_one_call_and_gets_a_box(question, draft, opinion):
     report, capable = checked(question, draft, *opinion)
     assert (report["status"], capable.purposes) == ("confirmed", ["opinion"])
@@ -68,8 +68,8 @@ def test_neither_reading_is_shown_the_draft_and_both_get_the_question_as_it_was_
 
 @pytest.mark.parametrize(
     ("then", "verdict", "answer", "calls"),
-    [("3", "unsure", "3", 3), ("3", "claim", "2", 3), ("2", "claim", "2", 2), ("4", "reading", "2", 2)],
-)  # fmt: skip
+    [("3", "unsure", "3", 3), ("3", "claim", "2", 3), ("2", "claim", "2", 2), ("4", "", "2", 2)],
+)
 def test_what_is_not_corrected_after_a_mismatch_is_a_doubt(then, verdict, answer, calls):
     report, capable = checked(DOGS, "2", "3", "count", then=then, verdict=verdict)
     assert (report["answer"], len(capable.purposes)) == (answer, calls)
