@@ -122,7 +122,7 @@ def test_a_true_claim_neither_overturns_nor_confirms_another_answer(question):
     assert (report["status"], report["claims"][0]["verdict"]) == ("unsure", "supported")
 
 
-@pytest.mark.parametrize(("log_odds", "answer"), [(1, "No."), (2, "Yes.")])
+@pytest.mark.parametrize(("log_odds", "answer"), [(1, "Yes."), (-0.5, "No."), (2, "Yes.")])
 def test_a_claim_that_a_calibration_trusts_does_overturn_it(log_odds, answer, tmp_path):
     weights = {"draft": log_odds, "objects.odds.yes": 0, "whole.votes": 0}
     weights |= {"crop.votes": 0, "judge.votes": 0}

@@ -8,7 +8,6 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.graph import END, START, StateGraph
 
-from langgraph_reflect.checking.decide import SUPPORTED_FROM
 from langgraph_reflect.english.answers import contains
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.english.statements import without
@@ -182,13 +181,19 @@ def _without(turn: Turn, statements: list[str]) -> Turn:
 
 
 def _settling(doubt: Doubt, draft: str) -> str | None:
-    """The picture's answer to the question, if the looks tested the draft's or are likely right."""
+    """The answer that the looks at a claim give to the question, if they give one.
+
+    A claim stands until the evidence beats it. So if a calibration finds it likelier than not,
+    the context and the picture together outweigh a draft that differs from both.
+    """
     stance = parse_question(doubt["asked"]).stance
-    for claim in doubt["claims"]:
-        if claim["question"] == doubt["asked"] and (seen := claim["seen"]):
-            is_likely = "looked" in claim and (claim["looked"]["confidence"] or 0) >= SUPPORTED_FROM
-            if is_likely or stance(draft) in (stance(claim["answer"]), stance(seen)):
+    for claim in (claim for claim in doubt["claims"] if claim["question"] == doubt["asked"]):
+        seen, standing = claim["seen"], claim["seen"] or claim["answer"]
+        if stance(draft) in (stance(claim["answer"]), stance(standing)):
+            if seen:
                 return seen
+        elif "looked" in claim and (claim["looked"]["confidence"] or 0) > 0.5:
+            return standing
     return None
 
 
