@@ -46,12 +46,17 @@ class Text:
         from langgraph_reflect.documents.signs import is_about_words
 
         has_digits = claim.kind == "statement" and any(map(str.isdecimal, claim.value))
-        return (
-            has_digits or claim.kind in ("number", "date", "text", "list") or is_about_words(claim)
-        )
+        is_a_boolean = claim.kind == "yes_no" and isinstance(claim.at, str)
+        is_a_value = is_a_boolean or claim.kind in ("number", "date", "text", "list")
+        return has_digits or is_a_value or is_about_words(claim)
 
     def verify(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
-        """Whether each value is printed in its place, and each printed row has its item."""
+        """Whether each value is printed or ticked in its place, and each row has its item."""
+        from langgraph_reflect.verifiers.in_forms import with_marks
+
+        yield from with_marks(self._in_print(claims, scene), claims, scene, reader_of(self))
+
+    def _in_print(self, claims: list[Claim], scene: Scene) -> Iterator[Finding]:
         from langgraph_reflect.documents.fields import findings_in_print
         from langgraph_reflect.documents.signs import findings_on_words
 
