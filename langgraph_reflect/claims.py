@@ -73,6 +73,8 @@ class Finding:
     note: str | None = None
     decisive: bool = False
     """Whether it settles the claim alone, as a checksum does."""
+    label: str | None = None
+    """For a value that is printed, but not tied to its field: the label beside it, or else ""."""
 
 
 def spoken(value: Any) -> str:

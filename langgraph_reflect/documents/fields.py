@@ -231,7 +231,12 @@ class _Field:
             "it is printed, but not as this answer, in": not is_field and best.fit < Fit.FULLY,
         }
         if reason := next((each for each in unsure if unsure[each]), None):
-            return Finding(self.claim.id, None, region=region, note=f"{reason} {row!r}")
+            # Each finding on a whole value that is printed but untied needs its `label`, or "":
+            # with it, a model can tie the print to the field, and that is remembered.
+            label = best.label if best.is_whole else None
+            return Finding(
+                self.claim.id, None, region=region, note=f"{reason} {row!r}", label=label
+            )
         score = (0.98 if best.fit == Fit.FULLY else 0.88) - 0.25 * best.nats / MISREAD
         return Finding(self.claim.id, True, None, score, region, f"printed in {row!r}")
 

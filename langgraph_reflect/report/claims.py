@@ -60,6 +60,8 @@ class StoredFinding(TypedDict):
     decisive: bool
     passage: NotRequired[Passage]
     """The knowledge base's passage that says so."""
+    label: NotRequired[str]
+    """Only for a value that is printed, but not tied to its field: the label beside it."""
 
 
 class Added(TypedDict):

@@ -95,6 +95,7 @@ def _stored(name: str, finding: Finding, claim: Claim, region: Region | None) ->
         region=region,
         note=None if finding.note is None else str(finding.note),
         decisive=decisive,
+        **({} if finding.label is None else {"label": str(finding.label)}),
     )
 
 
