@@ -11,7 +11,7 @@ from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames, Match
 from langgraph_reflect.documents.labels import FieldQuery
 from langgraph_reflect.documents.lines import folded
-from langgraph_reflect.documents.printed import Contents, Printed, amount_key
+from langgraph_reflect.documents.printed import Contents, Printed, amount_keys
 from langgraph_reflect.documents.sheet import Span
 from langgraph_reflect.documents.terms import Vocabulary
 from langgraph_reflect.values.dates import dates
@@ -128,7 +128,7 @@ class Index:
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
         amounts = enumerate(self._contents.amounts)
-        return _grouped((amount_key(each.amount.figure), at) for at, each in amounts if each.amount)
+        return _grouped((key, at) for at, p in amounts if p.amount for key in amount_keys(p.amount))
 
     @cached_property
     def _by_row(self) -> dict[int, list[int]]:

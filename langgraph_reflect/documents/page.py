@@ -12,11 +12,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from langgraph_reflect.documents.lines import folded
-from langgraph_reflect.documents.printed import Printed, amount_key
+from langgraph_reflect.documents.printed import Printed, amount_keys
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Cell, Span
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
+from langgraph_reflect.values.forms import FieldForm
+from langgraph_reflect.values.meanings import Meaning, Setting, meaning_of
 
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{_IDEOGRAPH}]|[^\W\d_{_IDEOGRAPH}]+|(?<!\S)[^\w\s]+(?!\S)")
@@ -101,7 +103,7 @@ class Pages:
         """The rows that hold each key of a word, an amount or a date."""
         for number, row in enumerate(self.rows):
             row.keys = {word.key for word in row.words}
-            row.keys |= {amount_key(each.amount.figure) for each in row.amounts if each.amount}
+            row.keys |= {key for p in row.amounts if p.amount for key in amount_keys(p.amount)}
             row.keys |= {date_key(day) for each in row.dates for day in self.dates_in(each)}
             for key in row.keys:
                 self.index[key].append(number)
@@ -120,6 +122,23 @@ class Pages:
 
     def amounts_in(self, printed: Print) -> set[Decimal]:
         return self.parts[printed.words[0].page].contents.amounts_in(printed.amount or printed.text)
+
+    def meaning_of(self, printed: Print, form: FieldForm) -> Meaning:
+        """The values that a field can have for an amount, by all that is printed around it."""
+        if not printed.amount:
+            return Meaning(frozenset())
+        return meaning_of(printed.amount, self.amounts_in(printed), form, self.setting_of(printed))
+
+    def setting_of(self, printed: Print) -> Setting:
+        """On a page with no caption, that of the page before may still hold."""
+        if not printed.amount:
+            return Setting()
+        page, span = next(self._spans(printed.words))
+        setting = self.parts[page].contents.setting_of(span, printed.amount)
+        if setting.power or not page:
+            return setting
+        power = self.parts[page - 1].contents.captions.last_power
+        return setting._replace(power=power, is_scaled=False)
 
     def dates_in(self, printed: Print, beside: str = "") -> set[date]:
         return self.parts[printed.words[0].page].contents.dates_in(printed.text, beside)

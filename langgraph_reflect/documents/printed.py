@@ -11,19 +11,32 @@ from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames
 from langgraph_reflect.documents.labels import speaks_of_money
 from langgraph_reflect.documents.lines import fold
+from langgraph_reflect.documents.scaled import Captions
 from langgraph_reflect.documents.sheet import Sheet, Span
 from langgraph_reflect.documents.terms import roles_in, terms
+from langgraph_reflect.documents.worded import amounts_in_words, wrapped_dates, wrapped_unit
 from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
 from langgraph_reflect.values.amounts import amounts, decimal_mark_among
 from langgraph_reflect.values.dates import are_the_same_day, date_tokens, dates, orders_among
+from langgraph_reflect.values.durations import UNITS
 from langgraph_reflect.values.figures import cuts_of, group_mark_of
+from langgraph_reflect.values.forms import FieldForm
+from langgraph_reflect.values.meanings import Meaning, Setting, lengths_of, meaning_of
 
 UNCLEAR = 4.0
 """Nats within which another digit is a fair reading too."""
+_IN_PASSING = 0.5
+"""The nats of a number in words that may be no amount. Like any other reading, it is no rival."""
 _A_GAP = 2.6
 """From one digit to the next, in digits' widths. A typewriter's single space makes 2."""
 _CODE = re.compile(r"(?<![\w/-])(?=[\w/-]*\d)\w[\w/-]{2,}")
 _BLOTTED_POINT = re.compile(r"(?<=\d)[-:· ](?=\d\d(?![\w:/.-]))")
+_ASKS_FOR_PAYMENT = re.compile(
+    r"(?i)(?:amount|balance|total|payment) (?:now )?(?:due|payable|owing)|due date|minimum payment"
+    r"|please pay|to pay\b|zu zahlen|à payer|a pagar"
+)
+_A_CLAUSE = re.compile(r"(?:§ ?|(?i:section|clause|article) )?(?:\(\d\d?\)|\d\d?[.)]) +[^\W\d_]{2}")
+_A_SENTENCE = re.compile(r"(?:[^\W\d_]+ ){3}$")
 _A_VALUE = re.compile(r"\d[.,/-]\d\d(?![\d.,]* ?%)|\d{3}")
 
 
@@ -62,12 +75,14 @@ class Contents:
 
     @cached_property
     def dates(self) -> list[Printed]:
-        return [
+        in_one_row = [
             Printed(text[token.start : token.end], Span(row, token.start, token.end), nats)
             for row, text, at, nats in self._readings()
             for token in date_tokens(text)
             if at is None or token.start <= at < token.end
         ]
+        wrapped = (Printed(text, span) for text, span in wrapped_dates(self.sheet))
+        return sorted([*in_one_row, *wrapped], key=lambda printed: printed.span.row)
 
     @cached_property
     def codes(self) -> list[Printed]:
@@ -80,6 +95,32 @@ class Contents:
         if isinstance(printed, Amount):
             return printed.readings(self._decimal_mark)
         return amounts(printed, self._decimal_mark)
+
+    def meaning_of(self, printed: Printed, form: FieldForm) -> Meaning:
+        """The values that a field can have for an amount, by all that is printed around it."""
+        if not (amount := printed.amount):
+            return Meaning(frozenset())
+        setting = self.setting_of(printed.span, amount)
+        return meaning_of(amount, self.amounts_in(amount), form, setting)
+
+    def setting_of(self, span: Span, amount: Amount) -> Setting:
+        row = self.sheet.texts[span.row]
+        clause = _A_CLAUSE.match(row)
+        is_in_brackets = row[span.start] == "(" and amount.is_money
+        return self.captions.setting_of(span, amount)._replace(
+            is_on_a_bill=bool(amount.side) and self._asks_for_payment,
+            is_an_aside=is_in_brackets and bool(_A_SENTENCE.search(row, 0, span.start)),
+            is_a_clause_number=bool(clause and span.end < clause.end() and not amount.unit),
+        )
+
+    @cached_property
+    def captions(self) -> Captions:
+        plain = (printed for printed in self.amounts if not printed.nats)
+        return Captions(self.sheet, {p.span: p.amount for p in plain if p.amount})
+
+    @cached_property
+    def _asks_for_payment(self) -> bool:
+        return any(map(_ASKS_FOR_PAYMENT.search, self.sheet.texts))
 
     def is_like_the_rest(self, amount: str) -> bool:
         """Among amounts with cents, a bare number is a count or a code."""
@@ -160,11 +201,15 @@ class Contents:
                 yield number, row[:at] + digit + row[at + 1 :], at, nats
 
     def _every_amount(self) -> Iterator[Printed]:
+        worded = amounts_in_words(self.sheet)
         for row, text, at, nats in self._readings():
             for token, is_cut in self._tokens(row, text):
                 if at is None or token.start <= at < token.end:
                     span = Span(row, token.start, token.end)
-                    yield Printed(text[token.start : token.end], span, nats, token, is_cut)
+                    whole = wrapped_unit(self.sheet, row, token)
+                    yield Printed(text[token.start : token.end], span, nats, whole, is_cut)
+            for words, span, token, stands_out in worded.get(row, ()) if at is None else ():
+                yield Printed(words, span, 0.0 if stands_out else _IN_PASSING, token)
 
     def _tokens(self, row: int, text: str) -> Iterator[tuple[Amount, bool]]:
         """A row's amounts, each with whether it is only one way to read a figure with spaces."""
@@ -235,6 +280,12 @@ class Contents:
 def amount_key(figure: str) -> str:
     """Its digits without marks or outer zeros, on which every locale and scale agree."""
     return "#" + re.sub(r"\D", "", figure).strip("0")
+
+
+def amount_keys(amount: Amount) -> set[str]:
+    """The keys of its figure and, for a length of time, of that in the other units."""
+    lengths = (length for unit in UNITS if amount.unit for length in lengths_of(amount, unit))
+    return {amount_key(amount.figure), *(amount_key(f"{length:f}") for length in lengths)}
 
 
 def _pieces(text: str, whole: Amount, cuts: Sequence[int]) -> Iterator[Amount]:

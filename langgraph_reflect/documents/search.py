@@ -20,7 +20,7 @@ from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import amounts, in_other_currencies
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.dates import dates, yearless_spans
-from langgraph_reflect.values.locales import country_names
+from langgraph_reflect.values.forms import FieldForm
 from langgraph_reflect.values.spellings import other_spellings
 
 MISREAD = 7.0
@@ -158,6 +158,10 @@ class Search:
         return keys
 
     @cached_property
+    def _form(self) -> FieldForm:
+        return FieldForm(self.wanted.name, self.wanted.description)
+
+    @cached_property
     def _sought(self) -> set[Decimal]:
         """The amounts whose print would be this value's."""
         return {each.scaleb(scale) for each in amounts(self.value) for scale in self.wanted.scales}
@@ -201,10 +205,7 @@ class Search:
 
     def _other_spellings(self, part: Part) -> list[str]:
         if self.kind == "text":
-            is_a_country = "country" in self.wanted.words and len(self.value) == 2
-            names = country_names(self.value) if is_a_country else []
-            printed = filter(part.index.holds, names)
-            return [*other_spellings(self.value, part.sheet.texts), *printed]
+            return other_spellings(self.value, part.sheet.texts, self._form)
         if self.kind == "date":
             days = dates(self.value)
             return [f"{d:{form}}" for d in days for form in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
@@ -257,13 +258,12 @@ class Search:
         is_money = self.wanted.is_plain_money or self.wanted.words & {"total", "subtotal", "price"}
         if "%" in printed.text and is_money and self.wanted.name != "value":
             return False
-        theirs = contents.amounts_in(printed.amount)
+        meaning = contents.meaning_of(printed, self._form)
+        theirs = {*meaning.sure}
         if _EITHER_SIGN & self.wanted.words:
             theirs = theirs | {-each for each in theirs}
-        ours = self._sought
-        if isinstance(self.value, str) and 0 in self.wanted.scales:  # it may be a copy of the print
-            ours = ours | contents.amounts_in(self.value)
-        return bool(ours & theirs) and not in_other_currencies(self.value, printed.text)
+        is_meant = meaning.supports(self.value) or amounts(self.value) & theirs
+        return bool(is_meant) and not in_other_currencies(self.value, printed.text)
 
     def _resembles(self, printed: str) -> bool:
         if self.kind == "date":

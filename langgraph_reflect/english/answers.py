@@ -7,7 +7,7 @@ from langgraph_reflect.english.phrases import head, singulars
 from langgraph_reflect.english.sentences import GAP
 from langgraph_reflect.english.things import other_names
 from langgraph_reflect.english.words import ARTICLES
-from langgraph_reflect.values.words import spelled_number
+from langgraph_reflect.values.number_words import spelled_number
 
 NUMBER_WORDS = {
     word: number

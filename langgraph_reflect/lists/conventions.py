@@ -17,6 +17,7 @@ from langgraph_reflect.lists.tables import Item, Leaf, Table, value_of
 from langgraph_reflect.values.amounts import nearest
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.values.dates import dates
+from langgraph_reflect.values.meanings import powers_of
 from langgraph_reflect.values.spellings import stands_for_nothing
 
 _LONE_SIGNS = re.compile(r"^[^\w\s]+\s+(?=\w)|(?<=\S)\s+[^\w\s%]+$")
@@ -30,6 +31,7 @@ class Conventions:
         self._relations: dict[tuple[str, bool], Counter[Relation]] = defaultdict(Counter)
         self._meanings: dict[tuple[str, str], Counter[Any]] = defaultdict(Counter)
         self._examples: dict[str, Any] = {}
+        self._powers: dict[str, Counter[int]] = defaultdict(Counter)
         self._signed = {
             leaf.key for leaf in layout.places if min(leaf.value.amounts, default=0) < 0
         }
@@ -42,6 +44,8 @@ class Conventions:
                 self._examples.setdefault(leaf.key, leaf.value.given)
             if place.found and leaf.value.kind == "number" and any(leaf.value.amounts):
                 self._relations[leaf.key, place.is_usual].update(self._own(leaf, place.found))
+                own = relations(leaf.value, place.found, pages)
+                self._powers[leaf.key].update(relation.power for relation in own)
             if place.instead and leaf.value.kind == "text":
                 self._meanings[leaf.key, _plain(place.instead)][leaf.value.given] += 1
 
@@ -104,9 +108,16 @@ class Conventions:
             example is None and self._is_a_figure(key, printed)
         )
         if not is_a_number:
-            return self.stands_for(key, printed) or _LONE_SIGNS.sub("", printed.text)
+            text, form = _LONE_SIGNS.sub("", printed.text), self._table.form_of(key)
+            is_coded = isinstance(example, str) and (form.code or form.options)
+            coded = like("text", example, text, form=form) if is_coded else text
+            return coded if coded != text else self.stands_for(key, printed) or text
         sign, power = self._relation(key, is_usual)
-        amounts = self._pages.amounts_in(printed)
+        amounts, form = self._pages.amounts_in(printed), self._table.form_of(key)
+        if printed.amount and printed.amount.unit and form.unit:
+            amounts = {*self._pages.meaning_of(printed, form).sure}
+        if powers := self._captioned(key, printed):
+            power = max(powers, key=self._powers[key].__getitem__)
         if side := self.sides.sign_of(key, printed):
             amounts = {side * abs(each) for each in amounts}
         options = {sign * each.scaleb(power) for each in amounts}
@@ -150,9 +161,19 @@ class Conventions:
 
     def _own(self, leaf: Leaf, found: Print) -> set[Relation]:
         own = relations(leaf.value, found, self._pages)
+        if not isinstance(leaf.value.given, str) and (powers := self._captioned(leaf.key, found)):
+            own = {each._replace(power=0) for each in own if each.power in powers}
         if (side := self.sides.sign_of(leaf.key, found)) is None:
             return own
         return {each._replace(sign=-side if min(leaf.value.amounts) < 0 else side) for each in own}
+
+    def _captioned(self, key: str, printed: Print) -> list[int]:
+        """The powers of ten that a caption allows a print, the likeliest first."""
+        setting = self._pages.setting_of(printed)
+        if not (printed.amount and setting.power) or printed.amount.scales != (0,):
+            return []
+        sure, possible = powers_of(printed.amount, self._table.form_of(key), setting)
+        return [*sorted(sure), *possible]
 
     def _default(self, key: str) -> Any:
         """What nearly all items give for a key when nothing is printed for it, such as 0."""

@@ -35,7 +35,7 @@ def findings_on_lists(
     """
     if sum(len(part.sheet.lines) for part in pages.parts) < A_DOCUMENT:
         return
-    tables = tables_in(record, schema)
+    tables = tables_in(record, schema, question)
     is_the_only = sum("*" not in table.pattern for table in tables) == 1
     layouts = {
         table: layout_of(table, pages)

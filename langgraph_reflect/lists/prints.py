@@ -41,16 +41,17 @@ class Finder:
 
     def __init__(self, pages: Pages) -> None:
         self.pages = pages
-        self._exact: dict[tuple[Value, int], Sequence[Print]] = {}
+        self._exact: dict[tuple[Value, int, str, int | None], Sequence[Print]] = {}
         self._frames: dict[tuple[int, int, int], Frames] = {}
 
     def at(self, value: Value, row: int) -> Sequence[Print]:
         """The prints of a value that begin in a row."""
         if not 0 <= row < len(self.pages.rows):
             return ()
-        if (found := self._exact.get((value, row))) is None:
+        key = value, row, value.form.unit, value.form.scale
+        if (found := self._exact.get(key)) is None:
             whole = (each for each in self._at(value, row) if not self._ends_a_date(each))
-            found = self._exact[value, row] = tuple(whole)
+            found = self._exact[key] = tuple(whole)
         return found
 
     def within(self, value: Value, rows: range) -> list[Print]:
@@ -224,7 +225,7 @@ class Finder:
             for row in rows
             if self.pages.rows[row].words
         )
-        others = map(value_of, other_spellings(value.given, printed))
+        others = map(value_of, other_spellings(value.given, printed, value.form))
         return [
             found for other in others if other.kind == "text" for found in self.within(other, rows)
         ]
@@ -255,6 +256,10 @@ def relations(value: Value, printed: Print, pages: Pages) -> set[Relation]:
         return {Relation()}
     if ours and in_other_currencies(value.given, printed.text):
         return set()
+    if theirs.unit and value.form.unit:
+        return (
+            {Relation()} if pages.meaning_of(printed, value.form).supports(value.given) else set()
+        )
     # It was copied as it is printed. OCR often takes one mark for the other.
     marks = "[.,]" if pages.is_scanned(printed.words[0].page) else "[.]"
     if ours and len({re.sub(marks, ".", each.figure).lstrip("0") for each in (ours, theirs)}) == 1:
@@ -262,6 +267,7 @@ def relations(value: Value, printed: Print, pages: Pages) -> set[Relation]:
     if "%" in printed.text and not value.in_hundredths:  # or "100 %" would be a quantity of one
         printed = printed._replace(amount=replace(theirs, scales=(0,)))
     powers = (*_POWERS, 2, -2) if value.in_hundredths else _POWERS
+    powers += tuple(power - (value.form.scale or 0) for power in _POWERS)
     return {
         Relation(-1 if given * shown < 0 else 1, power)
         for shown in pages.amounts_in(printed)

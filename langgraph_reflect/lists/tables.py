@@ -8,12 +8,14 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, Literal
 
+from langgraph_reflect.checking.forms import FieldForms
 from langgraph_reflect.checking.records import pointer_to
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.documents.page import date_key, keys_of
 from langgraph_reflect.documents.printed import amount_key
 from langgraph_reflect.values.amounts import amounts, around, only_amount
 from langgraph_reflect.values.dates import dates
+from langgraph_reflect.values.forms import ANY_FIELD, FieldForm
 from langgraph_reflect.values.spellings import stands_for_nothing
 
 Kind = Literal["number", "date", "text", "blank"]
@@ -32,6 +34,8 @@ class Value:
     amounts: frozenset[Decimal] = frozenset()
     in_hundredths: bool = False
     """Whether its key is for cents or a share, so that its print may differ by a hundred."""
+    form: FieldForm = field(default=ANY_FIELD, compare=False)
+    """Its key's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +64,6 @@ class Item:
         return [leaf for leaf in self.leaves if leaf.value.kind != "blank"]
 
 
-_IN_HUNDREDTHS = re.compile(r"(?i)cent|minor|pence|rate|%|pct|share|ratio|fraction")
-
-
 @dataclass(eq=False)
 class Table:
     """The items of one list, or of the same list in each item of another."""
@@ -83,6 +84,10 @@ class Table:
         pointer = f"{self.lists[0]}/0{key.replace('/*', '/0')}"
         return self.schema.nodes_at(pointer) if self.schema else []
 
+    def form_of(self, key: str) -> FieldForm:
+        forms = (leaf.value.form for leaf in self.keys[key] if leaf.value.form is not ANY_FIELD)
+        return next(forms, ANY_FIELD)
+
     def description_of(self, key: str) -> str:
         return str(next(filter(None, (n.get("description") for n in self.nodes_of(key))), ""))
 
@@ -101,15 +106,15 @@ class Table:
         )
 
 
-def tables_in(record: Any, schema: Schema | None) -> list[Table]:
+def tables_in(record: Any, schema: Schema | None, question: str = "") -> list[Table]:
     """Outer lists come before the lists within them."""
     tables: dict[str, Table] = {}
     outside: set[Decimal] = set()
+    forms = FieldForms(record, schema, question)
 
     @cache
-    def is_in_hundredths(pattern: str) -> bool:
-        described = schema.describe(pattern.replace("/*", "/0")) if schema else ""
-        return bool(_IN_HUNDREDTHS.search(f"{pattern.rpartition('/')[2]} {described}"))
+    def form_of(pattern: str) -> FieldForm:
+        return forms.at(pattern.replace("/*", "/0"))
 
     def walk(value: Any, pointer: str, pattern: str, item: Item | None, key: str) -> None:
         if isinstance(value, dict):
@@ -118,7 +123,7 @@ def tables_in(record: Any, schema: Schema | None) -> list[Table]:
                 walk(inner, pointer + step, pattern + step, item, key + step)
         elif not isinstance(value, list):
             if item and not isinstance(value, bool):
-                item.leaves.append(Leaf(pointer, key, value_of(value, is_in_hundredths(pattern))))
+                item.leaves.append(Leaf(pointer, key, value_of(value, form_of(pattern))))
             elif not isinstance(value, bool):
                 outside.update(map(abs, value_of(value).amounts))
         elif item and not any(isinstance(inner, dict) for inner in value):
@@ -145,15 +150,16 @@ def tables_in(record: Any, schema: Schema | None) -> list[Table]:
 
 
 @lru_cache(2**16, typed=True)
-def value_of(given: Any, in_hundredths: bool = False) -> Value:
+def value_of(given: Any, form: FieldForm = ANY_FIELD) -> Value:
     """An amount that is kept as text, such as "Rp 138.000" or "2x", is an amount too."""
+    in_hundredths = bool(_IN_HUNDREDTHS.search(f"{form.name} {form.description}"))
     if given is None or (
         isinstance(given, str) and (not given.strip() or stands_for_nothing(given))
     ):
         return Value(given, "blank")
     if not isinstance(given, str):
         key = amount_key(f"{Decimal(str(given)):f}")
-        return Value(given, "number", (key,), frozenset(amounts(given)), in_hundredths)
+        return Value(given, "number", (key,), frozenset(amounts(given)), in_hundredths, form)
     token = only_amount(given)
     rest = around(token, given).strip() if token else given
     if (
@@ -162,12 +168,12 @@ def value_of(given: Any, in_hundredths: bool = False) -> Value:
         and re.fullmatch(r"\W?[xX]?\W?", rest)
         and not re.match(r"0\d", token.figure)
     ):
-        return Value(
-            given, "number", (amount_key(token.figure),), frozenset(token.readings()), in_hundredths
-        )
+        key = amount_key(token.figure)
+        return Value(given, "number", (key,), frozenset(token.readings()), in_hundredths, form)
     if days := dates(given):
         return Value(given, "date", tuple(map(date_key, days)))
-    return Value(given, "text", keys) if (keys := tuple(keys_of(given))) else Value(given, "blank")
+    keys = tuple(keys_of(given))
+    return Value(given, "text", keys, form=form) if keys else Value(given, "blank")
 
 
 def letters_of(value: Value) -> str:

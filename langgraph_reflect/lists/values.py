@@ -8,6 +8,8 @@ from langgraph_reflect.lists.headings import meaning_of
 from langgraph_reflect.lists.layout import Layout, Place
 from langgraph_reflect.lists.surplus import AGAINST
 from langgraph_reflect.lists.tables import Item, Leaf, Table, is_zero, value_of
+from langgraph_reflect.values.iso_codes import codes_for
+from langgraph_reflect.values.synonyms import spells
 
 _SURE, _LIKELY = 0.98, 0.88
 _NATS_FOR_ALL = 28
@@ -73,6 +75,13 @@ class Judge:
             return self._at(leaf, slipped, False, "it is printed in another item's row")
         if instead := place.instead:
             is_unprinted = excuses.is_unprinted(leaf.key)
+            if (is_spelt := self._is_spelt_by(leaf, instead)) is not None:
+                note = f"its cell has {instead.text!r} for it"
+                if is_spelt:
+                    return self._at(leaf, instead, True, note, _LIKELY)
+                return self._against(leaf, instead, "its cell has")
+            if self._may_be_spelt_by(leaf, instead):
+                return self._at(leaf, instead, None, f"it may be what {instead.text!r} means")
             meant = self.conventions.stands_for(leaf.key, instead) if is_unprinted else None
             if meant == value.given:
                 return self._at(
@@ -96,6 +105,30 @@ class Judge:
         if may_be_excused and (excuse := excuses.for_an_absence(item, leaf)):
             return self._at(leaf, row, None, excuse)
         return self._at(leaf, row, False, "it is not printed in its row")
+
+    def _is_spelt_by(self, leaf: Leaf, printed: Print) -> bool | None:
+        """Whether a print is its code's name or its member's abbreviation, or surely another's."""
+        if leaf.value.kind != "text":
+            return None
+        given, form = leaf.value.given, leaf.value.form
+        is_spelt = spells(given, printed.text, form) if form.options or form.code else None
+        is_known = given in form.options or (form.code and codes_for(form.code, given))
+        return is_spelt if is_known and not printed.nats else None
+
+    def _may_be_spelt_by(self, leaf: Leaf, printed: Print) -> bool:
+        """In a list too short for a convention, as a month may be 30 days and "Texas" TX."""
+        given, form = leaf.value.given, leaf.value.form
+        if printed.amount and printed.amount.unit:
+            return self._pages.meaning_of(printed, form).supports(given) is None
+        is_odd = self._excuses.is_short(leaf.key) or self._excuses.is_unprinted(leaf.key)
+        if (
+            leaf.value.kind != "text"
+            or not is_odd
+            or self.conventions.stands_for(leaf.key, printed)
+        ):
+            return False
+        is_a_part = not set(leaf.value.keys).isdisjoint(word.key for word in printed.words)
+        return not is_a_part and spells(given, printed.text, form) is None
 
     def _is_exchanged(self, item: Item, leaf: Leaf) -> bool:
         """In a list too short to show it, whether two of an item's values suit each other's key.

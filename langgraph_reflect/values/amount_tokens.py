@@ -1,10 +1,12 @@
 """The tokenizer for amounts: a line's numbers, each whole, with its sign, currency and scale."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from langgraph_reflect.values.characters import PlainLine
@@ -14,7 +16,9 @@ from langgraph_reflect.values.currencies import (
     sign_ending_at,
     sign_starting_at,
 )
+from langgraph_reflect.values.durations import ratio, unit_at
 from langgraph_reflect.values.figures import DIGITS, readings_of
+from langgraph_reflect.values.number_words import numbers_in_words
 from langgraph_reflect.values.scales import scales_of
 
 _SPACES = " \u00a0"
@@ -28,6 +32,12 @@ _CELL_START, _CELL_END = re.compile(r"(?:^ ?|\s\s|\t|: )$"), re.compile(r" ?$|\s
 _CLOSE = re.compile(r"[ \u00a0]?\)")
 _INNER, _OUTER = re.compile(r"(?:\(|-[ \u00a0]?|\(-)?$"), re.compile(r"\( ?$")
 _AROUND = 24
+_SIDES = {"cr": "credit", "credit": "credit", "dr": "debit", "debit": "debit", "od": "debit"}
+_SIDES |= {"haben": "credit", "guthaben": "credit", "soll": "debit", "overdrawn": "debit"}
+_SIDE_LETTERS = {"H": "credit", "C": "credit", "S": "debit", "D": "debit"}
+_SIDE_AFTER = re.compile(r"[ \u00a0]{0,2}(?:in )?\(?([A-Za-z]+)\.?\)?(?= ?$|\s\s|[,;]| \W?\d)")
+_BEFORE_A_REST = re.compile(r"[ -]?[^\W\d_]+\.?,? (?:[^\W\d_]{1,3} )?")
+_NAMES_BEFORE = re.compile(r"(?:[ /.,-]+(?:[^\W\d_]+|\d\d/100)){0,6} ?")
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,14 @@ class Amount:
     """The codes that its sign can stand for."""
     is_money: bool = False
     """Whether it has a sign that can only be a currency's."""
+    side: str = ""
+    """`credit` or `debit`, if a mark such as "CR" follows it. Which is negative varies."""
+    is_side_sure: bool = False
+    """False for a mark of one letter, which may as well be a tax code."""
+    unit: str = ""
+    """One of `durations.UNITS`, if its word follows."""
+    rest: Fraction = Fraction(0)
+    """What a smaller unit adds: a half in "2 years and 6 months"."""
 
     def readings(self, decimal_mark: str | None = None) -> set[Decimal]:
         """The values that it can have, on a page with this decimal mark if that is known."""
@@ -75,9 +93,19 @@ class _Lead(NamedTuple):
 def amount_tokens(line: str) -> tuple[Amount, ...]:
     """The amounts in a line, from left to right. None is a part of another, or of a code."""
     if line.isascii():
-        return tuple(_tokens(line))
+        return tuple(with_rests(_tokens(line), line))
     plain = PlainLine.of(line)
-    return tuple(_in_line(token, plain) for token in _tokens(plain.text))
+    return tuple(_in_line(token, plain) for token in with_rests(_tokens(plain.text), plain.text))
+
+
+def with_rests(tokens: Iterable[Amount], line: str) -> list[Amount]:
+    """The tokens, of which a length of time has what the next one adds to it."""
+    found = list(tokens)
+    for at, (token, smaller) in enumerate(pairwise(found)):
+        share = ratio(smaller.unit, token.unit) if token.unit and smaller.figure.isdecimal() else 0
+        if share and share < 1 and _BEFORE_A_REST.fullmatch(line, token.end, smaller.start):
+            found[at] = replace(token, rest=share * int(smaller.figure))
+    return found
 
 
 def _in_line(token: Amount, plain: PlainLine) -> Amount:
@@ -109,10 +137,12 @@ def _token(text: str, figure: re.Match[str], lead: _Lead) -> Amount:
         end = after.end if currency or is_in_brackets else end
     if lead.bracket is not None and (close := _CLOSE.match(text, end)):
         start, end = min(start, lead.bracket), close.end()
-        # A count or a rate after a word is as often an aside: "thirty (30)", "VAT (19 %)".
+        # A count or a rate after a word is as often an aside: "Boxes (30)", "VAT (19 %)".
         is_aside = -2 in scales or (figure[0].isdecimal() and not currency)
         is_aside &= signs == _PLUS and not _CELL_START.search(_before(text, start))
         signs = _EITHER if is_aside else _MINUS
+        if lead.signs == _PLUS and _repeats_words(text, start, figure[0]):
+            signs = _PLUS
     elif _MINUS_AFTER.match(text, end):
         signs, end = _MINUS, end + 1
     elif text[start - 2 : start] == "- " and _CELL_START.search(_before(text, start - 2)):
@@ -121,7 +151,33 @@ def _token(text: str, figure: re.Match[str], lead: _Lead) -> Amount:
     if not currency and (after := _currency_after(text, end, figure[0])) and after.is_sure:
         currency, end = after, after.end
     codes, is_money = (currency.codes, currency.is_sure) if currency else (frozenset[str](), False)
-    return Amount(start, end, figure[0], *figure.span(), signs, scales, codes, is_money)
+    token = Amount(start, end, figure[0], *figure.span(), signs, scales, codes, is_money)
+    return _with_next_word(token, text)
+
+
+def _with_next_word(token: Amount, text: str) -> Amount:
+    """With the side or the unit that follows it."""
+    may_be_crores = 7 in token.scales and 0 in token.scales
+    if mark := _SIDE_AFTER.match(text, token.figure_end if may_be_crores else token.end):
+        if side := _SIDES.get(mark[1].lower()):
+            is_in_rupees = not token.currencies or "INR" in token.currencies
+            scales = token.scales if is_in_rupees or not may_be_crores else (0,)
+            return replace(token, scales=scales, side=side, is_side_sure=True)
+        if side := _SIDE_LETTERS.get(mark[1]):
+            return replace(token, side=side)
+    unit = None if token.currencies or token.scales != (0,) else unit_at(text, token.end)
+    return replace(token, unit=unit.name) if unit else token
+
+
+def _repeats_words(text: str, bracket: int, figure: str) -> bool:
+    """Whether the words before a bracket spell its figure, as in "ten dollars ($10)"."""
+    if not text[max(bracket - 2, 0) : bracket].strip()[-1:].isalpha():
+        return False
+    wholes = {int(size) for size in readings_of(figure)}
+    return any(
+        words.number in wholes and _NAMES_BEFORE.fullmatch(text, words.end, bracket)
+        for words in numbers_in_words(text)
+    )
 
 
 def _lead(text: str, start: int, floor: int) -> _Lead:

@@ -8,9 +8,11 @@ from decimal import Decimal
 from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
 from langgraph_reflect.values.currencies import are_different
 from langgraph_reflect.values.figures import decimal_mark_of
-from langgraph_reflect.values.words import spelled_number
+from langgraph_reflect.values.number_words import spelled_number
+from langgraph_reflect.values.spelled_amounts import spelled_tokens
 
 _LONGEST = 60
+_BEFORE_WORDS = re.compile(r"(?i:a|rupees)?|[A-Z]{3}")
 CASH_ROUNDING = Decimal("0.05")
 """The step to which many tills round a total."""
 
@@ -22,7 +24,7 @@ def amounts(value: object, decimal_mark: str | None = None) -> set[Decimal]:
     """
     if isinstance(value, int | float) and not isinstance(value, bool):
         return {Decimal(str(value))}
-    if token := only_amount(value):
+    if token := token_of(value):
         return token.readings(decimal_mark)
     number = spelled_number(value) if isinstance(value, str) else None
     return set() if number is None else {Decimal(number)}
@@ -34,6 +36,18 @@ def only_amount(value: object) -> Amount | None:
         return None
     token = next(iter(amount_tokens(value)), None)
     return None if not token or re.search(r"\d", around(token, value)) else token
+
+
+def token_of(value: object) -> Amount | None:
+    """As `only_amount`, or else that of a text that is an amount in words and no more."""
+    if (token := only_amount(value)) or not isinstance(value, str) or len(value) > 3 * _LONGEST:
+        return token
+    token = next(iter(amount_tokens(value) or spelled_tokens(value)), None)
+    if not token or not _BEFORE_WORDS.fullmatch(value[: token.start].strip()):
+        return None
+    after = value[token.end :].strip(" .")
+    is_all = after.lower() in ("", "only") or token.rest or (token.unit and after.count(" ") < 2)
+    return token if is_all else None
 
 
 def around(token: Amount, line: str) -> str:
@@ -48,7 +62,7 @@ def amount_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def in_other_currencies(a: object, b: object) -> bool:
     """Whether both are amounts that show a currency, and cannot show the same."""
-    ours, theirs = only_amount(a), only_amount(b)
+    ours, theirs = token_of(a), token_of(b)
     return bool(ours and theirs and are_different(ours.currencies, theirs.currencies))
 
 

@@ -13,12 +13,18 @@ from langgraph_reflect.values.amounts import (
     in_other_currencies,
     nearest,
     only_amount,
+    token_of,
     written_like,
 )
 from langgraph_reflect.values.characters import PlainLine
 from langgraph_reflect.values.dates import ISO, are_the_same_day, dates, only_date, without_time
+from langgraph_reflect.values.durations import unit_named
 from langgraph_reflect.values.figures import DIGITS, readings_of
+from langgraph_reflect.values.forms import ANY_FIELD, FieldForm
+from langgraph_reflect.values.iso_codes import in_form_of, is_a_code
+from langgraph_reflect.values.meanings import Setting, lengths_of, meaning_of
 from langgraph_reflect.values.spellings import without_number_sign
+from langgraph_reflect.values.synonyms import is_another_name, member_for
 from langgraph_reflect.values.words import yes_or_no
 
 # A mark between digits is kept: 2.50 is not 250. So is a sign after a letter, as in "A-".
@@ -52,8 +58,11 @@ def _is_an_amount(value: str) -> bool:
     return bool(_AROUND_AN_AMOUNT.fullmatch(_A_FLAG.sub(" ", rest)))
 
 
-def same(kind: str, a: Any, b: Any) -> bool:
-    """Where a spelling has two meanings, either will do. A part is never the same as the whole."""
+def same(kind: str, a: Any, b: Any, form: FieldForm = ANY_FIELD) -> bool:
+    """Where a spelling has two meanings, either will do. A part is never the same as the whole.
+
+    `form` is that of the field, whose unit, code or enum decides what some spellings mean.
+    """
     if a is None or b is None:
         return a is b
     if isinstance(a, bool) or isinstance(b, bool):
@@ -62,16 +71,42 @@ def same(kind: str, a: Any, b: Any) -> bool:
         times = _time_in(a), _time_in(b)
         return are_the_same_day(a, b) and (not all(times) or times[0] == times[1])
     is_amount = kind in ("number", "count") and not (_is_code(a, b) or _is_code(b, a))
-    if is_amount and (ours := amounts(a)) and (theirs := amounts(b)):
+    one, other = token_of(a), token_of(b)
+    if one and other and one.unit and other.unit and (is_amount or _are_lengths(a, b)):
+        return lengths_of(one, one.unit) == lengths_of(other, one.unit)
+    if one and other and one.is_side_sure and other.is_side_sure and one.side != other.side:
+        return False
+    if is_amount and (ours := _amounts(a, form)) and (theirs := _amounts(b, form)):
         return bool(ours & theirs) and not in_other_currencies(a, b)
-    return _folded(a) == _folded(b) or _spells(a, b) or _spells(b, a)
+    if _folded(a) == _folded(b) or _spells(a, b) or _spells(b, a):
+        return True
+    return isinstance(a, str) and isinstance(b, str) and is_another_name(a, b, form)
+
+
+def _amounts(value: Any, form: FieldForm) -> set[Decimal]:
+    """As `amounts`, with the sign of its side and in the field's unit of time."""
+    token = token_of(value)
+    if not token or not (token.unit or token.is_side_sure):
+        return amounts(value)
+    if token.unit and not form.unit:
+        smaller = {"year": "month", "week": "day"}.get(token.unit, token.unit)
+        return lengths_of(token, token.unit) | lengths_of(token, smaller)
+    meaning = meaning_of(token, token.readings(), form, Setting())
+    return {*meaning.sure, *(() if token.unit else meaning.possible)}
+
+
+def _are_lengths(*texts: str) -> bool:
+    """Whether each ends with its unit, as "30 days net" does not."""
+    return all(unit_named(re.split("[ -]", text.strip(" ."))[-1]) for text in texts)
 
 
 def truth(value: Any) -> bool | None:
     return value if isinstance(value, bool) else yes_or_no(str(value))
 
 
-def like(kind: str, example: Any, value: Any, meanings: Collection[Any] = ()) -> Any:
+def like(
+    kind: str, example: Any, value: Any, meanings: Collection[Any] = (), form: FieldForm = ANY_FIELD
+) -> Any:
     """`value` in the example's type and form. None if it has none, or two that are as near.
 
     `meanings` are the amounts or dates that it can be, if its page rules some out.
@@ -83,10 +118,22 @@ def like(kind: str, example: Any, value: Any, meanings: Collection[Any] = ()) ->
     if kind in ("number", "count") and example is not None:
         if _is_code(value, example) or in_other_currencies(example, value):
             return value if _is_code(value, example) else None
-        return _amount_like(example, value, meanings or amounts(value))
+        is_in_words = isinstance(example, str) and (token := token_of(example)) and token.unit
+        options = meanings or (amounts(value) if is_in_words else _amounts(value, form))
+        return _amount_like(example, value, options)
     if kind == "date":
         return _date_like(example, value, meanings or dates(value, beside=example))
+    if isinstance(example, str) and isinstance(value, str):
+        return _text_like(example, value, form)
     return str(value) if isinstance(example, str) else value
+
+
+def _text_like(example: str, value: str, form: FieldForm) -> str:
+    """A name becomes its code or its enum's member, if the field holds those."""
+    if is_another_name(example, value, form):
+        return example
+    code = in_form_of(form.code, example, value) if form.code and is_a_code(example) else None
+    return code or member_for(value, form.options) or value
 
 
 def _amount_like(example: Any, value: Any, options: Collection[Decimal]) -> Any:

@@ -10,6 +10,8 @@ from typing import Any
 from langgraph_reflect.values.amounts import amounts, around, nearest, only_amount
 from langgraph_reflect.values.compare import kind_of, like, same
 from langgraph_reflect.values.currencies import are_different, currencies_named
+from langgraph_reflect.values.forms import ANY_FIELD
+from langgraph_reflect.values.synonyms import is_another_name, may_abbreviate
 
 _USUAL_SCALES = (2, -2, 3, -3, 6, -6, 9, -9)
 """Cents and per cent, thousands, millions and billions."""
@@ -32,6 +34,8 @@ def correction_of(kind: str, draft: Any, read: Any) -> Any:
     """
     if kind == "text" and kind_of(draft) == kind_of(read) == "date":  # it keeps its century
         return None if same("date", draft, read) else like("date", draft, read)
+    if kind == "text" and may_be_respelt(str(draft), str(read)):
+        return None
     is_in_words = kind == "text" and only_amount(draft) and kind_of(read) == "number"
     if not (kind == "number" or is_in_words) or not (drafted := amounts(draft) - {0}):
         return read
@@ -49,6 +53,14 @@ def correction_of(kind: str, draft: Any, read: Any) -> Any:
     if amount == new and (kind == "number" or is_free):
         return None if same("number", draft, written) else read
     return None if amount == old else like("number", draft, float(amount))
+
+
+def may_be_respelt(draft: str, read: str) -> bool:
+    """Whether a reading may be the draft's name, or its abbreviation: "F" for "female"."""
+    is_short = min(len(draft), len(read)) < 3 or any(
+        t.isupper() and len(t) < 5 for t in (draft, read)
+    )
+    return is_another_name(draft, read, ANY_FIELD) or (is_short and may_abbreviate(draft, read))
 
 
 def lacks_only_the_sign(draft: Any, read: Any) -> bool:

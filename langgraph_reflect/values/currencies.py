@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from langgraph_reflect.values.locales import table
+from langgraph_reflect.values.number_words import unaccented
 
 _LONGEST = 10
 _SYMBOL = "[$¢-¥\u0e3f\u20a0-\u20c0]"
@@ -14,6 +15,7 @@ _IN_ANY_CASE = "USD EUR GBP CHF RM Rp Rs kr Ksh".split()
 _NOT_IN_CLDR = {"円": "JPY", "원": "KRW", "บาท": "THB", "đ": "VND", "грн": "UAH"}
 _NOT_IN_CLDR |= {"lei": "RON", "TL": "TRY", "RMB": "CNY", "元": "TWD", "R": "ZAR", "Fr": "CHF"}
 _NOT_IN_CLDR |= {"руб": "RUB"}  # noqa: RUF001
+_NAME_AHEAD = re.compile(r" (?:de |di |of |d')?((?:[^\W\d_]|[.-])+(?: (?:[^\W\d_]|[.-])+){0,3})")
 _OTHER_MEANINGS = re.compile(r"(?!RM)[A-Z]{1,2}|Kg|den|ALL|TOP|CUP|PEN|GEL|MOP")
 
 
@@ -45,11 +47,30 @@ def sign_starting_at(text: str, start: int) -> Sign | None:
 
 
 def currencies_named(text: str) -> frozenset[str]:
-    """The codes that a currency's field can mean, such as "usd", "€" or "RM (MYR)"."""
+    """The codes that a currency's field can mean, such as "usd", "€", "Euro" or "RM (MYR)"."""
+    if codes := _names().get(_plain_name(text)):
+        return codes
     words = re.findall(r"[^\s(),]+", unicodedata.normalize("NFKC", text))
     listed = _listed()
     found = (listed.get(word.rstrip(".")) or listed.get(word.upper()) for word in words)
     return frozenset().union(*filter(None, found))
+
+
+def currency_name_at(text: str, at: int) -> tuple[frozenset[str], int] | None:
+    """The codes and the end of a name that follows a space there, as in "ten Swiss francs"."""
+    if not (ahead := _NAME_AHEAD.match(text, at)):
+        return None
+    for word in reversed([*re.finditer(r"[^ ]+", ahead[1])]):
+        name = ahead[1][: word.end()].removesuffix(".")
+        is_a_code = len(name) == 3 and name.isupper() and not _OTHER_MEANINGS.fullmatch(name)
+        if codes := _names().get(_plain_name(name)) or (is_a_code and _listed().get(name)):
+            return codes, ahead.start(1) + len(name)
+    return None
+
+
+def currency_names(code: str) -> list[str]:
+    """The names that are this currency's alone."""
+    return [name for name, codes in _names().items() if codes == {code}]
 
 
 def are_different(a: frozenset[str], b: frozenset[str]) -> bool:
@@ -78,6 +99,15 @@ def _joins(text: str, at: int) -> bool:
     """Whether a word goes on across this place. Chinese and Japanese have no spaces to end one."""
     pair = text[max(at - 1, 0) : at + 1]
     return len(pair) == 2 and pair.isalpha() and max(pair) < "\u2e80"
+
+
+def _plain_name(name: str) -> str:
+    return unaccented(name.replace(".", "").strip())
+
+
+@cache
+def _names() -> dict[str, frozenset[str]]:
+    return {name: frozenset(codes.split()) for name, codes in table("currency_names").items()}
 
 
 @cache

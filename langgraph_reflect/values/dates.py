@@ -11,6 +11,7 @@ from dateutil import parser
 
 from langgraph_reflect.values.characters import PlainLine
 from langgraph_reflect.values.locales import months, plain_word, weekdays
+from langgraph_reflect.values.number_words import numbers_in_words
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _EARLIEST, _LATEST = 1850, 2050
@@ -26,13 +27,16 @@ _IN_DIGITS = r"(\d{1,4})( ?[-/.] ?)(\d\d?) ?[-/.] ?(\d{4}|\d\d?)"
 _EASTERN = r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]?"
 _VIETNAMESE = r"(?:ngày )?(\d\d?) (?:thg|tháng) (\d\d?),? (?:năm )?(\d{4})"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.|º)?"
+_OF_A_MONTH = r"(?:(?:day )?of|(?:d[ií]as? (?:del|do) m[eê]s |jour )?de)"
+_OF_A_YEAR = r"(?:in the year(?: of)?|del(?: año)?|de)"
 _TIME = r"(?:(?:,? +|T)?\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b)?)"
 # Print is often read with no space before a time, which then must not become part of the year.
 _PRINTED = re.compile(
     rf"(?<!\d)(?<!\d[.,/-])(?<!\b[A-Z]{{2}})(?:{_IN_DIGITS}|{_EASTERN}|{_VIETNAMESE}"
-    rf"|{_DAY}[-/ ]*(?:de |of )?{_WORD}[-/, ']*(?:de |{_ERA})?(?:\d{{4}}|\d\d(?!, ?\d{{4}}))"
+    rf"|{_DAY}[-/ ]*(?:{_OF_A_MONTH} )?{_WORD}[-/, ']*(?:{_OF_A_YEAR} +|{_ERA})?"
+    r"(?:\d{4}|\d\d(?!, ?\d{4}))"
     rf"|(?:19|20)\d\d(?:\. ?|[-/ ]){_WORD}[-/ ]\d\d?"
-    rf"|(?<![^\W\d]){_WORD}[-/ ]*{_DAY}[-/, ']+(?:\d{{4}}|\d\d))"
+    rf"|(?<![^\W\d]){_WORD}[-/ ]*(?:the )?{_DAY}[-/, ']+(?:\d{{4}}|\d\d))"
     rf"(?:{_TIME}|(?![\d:]|[.,/-]\d))",
     re.IGNORECASE,
 )
@@ -43,10 +47,15 @@ _YEARLESS = re.compile(
     rf"(?<![\w./-])(?:\d\d?/\d\d?|\d\d?\.\d\d?\.|{_DAY} ?{_WORD}|{_WORD} ?{_DAY})(?![\w/:]|[.,]\d)"
 )
 _SHAPE = re.compile(rf"\d.*{_WORD}.*\d|{_WORD}.*\d.+\d")
-_SMALL_WORDS = re.compile(rf"(?<=\d)(?:er|º)\b| den?(?= )| [\u0433\u0440]\.?$|{_ERA}|ที่|\u060c")
+_SMALL_WORDS = re.compile(
+    rf"(?<=\d)(?:er|º)\b| (?:{_OF_A_MONTH}|{_OF_A_YEAR}|den|the)(?= )|^(?:the|this) "
+    rf"| [\u0433\u0440]\.?$|{_ERA}|ที่|\u060c",
+    re.IGNORECASE,
+)
+_YEARS, _DAYS = range(1900, 2100), range(1, 32)
 _BUDDHIST_YEARS, _BUDDHIST_ERA = range(2400, 2700), 543
 _UNLIKE = datetime(2001, 1, 1), datetime(2002, 2, 2)
-_LONGEST = 60
+_LONGEST = 90
 
 
 @dataclass(frozen=True)
@@ -75,9 +84,9 @@ class Date:
 def date_tokens(line: str) -> Iterator[Date]:
     """The dates in a line, from left to right."""
     plain, at = PlainLine.of(line), 0
-    text = plain.text.replace("\u00a0", " ")
+    text = _in_figures(plain.text.replace("\u00a0", " "))
     while found := _PRINTED.search(text, at):
-        if whole := only_date(found[0]):
+        if whole := only_date(plain.text[found.start() : found.end()]):
             yield Date(*plain.span(*found.span()), whole.days, whole.has_century)
         at = found.end() if whole else found.start() + 1
 
@@ -138,6 +147,8 @@ def yearless_spans(text: str, days: Collection[date]) -> Iterator[tuple[int, int
 @lru_cache(4096)
 def _only_date(given: str) -> Date | None:
     text = PlainLine.of(given).text.replace("\u00a0", " ").strip()
+    if (figures := _in_figures(text)) != text:
+        text = " ".join(figures.split())
     text = re.sub(_EASTERN, r"\1-\2-\3 ", text)
     text = re.sub(_VIETNAMESE, r"\3-\2-\1", text, flags=re.IGNORECASE)
     text = _RUN_TOGETHER.sub(r"\1 ", text)
@@ -150,6 +161,18 @@ def _only_date(given: str) -> Date | None:
         has_century = bool(re.search(r"(?<![\d+])\d{4}(?!\d)", re.sub(rf"{_TIME} ?-\d+", "", text)))
         days = _in_words(text, has_century)
     return Date(0, len(given), days, has_century) if days else None
+
+
+def _in_figures(text: str) -> str:
+    """With figures for the words that may be a day or a year. All else keeps its place."""
+    numbers = numbers_in_words(text, with_ordinals=True)
+    has_a_year = re.search(r"\b(?:19|20)\d\d\b", text) or any(n.number in _YEARS for n in numbers)
+    for start, end, number, _, may_be_another_word in numbers if has_a_year else ():
+        is_a_day = number in _DAYS and (not may_be_another_word or text.startswith(" de ", end))
+        if (is_a_day or number in _YEARS) and len(str(number)) < end - start:
+            figure = str(number).ljust(end - start) if is_a_day else str(number).rjust(end - start)
+            text = text[:start] + figure + text[end:]
+    return text
 
 
 def _in_digits(*numbers: str) -> dict[str, date]:

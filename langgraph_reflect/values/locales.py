@@ -1,4 +1,4 @@
-"""Names of months, days and countries, and words for large numbers, from Unicode's CLDR."""
+"""Names of months and days, and words for large numbers, from Unicode's CLDR."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ LOCALES = (
 
 
 @cache
-def _locales() -> list[Any]:
+def locales() -> list[Any]:
     from babel import Locale
 
     return [Locale.parse(name) for name in LOCALES]
@@ -30,7 +30,7 @@ def plain_word(word: str) -> str:
 def months() -> dict[str, int]:
     names = (
         (plain_word(name), number)
-        for locale in reversed(_locales())
+        for locale in reversed(locales())
         for forms in locale.months.values()
         for width in ("wide", "abbreviated")
         for number, name in forms[width].items()
@@ -41,16 +41,10 @@ def months() -> dict[str, int]:
 @cache
 def weekdays() -> re.Pattern[str]:
     """Matches the full name of a day of the week."""
-    forms = (form["wide"] for locale in _locales() for form in locale.days.values())
+    forms = (form["wide"] for locale in locales() for form in locale.days.values())
     names = {name for form in forms for name in form.values()}
     longest_first = sorted(names, key=len, reverse=True)
     return re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
-
-
-def country_names(code: str) -> list[str]:
-    """The names of the country that has this code of two letters."""
-    names = (locale.territories.get(code.upper()) for locale in _locales())
-    return list(dict.fromkeys(filter(None, names)))
 
 
 def table(name: str) -> dict[str, str]:

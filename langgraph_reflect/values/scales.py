@@ -9,6 +9,16 @@ _SURE |= {f"{word}s": power for word, power in _SURE.items()}
 _SURE |= {"mn": 6, "mio": 6, "mln": 6, "bn": 9, "mrd": 9, "mld": 9}
 _LETTERS = {"k": 3, "m": 6, "b": 9}
 _SHORT = 4
+_IN_CAPTIONS = dict.fromkeys(("milliers", "migliaia", "milhares", "duizenden", "tusental"), 3)
+_IN_CAPTIONS |= {"tsd": 3, "tausend": 3, "tysiącach": 3, "тысячах": 3, "miljoenen": 6, "lacs": 5}
+_IN_CAPTIONS |= {"millionen": 6, "millones": 6, "milioni": 6, "milhões": 6, "milliards": 9}
+
+
+def power_of(word: str, loosely: bool = False) -> int | None:
+    """The power of ten that a word names. With `loosely`, also if it has other meanings."""
+    plain = word.lower().removesuffix(".")
+    others = scale_words().get(plain) or {"miles": 3, "mm": 6, "mill": 6}.get(plain)
+    return _SURE.get(plain) or _IN_CAPTIONS.get(plain) or (others if loosely else None)
 
 
 def scales_of(word: str, figure: str, has_currency: bool) -> tuple[int, ...]:
