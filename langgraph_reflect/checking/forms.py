@@ -41,7 +41,7 @@ class FieldForms:
         """What a field such as `"unit": "thousands"` says of the others."""
         for pointer, value in leaves(self._record):
             if _FOR_A_SCALE.search(pointer.rpartition("/")[2]) and "price" not in pointer.lower():
-                is_a_factor = re.search("(?i)scale|multipl", pointer) and value in _MULTIPLIERS
+                is_a_factor = re.search("(?i)scale|multipl", pointer) and value in [*_MULTIPLIERS]
                 said = _MULTIPLIERS[value] if is_a_factor else f"({value})".replace("_", " ")
                 if not isinstance(value, float) and scale_named_in(said, loosely=True):
                     return said

@@ -7,9 +7,12 @@ from langgraph_reflect.checking.sums.doubts import with_doubts_placed
 from langgraph_reflect.documents.terms import terms
 from langgraph_reflect.report.claims import ARITHMETIC, MODEL, Checked, StoredFinding
 from langgraph_reflect.values.amounts import amounts
-from langgraph_reflect.values.corrections import lacks_only_the_sign
+from langgraph_reflect.values.compare import like, same
+from langgraph_reflect.values.corrections import lacks_only_the_sign, may_be_respelt
+from langgraph_reflect.values.forms import FieldForm
 
 _IN_A_PRODUCT = 3
+_READINGS = ("crop", "uncropped", "page")
 
 
 def as_far_as_seen(
@@ -19,7 +22,8 @@ def as_far_as_seen(
 
     One is a sum or a check digit that holds for a value that nothing saw. The other is a model's
     reading that lacks only the draft's minus, which a column's heading may well supply. A sum
-    that fails counts against its likeliest culprit alone.
+    that fails counts against its likeliest culprit alone. A reading counts in its field's unit
+    or code.
     """
     evidence = with_doubts_placed(claims, evidence)
     seen = {id for id, findings in evidence.items() if any(map(_has_seen, findings))}
@@ -31,7 +35,7 @@ def as_far_as_seen(
     implied = {note: _implied(sum_terms, seen) for note, sum_terms in sums.items()}
     counted = {}
     for claim in claims:
-        findings = [_without_sign(claim, finding) for finding in evidence[claim["id"]]]
+        findings = [_without_sign(claim, _respelt(claim, f)) for f in evidence[claim["id"]]]
         # Beside a dispute it supports nothing either, and it keeps a misreading from correcting.
         is_disputed = any(f["supports"] is False and f["verifier"] != ARITHMETIC for f in findings)
         is_known = claim["id"] in seen or is_disputed
@@ -71,6 +75,28 @@ def _goes_unprinted(claim: Checked) -> bool:
 
 def _is_a_quantity(claim: Checked) -> bool:
     return bool(terms(claim["id"].rpartition("/")[2]) & {"quantity", "count"})
+
+
+def _respelt(claim: Checked, finding: StoredFinding) -> StoredFinding:
+    """A model's reading as its field means it: "three years" is a `term_months` of 36, not 3."""
+    kind, value, said = claim["kind"], claim["value"], finding["note"]
+    is_read = finding["verifier"] == MODEL and finding["view"] in _READINGS and said
+    if not (is_read and isinstance(claim["at"], str) and kind in ("number", "text")):
+        return finding
+    if value is None or finding["supports"] is None:
+        return finding
+    form = FieldForm(claim["at"].rpartition("/")[2], claim.get("description", ""))
+    if same(kind, value, said, form):
+        return {**finding, "supports": True, "value": value}
+    if finding["supports"] and not same(kind, value, said):  # it was accepted for another reason
+        return finding
+    if kind == "text" and may_be_respelt(str(value), str(said)):
+        return {**_cannot_tell(finding), "value": None}
+    is_converted = finding["supports"] or like(kind, value, said, form=form) != like(
+        kind, value, said
+    )
+    read = like(kind, value, said, form=form) if is_converted else finding["value"]
+    return {**finding, "supports": False, "value": read}
 
 
 def _without_sign(claim: Checked, finding: StoredFinding) -> StoredFinding:

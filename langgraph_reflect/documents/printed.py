@@ -92,9 +92,8 @@ class Contents:
 
     def amounts_in(self, printed: str | Amount) -> set[Decimal]:
         """Where a spelling has two readings, the rest of the page decides if it can."""
-        if isinstance(printed, Amount):
-            return printed.readings(self._decimal_mark)
-        return amounts(printed, self._decimal_mark)
+        mark = self._decimal_mark or self._mark_under_a_caption
+        return printed.readings(mark) if isinstance(printed, Amount) else amounts(printed, mark)
 
     def meaning_of(self, printed: Printed, form: FieldForm) -> Meaning:
         """The values that a field can have for an amount, by all that is printed around it."""
@@ -188,6 +187,14 @@ class Contents:
     @cached_property
     def _decimal_mark(self) -> str | None:
         return decimal_mark_among(each.text for each in self.amounts if not each.nats)
+
+    @cached_property
+    def _mark_under_a_caption(self) -> str | None:
+        """Among thousands or millions, "4,812" is whole, which leaves the point for decimals."""
+        figures = (printed.amount.figure for printed in self.amounts if printed.amount)
+        marks = {figure[-4] for figure in figures if re.fullmatch(r"[1-9]\d*[.,]\d{3}", figure)}
+        is_grouped = len(marks) == 1 and self.captions.last_power in (3, 6)
+        return ".,".replace(marks.pop(), "") if is_grouped else None
 
     @cached_property
     def _orders(self) -> frozenset[str]:

@@ -19,8 +19,8 @@ _SUBHEADING = 4  # rows, over which "Per share:" reaches
 class _Caption(NamedTuple):
     power: int
     row: int
-    column: Cell | None
-    """Its cell, if it heads one column and not a whole table."""
+    column: tuple[float, float] | None
+    """Its left and right, if it heads one column and not a whole table."""
 
 
 class Captions:
@@ -69,23 +69,25 @@ class Captions:
         """Beside amounts it is their label's. Among headings it is its column's, unless first."""
         cells, own = self._sheet.rows[row], self._in_tables.get(row, ())
         figures = (self._amounts[span].figure for span in own if span.start >= cell.start)
-        has_a_date = len(cells) > 1 and any(_A_WORD.search(other.line.text) for other in cells[1:])
-        if any(figure.strip("0,") for figure in figures) and not has_a_date:
+        has_headings = any(_A_WORD.search(other.line.text) for other in cells[1:])
+        if any(figure.strip("0,") for figure in figures) and not has_headings:
             self._of_rows[row] = power
             return
         below = (n for n in sorted(self._in_tables) if n > row)
         labels = self._sheet.rows[next(below, row)][0]
         is_over_labels = cell is cells[0] and cell.left < labels.right
         self._captions.append(
-            _Caption(power, row, None if is_over_labels or not cells[1:] else cell)
+            _Caption(
+                power, row, None if is_over_labels or not cells[1:] else (cell.left, cell.right)
+            )
         )
 
     def _over(self, span: Span) -> _Caption | None:
         """The nearest that is over it. One with no amounts under it is a footnote to them."""
         [own, *_] = self._sheet.cells_at(span)
         for caption in reversed(self._captions):
-            column = caption.column or own
-            if caption.row < span.row and column.left < own.right and own.left < column.right:
+            left, right = caption.column or (own.left, own.right)
+            if caption.row < span.row and left < own.right and own.left < right:
                 return caption
         last = max(self._in_tables, default=0)
         notes = (c for c in self._captions if c.row >= last and not c.column)

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
 from langgraph_reflect.values.currencies import are_different
+from langgraph_reflect.values.durations import ends_with_a_unit, unit_at
 from langgraph_reflect.values.figures import decimal_mark_of
 from langgraph_reflect.values.number_words import spelled_number
 from langgraph_reflect.values.spelled_amounts import spelled_tokens
@@ -45,9 +46,9 @@ def token_of(value: object) -> Amount | None:
     token = next(iter(amount_tokens(value) or spelled_tokens(value)), None)
     if not token or not _BEFORE_WORDS.fullmatch(value[: token.start].strip()):
         return None
-    after = value[token.end :].strip(" .")
-    is_all = after.lower() in ("", "only") or token.rest or (token.unit and after.count(" ") < 2)
-    return token if is_all else None
+    unit = unit_at(value, token.end) if token.unit else None
+    after = value[unit.end if unit else token.end :].strip(" .").lower()
+    return token if after in ("", "only") or (token.rest and ends_with_a_unit(after)) else None
 
 
 def around(token: Amount, line: str) -> str:

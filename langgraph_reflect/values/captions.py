@@ -52,7 +52,8 @@ def _is_a_caption(words: list[re.Match[str]], at: int, loosely: bool) -> bool:
     before = words[at - 1][0] if at else "("
     after = words[at + 1][0] if words[at + 1 :] else ""
     is_counted = before.lower() not in _IN and spelled_number(before) is not None
-    if is_counted or before.isdecimal() or before.lower() == "a":
+    is_wrapped = not at and word[0].islower() and not word[0].endswith(("s", "s."))  # from "$2"
+    if is_counted or before.isdecimal() or before.lower() == "a" or (is_wrapped and words[3:]):
         return False
     rest = re.sub(r"^ ?(?:(?:of|de|di) |d')?", "", text[word.end() :])
     first = re.match(r"[^\s),;]*", rest)
@@ -61,7 +62,7 @@ def _is_a_caption(words: list[re.Match[str]], at: int, loosely: bool) -> bool:
         return not after.isdecimal()
     if has_money:
         return before.lower() in _IN or not before.isalpha() or len(words) < 8
-    is_sure = power_of(word[0]) is not None
+    is_sure = power_of(word[0]) is not None and (len(word[0]) > 2 or before != ":")
     return is_sure and before.lower() in _IN and (loosely or bool(_ENDS.match(after)))
 
 

@@ -18,7 +18,7 @@ from langgraph_reflect.values.amounts import (
 )
 from langgraph_reflect.values.characters import PlainLine
 from langgraph_reflect.values.dates import ISO, are_the_same_day, dates, only_date, without_time
-from langgraph_reflect.values.durations import unit_named
+from langgraph_reflect.values.durations import ends_with_a_unit
 from langgraph_reflect.values.figures import DIGITS, readings_of
 from langgraph_reflect.values.forms import ANY_FIELD, FieldForm
 from langgraph_reflect.values.iso_codes import in_form_of, is_a_code
@@ -72,7 +72,8 @@ def same(kind: str, a: Any, b: Any, form: FieldForm = ANY_FIELD) -> bool:
         return are_the_same_day(a, b) and (not all(times) or times[0] == times[1])
     is_amount = kind in ("number", "count") and not (_is_code(a, b) or _is_code(b, a))
     one, other = token_of(a), token_of(b)
-    if one and other and one.unit and other.unit and (is_amount or _are_lengths(a, b)):
+    are_lengths = one and other and one.unit and other.unit
+    if one and other and are_lengths and (is_amount or all(map(ends_with_a_unit, (a, b)))):
         return lengths_of(one, one.unit) == lengths_of(other, one.unit)
     if one and other and one.is_side_sure and other.is_side_sure and one.side != other.side:
         return False
@@ -93,11 +94,6 @@ def _amounts(value: Any, form: FieldForm) -> set[Decimal]:
         return lengths_of(token, token.unit) | lengths_of(token, smaller)
     meaning = meaning_of(token, token.readings(), form, Setting())
     return {*meaning.sure, *(() if token.unit else meaning.possible)}
-
-
-def _are_lengths(*texts: str) -> bool:
-    """Whether each ends with its unit, as "30 days net" does not."""
-    return all(unit_named(re.split("[ -]", text.strip(" ."))[-1]) for text in texts)
 
 
 def truth(value: Any) -> bool | None:

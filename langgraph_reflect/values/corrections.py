@@ -15,6 +15,7 @@ from langgraph_reflect.values.synonyms import is_another_name, may_abbreviate
 
 _USUAL_SCALES = (2, -2, 3, -3, 6, -6, 9, -9)
 """Cents and per cent, thousands, millions and billions."""
+_AN_ABBREVIATION = 3  # letters
 _COMMON_CURRENCIES = frozenset("usd eur gbp chf jpy cny inr cad aud".split())
 _UNITS = {
     name: names.split()[0]
@@ -57,9 +58,8 @@ def correction_of(kind: str, draft: Any, read: Any) -> Any:
 
 def may_be_respelt(draft: str, read: str) -> bool:
     """Whether a reading may be the draft's name, or its abbreviation: "F" for "female"."""
-    is_short = min(len(draft), len(read)) < 3 or any(
-        t.isupper() and len(t) < 5 for t in (draft, read)
-    )
+    short, long = sorted((text.lower().strip(" .") for text in (draft, read)), key=len)
+    is_short = len(short) <= _AN_ABBREVIATION and short not in long.split()
     return is_another_name(draft, read, ANY_FIELD) or (is_short and may_abbreviate(draft, read))
 
 

@@ -43,6 +43,11 @@ def unit_at(line: str, at: int) -> Unit | None:
     return unit._replace(end=word.end()) if word and unit else None
 
 
+def ends_with_a_unit(text: str) -> bool:
+    """As "30 days" does, and "30 days net" does not."""
+    return bool(unit_named(re.split(r"[\d -]", text.strip(" ."))[-1]))
+
+
 def ratio(unit: str, other: str) -> Fraction | None:
     """How many of `other` one `unit` is. None if that varies, as a month's days do."""
     sizes = next((s for s in (_IN_MONTHS, _IN_MINUTES) if unit in s and other in s), None)

@@ -6,7 +6,7 @@ from datetime import date
 
 from langgraph_reflect.values.amount_tokens import amount_tokens
 from langgraph_reflect.values.amounts import token_of
-from langgraph_reflect.values.durations import unit_at
+from langgraph_reflect.values.durations import ends_with_a_unit, unit_at
 from langgraph_reflect.values.forms import ANY_FIELD, FieldForm
 from langgraph_reflect.values.iso_codes import codes_for, is_a_code, names_for
 from langgraph_reflect.values.meanings import lengths_of
@@ -91,7 +91,7 @@ def _of_a_code(text: str, rows: list[str], form: FieldForm) -> Iterator[str]:
 
 def _of_a_length(text: str, rows: list[str]) -> Iterator[str]:
     """As "thirty (30) days" is for "30 days"."""
-    if not (own := token_of(text)) or not own.unit:
+    if not (own := token_of(text)) or not (own.unit and ends_with_a_unit(text)):
         return
     for row in rows:
         for token in (*amount_tokens(row), *spelled_tokens(row)):

@@ -80,8 +80,12 @@ def test_a_small_word_before_a_month_is_no_day(row):
         (3, "in Tsd. EUR|en milliers d'euros|En miles de euros|USD thousands|単位:千円|x 1.000"),
         (6, "(in millions, except per share)|€m|Revenue ($M)|Mio. €|MSEK|Millions of yen|百万円"),
         (6, "Dollars in millions|(Amounts in millions of U.S. dollars)|in € million|EURm"),
-        (None, "$2 million|sold in thousands of shops|€5m|Total 12,000|$ 1'000.00|two million euros"),
+        (
+            None,
+            "$2 million|sold in thousands of shops|€5m|Total 12,000|$ 1'000.00|two million euros",
+        ),
         (None, "Distance in miles|Length (mm)|(in mm)|Tel 020 000 1234|Thousand Oaks|EUR|5 T€"),
+        (None, "billion, and loans rose in the year|Zone: mE: mN:"),
     ],
 )
 def test_a_caption_names_a_scale(power, captions):
@@ -103,6 +107,7 @@ def test_a_caption_names_a_scale(power, captions):
         ("number", 734500000, "$73.45 cr", "", False),
         ("number", "5.00 CR", "5.00 DR", "", False),
         ("text", "30 days", "thirty (30) days", "", True),
+        ("text", "30 days net", "thirty days", "", False),
         ("text", "AT", "Österreich", "", True),
         ("text", "AUT", "Autriche", "country", True),
         ("text", "Austria", "Österreich", "country", True),
