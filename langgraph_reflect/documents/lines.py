@@ -44,6 +44,8 @@ class Line:
     confidence: float = 1.0
     order: int = 0
     """Its place among a page's lines, as the file draws them or as OCR found them."""
+    is_struck: bool = False
+    """Whether a line runs through it."""
 
     @property
     def length(self) -> float:

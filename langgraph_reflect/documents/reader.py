@@ -1,14 +1,18 @@
 """Reading pictures and pages, each only once, into the print that they really show."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from langgraph_reflect.cache import ByteCache, cached_property, shared
 from langgraph_reflect.documents.engines import Engine, OurEngine, OwnEngine, bytes_of
 from langgraph_reflect.documents.index import Index
 from langgraph_reflect.documents.lines import Line, folded
+from langgraph_reflect.documents.marks.form import Form, read_form
+from langgraph_reflect.documents.marks.strikes import with_strikes
 from langgraph_reflect.documents.overlaps import beyond
 from langgraph_reflect.documents.own import WordReader
 from langgraph_reflect.documents.printed import Contents
@@ -65,6 +69,8 @@ class Reader:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._read = ByteCache[_Reading](256 * 2**20, _bytes_of)
+        self._greys = ByteCache[Any](16 * 2**20, lambda greys: greys.nbytes)
+        self._forms = ByteCache[Form](16 * 2**20, lambda form: 1000 * (len(form.phrases) + 1))
         self._learnt = Learnt()
         self._for_ocr, self._for_layers = QueueLock(), QueueLock()
         """Two, so that a text layer need not wait for another check's scan."""
@@ -80,6 +86,18 @@ class Reader:
         `thorough`, all of it is.
         """
         return [self._page(picture, thorough) or self._scan(picture) for picture in pictures]
+
+    def first_reading(self, picture: Picture) -> Part:
+        """Its text layer alone, or its scan if it shows none."""
+        layer = self._layer(picture)
+        return Part(picture, layer.contents) if layer else self._scan(picture)
+
+    def form(self, part: Part) -> Form:
+        """The boxes, rings and signatures of a whole page, which are looked for only now."""
+        if not part.sheet.lines or max(part.picture.size) > _LONGEST_SIDE:
+            return Form()
+        key = part.picture.hash, len(part.sheet.lines)
+        return self._forms.get(key, lambda: read_form(self._in_greys(part.picture), part.sheet))
 
     def parts(self, pictures: Sequence[Picture], wanted: str) -> Iterator[Part]:
         """The cheapest and likeliest first, so that the caller may stop once it has enough.
@@ -104,6 +122,9 @@ class Reader:
             if part and any(line.text not in known for line in part.sheet.lines):
                 yield part
 
+    def _in_greys(self, picture: Picture) -> Any:
+        return self._greys.get(picture.hash, lambda: np.asarray(picture.pixels.convert("L")))
+
     def _page(self, picture: Picture, thorough: bool) -> Part | None:
         """Its text layer, with what OCR reads beyond that. None if it shows no layer."""
         if not (isinstance(picture, Page) and (layer := self._layer(picture))):
@@ -111,17 +132,17 @@ class Reader:
         areas = [area for area in layer.unread if thorough or area.may_hold_rows]
 
         def merged() -> _Reading:
-            lines = [*layer.contents.sheet.lines]
+            lines = _all_of(layer.contents.sheet)
             for area in areas:
                 is_whole = area.window == picture.bounds
                 read = (
-                    self._scan(picture).sheet.lines
+                    _all_of(self._scan(picture).sheet)
                     if is_whole
-                    else self.engine.strip(picture, area)
+                    else self._with_strikes(self.engine.strip(picture, area), picture)
                 )
                 lines += [*beyond(read, lines)]
-            is_exact = len(layer.contents.sheet.lines) > (1 - _BY_OCR) * len(lines)
-            return _Reading(Contents(Sheet(_numbered(lines), from_layer=is_exact)))
+            is_exact = len(_all_of(layer.contents.sheet)) > (1 - _BY_OCR) * len(lines)
+            return _Reading(_contents_of(lines, from_layer=is_exact))
 
         reading = self._once((picture.hash, len(areas)), merged, self._for_ocr) if areas else layer
         return Part(picture, reading.contents)
@@ -139,13 +160,19 @@ class Reader:
             return _Reading(Contents(Sheet([])))
         sight = Sight(greys, partial(self.engine.line_at, page, greys), self.can_read, page.covers)
         lines, is_partly_false = shown_lines(characters, sight, self._learnt)
-        lines = _numbered(sorted(lines, key=lambda line: line.order))
+        lines = sorted(lines, key=lambda line: line.order)
         unread = (
             [Unread(page.bounds, may_hold_rows=True)]
             if is_partly_false
             else unread_print(greys, lines, page.size)
         )
-        return _Reading(Contents(Sheet(lines, from_layer=True)), unread)
+        self._greys.get(page.hash, lambda: greys)
+        lines = with_strikes(lines, greys, is_scanned=False)
+        return _Reading(_contents_of(lines, from_layer=True), unread)
+
+    def _with_strikes(self, lines: Sequence[Line], picture: Picture) -> list[Line]:
+        """Of lines that OCR has read."""
+        return with_strikes(lines, self._in_greys(picture), is_scanned=True) if lines else []
 
     def _scan(self, picture: Picture) -> Part:
         """Its bands as one, with the print that two of them share taken once."""
@@ -154,15 +181,16 @@ class Reader:
         def joined() -> _Reading:
             lines: list[Line] = []
             for band in bands:
-                lines += [*beyond(band.sheet.lines, lines)]
-            return _Reading(Contents(Sheet(_numbered(lines))))
+                lines += [*beyond(_all_of(band.sheet), lines)]
+            return _Reading(_contents_of(lines))
 
         contents = self._read.get((picture.hash, "joined"), joined)[0] if bands[1:] else bands[0]
         return Part(picture, contents, isinstance(picture, Page) or len(bands) > 1)
 
     def _band(self, picture: Picture, window: Box) -> Contents:
         def read() -> _Reading:
-            return _Reading(Contents(Sheet(_numbered(self.engine.band(picture, window)))))
+            lines = self.engine.band(picture, window)
+            return _Reading(_contents_of(self._with_strikes(lines, picture)))
 
         return self._once((picture.hash, window), read, self._for_ocr).contents
 
@@ -189,8 +217,14 @@ def reader_with(words: WordReader) -> Reader:
     return _own_readers.get(id(words), lambda: Reader(OwnEngine(words)))
 
 
-def _numbered(lines: Iterable[Line]) -> list[Line]:
-    return [replace(line, order=order) for order, line in enumerate(lines)]
+def _contents_of(lines: Sequence[Line], from_layer: bool = False) -> Contents:
+    standing = (line for line in lines if not line.is_struck)
+    numbered = [replace(line, order=order) for order, line in enumerate(standing)]
+    return Contents(Sheet(numbered, from_layer, [line for line in lines if line.is_struck]))
+
+
+def _all_of(sheet: Sheet) -> list[Line]:
+    return [*sheet.lines, *sheet.struck]
 
 
 def _bytes_of(reading: _Reading) -> int:

@@ -46,6 +46,8 @@ class Sheet:
     lines: Sequence[Line] = field(repr=False)
     from_layer: bool = False
     """Whether nearly all of them are a PDF's own text, which is exact."""
+    struck: Sequence[Line] = field(default=(), repr=False)
+    """Print with a line through it. It is no evidence, so it is in no row."""
 
     @cached_property
     def rows(self) -> list[list[Cell]]:

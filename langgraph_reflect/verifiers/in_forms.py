@@ -1,14 +1,177 @@
 """A record's fields, put to the marks of a form: ticks, rings and lines through words."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
+from langgraph_reflect.checking.records import parent_of, path_in, value_at
 from langgraph_reflect.claims import Claim, Finding
-from langgraph_reflect.documents.reader import Reader
+from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.marks.booleans import findings_on_booleans
+from langgraph_reflect.documents.marks.choices import findings_on_choices
+from langgraph_reflect.documents.marks.questions import Field, Question
+from langgraph_reflect.documents.marks.struck import finding_on_struck
+from langgraph_reflect.documents.marks.wording import Name, answer_in
+from langgraph_reflect.documents.reader import Part, Reader
+from langgraph_reflect.images.document import Page, likeliest_first
+from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.verifiers.protocol import Scene
+
+_FEW_PAGES = 8
+_PAGES_IN_VAIN = 3
+"""How many pages with a field's words and no marks are looked at, before it is given up."""
+_MOST_OPTIONS, _LONGEST_OPTION = 60, 120
+_ASKS_WHETHER = re.compile(r"(?:is|has|was|are|does|can)(?:_|(?=[A-Z]))")
 
 
 def with_marks(
     findings: Iterable[Finding], claims: Sequence[Claim], scene: Scene, reader: Reader
 ) -> list[Finding]:
     """The findings on print, with those on marks in their place wherever marks bear on a claim."""
-    return [*findings]
+    findings = [*findings]
+    if not isinstance(scene.record, dict | list):
+        return findings
+    printed = {finding.claim: finding for finding in findings}
+    own = [claim for claim in claims if claim.at == claim.id]
+    fields = [field for claim in own if (field := _to_look_for(claim, scene, printed))]
+    parts, questions = _read(fields, scene.pictures, printed, reader)
+    marked: dict[str, list[Finding]] = {}
+    for group in (_on_struck(own, parts, scene, printed), *_on_ticks(fields, questions, printed)):
+        latest: dict[str, list[Finding]] = {}
+        for finding in group:
+            latest.setdefault(finding.claim, []).append(finding)
+        marked |= latest
+    given = {claim.id for claim in claims}
+    replacing = [finding for pointer in marked if pointer in given for finding in marked[pointer]]
+    return [finding for finding in findings if finding.claim not in marked] + replacing
+
+
+def _on_ticks(
+    fields: Sequence[Field], questions: Sequence[Question], printed: Mapping[str, Finding]
+) -> Iterator[Iterable[Finding]]:
+    """Where both have a finding for a claim, the later holds."""
+    if questions:
+        options = [q for q in questions if q.group not in q.form.signatures]
+        choices = [field for field in fields if not _is_a_boolean(field)]
+        yield findings_on_choices(choices, options, printed)
+        yield findings_on_booleans([*filter(_is_a_boolean, fields)], questions)
+
+
+def _on_struck(
+    claims: Sequence[Claim], parts: Sequence[Part], scene: Scene, printed: Mapping[str, Finding]
+) -> Iterator[Finding]:
+    parts = [part for part in parts if part.sheet.struck]
+    for claim in claims if parts else ():
+        is_a_value = claim.kind in ("number", "date", "text") and claim.value is not None
+        if is_a_value and not _is_supported(claim, printed):
+            holder = value_at(scene.record, parent_of(claim.id) or "")
+            others = [*holder.values()] if isinstance(holder, dict) else []
+            others = [other for other in others if isinstance(other, str | int | float)]
+            if finding := finding_on_struck(_field_of(claim, scene), parts, others):
+                yield finding
+
+
+def _read(
+    fields: Sequence[Field],
+    pictures: Sequence[Picture],
+    printed: Mapping[str, Finding],
+    reader: Reader,
+) -> tuple[list[Part], list[Question]]:
+    """The pages that a field could be on, and the groups on those that have its words."""
+    parts, questions, in_vain = [], [], Counter[Name]()
+    is_short = len(pictures) <= _FEW_PAGES
+    is_open = any(finding.supports is False for finding in printed.values())
+    names = " ".join({field.name.key.replace("_", " ") for field in fields})
+    for picture in pictures if is_short else likeliest_first(pictures, names):
+        waiting = [
+            field
+            for field in fields
+            if in_vain[field.name] < _PAGES_IN_VAIN
+            if _page_of(field.claim, printed) in (None, picture.hash)
+        ]
+        if not is_short and isinstance(picture, Page) and picture.text:
+            waiting = _named_in(picture.text, waiting)
+        if not (waiting or (is_short and is_open)):
+            continue
+        is_placed = all(_is_supported(field.claim, printed) for field in waiting)
+        part = reader.first_reading(picture) if is_placed else reader.pages([picture])[0]
+        parts.append(part)
+        if waiting := _named_in(" ".join(part.sheet.texts), waiting):
+            form = reader.form(part)
+            questions += [Question(picture, form, g) for g in (*form.groups, *form.signatures)]
+            in_vain.update(() if form.groups else {field.name for field in waiting})
+    return parts, questions
+
+
+def _named_in(text: str, fields: Sequence[Field]) -> list[Field]:
+    """Those whose value a page has, or else whose name."""
+    page = folded(text)
+
+    def is_named(field: Field) -> bool:
+        texts = (folded(value) for value in (field.claim.value, *field.items) if type(value) is str)
+        return any(wanted and wanted in page for wanted in (*texts, *field.name.stems))
+
+    return [field for field in fields if is_named(field) or _is_signed(field)]
+
+
+def _is_signed(field: Field) -> bool:
+    return field.claim.kind == "yes_no" and "sign" in field.name.key.lower()
+
+
+def _page_of(claim: Claim, printed: Mapping[str, Finding]) -> str | None:
+    """The hash of the picture on which it was found in its place."""
+    region = printed[claim.id].region if _is_supported(claim, printed) else None
+    return region["image"] if isinstance(region, dict) and claim.value is not None else None
+
+
+def _is_supported(claim: Claim, printed: Mapping[str, Finding]) -> bool:
+    return claim.id in printed and printed[claim.id].supports is True
+
+
+def _is_a_boolean(field: Field) -> bool:
+    value = field.claim.value
+    if value is None:
+        return "boolean" in field.types or bool(_ASKS_WHETHER.match(field.name.key))
+    return isinstance(value, bool) or (
+        isinstance(value, str)
+        and len(value) > 1
+        and " " not in value
+        and answer_in(value) is not None
+    )
+
+
+def _to_look_for(claim: Claim, scene: Scene, printed: Mapping[str, Finding]) -> Field | None:
+    """If a mark could bear on it. Inside a list of objects, that is only so for a boolean."""
+    if claim.kind == "yes_no":
+        return _field_of(claim, scene)
+    if claim.kind not in ("list", "text", "number") or len(str(claim.value)) > _LONGEST_OPTION:
+        return None
+    if re.search(r"/\d", claim.id) and int in map(type, path_in(scene.record, claim.id)):
+        return None
+    if claim.kind == "list":
+        items = value_at(scene.record, claim.id)
+        are_options = len(items) <= _MOST_OPTIONS and all(isinstance(item, str) for item in items)
+        return _field_of(claim, scene, items) if are_options else None
+    is_unprinted = claim.id not in printed and claim.value is not None  # such as a zero
+    return None if is_unprinted and claim.kind == "number" else _field_of(claim, scene)
+
+
+def _field_of(claim: Claim, scene: Scene, items: Sequence[str] = ()) -> Field:
+    path = path_in(scene.record, claim.id)
+    keys = [step for step in path if isinstance(step, str)] or [""]
+    name = Name(keys[-1], " ".join(keys[:-1]), claim.description)
+    if len(keys) < len(path):
+        item = value_at(scene.record, parent_of(claim.id) or "")
+        texts = [v for v in item.values() if isinstance(v, str)] if isinstance(item, dict) else []
+        return Field(claim, name, row=texts or [""])
+    pointers = [claim.id, f"{claim.id}/0"] if claim.kind == "list" else [claim.id]
+    nodes = scene.schema.nodes_at(pointers[-1], scene.record) if scene.schema else []
+    types = {kind for node in nodes for kind in _listed(node.get("type")) if isinstance(kind, str)}
+    choices = [c for node in nodes for c in (*_listed(node.get("enum")), node.get("const"))]
+    choices = [choice for choice in choices if type(choice) in (str, int, float)]
+    return Field(claim, name, [*dict.fromkeys(choices)], frozenset(types), [*items])
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,1 @@
+"""What is drawn on a form: boxes and their ticks, rings, signatures and lines through words."""

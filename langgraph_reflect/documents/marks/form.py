@@ -1,0 +1,46 @@
+"""All the marks of one page, found once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langgraph_reflect.cache import cached_property
+from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.marks.boxes import boxes_on
+from langgraph_reflect.documents.marks.canvas import Canvas, Text
+from langgraph_reflect.documents.marks.groups import Group, groups_of, phrases_on
+from langgraph_reflect.documents.marks.rings import ringed_groups
+from langgraph_reflect.documents.marks.signatures import signature_lines
+from langgraph_reflect.documents.sheet import Sheet
+from langgraph_reflect.images.regions import Box
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    groups: Sequence[Group] = ()
+    signatures: Sequence[Group] = ()
+    phrases: Sequence[Text] = ()
+    """All of its print, without the marks."""
+    boxes: Mapping[Group, Box] = field(default_factory=dict)
+    """Around each group and its label, in the picture's own pixels."""
+
+    @cached_property
+    def has_a_tick(self) -> bool:
+        """Without one, a column of empty squares may be the bullets of a list."""
+        return any(option.mark for group in self.groups for option in group.chosen)
+
+    @cached_property
+    def other_print(self) -> list[str]:
+        """The folded phrases that are no option."""
+        options = {folded(option.text) for group in self.groups for option in group.options}
+        return [text for phrase in self.phrases if (text := folded(phrase.text)) not in options]
+
+
+def read_form(greys: Any, sheet: Sheet) -> Form:
+    canvas = Canvas(greys, sheet)
+    boxes = boxes_on(canvas)
+    phrases = phrases_on(canvas, boxes)
+    groups = [*groups_of(boxes, phrases, canvas.height), *ringed_groups(canvas, phrases)]
+    signatures = [*signature_lines(canvas, phrases)]
+    on_page = {group: canvas.on_page(group.box) for group in (*groups, *signatures)}
+    return Form(groups, signatures, phrases if on_page else (), on_page)
