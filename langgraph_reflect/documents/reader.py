@@ -1,6 +1,6 @@
 """Reading pictures and pages, each only once, into the print that they really show."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,14 +11,14 @@ from langgraph_reflect.cache import ByteCache, cached_property, shared
 from langgraph_reflect.documents.engines import Engine, OurEngine, OwnEngine, bytes_of
 from langgraph_reflect.documents.index import Index
 from langgraph_reflect.documents.lines import Line, folded
-from langgraph_reflect.documents.marks.form import Form, read_form
+from langgraph_reflect.documents.marks.form import Form, may_be_marked, read_form
 from langgraph_reflect.documents.marks.strikes import with_strikes
 from langgraph_reflect.documents.overlaps import beyond
 from langgraph_reflect.documents.own import WordReader
 from langgraph_reflect.documents.printed import Contents
 from langgraph_reflect.documents.sheet import Sheet, Span
 from langgraph_reflect.documents.shown import Learnt, Sight, shown_lines
-from langgraph_reflect.documents.unread import Unread, unread_print
+from langgraph_reflect.documents.unread import Unread, patches_beside, unread_print
 from langgraph_reflect.images.document import PDF, Page, likeliest_first
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.regions import Box, Region
@@ -63,6 +63,8 @@ class _Reading(NamedTuple):
     contents: Contents
     unread: Sequence[Unread] = ()
     """Where a page seems to have more print."""
+    drawn: Any = None
+    """For a text layer, an array of the boxes of small things that are drawn outside its lines."""
 
 
 class Reader:
@@ -91,6 +93,13 @@ class Reader:
         """Its text layer alone, or its scan if it shows none."""
         layer = self._layer(picture)
         return Part(picture, layer.contents) if layer else self._scan(picture)
+
+    def may_be_marked(self, part: Part, lines: Iterable[Line]) -> bool:
+        """Whether a box or a ring could be near one of these lines. It needs no pixels."""
+        layer = self._layer(part.picture)
+        if not (layer and part.sheet.from_layer):
+            return True
+        return any(may_be_marked(line, layer.drawn) for line in lines)
 
     def form(self, part: Part) -> Form:
         """The boxes, rings and signatures of a whole page, which are looked for only now."""
@@ -161,14 +170,16 @@ class Reader:
         sight = Sight(greys, partial(self.engine.line_at, page, greys), self.can_read, page.covers)
         lines, is_partly_false = shown_lines(characters, sight, self._learnt)
         lines = sorted(lines, key=lambda line: line.order)
+        patches = patches_beside(lines, greys)
         unread = (
             [Unread(page.bounds, may_hold_rows=True)]
             if is_partly_false
-            else unread_print(greys, lines, page.size)
+            else unread_print(greys, patches, page.size)
         )
         self._greys.get(page.hash, lambda: greys)
         lines = with_strikes(lines, greys, is_scanned=False)
-        return _Reading(_contents_of(lines, from_layer=True), unread)
+        drawn = np.array([patch.box for patch in patches], np.int32).reshape(-1, 4)
+        return _Reading(_contents_of(lines, from_layer=True), unread, drawn)
 
     def _with_strikes(self, lines: Sequence[Line], picture: Picture) -> list[Line]:
         """Of lines that OCR has read."""

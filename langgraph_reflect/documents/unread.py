@@ -28,11 +28,20 @@ class Unread(NamedTuple):
     """Its pixels if it is as small as a logo, so that the page need not be drawn again."""
 
 
-def unread_print(greys: Any, lines: Sequence[Line], size: Size) -> list[Unread]:
+class Patch(NamedTuple):
+    """Ink outside a page's lines that is about as high as print."""
+
+    box: Box
+    is_like_a_word: bool
+    """Whether it is as wide and as busy as one."""
+
+
+def unread_print(greys: Any, patches: Sequence[Patch], size: Size) -> list[Unread]:
     """Strips of the page, from top to bottom. If they make up most of it, the whole page."""
     strips: list[list[Box]] = []
     bottom = -_APART
-    for mark in sorted(_marks(greys, lines), key=lambda box: box.y1):
+    words = (patch.box for patch in patches if patch.is_like_a_word)
+    for mark in sorted(words, key=lambda box: box.y1):
         if mark.y1 - bottom >= _APART:
             strips.append([])
         strips[-1].append(mark)
@@ -52,8 +61,7 @@ def unread_print(greys: Any, lines: Sequence[Line], size: Size) -> list[Unread]:
     return found
 
 
-def _marks(greys: Any, lines: Sequence[Line]) -> list[Box]:
-    """Patches of edges that are as large and as busy as a word, outside the lines."""
+def patches_beside(lines: Sequence[Line], greys: Any) -> list[Patch]:
     if min(greys.shape) < _STEP * _LOWEST:
         return []
     even = greys[: greys.shape[0] // _STEP * _STEP, : greys.shape[1] // _STEP * _STEP]
@@ -67,8 +75,11 @@ def _marks(greys: Any, lines: Sequence[Line]) -> list[Box]:
         edges[y1 - 2 : y2 + 2, x1 - 2 : x2 + 2] = 0
     outlines, _ = cv2.findContours(edges, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     return [
-        Box(*(_STEP * at for at in (x, y, x + width, y + height)))
+        Patch(
+            Box(*(_STEP * at for at in (x, y, x + width, y + height))),
+            width >= max(_NARROWEST, height / 5)
+            and cv2.countNonZero(edges[y : y + height, x : x + width]) > _BUSY * width * height,
+        )
         for x, y, width, height in map(cv2.boundingRect, outlines)
-        if _LOWEST <= height <= _TALLEST and width >= max(_NARROWEST, height / 5)
-        if cv2.countNonZero(edges[y : y + height, x : x + width]) > _BUSY * width * height
+        if _LOWEST <= height <= _TALLEST
     ]

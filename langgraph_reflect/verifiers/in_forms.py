@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph_reflect.checking.records import parent_of, path_in, value_at
 from langgraph_reflect.claims import Claim, Finding
-from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.lines import Line, folded
 from langgraph_reflect.documents.marks.booleans import findings_on_booleans
 from langgraph_reflect.documents.marks.choices import findings_on_choices
 from langgraph_reflect.documents.marks.questions import Field, Question
@@ -22,6 +22,7 @@ _FEW_PAGES = 8
 _PAGES_IN_VAIN = 3
 """How many pages with a field's words and no marks are looked at, before it is given up."""
 _MOST_OPTIONS, _LONGEST_OPTION = 60, 120
+_A_CODE = re.compile(r"\d{6}|\d[-/]\d+[-/]\d|[A-Z]-?\d{4}")
 _ASKS_WHETHER = re.compile(r"(?:is|has|was|are|does|can)(?:_|(?=[A-Z]))")
 
 
@@ -97,7 +98,10 @@ def _read(
         is_placed = all(_is_supported(field.claim, printed) for field in waiting)
         part = reader.first_reading(picture) if is_placed else reader.pages([picture])[0]
         parts.append(part)
-        if waiting := _named_in(" ".join(part.sheet.texts), waiting):
+        waiting = _named_in(" ".join(part.sheet.texts), waiting)
+        if any(field.choices or _is_a_boolean(field) for field in waiting) or (
+            waiting and reader.may_be_marked(part, _lines_naming(waiting, part))
+        ):
             form = reader.form(part)
             questions += [Question(picture, form, g) for g in (*form.groups, *form.signatures)]
             in_vain.update(() if form.groups else {field.name for field in waiting})
@@ -105,14 +109,16 @@ def _read(
 
 
 def _named_in(text: str, fields: Sequence[Field]) -> list[Field]:
-    """Those whose value a page has, or else whose name."""
+    """Those whose value a page has, or whose name."""
     page = folded(text)
+    return [f for f in fields if any(clue in page for clue in f.clues) or _is_signed(f)]
 
-    def is_named(field: Field) -> bool:
-        texts = (folded(value) for value in (field.claim.value, *field.items) if type(value) is str)
-        return any(wanted and wanted in page for wanted in (*texts, *field.name.stems))
 
-    return [field for field in fields if is_named(field) or _is_signed(field)]
+def _lines_naming(fields: Sequence[Field], part: Part) -> Iterator[Line]:
+    clues = {clue for field in fields for clue in field.clues}
+    for line in part.sheet.lines:
+        if any(map(folded(line.text).__contains__, clues)):
+            yield line
 
 
 def _is_signed(field: Field) -> bool:
@@ -153,8 +159,9 @@ def _to_look_for(claim: Claim, scene: Scene, printed: Mapping[str, Finding]) -> 
         items = value_at(scene.record, claim.id)
         are_options = len(items) <= _MOST_OPTIONS and all(isinstance(item, str) for item in items)
         return _field_of(claim, scene, items) if are_options else None
-    is_unprinted = claim.id not in printed and claim.value is not None  # such as a zero
-    return None if is_unprinted and claim.kind == "number" else _field_of(claim, scene)
+    is_unprinted = claim.kind == "number" and claim.id not in printed  # such as a zero
+    is_a_code = claim.value is not None and _is_supported(claim, printed) and _A_CODE.search(str(claim.value))
+    return None if is_unprinted or is_a_code else _field_of(claim, scene)
 
 
 def _field_of(claim: Claim, scene: Scene, items: Sequence[str] = ()) -> Field:

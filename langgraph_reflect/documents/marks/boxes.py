@@ -5,7 +5,7 @@ filled, a box is a square or a disc about as high as the print, with some room o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import cv2
@@ -14,12 +14,18 @@ import numpy as np
 from langgraph_reflect.documents.marks.canvas import Canvas, Text, crop, middle_of
 from langgraph_reflect.images.regions import Box
 
-_SMALLEST, _LARGEST, _A_STROKE = 0.42, 2.2, 0.3  # heights of print
+_SMALLEST, _LARGEST, _A_STROKE, _TALLER_THAN_LETTERS = 0.42, 2.2, 0.3, 0.9  # heights of print
 _ROOM, _INSET = 0.2, 0.22  # of its size
 _DARK, _FAINT = 0.68, 0.85  # of the paper's brightness
+_WHOLE, _HOLLOW = 0.92, 0.6
+"""The shares of an outline that are ink: at least this on a frame, at most that inside it."""
+_AROUND = np.exp(2j * np.pi * ((np.arange(64) + 0.5) / 64 - 1 / 8))
+_IDEOGRAPHS = 0x3040
+_ROUND_SIGNS = "@©®§&%"
 _TYPED = re.compile(r"[\[(] {0,3}([xX✓✔✗✘√•●*]?)[ _]{0,3}[\])]|[☐□❏❐❑❒◻○◯]|([☑☒⊠⌧🗹🗷◉⦿])")
 _LIKE_A_MARK = frozenset("xXvV口囗ロ区凶図冈回")
 """What is typed as a tick, and the ideographs that OCR takes a box for."""
+_LIKE_A_FRAME = frozenset("0oOQDBM8")
 
 
 class CheckBox(NamedTuple):
@@ -28,11 +34,15 @@ class CheckBox(NamedTuple):
     """None if that is unclear."""
     is_round: bool = False
     is_solid: bool = False
-    """All ink, as a bullet is too."""
+    """Mostly ink, as a bullet is too."""
 
 
 def boxes_on(canvas: Canvas) -> list[CheckBox]:
-    drawn = [box for box in _drawn(canvas) if not _is_a_letter(box, canvas)]
+    read = [(box, _is_a_letter(box, canvas)) for box in _drawn(canvas)]
+    sure = [box for box, is_a_letter in read if is_a_letter is False]
+    drawn = sure + [
+        box for box, is_a_letter in read if is_a_letter is None and _has_a_twin(box, sure)
+    ]
     typed = (box for text in canvas.texts for box in _typed(text, canvas))
     return drawn + [box for box in typed if not any(_overlap(box.box, b.box) for b in drawn)]
 
@@ -68,12 +78,12 @@ def _drawn(canvas: Canvas) -> Iterator[CheckBox]:
         x, y, width, height = cv2.boundingRect(outline)
         if smallest <= min(width, height) and max(width, height) <= largest:
             blob = blobs[y : y + height, x : x + width]
-            if (box := _as_a_box(blob, x, y, canvas)) and _has_room(box.box, canvas):
-                yield box
+            if (shape := _shape_of(blob, x, y)) and (found := _framed(*shape, canvas)):
+                yield found
 
 
-def _as_a_box(blob: Any, x: int, y: int, canvas: Canvas) -> CheckBox | None:
-    """If it is a square or a disc, but for a bump where a tick crosses its frame."""
+def _shape_of(blob: Any, x: int, y: int) -> tuple[Box, bool] | None:
+    """Its box and whether it is round, if it is a square or a disc. A tick may leave a bump."""
     rows, columns = (np.flatnonzero(blob.mean(axis) > 0.55) for axis in (1, 0))
     if not (len(rows) and len(columns)):
         return None
@@ -88,74 +98,93 @@ def _as_a_box(blob: Any, x: int, y: int, canvas: Canvas) -> CheckBox | None:
     height, width = blob.shape
     if not 0.85 <= width / height <= (1.15 if is_round else 1.5):
         return None
-    box = Box(x, y, x + width, y + height)
-    is_ticked, is_solid = _state(box, canvas)
-    return CheckBox(box, is_ticked, is_round, is_solid)
+    return Box(x, y, x + width, y + height), is_round
 
 
-def _state(box: Box, canvas: Canvas) -> tuple[bool | None, bool]:
-    """Whether it is ticked, and whether it is all ink. A speck is short, and a tick is not."""
-    paper = np.percentile(crop(canvas.greys, _grown(box, box.height / 2)), 85)
+def _framed(box: Box, is_round: bool, canvas: Canvas) -> CheckBox | None:
+    """If ink runs all round its edge, with paper outside. Letters that run together have neither."""
+    paper = float(np.percentile(crop(canvas.greys, _grown(box, box.height / 2)), 85))
+    insets = np.arange(0, max(_INSET * box.height, 3) + 1)
+    inward = _outlines(box, is_round, insets, canvas)
+    edge = inward[:4].min(0)
+    is_ink = (paper + np.median(edge)) / 2
+    if np.median(edge) > _FAINT * paper or (edge < is_ink).mean() < _WHOLE:
+        return None
+    outward = -np.arange(3, max(_ROOM * box.height, 3) + 1)
+    outside = (_outlines(box, is_round, outward, canvas) < is_ink).any(0).reshape(4, -1).mean(1)
+    if max(outside[0], outside[2]) > 0.45 or outside.mean() > 0.35:
+        return None
+    if (inward[2:] < min(is_ink, _DARK * paper)).mean(1).min() > _HOLLOW:
+        return CheckBox(box, True, is_round, is_solid=True)
+    return CheckBox(box, _is_ticked(box, paper, canvas), is_round)
+
+
+def _outlines(box: Box, is_round: bool, insets: Any, canvas: Canvas) -> Any:
+    """The greys along its outline, a row for each inset: right, bottom, left and top in turn."""
+    way = _AROUND if is_round else _AROUND / np.maximum(abs(_AROUND.real), abs(_AROUND.imag))
+    xs = (box.x1 + box.x2 - 1) / 2 + way.real * ((box.width - 1) / 2 - insets[:, None])
+    ys = (box.y1 + box.y2 - 1) / 2 + way.imag * ((box.height - 1) / 2 - insets[:, None])
+    height, width = canvas.greys.shape
+    rows, columns = ys.round().clip(0, height - 1), xs.round().clip(0, width - 1)
+    return canvas.greys[rows.astype(int), columns.astype(int)]
+
+
+def _is_ticked(box: Box, paper: float, canvas: Canvas) -> bool | None:
+    """A speck is short, and a tick is not."""
     inside = crop(canvas.greys, _grown(box, -_INSET * box.height))
     dark = (inside < _DARK * paper).astype(np.uint8)
-    if dark.mean() > 0.95 and (crop(canvas.greys, _grown(box, -2)) < _DARK * paper).mean() > 0.78:
-        ring = crop(canvas.greys, _grown(box, -2))[box.height // 2 - 2]
-        is_solid = bool((ring < _DARK * paper).all())
-        return True, is_solid
     patches = cv2.connectedComponentsWithStats(dark)[2][1:]
     if dark.mean() > 0.07 and patches[:, 2:4].max() >= 0.5 * len(inside):
-        return True, False
+        return True
     faint = inside < _FAINT * np.median(inside)
     is_clean = dark.mean() < 0.06 and faint.mean() < 0.1
-    return (False if is_clean and not _is_grazed(box, canvas) else None), False
+    return False if is_clean and not _is_grazed(box, canvas) else None
 
 
 def _is_grazed(box: Box, canvas: Canvas) -> bool:
     """Whether a short stroke hangs on its frame, as a tick does that has nearly missed it."""
-    own, _, frame = _around(box, canvas, box.height)
+    ink = crop(canvas.ink, _grown(box, box.height))
+    left, top = min(box.x1, box.height), min(box.y1, box.height)
+    frame, (_, patches) = Box(left, top, left + box.width, top + box.height), cv2.connectedComponents(ink)
+    own = np.isin(patches, crop(patches, frame)) & (ink > 0)
     if own[[0, -1]].any() or own[:, [0, -1]].any():  # a rule
         return False
     return bool(own.sum() - crop(own, _grown(frame, 3)).sum() > 1.5 * box.height)
 
 
-def _has_room(box: Box, canvas: Canvas) -> bool:
-    """Whether no other ink is right beside it, as the next letter is beside an O."""
-    room = max(round(_ROOM * box.height), 3)
-    _, others, frame = _around(box, canvas, room)
-    return bool(others[frame.y1 : frame.y2].sum() < 0.4 * box.height)
-
-
-def _around(box: Box, canvas: Canvas, reach: int) -> tuple[Any, Any, Box]:
-    """Near a box: the ink that hangs together with it, all other ink, and its own place there."""
-    ink = crop(canvas.ink, _grown(box, reach))
-    left, top = min(box.x1, reach), min(box.y1, reach)
-    frame = Box(left, top, left + box.width, top + box.height)
-    count, patches = cv2.connectedComponents(ink)
-    is_own = np.bincount(crop(patches, frame).ravel(), minlength=count) > 0
-    own = is_own[patches] & (ink > 0)
-    return own, (ink > 0) & ~own, frame
-
-
-def _is_a_letter(found: CheckBox, canvas: Canvas) -> bool:
-    """Whether a word is printed there. OCR may take a box for a letter, and join it to a word."""
-    box = found.box
+def _is_a_letter(found: CheckBox, canvas: Canvas) -> bool | None:
+    """Whether a word is printed there. None if OCR may have taken a box for a letter."""
+    box, answer = found.box, False
     for text in canvas.texts:
         if abs(text.middle - middle_of(box)) > text.height / 2:
             continue
-        inside = np.flatnonzero((box.x1 <= text.xs) & (text.xs <= box.x2)).tolist()
-        letters = [at for at in inside if text.text[at].isalnum()]
+        slack = 0 if text.is_exact else max(0.5 * text.height - box.width / 2, 2)  # OCR is rough
+        inside = np.flatnonzero((box.x1 - slack <= text.xs) & (text.xs <= box.x2 + slack)).tolist()
+        letters = [at for at in inside if text.text[at].isalnum() or text.text[at] in _ROUND_SIGNS]
         if len(letters) > (2 if canvas.is_scanned else 1):
             return True
         for at in letters:
             letter, before, after = text.text[at], text.text[:at][-1:], text.text[at + 1 : at + 2]
             if letter in _LIKE_A_MARK and (canvas.is_scanned or letter.isascii()):
                 continue
-            is_in_a_word = before.isalnum() or after.isalnum()
-            if not canvas.is_scanned and (is_in_a_word or found.is_round or letter.isdecimal()):
+            if ord(letter) >= _IDEOGRAPHS:
                 return True
-            if ord(letter) >= 0x3040 or (found.is_round and before.isalnum()):
+            if text.is_exact:
                 return True
-    return False
+            is_tall = box.height > _TALLER_THAN_LETTERS * text.height
+            if not is_tall and (letter not in _LIKE_A_FRAME or (before.isalnum() and after.isalnum())):
+                return True
+            answer = answer if is_tall else None
+    return answer
+
+
+def _has_a_twin(found: CheckBox, others: Sequence[CheckBox]) -> bool:
+    size = found.box.height
+    return any(
+        other.is_round == found.is_round and abs(other.box.height - size) < 0.12 * size
+        for other in others
+        if not other.is_solid
+    )
 
 
 def _grown(box: Box, by: float) -> tuple[float, float, float, float]:

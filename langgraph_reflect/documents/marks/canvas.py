@@ -26,6 +26,8 @@ class Text(NamedTuple):
     """The middle of each character."""
     middle: float
     height: float
+    is_exact: bool
+    """Whether it is a PDF's own text."""
 
     @property
     def left(self) -> float:
@@ -95,7 +97,8 @@ class Canvas:
         places = np.array([line.places[frame] for frame in line.frame_of])
         points = (start + line.direction * places) * self._turn + self._shift
         height = line.height * abs(self._turn) / slack
-        return Text(line.text, points.real, float(points.imag.mean()), height)
+        is_exact = not self.is_scanned and line.confidence == 1
+        return Text(line.text, points.real, float(points.imag.mean()), height, is_exact)
 
 
 def crop(pixels: Any, box: Sequence[float]) -> Any:

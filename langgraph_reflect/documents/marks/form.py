@@ -1,11 +1,12 @@
 """All the marks of one page, found once."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph_reflect.cache import cached_property
-from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.lines import Line, folded
 from langgraph_reflect.documents.marks.boxes import boxes_on
 from langgraph_reflect.documents.marks.canvas import Canvas, Text
 from langgraph_reflect.documents.marks.groups import Group, groups_of, phrases_on
@@ -13,6 +14,9 @@ from langgraph_reflect.documents.marks.rings import ringed_groups
 from langgraph_reflect.documents.marks.signatures import signature_lines
 from langgraph_reflect.documents.sheet import Sheet
 from langgraph_reflect.images.regions import Box
+
+_HOLDS_OPTIONS = re.compile(r"[\u2300-\u2bff\U0001f5f4-\U0001f5f9]|[\[(] *\S? *[\])]|[^\W\d] ?[/|] ?[^\W\d]")
+_ROWS, _ALONG = 3, 20  # heights of print
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,14 @@ class Form:
         """The folded phrases that are no option."""
         options = {folded(option.text) for group in self.groups for option in group.options}
         return [text for phrase in self.phrases if (text := folded(phrase.text)) not in options]
+
+
+def may_be_marked(line: Line, drawn: Any) -> bool:
+    """Whether a text layer's line has a symbol, or one of the `drawn` boxes is near it."""
+    left, top, right, bottom = line.extent
+    reach = line.height * _ALONG, line.height * _ROWS
+    is_near = (drawn[:, :2] - reach < (right, bottom)) & (drawn[:, 2:] + reach > (left, top))
+    return bool(is_near.all(1).any() or _HOLDS_OPTIONS.search(line.text))
 
 
 def read_form(greys: Any, sheet: Sheet) -> Form:

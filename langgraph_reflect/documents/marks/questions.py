@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.marks.canvas import middle_of
@@ -36,6 +37,12 @@ class Field:
     """Of a list of plain values."""
     row: Sequence[str] = ()
     """For a field of a list's item, the item's texts."""
+
+    @cached_property
+    def clues(self) -> frozenset[str]:
+        """A page that bears on it has one of these in its folded text."""
+        texts = (folded(value) for value in (self.claim.value, *self.items) if type(value) is str)
+        return self.name.stems.union(filter(None, texts))
 
     def spelling_of(self, option: Option) -> Any:
         """The option as the record would have it. None if the schema has no word for it."""

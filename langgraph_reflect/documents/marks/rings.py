@@ -14,9 +14,11 @@ from langgraph_reflect.images.regions import Box
 _LOWEST, _HIGHEST, _WIDEST, _APART = 0.95, 3.5, 16, 8  # heights of print
 _CLOSED = 0.8
 """The share of the way round on which there is ink. A pen often leaves a gap."""
+_THIN = 0.7
 _OVAL = 0.9  # of the box around it, which a frame fills
 _SEPARATED = re.compile(r"[^/|,;·•]+")
 _WORD = re.compile(r"[^\s()]+")
+_AMOUNT = re.compile(r"\d[.,]\d")
 _LONGEST = 4  # words of an option
 
 
@@ -40,8 +42,9 @@ def ringed_groups(canvas: Canvas, phrases: Sequence[Text]) -> Iterator[Group]:
         label = row[first - 1] if first else _question_above(row[0], phrases)
         if not label and options[2:] and options[0].is_chosen is False:
             label, options = words[0], options[1:]
-        # A ring round a total is no choice between it and its label.
-        if options[1:] and len({option.text[0].isalpha() for option in options}) == 1:
+        # A ring round a total is no choice between it and its label, or the figures beside it.
+        are_alike = len({option.text[0].isalpha() for option in options}) == 1
+        if options[1:] and are_alike and not any(_AMOUNT.search(o.text) for o in options):
             yield Group(label.text if label else "", label.box if label else None, options)
 
 
@@ -96,4 +99,6 @@ def _is_a_ring(hull: Any, ink: Any) -> bool:
         return False
     path = cv2.polylines(np.zeros_like(ink), [hull], True, 1)
     is_inked = cv2.dilate(ink, np.ones((3, 3), np.uint8))[path > 0]
-    return bool(is_inked.mean() > _CLOSED)
+    # White print on a dark ground is outlined in ink too, but that ink is no thin stroke.
+    inner = cv2.polylines(np.zeros_like(ink), [hull], True, 1, max(len(ink) // 3, 3))
+    return bool(is_inked.mean() > _CLOSED and ink[inner > 0].mean() < _THIN)

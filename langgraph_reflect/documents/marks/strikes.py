@@ -14,7 +14,7 @@ _WORD = re.compile(r"\S+")
 _JOINED = re.compile("[\u0600-\u0dff]")
 """Arabic and the scripts of India, whose letters hang on one line."""
 _FAINT = 60  # greys
-_INK = 0.35  # of the way from the paper to the darkest print
+_INK, _DARK = 0.35, 0.45  # of the way from the paper to the darkest print
 _LOWEST = 10  # pixels
 # These are in heights of the line.
 _MIDDLE, _SHORTEST, _THIN, _BEYOND = (0.3, 0.72), 0.9, 0.18, 2.5
@@ -91,21 +91,29 @@ def _stroke_in(line: Line, greys: Any, is_scanned: bool) -> _Stroke | None:
     stroke[top:bottom] = cv2.dilate(cores, along) & ink[top:bottom]
     is_crossed = cv2.dilate(cores, along).any(0)
     xs = margin + np.array([line.places[frame] for frame in line.frame_of]) * line.length
+    if (np.diff(xs) < 0).any():  # from right to left
+        xs = _by_word(xs, line.text)
     words = [
         word.span()
         for word in _WORD.finditer(line.text)
         if is_crossed[int(xs[word.start()]) : int(xs[word.end() - 1]) + 1].mean() > 0.92
     ]
-    struck = []
+    struck, is_dark = [], strip < paper - (_DARK if is_scanned else _INK) * (paper - darkest)
     for run in _runs(words, line.text):
         text = line.text[run[0][0] : run[-1][1]]
-        columns = slice(int(xs[run[0][0]]) - len(ink) // 6, int(xs[run[-1][1] - 1]) + len(ink) // 6)
+        own = xs[run[0][0] : run[-1][1]]
+        columns = slice(int(own.min()) - len(ink) // 6, int(own.max()) + len(ink) // 6)
         is_long = sum(map(str.isalnum, text)) > (2 if is_scanned else 1)
         is_plain = is_long and not _JOINED.search(text) and is_crossed[columns].mean() > 0.92
-        if is_plain and _cuts_letters(ink[:, columns], stroke[:, columns]):
+        if is_plain and _cuts_letters(ink[:, columns], stroke[:, columns], is_dark[:, columns]):
             struck += run
     runs_on = (side.mean() > 0.9 for side in (is_crossed[:margin], is_crossed[-margin:]))
     return _Stroke(line, struck, *runs_on) if struck else None
+
+
+def _by_word(xs: Any, text: str) -> Any:
+    """The places of each word's characters, from left to right."""
+    return np.concatenate([np.sort(xs[slice(*part.span())]) for part in re.finditer(r"\S+|\s+", text)])
 
 
 def _runs(words: Sequence[tuple[int, int]], text: str) -> list[list[tuple[int, int]]]:
@@ -118,7 +126,7 @@ def _runs(words: Sequence[tuple[int, int]], text: str) -> list[list[tuple[int, i
     return runs
 
 
-def _cuts_letters(ink: Any, stroke: Any) -> bool:
+def _cuts_letters(ink: Any, stroke: Any, is_dark: Any) -> bool:
     """Whether it is thin between the letters, and they stand out both above and below it.
 
     Heavy print that has run together is never thin, and a dash or an underline has no two sides.
@@ -126,10 +134,11 @@ def _cuts_letters(ink: Any, stroke: Any) -> bool:
     rows, columns = np.arange(len(ink))[:, None], np.flatnonzero(stroke.any(0))
     if len(columns) < 2:
         return False
-    ink, stroke = ink[:, columns], stroke[:, columns]
+    ink, stroke, is_dark = ink[:, columns], stroke[:, columns], is_dark[:, columns]
     middles = (rows * stroke).sum(0) / stroke.sum(0)
     offsets = (rows - np.polyval(np.polyfit(columns, middles, 1), columns)) / len(ink)
     is_bare = (ink * (abs(offsets) < 0.25)).sum(0) <= _THIN * len(ink)
+    is_bare &= (is_dark & (stroke > 0)).any(0)  # and no blur between two letters
     above, below = (int((ink * (side > 0.1) * (side < 0.4)).sum()) for side in (-offsets, offsets))
     has_two_sides = min(above, below) > _EACH_SIDE * max(above + below, len(columns))
     return bool(is_bare.mean() >= _BARE and has_two_sides)
