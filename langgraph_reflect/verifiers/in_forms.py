@@ -160,7 +160,11 @@ def _to_look_for(claim: Claim, scene: Scene, printed: Mapping[str, Finding]) -> 
         are_options = len(items) <= _MOST_OPTIONS and all(isinstance(item, str) for item in items)
         return _field_of(claim, scene, items) if are_options else None
     is_unprinted = claim.kind == "number" and claim.id not in printed  # such as a zero
-    is_a_code = claim.value is not None and _is_supported(claim, printed) and _A_CODE.search(str(claim.value))
+    is_a_code = (
+        claim.value is not None
+        and _is_supported(claim, printed)
+        and _A_CODE.search(str(claim.value))
+    )
     return None if is_unprinted or is_a_code else _field_of(claim, scene)
 
 

@@ -41,14 +41,17 @@ def _dingbat(x, row, letter, size=12):
 
 
 STYLES = {
-    "cross": lambda x, row, on: _square(x, row)
-    + (stroke(x, row, (0, -1), (10, 9)) + stroke(x, row, (0, 9), (10, -1))) * on,
-    "long tick": lambda x, row, on: _square(x, row)
-    + stroke(x, row, (1, 5), (4, 1), (14, 14), width=1.2) * on,
+    "cross": lambda x, row, on: (
+        _square(x, row) + (stroke(x, row, (0, -1), (10, 9)) + stroke(x, row, (0, 9), (10, -1))) * on
+    ),
+    "long tick": lambda x, row, on: (
+        _square(x, row) + stroke(x, row, (1, 5), (4, 1), (14, 14), width=1.2) * on
+    ),
     "filled": lambda x, row, on: _square(x, row) + f"{x} {y_of(row) - 1} 10 10 re f " * on,
     "typed": lambda x, row, on: _square(x, row) + words(x + 2, row - 0.03, "X", size=9) * on,
-    "grey": lambda x, row, on: f"q 0.7 G {_square(x, row)} Q "
-    + _dingbat(x + 1, row - 0.03, "4", 9) * on,
+    "grey": lambda x, row, on: (
+        f"q 0.7 G {_square(x, row)} Q " + _dingbat(x + 1, row - 0.03, "4", 9) * on
+    ),
     "radio": lambda x, row, on: oval(x + 5, row, 5, 5) + oval(x + 5, row, 2.5, 2.5, "f") * on,
     "dingbats": lambda x, row, on: _dingbat(x, row, "n" if on else "o"),
     "round dingbats": lambda x, row, on: _dingbat(x, row, "l" if on else "m"),

@@ -6,6 +6,7 @@ filled, a box is a square or a disc about as high as the print, with some room o
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import cv2
@@ -16,16 +17,17 @@ from langgraph_reflect.images.regions import Box
 
 _SMALLEST, _LARGEST, _A_STROKE, _TALLER_THAN_LETTERS = 0.42, 2.2, 0.3, 0.9  # heights of print
 _ROOM, _INSET = 0.2, 0.22  # of its size
-_DARK, _FAINT = 0.68, 0.85  # of the paper's brightness
+_DARK, _FAINT, _PALE = 0.68, 0.85, 0.92  # of the paper's brightness
 _WHOLE, _HOLLOW = 0.92, 0.6
 """The shares of an outline that are ink: at least this on a frame, at most that inside it."""
 _AROUND = np.exp(2j * np.pi * ((np.arange(64) + 0.5) / 64 - 1 / 8))
-_IDEOGRAPHS = 0x3040
+_IDEOGRAPHS = "\u3040"
 _ROUND_SIGNS = "@©®§&%"
-_TYPED = re.compile(r"[\[(] {0,3}([xX✓✔✗✘√•●*]?)[ _]{0,3}[\])]|[☐□❏❐❑❒◻○◯]|([☑☒⊠⌧🗹🗷◉⦿])")
-_LIKE_A_MARK = frozenset("xXvV口囗ロ区凶図冈回")
-"""What is typed as a tick, and the ideographs that OCR takes a box for."""
-_LIKE_A_FRAME = frozenset("0oOQDBM8")
+_TYPED = re.compile(
+    r"[\[(\uff08] {0,3}([xX\xd7✓✔✗✘√•●]?)[ _]{0,3}[\])\uff09]|[☐□❏❐❑❒◻○◯❍]|([☑☒⊠⌧🗹🗷◉⦿])"
+)
+_LIKE_A_FRAME = frozenset("0oOQDBM8口囗ロ区凶図冈回曰")
+"""What OCR may read a box as."""
 
 
 class CheckBox(NamedTuple):
@@ -50,8 +52,8 @@ def boxes_on(canvas: Canvas) -> list[CheckBox]:
 def _typed(text: Text, canvas: Canvas) -> Iterator[CheckBox]:
     """Brackets such as "[x]", and glyphs whose frame is not closed."""
     for found in _TYPED.finditer(text.text):
-        is_round = found[0][0] in "(○◯◉⦿"
-        if found[0][0] == "(" and text.text[: found.start()][-1:].isalnum():  # as in "f(x)"
+        is_round = found[0][0] in "(\uff08○◯❍◉⦿"
+        if text.text[: found.start()][-1:].isalnum() and found[0] == "(x)":  # as in "f(x)"
             continue
         box, is_ticked = text.part(*found.span()).box, bool(found[1] or found[2])
         # OCR often reads a box's glyph wrongly, and may drop what is between two brackets.
@@ -78,27 +80,22 @@ def _drawn(canvas: Canvas) -> Iterator[CheckBox]:
         x, y, width, height = cv2.boundingRect(outline)
         if smallest <= min(width, height) and max(width, height) <= largest:
             blob = blobs[y : y + height, x : x + width]
-            if (shape := _shape_of(blob, x, y)) and (found := _framed(*shape, canvas)):
-                yield found
+            framed = (_framed(*shape, canvas) for shape in _shapes_of(blob, x, y))
+            yield from islice(filter(None, framed), 1)
 
 
-def _shape_of(blob: Any, x: int, y: int) -> tuple[Box, bool] | None:
-    """Its box and whether it is round, if it is a square or a disc. A tick may leave a bump."""
-    rows, columns = (np.flatnonzero(blob.mean(axis) > 0.55) for axis in (1, 0))
-    if not (len(rows) and len(columns)):
-        return None
-    core = blob[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    if core.mean() > 0.965 and core.size > 0.83 * blob.sum():
-        x, y, blob, is_round = x + int(columns[0]), y + int(rows[0]), core, False
-    else:
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, blob.shape[::-1])
-        is_round = blob.mean() < 0.88
-        if (disc != blob).mean() > 0.12 if is_round else (disc > blob).mean() > 0.02:
-            return None
+def _shapes_of(blob: Any, x: int, y: int) -> Iterator[tuple[Box, bool]]:
+    """The disc or square that it may be, and whether that is round. A tick may leave a bump."""
     height, width = blob.shape
-    if not 0.85 <= width / height <= (1.15 if is_round else 1.5):
-        return None
-    return Box(x, y, x + width, y + height), is_round
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, height))
+    if 0.85 <= width / height <= 1.2 and blob.mean() < 0.89 and (disc != blob).mean() < 0.15:
+        yield Box(x, y, x + width, y + height), True
+    rows, columns = (np.flatnonzero(blob.mean(axis) > 0.55).tolist() for axis in (1, 0))
+    if rows and columns:
+        core = Box(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1)
+        is_full = crop(blob, core).mean() > 0.92 and core.area > 0.8 * blob.sum()
+        if is_full and 0.85 <= core.width / core.height <= 1.5:
+            yield Box(x + core.x1, y + core.y1, x + core.x2, y + core.y2), False
 
 
 def _framed(box: Box, is_round: bool, canvas: Canvas) -> CheckBox | None:
@@ -108,7 +105,7 @@ def _framed(box: Box, is_round: bool, canvas: Canvas) -> CheckBox | None:
     inward = _outlines(box, is_round, insets, canvas)
     edge = inward[:4].min(0)
     is_ink = (paper + np.median(edge)) / 2
-    if np.median(edge) > _FAINT * paper or (edge < is_ink).mean() < _WHOLE:
+    if np.median(edge) > _PALE * paper or (edge < is_ink).mean() < _WHOLE:
         return None
     outward = -np.arange(3, max(_ROOM * box.height, 3) + 1)
     outside = (_outlines(box, is_round, outward, canvas) < is_ink).any(0).reshape(4, -1).mean(1)
@@ -132,6 +129,8 @@ def _outlines(box: Box, is_round: bool, insets: Any, canvas: Canvas) -> Any:
 def _is_ticked(box: Box, paper: float, canvas: Canvas) -> bool | None:
     """A speck is short, and a tick is not."""
     inside = crop(canvas.greys, _grown(box, -_INSET * box.height))
+    if (inside[-1] < _FAINT * paper).mean() > 0.7 < (inside[:, -1] < _FAINT * paper).mean():
+        inside = inside[: -len(inside) // 4, : -len(inside) // 4]  # the frame has a shadow
     dark = (inside < _DARK * paper).astype(np.uint8)
     patches = cv2.connectedComponentsWithStats(dark)[2][1:]
     if dark.mean() > 0.07 and patches[:, 2:4].max() >= 0.5 * len(inside):
@@ -145,7 +144,10 @@ def _is_grazed(box: Box, canvas: Canvas) -> bool:
     """Whether a short stroke hangs on its frame, as a tick does that has nearly missed it."""
     ink = crop(canvas.ink, _grown(box, box.height))
     left, top = min(box.x1, box.height), min(box.y1, box.height)
-    frame, (_, patches) = Box(left, top, left + box.width, top + box.height), cv2.connectedComponents(ink)
+    frame, (_, patches) = (
+        Box(left, top, left + box.width, top + box.height),
+        cv2.connectedComponents(ink),
+    )
     own = np.isin(patches, crop(patches, frame)) & (ink > 0)
     if own[[0, -1]].any() or own[:, [0, -1]].any():  # a rule
         return False
@@ -165,14 +167,20 @@ def _is_a_letter(found: CheckBox, canvas: Canvas) -> bool | None:
             return True
         for at in letters:
             letter, before, after = text.text[at], text.text[:at][-1:], text.text[at + 1 : at + 2]
-            if letter in _LIKE_A_MARK and (canvas.is_scanned or letter.isascii()):
+            if letter in "xXvV" and not (text.is_exact and (before + after).strip()):
                 continue
-            if ord(letter) >= _IDEOGRAPHS:
-                return True
             if text.is_exact:
                 return True
+            if letter >= _IDEOGRAPHS:  # one that stands alone is how OCR spells a box
+                is_in_a_word = max(before, after) >= _IDEOGRAPHS
+                if is_in_a_word and letter not in _LIKE_A_FRAME:
+                    return True
+                answer = None if is_in_a_word else answer
+                continue
             is_tall = box.height > _TALLER_THAN_LETTERS * text.height
-            if not is_tall and (letter not in _LIKE_A_FRAME or (before.isalnum() and after.isalnum())):
+            if not is_tall and (
+                letter not in _LIKE_A_FRAME or (before.isalnum() and after.isalnum())
+            ):
                 return True
             answer = answer if is_tall else None
     return answer

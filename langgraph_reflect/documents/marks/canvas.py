@@ -15,7 +15,7 @@ from langgraph_reflect.images.regions import Box
 _LOWEST, _HIGHEST = 26, 44  # pixels, for a line of print
 _MOST_PIXELS = 16_000_000
 _OCR_BOX = 1.2  # heights of the line that it holds
-_INK = 22  # greys below those around
+_INK = 14  # greys below those around
 
 
 class Text(NamedTuple):

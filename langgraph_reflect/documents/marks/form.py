@@ -15,7 +15,9 @@ from langgraph_reflect.documents.marks.signatures import signature_lines
 from langgraph_reflect.documents.sheet import Sheet
 from langgraph_reflect.images.regions import Box
 
-_HOLDS_OPTIONS = re.compile(r"[\u2300-\u2bff\U0001f5f4-\U0001f5f9]|[\[(] *\S? *[\])]|[^\W\d] ?[/|] ?[^\W\d]")
+_HOLDS_OPTIONS = re.compile(
+    r"[\u2300-\u2bff\U0001f5f4-\U0001f5f9]|[\[(] *\S? *[\])]|[^\W\d] ?[/|] ?[^\W\d]"
+)
 _ROWS, _ALONG = 3, 20  # heights of print
 
 

@@ -60,8 +60,10 @@ def _is_signed(blank: Box, canvas: Canvas, phrases: Sequence[Text]) -> bool | No
     strokes = patches[patches[:, 3] > 0.3 * canvas.height]
     if not len(strokes):
         return False
-    has_print = any(
+    is_typed = any(
         blank.y1 < p.middle < blank.y2 and ((blank.x1 < p.xs) & (p.xs < blank.x2)).mean() > 0.5
         for p in phrases
+        if p.is_exact
     )
-    return True if strokes[:, 2].max() > 1.5 * canvas.height and not has_print else None
+    is_flowing = (strokes[:, 2] > 1.5 * canvas.height) & (strokes[:, 3] > 0.9 * canvas.height)
+    return True if is_flowing.any() and not is_typed else None

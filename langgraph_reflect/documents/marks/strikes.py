@@ -113,7 +113,9 @@ def _stroke_in(line: Line, greys: Any, is_scanned: bool) -> _Stroke | None:
 
 def _by_word(xs: Any, text: str) -> Any:
     """The places of each word's characters, from left to right."""
-    return np.concatenate([np.sort(xs[slice(*part.span())]) for part in re.finditer(r"\S+|\s+", text)])
+    return np.concatenate(
+        [np.sort(xs[slice(*part.span())]) for part in re.finditer(r"\S+|\s+", text)]
+    )
 
 
 def _runs(words: Sequence[tuple[int, int]], text: str) -> list[list[tuple[int, int]]]:
