@@ -1,8 +1,10 @@
 """A record's fields, put to the marks of a form: ticks, rings and lines through words."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 from langgraph_reflect.checking.records import parent_of, path_in, value_at
@@ -10,6 +12,7 @@ from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.documents.lines import Line, folded
 from langgraph_reflect.documents.marks.booleans import findings_on_booleans
 from langgraph_reflect.documents.marks.choices import findings_on_choices
+from langgraph_reflect.documents.marks.form import Form
 from langgraph_reflect.documents.marks.questions import Field, Question
 from langgraph_reflect.documents.marks.struck import finding_on_struck
 from langgraph_reflect.documents.marks.wording import Name, answer_in
@@ -37,26 +40,21 @@ def with_marks(
     own = [claim for claim in claims if claim.at == claim.id]
     fields = [field for claim in own if (field := _to_look_for(claim, scene, printed))]
     parts, questions = _read(fields, scene.pictures, printed, reader)
-    marked: dict[str, list[Finding]] = {}
-    for group in (_on_struck(own, parts, scene, printed), *_on_ticks(fields, questions, printed)):
-        latest: dict[str, list[Finding]] = {}
-        for finding in group:
-            latest.setdefault(finding.claim, []).append(finding)
-        marked |= latest
-    given = {claim.id for claim in claims}
-    replacing = [finding for pointer in marked if pointer in given for finding in marked[pointer]]
-    return [finding for finding in findings if finding.claim not in marked] + replacing
+    marked = {f.claim: [f] for f in _on_struck(own, parts, scene, printed)}
+    ticked = defaultdict(list)
+    for finding in _on_ticks(fields, questions, printed) if questions else ():
+        ticked[finding.claim].append(finding)
+    marked |= ticked
+    kept = [finding for finding in findings if finding.claim not in marked]
+    return kept + [finding for claim in own for finding in marked.get(claim.id, ())]
 
 
 def _on_ticks(
     fields: Sequence[Field], questions: Sequence[Question], printed: Mapping[str, Finding]
-) -> Iterator[Iterable[Finding]]:
-    """Where both have a finding for a claim, the later holds."""
-    if questions:
-        options = [q for q in questions if q.group not in q.form.signatures]
-        choices = [field for field in fields if not _is_a_boolean(field)]
-        yield findings_on_choices(choices, options, printed)
-        yield findings_on_booleans([*filter(_is_a_boolean, fields)], questions)
+) -> Iterator[Finding]:
+    options = [q for q in questions if q.group not in q.form.signatures]
+    yield from findings_on_choices([*filterfalse(_is_a_boolean, fields)], options, printed)
+    yield from findings_on_booleans([*filter(_is_a_boolean, fields)], questions)
 
 
 def _on_struck(
@@ -81,31 +79,40 @@ def _read(
 ) -> tuple[list[Part], list[Question]]:
     """The pages that a field could be on, and the groups on those that have its words."""
     parts, questions, in_vain = [], [], Counter[Name]()
+    # One item's boolean stands for its column, which may be on any page.
+    columns = {f.name: replace(f, row="") for f in fields if f.row is not None}
+    fields = [*(field for field in fields if field.row is None), *columns.values()]
     is_short = len(pictures) <= _FEW_PAGES
     is_open = any(finding.supports is False for finding in printed.values())
     names = " ".join({field.name.key.replace("_", " ") for field in fields})
-    for picture in pictures if is_short else likeliest_first(pictures, names):
-        waiting = [
-            field
-            for field in fields
-            if in_vain[field.name] < _PAGES_IN_VAIN
-            if _page_of(field.claim, printed) in (None, picture.hash)
-        ]
+    for picture in pictures if is_short or not fields else likeliest_first(pictures, names):
+        waiting = [f for f in fields if _page_of(f.claim, printed) in (None, picture.hash)]
         if not is_short and isinstance(picture, Page) and picture.text:
             waiting = _named_in(picture.text, waiting)
         if not (waiting or (is_short and is_open)):
             continue
+        part = reader.first_reading(picture)
+        form = _form_for(waiting, part, reader)
         is_placed = all(_is_supported(field.claim, printed) for field in waiting)
-        part = reader.first_reading(picture) if is_placed else reader.pages([picture])[0]
+        if not (is_placed or (form and form.groups)):  # it may be a scan with a typed heading
+            fuller = reader.pages([picture])[0]
+            if fuller.contents is not part.contents:
+                part, form = fuller, _form_for(waiting, fuller, reader)
         parts.append(part)
-        waiting = _named_in(" ".join(part.sheet.texts), waiting)
-        if any(field.choices or _is_a_boolean(field) for field in waiting) or (
-            waiting and reader.may_be_marked(part, _lines_naming(waiting, part))
-        ):
-            form = reader.form(part)
+        if form:
             questions += [Question(picture, form, g) for g in (*form.groups, *form.signatures)]
             in_vain.update(() if form.groups else {field.name for field in waiting})
+            fields = [field for field in fields if in_vain[field.name] < _PAGES_IN_VAIN]
     return parts, questions
+
+
+def _form_for(fields: Sequence[Field], part: Part, reader: Reader) -> Form | None:
+    """The page's marks, unless none of these fields could need them."""
+    if not (named := _named_in(" ".join(part.sheet.texts), fields)):
+        return None
+    is_a_choice = any(field.choices or _is_a_boolean(field) for field in named)
+    is_needed = is_a_choice or reader.may_be_marked(part, _lines_naming(named, part))
+    return reader.form(part) if is_needed else None
 
 
 def _named_in(text: str, fields: Sequence[Field]) -> list[Field]:
@@ -175,7 +182,7 @@ def _field_of(claim: Claim, scene: Scene, items: Sequence[str] = ()) -> Field:
     if len(keys) < len(path):
         item = value_at(scene.record, parent_of(claim.id) or "")
         texts = [v for v in item.values() if isinstance(v, str)] if isinstance(item, dict) else []
-        return Field(claim, name, row=texts or [""])
+        return Field(claim, name, row=max(map(folded, texts), key=len, default=""))
     pointers = [claim.id, f"{claim.id}/0"] if claim.kind == "list" else [claim.id]
     nodes = scene.schema.nodes_at(pointers[-1], scene.record) if scene.schema else []
     types = {kind for node in nodes for kind in _listed(node.get("type")) if isinstance(kind, str)}

@@ -1,5 +1,6 @@
 """Findings on true and false: each is a single box, a Yes/No group or a signature."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from langgraph_reflect.documents.marks.questions import Field, Question, agreed,
 from langgraph_reflect.documents.marks.signatures import SIGNATURE
 from langgraph_reflect.documents.marks.wording import Fit, Name, answer_in, share_of, words_of
 from langgraph_reflect.values.compare import truth
+
+_MOST_ALIKE = 20  # rows with one text, beyond which it names none of them
 
 
 class _Statement(NamedTuple):
@@ -27,7 +30,7 @@ def findings_on_booleans(
 ) -> Iterator[Finding]:
     """A statement goes to the field that fits it best, and says nothing of the others."""
     statements = [statement for question in questions for statement in _statements(question)]
-    fits = {f: [_fit(f.name, each) for each in statements] for f in fields if not f.row}
+    fits = {f: [_fit(f.name, each) for each in statements] for f in fields if f.row is None}
     taken = [max(column) for column in zip(*fits.values(), strict=True)]
     for field, own in fits.items():
         free = [
@@ -39,8 +42,14 @@ def findings_on_booleans(
         found = [_judged(field, s, best.is_sure) for s in fitting if s.question in nearest]
         if finding := agreed(found):
             yield finding
-    for field in (field for field in fields if field.row):
-        if finding := agreed([_judged(field, s, True) for s in _in_its_row(field, questions)]):
+    in_lists, rows = [field for field in fields if field.row], defaultdict(list)
+    for question in questions if in_lists else ():
+        for text, options in question.rows():
+            rows[text].append((question, options))
+    for field in in_lists:
+        alike = rows[field.row or ""]
+        own_row = _in_its_row(field, alike if len(alike) <= _MOST_ALIKE else [])
+        if finding := agreed([_judged(field, statement, True) for statement in own_row]):
             yield finding
 
 
@@ -80,10 +89,11 @@ def _fit(name: Name, statement: _Statement) -> Fit:
     return Fit(is_sure and not is_turned, score)
 
 
-def _in_its_row(field: Field, questions: Sequence[Question]) -> Iterator[_Statement]:
+def _in_its_row(
+    field: Field, rows: Sequence[tuple[Question, list[Option]]]
+) -> Iterator[_Statement]:
     """For a list's item: its row's Yes and No, or the box whose words or column name the field."""
-    for question in questions:
-        options = [*question.options_in_row_of(field.row)]
+    for question, options in rows:
         if options[1:] and question.is_yes_or_no:
             yield _answer_to(question, options)
             continue
@@ -98,7 +108,7 @@ def _in_its_row(field: Field, questions: Sequence[Question]) -> Iterator[_Statem
 def _judged(field: Field, statement: _Statement, is_sure: bool) -> Finding:
     pointer, value, question = field.claim.id, field.claim.value, statement.question
     if not is_sure:
-        return question.finding(pointer, None)
+        return Finding(pointer, None, note=f"{statement.label!r} may ask something else")
     if value is None:  # an empty box may be given as null
         is_blank = not statement.is_answered or not (statement.answer or question.is_yes_or_no)
         if statement.answer is None and statement.is_answered:

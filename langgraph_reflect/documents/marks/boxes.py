@@ -16,6 +16,7 @@ from langgraph_reflect.documents.marks.canvas import Canvas, Text, crop, middle_
 from langgraph_reflect.images.regions import Box
 
 _SMALLEST, _LARGEST, _A_STROKE, _TALLER_THAN_LETTERS = 0.42, 2.2, 0.3, 0.9  # heights of print
+_LOWER_CASE, _A_GLYPH = 0.58, 0.7  # likewise
 _ROOM, _INSET = 0.2, 0.22  # of its size
 _DARK, _FAINT, _PALE = 0.68, 0.85, 0.92  # of the paper's brightness
 _WHOLE, _HOLLOW = 0.92, 0.6
@@ -24,7 +25,7 @@ _AROUND = np.exp(2j * np.pi * ((np.arange(64) + 0.5) / 64 - 1 / 8))
 _IDEOGRAPHS = "\u3040"
 _ROUND_SIGNS = "@©®§&%"
 _TYPED = re.compile(
-    r"[\[(\uff08] {0,3}([xX\xd7✓✔✗✘√•●]?)[ _]{0,3}[\])\uff09]|[☐□❏❐❑❒◻○◯❍]|([☑☒⊠⌧🗹🗷◉⦿])"
+    r"[\[(\uff08] {0,3}([xX\xd7✓✔✗✘√•●]?)[ _]{0,3}[\])\uff09]|[☐□❏❐❑❒◻○◯❍]|([☑☒⊠⌧🗹🗷◉⦿●■])"
 )
 _LIKE_A_FRAME = frozenset("0oOQDBM8口囗ロ区凶図冈回曰")
 """What OCR may read a box as."""
@@ -52,16 +53,19 @@ def boxes_on(canvas: Canvas) -> list[CheckBox]:
 def _typed(text: Text, canvas: Canvas) -> Iterator[CheckBox]:
     """Brackets such as "[x]", and glyphs whose frame is not closed."""
     for found in _TYPED.finditer(text.text):
-        is_round = found[0][0] in "(\uff08○◯❍◉⦿"
+        is_round = found[0][0] in "(\uff08○◯❍◉⦿●"
         if text.text[: found.start()][-1:].isalnum() and found[0] == "(x)":  # as in "f(x)"
             continue
-        box, is_ticked = text.part(*found.span()).box, bool(found[1] or found[2])
+        glyph = text.part(*found.span())._replace(height=_A_GLYPH * text.height)
+        box, is_ticked = glyph.box, bool(found[1] or found[2])
         # OCR often reads a box's glyph wrongly, and may drop what is between two brackets.
         is_unclear = canvas.is_scanned and len(found[0]) == 1
         if canvas.is_scanned and len(found[0]) > 1 and not is_ticked:
             x, y, reach = (box.x1 + box.x2) / 2, middle_of(box), text.height / 5
             is_unclear = crop(canvas.ink, (x - 1, y - reach, x + 1, y + reach)).mean() > 0.2
-        yield CheckBox(box, None if is_unclear else is_ticked, is_round)
+        is_solid = found[0] in "●■"
+        if not (is_solid and is_unclear):
+            yield CheckBox(box, None if is_unclear else is_ticked, is_round, is_solid)
 
 
 def _drawn(canvas: Canvas) -> Iterator[CheckBox]:
@@ -99,7 +103,7 @@ def _shapes_of(blob: Any, x: int, y: int) -> Iterator[tuple[Box, bool]]:
 
 
 def _framed(box: Box, is_round: bool, canvas: Canvas) -> CheckBox | None:
-    """If ink runs all round its edge, with paper outside. Letters that run together have neither."""
+    """If ink runs all round its edge, with paper outside. Blurred letters have neither."""
     paper = float(np.percentile(crop(canvas.greys, _grown(box, box.height / 2)), 85))
     insets = np.arange(0, max(_INSET * box.height, 3) + 1)
     inward = _outlines(box, is_round, insets, canvas)
@@ -134,7 +138,8 @@ def _is_ticked(box: Box, paper: float, canvas: Canvas) -> bool | None:
     dark = (inside < _DARK * paper).astype(np.uint8)
     patches = cv2.connectedComponentsWithStats(dark)[2][1:]
     if dark.mean() > 0.07 and patches[:, 2:4].max() >= 0.5 * len(inside):
-        return True
+        edge = len(dark) // 5  # ink that keeps to the rim may be the frame's own
+        return True if dark[edge : len(dark) - edge, edge : dark.shape[1] - edge].any() else None
     faint = inside < _FAINT * np.median(inside)
     is_clean = dark.mean() < 0.06 and faint.mean() < 0.1
     return False if is_clean and not _is_grazed(box, canvas) else None
@@ -177,6 +182,8 @@ def _is_a_letter(found: CheckBox, canvas: Canvas) -> bool | None:
                     return True
                 answer = None if is_in_a_word else answer
                 continue
+            if box.height < _LOWER_CASE * text.height:
+                return True
             is_tall = box.height > _TALLER_THAN_LETTERS * text.height
             if not is_tall and (
                 letter not in _LIKE_A_FRAME or (before.isalnum() and after.isalnum())

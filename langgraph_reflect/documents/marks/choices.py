@@ -1,6 +1,7 @@
 """Findings on values that are one of a form's options, on lists of them, and on nulls."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from langgraph_reflect.claims import Finding
@@ -62,12 +63,12 @@ def _options_for(value: Any, question: Question) -> list[Option]:
 
 
 def _may_be_meant(field: Field, question: Question, fit: Fit) -> bool:
-    """Whether the value is an option. Under another name, it must be one in full and nothing else."""
+    """Whether the value is an option. Under another name, it must be all of one, and only that."""
     value, group = field.claim.value, question.group
     most = max(likeness(value, option.text) for option in group.options)
     if fit.is_sure or not most:
         return most > 0 and (bool(group.options[1:]) or most == _IS_THE_OPTION)
-    if not (group.options[1:] and group.chosen) or question.is_yes_or_no:
+    if not (group.options[1:] and group.chosen) or question.is_yes_or_no or group.may_be_a_legend:
         return False
     is_elsewhere = any(folded(str(value)) in text for text in question.form.other_print)
     return most == _IS_THE_OPTION and (bool(fit.score) or not is_elsewhere)
@@ -76,6 +77,8 @@ def _may_be_meant(field: Field, question: Question, fit: Fit) -> bool:
 def _on_an_option(field: Field, question: Question, fit: Fit) -> Finding:
     pointer, group = field.claim.id, question.group
     states = {option.is_chosen for option in _options_for(field.claim.value, question)}
+    if None in states and not fit.is_sure:  # nothing says that the field is here
+        return replace(question.finding(pointer, None), region=None)
     if True in states:
         return question.finding(pointer, True if len(states) == 1 else None)
     if None in states or not (group.chosen or (group.is_clear and question.form.has_a_tick)):
@@ -100,7 +103,9 @@ def _on_other_words(field: Field, questions: Sequence[Question]) -> Iterator[Fin
 def _on_a_null(field: Field, question: Question) -> Finding:
     group = question.group
     if not group.chosen:
-        return question.finding(field.claim.id, True if group.is_clear else None)
+        return question.finding(
+            field.claim.id, True if group.is_clear and group.options[1:] else None
+        )
     # After "No" there is nothing to give, and after "Yes" a text may be asked for.
     says_no = any(stands_for_nothing(o.text) or answer_in(o.text) is False for o in group.chosen)
     is_open = not field.choices and (says_no or (question.is_yes_or_no and field.types))
@@ -123,7 +128,7 @@ def _on_a_list(field: Field, fits: Mapping[Question, Fit]) -> Iterator[Finding]:
         return sum(any(likeness(item, o.text) > 1 for o in options) for item in field.items)
 
     marked = {q: fit for q, fit in fits.items() if q.group.options[1:] and q.form.has_a_tick}
-    holding = {q: fit for q, fit in marked.items() if held(q)}
+    holding = {q: fit for q, fit in marked.items() if held(q) and not q.group.may_be_a_legend}
     found = _best(field, marked) or sorted(holding, key=held)[-1:]
     if len(found) != 1 or not (fits[found[0]].is_sure or 2 * held(found[0]) > len(field.items)):
         return

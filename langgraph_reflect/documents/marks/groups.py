@@ -50,6 +50,11 @@ class Group:
         return all(option.is_chosen is not None for option in self.options)
 
     @property
+    def may_be_a_legend(self) -> bool:
+        """A chart's key has solid squares too, and a pale one passes for an empty box."""
+        return any(option.mark and option.mark.is_solid for option in self.options)
+
+    @property
     def box(self) -> Box:
         return union([*filter(None, [self.label_box]), *(option.box for option in self.options)])
 
@@ -80,7 +85,8 @@ def groups_of(boxes: Sequence[CheckBox], phrases: Sequence[Text], height: float)
     page = _Page(phrases, height)
     for row in _rows(boxes, phrases):
         page.add(row)
-    return [group for group in map(_without_bullets, page.groups) if group.options]
+    groups = (_without_bullets(group, boxes) for group in page.groups)
+    return [group for group in groups if group.options]
 
 
 def _rows(boxes: Sequence[CheckBox], phrases: Sequence[Text]) -> Iterator[list[Item]]:
@@ -108,7 +114,8 @@ class _Page:
         self._phrases = sorted(phrases, key=lambda phrase: -phrase.middle)
         self._taken: set[int] = set()
         """The ids of the phrases that are an option's words or a label."""
-        self._placed: list[tuple[Box, Group]] = []
+        self._placed: list[tuple[Box, Group | None]] = []
+        """Each box, with its group if that may go on below it, which a grid's row does not."""
         self.groups: list[Group] = []
 
     def add(self, row: Sequence[Item]) -> None:
@@ -129,7 +136,7 @@ class _Page:
                 if not (group and is_labelled and _lacks(group, option)):
                     group = self._group_for(option, mark.box, group, row[end : end + 1])
                 group.options.append(option)
-                self._placed.append((mark.box, group))
+                self._placed.append((mark.box, group if side else None))
 
     def _side(self, row: Sequence[Item], places: Sequence[int]) -> tuple[int, bool]:
         """1 if the words follow their boxes, -1 if they go before, or 0. And whether it is sure."""
@@ -233,19 +240,16 @@ def _lacks(group: Group, option: Option) -> bool:
     return not option.text or all(folded(o.text) != folded(option.text) for o in group.options)
 
 
-def _without_bullets(group: Group) -> Group:
-    """A solid or round mark is a tick only beside an empty one like it, which a bullet lacks."""
+def _without_bullets(group: Group, on_page: Sequence[CheckBox]) -> Group:
+    """A solid or round mark is a tick only with an empty one like it, which a bullet lacks."""
     marks = [option.mark for option in group.options if option.mark]
-    empty = [mark.box.height for mark in marks if not mark.is_ticked]
     has_a_tick = any(mark.is_ticked and not mark.is_solid for mark in marks)
-
-    def kept(option: Option, mark: CheckBox) -> Iterator[Option]:
-        if mark.is_solid and has_a_tick and empty:  # it may have been blotted out
-            yield replace(option, is_chosen=None)
-        elif not (mark.is_ticked and (mark.is_solid or mark.is_round)):
-            yield option
-        elif any(0.7 < mark.box.height / height < 1.4 for height in empty):
-            yield option
-
-    options = [o for option in group.options if option.mark for o in kept(option, option.mark)]
-    return replace(group, options=options)
+    kept = []
+    for option, mark in zip(group.options, marks, strict=True):
+        others = (other for other in (marks if mark.is_solid else on_page) if not other.is_ticked)
+        has_a_twin = any(0.65 < mark.box.height / other.box.height < 1.5 for other in others)
+        if mark.is_solid and has_a_tick:  # it may have been blotted out
+            kept.append(replace(option, is_chosen=None))
+        elif has_a_twin or not (mark.is_ticked and (mark.is_solid or mark.is_round)):
+            kept.append(option)
+    return replace(group, options=kept)

@@ -35,12 +35,14 @@ class Field:
     types: frozenset[str] = frozenset()
     items: Sequence[Any] = ()
     """Of a list of plain values."""
-    row: Sequence[str] = ()
-    """For a field of a list's item, the item's texts."""
+    row: str | None = None
+    """For a field of a list's item, the item's longest text, folded."""
 
     @cached_property
     def clues(self) -> frozenset[str]:
         """A page that bears on it has one of these in its folded text."""
+        if self.row is not None:
+            return frozenset([self.row])
         texts = (folded(value) for value in (self.claim.value, *self.items) if type(value) is str)
         return self.name.stems.union(filter(None, texts))
 
@@ -98,16 +100,16 @@ class Question(NamedTuple):
         )
         return min(above, default=float("inf"))
 
-    def options_in_row_of(self, texts: Sequence[str]) -> Iterator[Option]:
-        """Those that are level with the longest of an item's texts."""
-        wanted = max(map(folded, texts), key=len, default="")
-        for phrase in self.form.phrases if wanted else ():
-            if folded(phrase.text) == wanted:
-                yield from (o for o in self.group.options if o.box.y1 < phrase.middle < o.box.y2)
+    def rows(self) -> Iterator[tuple[str, list[Option]]]:
+        """Each phrase that is level with some of its options, folded, and those options."""
+        _, top, _, bottom = self.group.box
+        for phrase in (phrase for phrase in self.form.phrases if top < phrase.middle < bottom):
+            if level := [o for o in self.group.options if o.box.y1 < phrase.middle < o.box.y2]:
+                yield folded(phrase.text), level
 
 
 def under_its_parents(field: Field, questions: Sequence[Question]) -> Sequence[Question]:
-    """Of several that fit alike, the first below a heading such as "Spouse" for `/spouse/smoker`."""
+    """Of several that fit alike, the first below its parent, as "Spouse" for `/spouse/smoker`."""
     if len(questions) < 2 or not field.name.parents:
         return questions
     distances = [question.distance_below(field.name.parents) for question in questions]

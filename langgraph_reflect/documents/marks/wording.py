@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from langgraph_reflect.cache import cached_property
@@ -47,7 +47,8 @@ def are_alike(a: str, b: str) -> bool:
     """Whether two words differ at most in their endings, as "injury" and "injured" do."""
     if a[:3] != b[:3] or a == b:
         return a == b
-    shared, (short, long) = len(commonprefix((a, b))), sorted((len(a), len(b)))
+    shared = sum(takewhile(bool, map(str.__eq__, a, b)))
+    short, long = sorted((len(a), len(b)))
     if not (a.isalpha() and b.isalpha()):
         return False
     if shared < _STEM:
@@ -81,10 +82,15 @@ class Name:
     def stems(self) -> frozenset[str]:
         """A page that names the field has one of these."""
         words = words_of(self.key) | words_of(self.description)
-        return frozenset(word[:_STEM] for word in words - _OPTIONAL or words)
+        words |= {"consent", "accept"} if "agree" in words else set()
+        return frozenset(
+            word.removesuffix("s")[:_STEM] or word for word in words - _OPTIONAL or words
+        )
 
     def fit(self, label: str, context: str = "") -> Fit:
         """`context` is the question, if the label is one of its options."""
+        if not any(map(_folded(label).__contains__, self.stems)):
+            return Fit()
         printed, around = words_of(label), words_of(context)
         fits = (_fit(words_of(own), printed, around) for own in (self.key, self.description))
         is_sure, score = max(fits)
@@ -98,7 +104,7 @@ class Name:
 
 
 def _fit(own: frozenset[str], printed: frozenset[str], around: frozenset[str]) -> Fit:
-    """It is sure if one side says all that the other does. Where each says more, they may differ."""
+    """Sure if one side says all that the other does. Where each says more, they may differ."""
     if not share_of(own - _OPTIONAL or own, printed):
         return Fit()
     ours, theirs = share_of(own, printed | around), share_of(printed, own)
@@ -113,20 +119,31 @@ def answer_in(option: str) -> bool | None:
 
 
 def likeness(value: Any, option: str) -> int:
-    """3 if the value is the option, 2 if it is some of its words, 1 if one abbreviates the other."""
-    ours, theirs = folded(str(value)), folded(re.sub(r"(?<=\S) *\(.*", "", option))
+    """3 if the value is the option, 2 if some of its words, and 1 if one abbreviates the other."""
     if not isinstance(value, str):
-        figures = [option[start:end] for start, end in amount_spans(option)]
-        return 2 * (len(figures) == 1 and same("number", value, figures[0]))
+        return 2 * (len(figures := _figures_in(option)) == 1 and same("number", value, figures[0]))
+    ours, theirs = _folded(value), _folded(option.partition(" (")[0])
     if not (ours and theirs):
         return 0
-    if ours in (theirs, folded(option)):
+    if ours in (theirs, _folded(option)):
         return 3
+    if ours[0] not in _folded(option):
+        return 0
     own, printed = words_of(value), words_of(option)
     if share_of(own, printed) == 1 and own.isdisjoint(_DENIALS) == printed.isdisjoint(_DENIALS):
         return 2
     short, long = sorted((ours, theirs), key=len)
     return int(short.isalpha() and len(short) <= 3 and long.startswith(short))
+
+
+@lru_cache(2**12)
+def _figures_in(option: str) -> list[str]:
+    return [option[start:end] for start, end in amount_spans(option)]
+
+
+@lru_cache(2**12)
+def _folded(text: str) -> str:
+    return folded(text)
 
 
 def likeliest(likenesses: Sequence[int]) -> list[int]:
