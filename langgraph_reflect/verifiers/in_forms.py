@@ -63,11 +63,13 @@ def _on_struck(
     parts = [part for part in parts if part.sheet.struck]
     for claim in claims if parts else ():
         is_a_value = claim.kind in ("number", "date", "text") and claim.value is not None
-        if is_a_value and not _is_supported(claim, printed):
+        page = _page_of(claim, printed)  # words may have been found in longer ones that stand
+        own = [part for part in parts if page in (None, part.picture.hash)]
+        if is_a_value and own and (claim.kind == "text" or not _is_supported(claim, printed)):
             holder = value_at(scene.record, parent_of(claim.id) or "")
             others = [*holder.values()] if isinstance(holder, dict) else []
             others = [other for other in others if isinstance(other, str | int | float)]
-            if finding := finding_on_struck(_field_of(claim, scene), parts, others):
+            if finding := finding_on_struck(_field_of(claim, scene), own, others):
                 yield finding
 
 

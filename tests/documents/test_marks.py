@@ -100,6 +100,37 @@ def test_boxes_may_follow_their_words():
     assert said(file, {"has_own_oars": False}) == {"has_own_oars": [True]}
 
 
+def test_each_label_in_a_row_has_its_own_box():
+    box = STYLES["cross"]
+    file = form(
+        words(30, 2, "Locker:") + box(72, 2, False) + words(200, 2, "Insured:") + box(248, 2, True)
+    )
+    assert said(file, {"locker": False, "insured": False}) == {"locker": True, "insured": [True]}
+
+
+def test_two_columns_are_two_groups():
+    file = form(
+        words(30, 2, "Delivery") + words(220, 2, "Payment method"),
+        option(30, 3, "Post", False) + option(220, 3, "Card", True),
+        option(30, 3.7, "Courier", True) + option(220, 3.7, "Cheque", False),
+    )
+    told = said(file, {"delivery": "Post", "payment": "Cheque"})
+    assert told == {"delivery": ["Courier"], "payment": ["Card"]}
+
+
+def test_a_column_of_boxes_answers_for_a_lists_items():
+    rows = [("Oar", 41.0, True), ("Seat", 18.5, False), ("Fin", 12.75, True)]
+    file = form(
+        words(30, 2, "Item") + words(150, 2, "Amount") + words(230, 2, "Taxable"),
+        *(
+            words(30, n, name) + words(150, n, f"{amount:.2f}") + STYLES["cross"](240, n, is_on)
+            for n, (name, amount, is_on) in enumerate(rows, 3)
+        ),
+    )
+    items = [{"name": name, "amount": amount, "taxable": True} for name, amount, _ in rows]
+    assert fields(file, {"items": items})[1]["doubts"] == ["/items/1/taxable"]
+
+
 def test_a_grid_takes_its_answers_from_its_headings():
     box = STYLES["cross"]
     file = form(
@@ -196,6 +227,11 @@ def test_a_ring_chooses_an_option():
     assert said(file, {"title": "Mr", "smoker": True}) == {"title": ["Mrs"], "smoker": [False]}
 
 
+def test_striking_out_yes_leaves_no():
+    file = form(words(30, 2, "Pets allowed: Yes / No"), stroke(97, 2, (0, 3), (21, 3), width=0.7))
+    assert said(file, {"pets_allowed": True}) == {"pets_allowed": [False]}
+
+
 def test_a_signature_is_ink_on_its_line():
     line = words(30, 3, "Signature:") + stroke(90, 3, (0, -2), (150, -2))
     scrawl = stroke(100, 3, *[(3 * n, round(6 + 7 * math.sin(1.3 * n))) for n in range(25)])
@@ -223,6 +259,12 @@ STRUCK = {
 def test_struck_print_supports_nothing(how):
     assert said(STRUCK[how](), {"yearly_fee": 450}) == {"yearly_fee": [325]}
     assert said(STRUCK[how](), {"yearly_fee": 325}) == {"yearly_fee": True}
+
+
+def test_a_struck_word_is_not_found_in_the_one_that_replaces_it():
+    row = words(30, 2, "The flat is furnished / unfurnished")
+    file = form(row, stroke(80, 2, (0, 3), (46, 3), width=0.7))
+    assert said(file, {"flat": "furnished"}) == {"flat": ["unfurnished"]}
 
 
 def test_a_field_may_ask_for_the_struck_value():

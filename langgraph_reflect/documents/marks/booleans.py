@@ -62,7 +62,8 @@ def _statements(question: Question) -> Iterator[_Statement]:
     for option in group.options:
         is_a_bullet = may_be_bullets or (option.mark and option.mark.is_round and not group.chosen)
         answer = None if is_a_bullet else option.is_chosen
-        yield _Statement(question, option.text or group.label, group.label, answer)
+        label = option.text if group.options[1:] else option.text or group.label
+        yield _Statement(question, label, group.label, answer)
 
 
 def _answer_to(question: Question, options: Sequence[Option]) -> _Statement:

@@ -116,7 +116,9 @@ def _framed(box: Box, is_round: bool, canvas: Canvas) -> CheckBox | None:
     if max(outside[0], outside[2]) > 0.45 or outside.mean() > 0.35:
         return None
     if (inward[2:] < min(is_ink, _DARK * paper)).mean(1).min() > _HOLLOW:
-        return CheckBox(box, True, is_round, is_solid=True)
+        # A browser draws a white tick on a dark square.
+        light = crop(canvas.greys, _grown(box, -_INSET * box.height)) > is_ink
+        return CheckBox(box, True, is_round, is_solid=is_round or light.mean() < 0.12)
     return CheckBox(box, _is_ticked(box, paper, canvas), is_round)
 
 

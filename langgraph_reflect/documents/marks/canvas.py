@@ -76,6 +76,7 @@ class Canvas:
             for line in sheet.lines
             if line.text.strip() and abs(cmath.phase(line.direction * self._turn)) < 0.5
         ]
+        self.struck = [self._text_of(line, slack) for line in sheet.struck]
 
     def on_page(self, box: Box) -> Box:
         """In the picture's own pixels."""

@@ -10,7 +10,7 @@ from langgraph_reflect.documents.lines import Line, folded
 from langgraph_reflect.documents.marks.boxes import boxes_on
 from langgraph_reflect.documents.marks.canvas import Canvas, Text
 from langgraph_reflect.documents.marks.groups import Group, groups_of, phrases_on
-from langgraph_reflect.documents.marks.rings import ringed_groups
+from langgraph_reflect.documents.marks.rings import ringed_groups, struck_out_groups
 from langgraph_reflect.documents.marks.signatures import signature_lines
 from langgraph_reflect.documents.sheet import Sheet
 from langgraph_reflect.images.regions import Box
@@ -55,6 +55,7 @@ def read_form(greys: Any, sheet: Sheet) -> Form:
     boxes = boxes_on(canvas)
     phrases = phrases_on(canvas, boxes)
     groups = [*groups_of(boxes, phrases, canvas.height), *ringed_groups(canvas, phrases)]
+    groups += struck_out_groups(canvas, phrases)
     signatures = [*signature_lines(canvas, phrases)]
     on_page = {group: canvas.on_page(group.box) for group in (*groups, *signatures)}
     return Form(groups, signatures, phrases if on_page else (), on_page)

@@ -148,7 +148,7 @@ class _Page:
             have_words = all(isinstance(row[at + side], Text) for at in places)
             return [max(b.x1 - a.x2, 0) / self._height + 0.2 for a, b in pairs if have_words]
 
-        before, after = gaps(-1), gaps(1)
+        before, after = gaps(-1), [] if _asks_for_the_next_box(row, places[-1] + 1) else gaps(1)
         first = row[places[0] - 1]
         asks = before and isinstance(first, Text) and first.text.endswith(ASKS)
         if not after or (before and max(after) > _NEAR + min(before) * bool(places[1:])):
@@ -229,10 +229,20 @@ def _chains(row: Sequence[Item]) -> list[list[int]]:
     chains: list[list[int]] = []
     for at in (at for at, item in enumerate(row) if isinstance(item, CheckBox)):
         last = chains[-1] if chains else [-3]
-        if at - last[-1] > 2 or (last[1:] and at - last[-1] != last[-1] - last[-2]):
+        is_uneven = last[1:] and at - last[-1] != last[-1] - last[-2]
+        if at - last[-1] > 2 or is_uneven or _asks_for_the_next_box(row, at - 1):
             chains.append([])
         chains[-1].append(at)
     return chains
+
+
+def _asks_for_the_next_box(row: Sequence[Item], at: int) -> bool:
+    """Whether it is a label such as "Insured:" between two boxes, and nearer to the second."""
+    if not (0 < at < len(row) - 1 and isinstance(phrase := row[at], Text)):
+        return False
+    before, after = row[at - 1], row[at + 1]
+    is_nearer = after.box.x1 - phrase.right < phrase.left - before.box.x2
+    return isinstance(after, CheckBox) and phrase.text.endswith(ASKS) and is_nearer
 
 
 def _lacks(group: Group, option: Option) -> bool:

@@ -79,7 +79,7 @@ class Question(NamedTuple):
         if group in self.form.signatures:
             note = f"the line for {group.label!r} is {'signed' if marked else 'empty'}"
         else:
-            how = "ticked" if group.options[0].mark else "ringed"
+            how = "ticked" if group.options[0].mark else "chosen"
             under = f" for {group.label!r}" if group.label else ""
             one = f"{group.options[0].text!r} is not" if len(group.options) == 1 else "nothing is"
             note = f"{marked} is {how}{under}" if marked else f"{one} {how}{under}"

@@ -1,4 +1,4 @@
-"""Options of which one has a ring round it, as in "Mr / (Mrs) / Ms"."""
+"""Options with no boxes: one has a ring round it, or the other is struck out."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ import numpy as np
 from langgraph_reflect.documents.marks.canvas import Canvas, Text, middle_of
 from langgraph_reflect.documents.marks.groups import ASKS, Group, Option
 from langgraph_reflect.images.regions import Box
+from langgraph_reflect.values.words import yes_or_no
 
 _LOWEST, _HIGHEST, _WIDEST, _APART = 0.95, 3.5, 16, 8  # heights of print
 _CLOSED = 0.8
@@ -46,6 +47,24 @@ def ringed_groups(canvas: Canvas, phrases: Sequence[Text]) -> Iterator[Group]:
         are_alike = len({option.text[0].isalpha() for option in options}) == 1
         if options[1:] and are_alike and not any(_AMOUNT.search(o.text) for o in options):
             yield Group(label.text if label else "", label.box if label else None, options)
+
+
+def struck_out_groups(canvas: Canvas, phrases: Sequence[Text]) -> Iterator[Group]:
+    """One for each "Yes / No" of which one word is struck out, as "delete as applicable" asks."""
+    for struck in canvas.struck:
+        if (answer := yes_or_no(struck.text.strip("/"))) is None:
+            continue
+        row = [p for p in phrases if abs(p.middle - struck.middle) < 0.6 * canvas.height]
+        words = (p.part(*found.span()) for p in row for found in re.finditer(r"\w+", p.text))
+        others = (word for word in words if yes_or_no(word.text) == (not answer))
+        kept = min(others, key=lambda word: abs(word.left - struck.left), default=None)
+        if kept is None or abs(kept.left - struck.left) > _APART * canvas.height:
+            continue
+        start = min(kept.left, struck.left)
+        before = (p.part(0, int((p.xs < start).sum())) for p in row)
+        if label := max((p for p in before if p.text), key=lambda p: p.left, default=None):
+            deleted = Option(struck.text.strip("/"), False, struck.box)
+            yield Group(label.text, label.box, [Option(kept.text, True, kept.box), deleted])
 
 
 def _is_an_option(phrase: Text, neighbour: Text, canvas: Canvas) -> bool:
