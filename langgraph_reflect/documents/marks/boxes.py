@@ -163,7 +163,8 @@ def _is_grazed(box: Box, canvas: Canvas) -> bool:
 
 def _is_a_letter(found: CheckBox, canvas: Canvas) -> bool | None:
     """Whether a word is printed there. None if OCR may have taken a box for a letter."""
-    box, answer = found.box, False
+    box = found.box
+    answer: bool | None = False
     for text in canvas.texts:
         if abs(text.middle - middle_of(box)) > text.height / 2:
             continue

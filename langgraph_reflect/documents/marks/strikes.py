@@ -15,7 +15,7 @@ _JOINED = re.compile("[\u0600-\u0dff]")
 """Arabic and the scripts of India, whose letters hang on one line."""
 _FAINT = 60  # greys
 _INK, _DARK = 0.35, 0.45  # of the way from the paper to the darkest print
-_LOWEST = 10  # pixels
+_LOWEST, _LOWEST_IN_A_SCAN = 10, 18  # pixels, below which letters run together
 # These are in heights of the line.
 _MIDDLE, _SHORTEST, _THIN, _BEYOND = (0.3, 0.72), 0.9, 0.18, 2.5
 _BARE = 0.2
@@ -73,7 +73,8 @@ def _is_a_rule(stroke: _Stroke, strokes: Sequence[_Stroke]) -> bool:
 
 
 def _stroke_in(line: Line, greys: Any, is_scanned: bool) -> _Stroke | None:
-    if line.height < _LOWEST or len(line.text) < 2 or line.length < _SHORTEST * line.height:
+    lowest = _LOWEST_IN_A_SCAN if is_scanned else _LOWEST
+    if line.height < lowest or len(line.text) < 2 or line.length < _SHORTEST * line.height:
         return None
     margin = round(_BEYOND * line.height)
     strip = _strip(line, greys, margin)
