@@ -13,6 +13,8 @@ PURPOSES = {
     "working": "opinion",
     "claims": "plan",
     "fields": "locate",
+    "values": "fields",
+    "repairs": "repair",
     "answers": "read",
     "verdicts": "judge",
     "passages": "reword",
@@ -43,7 +45,7 @@ def claim(
 
 
 class Capable:
-    """`sees` has what the crops show, by a word of the question. A tuple is read in turn."""
+    """`sees` has what is shown, by a word of the question or pointer. A tuple is read in turn."""
 
     def __init__(
         self,
@@ -95,6 +97,16 @@ class Capable:
         listed = entries_in(messages)
         answers = [{"number": e["number"], "answer": self._seen(e["question"])} for e in listed]
         return {"answers": answers}
+
+    def fields(self, messages: Messages) -> Any:
+        """It is unsure of what `sees` lacks."""
+        seen = ((entry["number"], self._seen(entry["field"])) for entry in entries_in(messages))
+        return {"values": [{"number": n, "value": v, "unsure": v is None} for n, v in seen]}
+
+    def repair(self, messages: Messages) -> Any:
+        """It repairs fields, and leaves lists as they are."""
+        seen = ((e["number"], self._seen(e.get("field", ""))) for e in entries_in(messages))
+        return {"repairs": [{"number": number, "value": value} for number, value in seen]}
 
     def _seen(self, question: str) -> Any:
         word = next((word for word in self.sees if word in question), None)

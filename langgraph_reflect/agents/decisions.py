@@ -29,6 +29,7 @@ from langgraph_reflect.report.claims import (
     PERSON,
     Checked,
     all_are_met,
+    delivered,
     found,
     is_corrected,
     is_settled,
@@ -145,11 +146,6 @@ def by_a_person(claim: Checked, value: Any, note: str | None = None) -> Checked:
 def status_of(claims: list[Checked]) -> Status:
     """The status of an answer that is unchanged."""
     return "confirmed" if all_are_met(claims) else "unsure"
-
-
-def delivered(claim: Checked) -> Any:
-    """The claim's value, after any correction."""
-    return claim["value"] if claim["correction"] is None else claim["correction"]
 
 
 def _removed(claim: Checked) -> Checked:

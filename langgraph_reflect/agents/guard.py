@@ -37,6 +37,7 @@ from langgraph_reflect.report.claims import (
     found,
     is_reviewed,
     is_settled,
+    needs_no_support,
     unchecked,
 )
 
@@ -187,8 +188,7 @@ class Guard:
         doubts = set(report["doubts"])
 
         def doubted(claim: Checked) -> Checked:
-            # A list needs only nothing against it.
-            if is_settled(claim) or claim["id"] in doubts or claim["kind"] in OF_ROWS:
+            if is_settled(claim) or claim["id"] in doubts or needs_no_support(claim):
                 return claim
             if not ((has_failed and has_pictures) or schema.needs_support(claim)):
                 return claim
@@ -259,7 +259,7 @@ def _with_own_wording(report: Report) -> Report:
 
 
 def _is_typed(claim: Checked, report: Report, thread: Thread) -> bool:
-    if isinstance(claim["value"], bool) or claim["kind"] in OF_ROWS:
+    if isinstance(claim["value"], bool | None) or claim["kind"] in OF_ROWS:
         return False
     near = (c for c in report["claims"][:50] if c is not claim and c["kind"] not in OF_ROWS)
     others = [(c["id"], c["value"]) for c in near]

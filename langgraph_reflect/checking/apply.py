@@ -10,7 +10,14 @@ from langgraph_reflect.checking.rewrite import rewritten
 from langgraph_reflect.checking.rows import with_rows_corrected
 from langgraph_reflect.checking.schema import Schema, patched
 from langgraph_reflect.english.sentences import sentence_spans
-from langgraph_reflect.report.claims import CUT, Checked, claim_of, is_doubted, is_reviewed
+from langgraph_reflect.report.claims import (
+    CUT,
+    Checked,
+    claim_of,
+    is_doubted,
+    is_emptied,
+    is_reviewed,
+)
 from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.values.figures import DIGITS
@@ -49,10 +56,11 @@ def apply_decisions(
         keeps_wording: A few words that were read do not replace a longer answer to it.
     """
     if record := Record.within(draft):
-        fields = (claim for claim in rejected(claims) if isinstance(claim["at"], str))
+        fields = [claim for claim in rejected(claims) if isinstance(claim["at"], str)]
         values = {c["id"]: value for c in fields if (value := _for_field(c)) is not None}
+        values |= {claim["id"]: None for claim in fields if is_emptied(claim)}
         record, taken = patched(record, values, schema)
-        made = {pointer: values[pointer] for pointer in taken}
+        made = {pointer: CUT if values[pointer] is None else values[pointer] for pointer in taken}
         claims = [_as_delivered(claim, made) for claim in claims]
         record, claims = with_rows_corrected(record, claims, pages, schema)
         return Applied(record.text, claims)

@@ -15,7 +15,7 @@ from langgraph_reflect.checking.weights import (
     source_of,
 )
 from langgraph_reflect.claims import Claim
-from langgraph_reflect.report.claims import MODEL, TEXT, StoredFinding, Verdict
+from langgraph_reflect.report.claims import CUT, MODEL, TEXT, StoredFinding, Verdict
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.corrections import correction_of, is_in_another_unit
 
@@ -52,6 +52,10 @@ def decide(
     """With `cut`, one verifier's word is enough to reject a mention."""
     if claim.kind == "list":
         return _on_a_list(evidence)
+    if repair := next((finding for finding in evidence if finding["view"] == "recheck"), None):
+        reason = f"repaired by the model, and borne out by {repair['verifier']}"
+        value = CUT if repair["value"] is None else repair["value"]
+        return Decision("rejected", reason, value, settled=True, confidence=repair["score"])
     if decisive := [
         finding for finding in evidence if finding["decisive"] and finding["supports"] is not None
     ]:

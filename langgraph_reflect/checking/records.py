@@ -102,6 +102,11 @@ def parent_of(pointer: str) -> str | None:
     return pointer.rpartition("/")[0] if pointer else None
 
 
+def pattern_of(pointer: str) -> str:
+    """With `*` for each index, which the cells of a column share."""
+    return re.sub(r"/\d+(?=/|$)", "/*", pointer)
+
+
 def outwards(pointer: str) -> Iterator[str]:
     """The pointer, and then that of each object or list around it."""
     yield pointer

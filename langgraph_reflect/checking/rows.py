@@ -70,9 +70,9 @@ def _may_leave(item: Checked) -> bool:
 
 def _may_enter(row: MissingRow, claim: Checked, items: Sequence[Any]) -> bool:
     """Whether two verifiers agree on the row, or one is decisive, which a tool's call needs."""
-    is_agreed = len(row.findings) > 1 and claim["origin"] != "tool_call"
+    is_decisive = any(finding["decisive"] for finding in row.findings)
     is_like_the_rest = not items or _shape(row.item) == _shape(items[0])
-    is_decided = is_agreed or any(finding["decisive"] for finding in row.findings)
+    is_decided = is_decisive if claim["origin"] == "tool_call" else row.is_decided
     return row.item is not None and is_decided and is_like_the_rest
 
 
@@ -154,7 +154,9 @@ def with_edits(record: Any, edits: Sequence[RowEdit]) -> tuple[Any, dict[str, li
 def _corrected(claim: Checked, added: list[Added], removed: int) -> Checked:
     """The list's claim after its edits. It is a doubt while a finding names a row that is left."""
     against = (finding for finding in claim["evidence"] if finding["supports"] is False)
-    surplus = Counter(f["verifier"] for f in against if not is_on_a_missing_row(f))
+    others = [finding for finding in against if not is_on_a_missing_row(finding)]
+    surplus = Counter(finding["verifier"] for finding in others)
+    is_still_wrong = any(finding["view"] == "recheck" for finding in others)
     is_missing_more = len(missing_rows(claim["evidence"])) > len(added)
     return {
         **claim,
@@ -162,7 +164,7 @@ def _corrected(claim: Checked, added: list[Added], removed: int) -> Checked:
         "correction": claim["value"] + len(added) - removed,
         "confidence": None,
         "added": added,
-        "doubted": is_missing_more or max(surplus.values(), default=0) > removed,
+        "doubted": is_still_wrong or is_missing_more or max(surplus.values(), default=0) > removed,
     }
 
 

@@ -43,6 +43,7 @@ _FOR_GRAPH = (
         "verifiers",
         "skip_fields",
         "cut",
+        "repair",
     ),
 )
 _FOR_MODEL = ("model", "adapter", "dtype", "max_tokens", "max_visual_tokens")
@@ -98,6 +99,11 @@ def add_graph_options(parser: argparse.ArgumentParser, *, calibrated: bool = Tru
         action="store_true",
         default=None,
         help="cut a mention that a detector does not find",
+    )
+    add(
+        "--repair",
+        action=argparse.BooleanOptionalAction,
+        help="have a capable model extract a record's doubted parts again; default: on",
     )
     add("--rule", choices=[*RULES, "product"], help="default: weighed, or product for mr2ag")
     if calibrated:

@@ -23,8 +23,11 @@ View = Literal[
     "marked",
     "rows",
     "votes",
+    "page",
+    "repair",
+    "recheck",
 ]
-"""How the chat model came by a finding. docs/formats.md explains each."""
+"""How the chat model came by a finding, or a verifier after a repair. See docs/formats.md."""
 
 MODEL = "model"
 """The chat model's name as a verifier."""
@@ -39,7 +42,7 @@ PASSAGES = "passages"
 PERSON = "person"
 """A reviewer's name as a verifier."""
 CUT = ""
-"""The correction of a claim that was taken out of a text, or of an item that left its list."""
+"""The correction of a claim that was cut from a text, an item that left, or an emptied field."""
 _MOST_REASONS = 10
 _CLAIMS_OWN = itemgetter(*(field.name for field in fields(Claim)))
 
@@ -70,6 +73,8 @@ class Added(TypedDict):
     index: int
     """In the delivered list."""
     value: Any
+    claims: NotRequired[list["Checked"]]
+    """If it came from a repair, those on its values, by their pointers in the delivered record."""
 
 
 class Checked(TypedDict):
@@ -136,17 +141,34 @@ def is_corrected(claim: Checked) -> bool:
     return claim["correction"] is not None and claim["origin"] != "context"
 
 
+def is_emptied(claim: Checked) -> bool:
+    """Whether it is a field that a repair has made null."""
+    is_cut = claim["correction"] == CUT and claim["kind"] not in OF_ROWS
+    return is_cut and any(finding["view"] == "recheck" for finding in claim["evidence"][-1:])
+
+
+def delivered(claim: Checked) -> Any:
+    """The claim's value, after any correction."""
+    if claim["correction"] is None:
+        return claim["value"]
+    return None if is_emptied(claim) else claim["correction"]
+
+
 def is_settled(claim: Checked) -> bool:
     """Whether it is supported, or has been given another value."""
     return claim["verdict"] == "supported" or claim["correction"] is not None
 
 
+def needs_no_support(claim: Checked) -> bool:
+    """Whether it is a list or a null in a tool's call, which needs only nothing against it."""
+    return claim["origin"] == "tool_call" and (claim["kind"] in OF_ROWS or claim["value"] is None)
+
+
 def all_are_met(claims: Sequence[Checked]) -> bool:
-    """Whether they confirm an answer. In a tool's call, a list needs only nothing against it."""
+    """Whether they confirm an answer."""
 
     def is_spared(claim: Checked) -> bool:
-        is_an_argument = claim["origin"] == "tool_call" and claim["kind"] in OF_ROWS
-        return is_an_argument and claim["verdict"] == "unsure" and not is_doubted(claim)
+        return needs_no_support(claim) and claim["verdict"] == "unsure" and not is_doubted(claim)
 
     verdicts = {c["verdict"] for c in claims if c["origin"] != "context" and not is_spared(c)}
     return verdicts == {"supported"}
@@ -183,7 +205,7 @@ def claim_in_words(claim: Checked) -> str:
         return (
             "cut"
             if correction == CUT and claim["at"] != claim["id"]
-            else f"corrected to {correction!r}"
+            else f"corrected to {'null' if is_emptied(claim) else repr(correction)}"
         )
     return "doubted" if is_doubted(claim) else claim["verdict"]
 
@@ -200,7 +222,7 @@ def why_in_words(claim: Checked) -> str:
     against = [each for each in claim["evidence"] if each["supports"] is False]
     reasons = (
         each["note"]
-        if each["note"] and each["view"] in (None, "things")
+        if each["note"] and each["view"] in (None, "things", "recheck")
         else finding_in_words(each)
         for each in against or claim["evidence"]
     )

@@ -1,7 +1,7 @@
 """The missing rows that the evidence on a list names, and where corrected lists move claims."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -21,6 +21,11 @@ class MissingRow(NamedTuple):
     def item(self) -> Any:
         """As it was read from its cells. None if it could not be."""
         return max(self.findings, key=lambda finding: finding["decisive"])["value"]
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether two verifiers agree on it, or one is decisive."""
+        return len(self.findings) > 1 or self.findings[0]["decisive"]
 
     @property
     def region(self) -> Region | None:
@@ -45,8 +50,11 @@ def is_on_a_missing_row(finding: StoredFinding) -> bool:
     return finding["supports"] is False and finding["verifier"] != PERSON and names_one
 
 
-def pointers_in_answer(claims: Sequence[Checked]) -> dict[str, str]:
-    """By id, each claim's pointer after rows were added or removed. A removed item has none."""
+def pointers_in_answer(claims: Sequence[Checked], more: Iterable[str] = ()) -> dict[str, str]:
+    """By id, each claim's pointer after rows were added or removed. A removed item has none.
+
+    `more` are other pointers into the draft, to be moved likewise.
+    """
     gone = {c["id"] for c in claims if c["kind"] == "item" and c["correction"] == CUT}
     moved: dict[str, str] = {}
     for claim in (c for c in claims if "added" in c):
@@ -59,7 +67,9 @@ def pointers_in_answer(claims: Sequence[Checked]) -> dict[str, str]:
         around, slash, step = pointer.rpartition("/")
         return f"{now(around)}/{moved.get(pointer, step)}" if moved and slash else pointer
 
-    return {claim["id"]: now(claim["id"]) for claim in claims if claim["id"] not in gone}
+    removed = tuple(f"{item}/" for item in gone)
+    ids = *(claim["id"] for claim in claims), *more
+    return {id: now(id) for id in ids if not f"{id}/".startswith(removed)}
 
 
 def _comparable(value: Any) -> Hashable:

@@ -69,6 +69,12 @@ def lacks_only_the_sign(draft: Any, read: Any) -> bool:
     return bool(negative & amounts(read)) and "+" not in str(read)
 
 
+def has_the_same_digits(draft: Any, read: Any) -> bool:
+    """Whether two amounts differ at most in their sign and by a power of ten."""
+    ours, theirs = ({a.normalize().as_tuple().digits for a in amounts(v)} for v in (draft, read))
+    return not ours.isdisjoint(theirs)
+
+
 def is_in_another_unit(field: str, said: str) -> bool:
     """Whether a reading has a unit or currency other than that in a field's name or description."""
     if not (token := only_amount(said)):

@@ -71,7 +71,9 @@ async def test_48_checks_wait_for_each_call_together(name):
 async def test_a_model_with_no_async_code_takes_no_thread_of_the_loops_either():
     asyncio.get_running_loop().set_default_executor(Refusing())
     everyone = threading.Barrier(12, timeout=60)
-    capable = Capable({"total": "1"}, read=lambda m: (everyone.wait(), Capable.read(capable, m))[1])
+    capable = Capable(
+        {"total": "1"}, fields=lambda m: (everyone.wait(), Capable.fields(capable, m))[1]
+    )
     reports = await asyncio.gather(
         *(acheck(scene(), {"total": 1}, model=capable.model) for _ in range(12))
     )

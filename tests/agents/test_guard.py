@@ -294,7 +294,7 @@ def test_a_call_is_stopped_when_time_runs_out():
 
 def test_one_correction_does_not_hide_that_the_model_failed():
     agent = Agent(booking(7.9, note="Nord"), verifiers=[SURE])
-    agent.reader.replies["locate"] = lambda _: ValueError("down")
+    agent.reader.replies["fields"] = lambda _: ValueError("down")
     agent.graph.invoke(question("Book this."))
     assert not agent.booked
 

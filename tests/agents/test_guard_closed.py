@@ -118,10 +118,10 @@ def test_a_typed_value_is_evidence_for_its_own_argument_alone(amount, runs):
 @pytest.mark.parametrize(
     ("options", "remedy"),
     [
-        ({"replies": {"locate": ""}}, "call the tool again"),
-        ({"replies": {"locate": "I cannot help with that."}}, "call the tool again"),
-        ({"replies": {"read": '{"answers": [{"num'}}, "call the tool again"),
-        ({"max_calls": 1}, "raise max_calls"),
+        ({"replies": {"fields": ""}}, "call the tool again"),
+        ({"replies": {"fields": "I cannot help with that."}}, "call the tool again"),
+        ({"replies": {"fields": '{"values": [{"num'}}, "call the tool again"),
+        ({"max_calls": 1, "mark": "box"}, "raise max_calls"),
     ],
 )
 @pytest.mark.parametrize("on_failure", ["block", "run"])

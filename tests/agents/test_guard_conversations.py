@@ -37,10 +37,10 @@ REMARKS = [
 ]
 CSV = {"type": "file", "base64": "YSxi", "mime_type": "text/csv"}
 FAILURES = {
-    "empty": {"locate": "", "read": ""},
-    "refusal": dict.fromkeys(("locate", "read"), "I cannot help with that."),
-    "cut off": {"read": '{"answers": [{"numb'},
-    "down": dict.fromkeys(("locate", "read"), ValueError("down")),
+    "empty": {"fields": ""},
+    "refusal": {"fields": "I cannot help with that."},
+    "cut off": {"fields": '{"values": [{"numb'},
+    "down": {"fields": ValueError("down")},
     "calls": {},
     "url": {},
 }
@@ -101,7 +101,7 @@ def played(case):
     turns = iter([*["I see."] * (len(said) - 1), call(name, amount=case.amount), "Done."])
     replies = FAILURES.get(case.failure, {})
     model = Capable({"amount": "9.90"}, draft=lambda _: next(turns), **replies).model
-    budget = {"max_calls": 1} if case.failure == "calls" else {}
+    budget = {"max_calls": 1, "mark": "box"} if case.failure == "calls" else {}
     ours = ReflectMiddleware(guard=["pay"], verifiers=["text"] * case.with_text, sample=0, **budget)
     others = [HumanInTheLoopMiddleware({name: True})] if case.edit else []
     if case.summary:

@@ -301,7 +301,7 @@ class TestRecords:
         report = check(scene(), RECEIPT, question="What did I spend here?", model=capable.model)
         assert report["record"] == {**RECEIPT, "total": 9.9, "date": "2017-02-08"}
         assert json.loads(report["answer"]) == report["record"]
-        assert capable.purposes == ["locate", "read", "read", "judge"]
+        assert capable.purposes == ["fields", "locate", "read", "judge"]
 
     def test_json_text_keeps_every_other_byte(self):
         draft = 'Here:\n```json\n{\n  "tax": 0.50,\n  "total":7.90, "a\\"b": [1, "x: y"]\n}\n```'
@@ -325,7 +325,7 @@ class TestRecords:
         assert check(scene(), {"total": 7.9}, model=capable.model, verifiers=[tool])["record"] == {
             "total": 9.9
         }
-        assert capable.purposes == ["read"]
+        assert capable.purposes == ["fields"]
 
     def test_a_long_record_is_read_within_the_limits(self):
         capable = Capable({"/": "1"})
@@ -338,11 +338,11 @@ class TestRecords:
         )
         assert sum(each["verdict"] == "supported" for each in report["claims"]) > 100
 
-    def test_an_empty_field_is_doubted_and_not_filled(self):
-        report = check(
-            scene(), {"tip": None, "tax": None}, model=Capable({"tip": "2.00", "tax": "none"}).model
-        )
-        assert (report["record"], report["doubts"]) == ({"tip": None, "tax": None}, ["/tip"])
+    def test_an_empty_field_is_filled_in_its_schemas_type(self):
+        model = Capable({"tip": "2.00", "tax": "none"}).model
+        schema = {"additionalProperties": {"type": ["number", "null"]}}
+        report = check(scene(), {"tip": None, "tax": None}, model=model, schema=schema)
+        assert (report["record"], report["doubts"]) == ({"tip": 2.0, "tax": None}, [])
 
     def test_a_small_model_leaves_a_record_a_record(self):
         options = {
@@ -353,7 +353,7 @@ class TestRecords:
             assert check(scene(), RECEIPT, critic=critic, **options)["record"] == RECEIPT
 
     @pytest.mark.parametrize(
-        ("budget", "doubts"), [({"max_rounds": 1}, 2), ({"max_calls": 3}, 2), ({"max_calls": 1}, 0)]
+        ("budget", "doubts"), [({"max_rounds": 1}, 2), ({"max_calls": 3}, 2), ({"max_calls": 1}, 2)]
     )
     def test_a_spent_budget_leaves_doubts(self, budget, doubts):
         report = check(scene(), RECEIPT, model=Capable(PRINTED).model, **budget)
@@ -370,14 +370,14 @@ class TestRecords:
         )
         assert check(scene(), RECEIPT, model=capable.model)["record"]["total"] == 9.9
         down, sure = (
-            Capable(PRINTED, locate=RuntimeError("down")),
+            Capable(PRINTED, fields=RuntimeError("down")),
             knowing({"/total": 9.9}, decisive=True),
         )
         report = check(scene(), RECEIPT, model=down.model, verifiers=[sure])
         assert (report["status"], report["record"]["total"], down.purposes) == (
             "revised",
             9.9,
-            ["locate"],
+            ["fields"],
         )
         assert "RuntimeError: down" in report["reason"]
 
@@ -386,8 +386,8 @@ class TestRecords:
         [trace] = TraceStore(tmp_path)
         assert trace.report == report
         assert [each["stage"] for each in trace.of_type("call")] == [
-            "ground_and_mark",
             "look",
+            "ground_and_mark",
             "look",
             "look",
         ]
@@ -420,7 +420,7 @@ class TestAgents:
         )
         history = str([(m.content, getattr(m, "tool_calls", "")) for m in out["messages"][1:]])
         assert "9.9" in history and "7.9" not in history
-        assert capable.purposes == ["draft", "locate", "read", "read", "judge"]
+        assert capable.purposes == ["draft", "fields", "locate", "read", "judge"]
 
     @pytest.mark.parametrize(
         "schema", [Receipt, Receipt.model_json_schema()], ids=["class", "json"]

@@ -36,17 +36,17 @@ def cut(reply, characters, says_so=True):
 @pytest.mark.parametrize("says_so", [True, False])
 def test_what_a_cut_reply_left_out_is_asked_again(says_so):
     reader = Capable({"field": "1234"})
-    limits = {"locate": 1200, "read": 400}
+    limits = {"locate": 1200, "fields": 400}
     model = ScriptedModel(lambda m: cut(reader.reply(m), limits[purpose_of(m)], says_so))
-    report = check(PHOTO, RECORD, model=model)
+    report = check(PHOTO, RECORD, model=model, mark="box")
     assert (report["status"], report["cause"]) == ("confirmed", None), report["reason"]
 
 
 def test_what_the_calls_do_not_reach_is_reported():
     reader = Capable({"field": "1234"})
-    model = ScriptedModel(lambda messages: cut(reader.reply(messages), 1200))
+    model = ScriptedModel(lambda messages: cut(reader.reply(messages), 400))
     report = check(PHOTO, RECORD, model=model, max_calls=3)
-    unchecked = sum(not each["evidence"] for each in report["claims"])
+    unchecked = sum(each["verdict"] == "unsure" for each in report["claims"])
     assert (report["status"], report["cause"]) == ("unsure", "unreadable") and 0 < unchecked < 40
     assert (
         f"{unchecked} claims were not checked" in report["reason"] and "cut off" in report["reason"]
@@ -55,23 +55,23 @@ def test_what_the_calls_do_not_reach_is_reported():
 
 def test_half_of_a_number_is_no_reading():
     def read(messages):
-        answers = [{"number": each["number"], "answer": 1234} for each in entries_in(messages)]
-        text = json.dumps({"answers": answers})
+        answers = [{"number": each["number"], "value": 1234} for each in entries_in(messages)]
+        text = json.dumps({"values": answers})
         return cut(text, text.rindex("34"))
 
-    report = check(PHOTO, {"a": 1234, "b": 1234}, model=Capable({}, read=read).model)
+    report = check(PHOTO, {"a": 1234, "b": 1234}, model=Capable({}, fields=read).model)
     assert [each["verdict"] for each in report["claims"]] == ["supported", "unsure"]
     assert not report["doubts"] and report["cause"] == "unreadable"
 
 
 def test_a_question_that_a_whole_reply_skips_is_reported():
-    reader = Capable({}, read={"answers": [{"number": 1, "answer": "1"}]})
+    reader = Capable({}, fields={"values": [{"number": 1, "value": "1"}]})
     report = check(PHOTO, {"a": 1, "b": 2}, model=reader.model)
     assert report["cause"] == "unreadable" and "1 claim was not checked" in report["reason"]
 
 
 def test_a_field_that_the_picture_does_not_show_is_no_fault():
-    report = check(PHOTO, {"a": 1}, model=Capable({}, locate={"fields": []}).model)
+    report = check(PHOTO, {"a": 1}, model=Capable({}, locate={"fields": []}).model, mark="box")
     assert report["cause"] is None
 
 

@@ -262,7 +262,7 @@ def test_the_log_of_a_failure_is_redacted(fault, redact, drive, caplog):
     def directory(claims, scene):
         raise fault(f"no entry for {claims[0].value}")
 
-    reader = Capable({}, draft='{"name": "Morgan"}', read=lambda _: fault("who is Morgan?"))
+    reader = Capable({}, draft='{"name": "Morgan"}', fields=lambda _: fault("who is Morgan?"))
     agent = create_agent(
         reader.model, middleware=[ReflectMiddleware(verifiers=[directory], redact=redact)]
     )

@@ -71,7 +71,7 @@ def is_on_the_patch(report):
 @pytest.mark.parametrize(("draft", "size"), [(RECORD, (1700, 2200)), (PROSE, (500, 375))])
 def test_a_box_lands_on_what_the_model_saw(name, draft, size):
     model = seeing(name)
-    assert is_on_the_patch(check(page(size), draft, model=model))
+    assert is_on_the_patch(check(page(size), draft, model=model, mark="box"))
     assert ("in pixels" in model.calls[0][-1].text) == (name in (CLAUDE, QWEN))
 
 
@@ -79,13 +79,15 @@ def test_a_box_lands_on_what_the_model_saw(name, draft, size):
 @pytest.mark.parametrize(("takes", "limit"), [(16, None), (1, 1), (1, None)])
 def test_among_several_pictures_and_on_a_collage(name, takes, limit):
     pages = [page((900, 400), marked=False), page((600, 800)), page((300, 300), marked=False)]
-    assert is_on_the_patch(check(pages, RECORD, model=seeing(name, takes), max_pictures=limit))
+    report = check(pages, RECORD, model=seeing(name, takes), max_pictures=limit, mark="box")
+    assert is_on_the_patch(report)
 
 
 def test_a_replaced_prompt_that_asks_for_0_to_1000_is_read_so():
     asking = Prompts.locate_fields.replace("{scale}", "from 0 to 1000")
     prompts = {"locate_fields": asking.replace("{right}", "1000").replace("{bottom}", "1000")}
-    assert is_on_the_patch(check(page((1000, 900)), RECORD, model=seeing(CLAUDE), prompts=prompts))
+    report = check(page((1000, 900)), RECORD, model=seeing(CLAUDE), prompts=prompts, mark="box")
+    assert is_on_the_patch(report)
 
 
 @pytest.mark.parametrize("box", [[100, 300, 500, 300], [100, 300, 100, 400], [1200, 0, 1300, 50]])
@@ -93,6 +95,6 @@ def test_a_box_of_no_height_or_width_is_refused(box):
     reader = Capable({"colour": "blue"}, locate={"fields": [{"number": 1, "box": box}]})
     report = check(page((200, 100)), RECORD, model=reader.model)
     assert [each["box"] for each in report["regions"]] == [[0, 0, 200, 100]]
-    assert report["claims"][0]["evidence"][0]["view"] == "uncropped"
+    assert report["claims"][0]["evidence"][1]["view"] == "uncropped"
     with pytest.raises(UnreadableReply):
         read_boxes(f'[{{"bbox_2d": {box}}}]', "qwen3-vl", (200, 100), (200, 100))

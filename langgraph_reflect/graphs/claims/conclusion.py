@@ -35,7 +35,8 @@ def report_of(decider: Decider, state: ClaimState) -> Report:
     ours = [claim for claim in claims if claim["origin"] != "context"]
     status = "revised" if answer != draft else _status(state, ours)
     cited = [f["passage"] for claim in ours for f in claim["evidence"] if "passage" in f]
-    if cited or (stop and stop["kind"] == "budget" and claims and not open_to_a_look(state)):
+    is_open = open_to_a_look(state) or (state["repairs"] and any(map(is_doubted, ours)))
+    if cited or (stop and stop["kind"] == "budget" and claims and not is_open):
         stop = None
     gaps = reasons_for_gaps(state)
     false = (c for c in claims if c["origin"] == "context" and c["verdict"] == "rejected")
@@ -50,7 +51,7 @@ def report_of(decider: Decider, state: ClaimState) -> Report:
     report = unchecked_report(draft, status, reason)
     report["answer"], report["failures"] = answer, state["failures"]
     report["cause"] = cause_of(stop) or ("unreadable" if gaps else None)
-    report["method"], report["rounds"] = _methods(state), state["rounds"]
+    report["method"], report["rounds"] = _methods(state), state["rounds"] + state["repairs"]
     regions = {
         (r["image"], r["label"], r["score"], *r["box"]): r for c in claims for r in c["regions"]
     }
@@ -150,5 +151,6 @@ def _methods(state: ClaimState) -> list[str]:
         "mira": "context" in looked,
         "mr2ag": state["retrieval"],
         "mirror": looked & {"draft", "tool_call"} or state["times_asked"],
+        "cimr": state["repairs"],
     }
     return [name for name in ran if ran[name]]

@@ -76,7 +76,7 @@ class Splitter:
             fields = record_claims(record.value, self.skip_fields, schema_of(state))
             return [*fields, *around_record(record)]
         fields = record_claims(record.value, [*map(IfThere, self.skip_fields)], schema_of(state))
-        return [replace(field, origin="tool_call") for field in fields if field.value is not None]
+        return [replace(field, origin="tool_call") for field in fields]
 
     def _looks_up(self, update: Update, meter: Meter) -> bool:
         """Whether the question needs the knowledge base.

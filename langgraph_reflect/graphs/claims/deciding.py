@@ -64,11 +64,12 @@ class Decider:
     def decide(self, state: ClaimState) -> Update:
         """Each claim with its evidence and verdict, and which of them are still open."""
         findings: Findings = defaultdict(list)
-        for by_claim in (*state["measured"], state["readings"], _from_passages(state)):
+        sources = *state["measured"], state["readings"], _from_passages(state)
+        for by_claim in [state["rechecked"]] if state["rechecked"] else sources:
             for id in by_claim:
                 findings[id] += by_claim[id]
         listed = _with_items(state, findings)
-        counted = as_far_as_seen(listed, findings)
+        counted = findings if state["rechecked"] else as_far_as_seen(listed, findings)
         claims, still_open, reasons = [], [], dict(state["reasons"])
         lists = {claim["id"] for claim in listed if claim["kind"] == "list"}
         known: dict[Hashable, Decision] = {}
@@ -167,7 +168,9 @@ def _regions(
 ) -> list[Region]:
     """Where a tool found it, or else the model's own box, or else the crops that bear it out."""
     if claim["kind"] == "list" and (rows := [e for e in evidence if e["supports"] is False]):
-        return [finding["region"] for finding in rows if finding["region"]]
+        return [e["region"] for e in rows if e["region"] and e["view"] != "repair"]
+    if repaired := [e["region"] for e in evidence if e["view"] == "recheck" and e["region"]]:
+        return repaired
     place = state["places"].get(claim["id"])
     by_tools = (e for e in evidence if not e["view"] and not e["wave"])
     # Print that only happens to spell an answer is not where that answer was seen.

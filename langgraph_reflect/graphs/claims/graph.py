@@ -20,6 +20,8 @@ from langgraph_reflect.graphs.claims.deciding import Decider
 from langgraph_reflect.graphs.claims.facts import FactChecker
 from langgraph_reflect.graphs.claims.looking import Looks
 from langgraph_reflect.graphs.claims.measure import Measurer
+from langgraph_reflect.graphs.claims.repair.asking import Repairer
+from langgraph_reflect.graphs.claims.repair.checking import Rechecker
 from langgraph_reflect.graphs.claims.revise import Reviser
 from langgraph_reflect.graphs.claims.state import ClaimGraphState, fresh
 from langgraph_reflect.graphs.claims.wiring import Parts, wired
@@ -75,6 +77,7 @@ def create_reflect(
     verifiers: Iterable[VerifierLike] = (),
     skip_fields: Sequence[str] = (),
     cut: bool = False,
+    repair: bool = True,
     knowledge: Knowledge | None = None,
     environment: Environment | BaseTool | None = None,
     grounder: GrounderLike | None = None,
@@ -114,6 +117,8 @@ def create_reflect(
         verifiers: Names, or your own. They are added to the preset's, and go before the model.
         skip_fields: JSON Pointers to a record's fields that are not in the picture.
         cut: Cut a mention out of prose on one verifier's word, rather than only doubt it.
+        repair: Have a capable model extract a record's doubted fields and missing rows again. It
+            needs `text`, which must then support them. A tool's arguments are never repaired.
 
     The other arguments are those of `create_mirror`, `create_mr2ag`, `create_cimr` and
     `create_mira`. `rule` and CIMR's are errors unless a paper's graph is built.
@@ -154,7 +159,7 @@ def create_reflect(
     speaker = chat and speaker_for("mirror", critic, chat)
     models, for_fields = models_of(speaker, tool.grounder, prompts), text and not text.recogniser
     fitted = choose_calibrations(calibration, preset, models, prompts, for_fields=bool(for_fields))
-    router = Router(decider := Decider(fitted, chat.name if chat else None, cut))
+    router = Router(decider := Decider(fitted, chat.name if chat else None, cut), repair)
     measurer, reviser = (
         Measurer(every, tool.grounder, plain, store, router),
         Reviser(plain, prompts),
@@ -178,6 +183,9 @@ def create_reflect(
             Looks(router, capable, Search(critics, tool, decider), may_be_small=critic == "auto"),
             Asker(plain, prompts, tool.grounder),
             PrintReader(plain, prompts, text) if text else None,
+            (Repairer(plain, prompts, router), Rechecker(measurer, skip_fields))
+            if repair
+            else None,
         )
     elif knowledge is not None:
         raise InputError("knowledge needs a chat model")

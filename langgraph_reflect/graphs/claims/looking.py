@@ -29,11 +29,12 @@ class Looks:
     def cut_short(self, state: ClaimState) -> Stop | None:
         """The budget that ends the looks, if nothing else does."""
         rounds, calls = (state["case"]["settings"][key] for key in ("max_rounds", "max_calls"))
-        if needs_knowledge(state) or self.next_way(state):
+        if needs_knowledge(state) or self.next_way(state) or self.router.to_repair(state):
             return None
         if state["unaffordable"]:
             return Stop(kind="budget", reason=f"the budget of {calls} model calls is too small")
-        return out_of_rounds(rounds, rounds) if self.next_way(state, 1) else None
+        has_more = self.next_way(state, 1) or self.router.to_repair(state, 1)
+        return out_of_rounds(rounds, rounds) if has_more else None
 
     def ground_and_mark(self, state: ClaimState, meter: Meter) -> Update:
         way = self.next_way(state) or "capable"

@@ -16,7 +16,9 @@ from langgraph_reflect.graphs.claims.state import (
     Findings,
     announce_findings,
     open_claims,
+    updated,
 )
+from langgraph_reflect.graphs.looks.capable.labels import with_label_recalled
 from langgraph_reflect.graphs.looks.routing import Router
 from langgraph_reflect.graphs.runtime.meter import Meter, meter_of_task, retry
 from langgraph_reflect.graphs.runtime.nodes import Update, task_id
@@ -100,7 +102,10 @@ class Measurer:
                     partial(findings_of, verifier, scene=scene), name=verifier.name
                 )
                 findings = within(partial(run.invoke, claims))
+            by_id = {claim["id"]: claim for claim in work["claims"]}
             for id, finding in findings:
+                if self.chat and "label" in finding and id in by_id:
+                    finding = with_label_recalled(self.chat.name, by_id[id], finding)
                 by_claim.setdefault(id, []).append(finding)
         except GraphBubbleUp:
             raise
@@ -113,6 +118,19 @@ class Measurer:
         announce_findings(meter, verifier.name, by_claim)
         meter.clock()
         return {**update, "measured": [by_claim], "spent": [meter.usage.copy()]}
+
+    def measure_all(self, state: ClaimState) -> ClaimState:
+        """The state after every wave, for a node that checks a record of its own."""
+        while wave := self.next_wave(state):
+            updates = [self.measure(send.arg) for send in wave]
+            gathered = {
+                key: [*state[key], *(part for update in updates for part in update.get(key, []))]
+                for key in ("measured", "failures")
+            }
+            spent = [usage for update in updates for usage in update["spent"]]
+            state = updated(state, {**gathered, "spent": spent, "waves": updates[0]["waves"]})
+            state = updated(state, self.router.decider.decide(state))
+        return state
 
     def _claims_for(self, name: str, state: ClaimState) -> list[Checked]:
         claims = open_claims(state)

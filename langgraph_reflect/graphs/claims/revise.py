@@ -20,6 +20,7 @@ from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import parse_entries
 from langgraph_reflect.prompts import Prompts, numbered_lines
+from langgraph_reflect.report.claims import is_doubted
 
 
 class _Passage(BaseModel):
@@ -44,6 +45,11 @@ def revised(state: ClaimState, chat: Chat | None, reword: Reword) -> Update:
         keeps_wording=not is_own and state["critic"] != "capable",
         reword=reword,
     )
+    for claim in claims:
+        for row in claim.get("added", []):
+            if own := state["added"].get(f"{claim['id']}/{row['index']}"):
+                row["claims"] = own
+                claim["doubted"] = claim["doubted"] or any(map(is_doubted, own))
     return {"claims": claims, "answer": answer}
 
 

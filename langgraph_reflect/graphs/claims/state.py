@@ -44,6 +44,29 @@ class Gap(TypedDict):
     """Their ids, or any that nothing else checks, or those that a plan did not get to list."""
 
 
+class Proposal(TypedDict):
+    """What the model gives for a doubt: a field's value, a missing row's item, or a removal."""
+
+    key: str
+    """The doubt's."""
+    claim: str
+    value: Any
+    region: Region | None
+    """Of a missing row."""
+    wording: bool
+    """Whether the model finds the draft and its own reading to be the same in other words."""
+    is_partial: NotRequired[bool]
+    """Whether the item has lost values that nothing could check."""
+
+
+class Attempt(TypedDict):
+    """The last try at repairing a doubt."""
+
+    value: Any
+    why: str | None
+    """What the check found against that value. With None, the model is not asked again."""
+
+
 class Assignment(TypedDict):
     """What is sent to one verifier."""
 
@@ -89,6 +112,15 @@ class ClaimState(Progress):
     unaffordable: bool
     """Whether fields went unread, since the calls would not reach to them."""
     gaps: list[Gap]
+    repairs: int
+    """How often doubts have gone back to the model."""
+    proposals: list[Proposal]
+    attempts: dict[str, Attempt]
+    """By the doubt's key."""
+    rechecked: Findings
+    """After a repair, all of the evidence. It takes the place of `measured` and `readings`."""
+    added: dict[str, list[Checked]]
+    """The claims on each item that a repair has added, by its list's id and its index."""
     failures: Annotated[list[Failure], gathered]
     spent: Annotated[list[Usage], gathered]
     """By the verifiers of a wave, until `decide` adds it to `usage`."""
@@ -105,9 +137,10 @@ def fresh() -> dict[str, Any]:
     return {
         "critic": "none",
         "asked": "",
-        **{key: [] for key in ("claims", "open", "gaps")},
+        **{key: [] for key in ("claims", "open", "gaps", "proposals")},
         **{key: {} for key in ("reasons", "readings", "places", "times_asked")},
-        **dict.fromkeys(("waves", "rounds"), 0),
+        **{key: {} for key in ("attempts", "rechecked", "added")},
+        **dict.fromkeys(("waves", "rounds", "repairs"), 0),
         **dict.fromkeys(("unplanned", "on_a_page", "print_read", "by_fact", "unaffordable"), False),
         **dict.fromkeys(("measured", "failures", "spent", "answer")),
     }

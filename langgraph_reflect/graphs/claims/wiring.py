@@ -12,6 +12,8 @@ from langgraph_reflect.graphs.claims.conclusion import report_of
 from langgraph_reflect.graphs.claims.critique import Splitter
 from langgraph_reflect.graphs.claims.looking import Looks
 from langgraph_reflect.graphs.claims.measure import Measurer
+from langgraph_reflect.graphs.claims.repair.asking import Repairer
+from langgraph_reflect.graphs.claims.repair.checking import Rechecker
 from langgraph_reflect.graphs.claims.revise import Reviser
 from langgraph_reflect.graphs.claims.state import ClaimState, needs_knowledge, open_claims, updated
 from langgraph_reflect.graphs.looks.routing import Router, Way
@@ -36,12 +38,13 @@ class Parts(NamedTuple):
     looks: Looks | None = None
     asker: Asker | None = None
     rows: PrintReader | None = None
+    repair: tuple[Repairer, Rechecker] | None = None
 
 
 def wired(
     graph: ReflectGraph, draft: Node, parts: Parts, traces: TraceStore | None
 ) -> ReflectGraph:
-    splitter, measurer, router, reviser, looks, asker, rows = parts
+    splitter, measurer, router, reviser, looks, asker, rows, repair = parts
 
     def decide(state: ClaimState) -> Update:
         update = router.decider.decide(state)
@@ -61,7 +64,7 @@ def wired(
             return "ask"
         if needs_knowledge(state) and any(c["origin"] == "draft" for c in open_claims(state)):
             return "check_facts" if state["by_fact"] else "retrieve"
-        return []
+        return "repair" if router.to_repair(state) else []
 
     def after_critique(state: ClaimState) -> str | list[Send]:
         """A second opinion has brought evidence already, which only verifiers can add to."""
@@ -98,11 +101,17 @@ def wired(
         add_search(graph, splitter.facts.reading, traces, end="decide", retry=RETRY)
         evidence += ["retrieve", add_evidence(splitter.facts.check_facts)]
 
+    endings = ["revise", "terminate"]
+    if repair:
+        endings.append(
+            add_evidence(repair[0].repair, add_evidence(repair[1].check_again), timed=True)
+        )
+
     graph.add_edge(START, "draft")
     graph.add_conditional_edges("draft", *unless_stopped("critique", "terminate"))
     graph.add_conditional_edges("critique", instant(after_critique), [*evidence, "decide"])
     graph.add_edge("measure", "decide")
-    graph.add_conditional_edges("decide", instant(after_decide), [*evidence, "revise", "terminate"])
+    graph.add_conditional_edges("decide", instant(after_decide), [*evidence, *endings])
     return graph.add_edge("revise", "terminate").add_edge("terminate", END)
 
 

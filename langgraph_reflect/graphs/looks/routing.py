@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from langgraph_reflect.checking.records import outwards, parent_of
 from langgraph_reflect.claims import spoken
 from langgraph_reflect.english.asking import word_sought
 from langgraph_reflect.graphs.claims.deciding import Decider
@@ -18,8 +19,18 @@ from langgraph_reflect.graphs.claims.state import (
 from langgraph_reflect.graphs.looks.small.critic import next_doubt
 from langgraph_reflect.limits import LONGEST_SENTENCE
 from langgraph_reflect.report import looks
-from langgraph_reflect.report.claims import MODEL, OBJECTS, TEXT, Checked
+from langgraph_reflect.report.claims import (
+    ARITHMETIC,
+    MODEL,
+    OBJECTS,
+    TEXT,
+    Checked,
+    is_disputed,
+    is_doubted,
+    needs_no_support,
+)
 from langgraph_reflect.report.looks import same_look
+from langgraph_reflect.report.rows import MissingRow, missing_rows
 from langgraph_reflect.verifiers.geometry import GEOMETRY
 
 Way = Literal["capable", "tuned", "rows", "search", "ask"]
@@ -35,17 +46,30 @@ _CRITICS: dict[Way, tuple[str, ...]] = {
 }
 
 
+class Doubt(NamedTuple):
+    """What goes back to the model in a repair: a field, a surplus item, or a list's missing row."""
+
+    key: str
+    claim: Checked
+    row: MissingRow | None = None
+
+
 @dataclass(frozen=True)
 class Router:
     decider: Decider
+    repair: bool = False
 
     def waiting(self, way: Way, state: ClaimState, more_rounds: int = 0) -> list[Checked]:
         """The open claims that this way can look at now, within `max_rounds`."""
         rounds = state["case"]["settings"]["max_rounds"] + more_rounds
         if state["critic"] not in _CRITICS[way] or not (state["case"]["images"] and rounds):
             return []
+        if state["repairs"]:
+            return []
         ways: dict[Way, Callable[..., bool]] = {
-            "capable": partial(_is_read_on_a_crop, Counter(s["claim"] for s in state["steps"])),
+            "capable": partial(
+                _is_read, Counter(s["claim"] for s in state["steps"]), self._repairs(state)
+            ),
             "tuned": _is_for_the_adapter,
             "rows": self._is_read_from_rows,
             "search": _is_searched_for,
@@ -59,6 +83,30 @@ class Router:
             if claim["kind"] not in skipped and ways[way](state, claim, rounds)
             if claim["kind"] == "statement" or not self._is_beyond_checker(state, claim)
         ]
+
+    def to_repair(self, state: ClaimState, more_rounds: int = 0) -> list[Doubt]:
+        """The doubts that are new, or whose last repair failed for a reason that can be told."""
+        rounds = state["case"]["settings"]["max_rounds"] + more_rounds
+        if state["repairs"] >= rounds or state["failures"] or not self._repairs(state):
+            return []
+        items = (claim for claim in state["claims"] if claim["kind"] == "item")
+        surplus = {claim["id"] for claim in items if is_disputed(claim["evidence"])}
+        doubts = (
+            doubt
+            for claim in state["claims"]
+            if isinstance(claim["at"], str) and is_doubted(claim)
+            if surplus.isdisjoint(outwards(parent_of(claim["id"]) or ""))
+            for doubt in _doubts_on(claim)
+        )
+        tried = state["attempts"]
+        return [doubt for doubt in doubts if doubt.key not in tried or tried[doubt.key]["why"]]
+
+    def _repairs(self, state: ClaimState) -> bool:
+        """Only a record whose print was read, since that must bear a repair out. Never a call's."""
+        if not self.repair or state["critic"] != "capable" or state["case"].get("tool"):
+            return False
+        fields = (claim for claim in state["claims"] if isinstance(claim["at"], str))
+        return any(_is_told_by(f, TEXT) or any("label" in e for e in f["evidence"]) for f in fields)
 
     def begins_with_the_detector(self, state: ClaimState, claim: Checked) -> bool:
         """Whether a search for this claim will run the detector, so that `objects` need not."""
@@ -118,11 +166,26 @@ class Router:
         return claim["kind"] in ("choice", "name") or not (state["on_a_page"] or was_searched)
 
 
-def _is_read_on_a_crop(steps: Counter[str], state: ClaimState, claim: Checked, rounds: int) -> bool:
-    """Once if it has a place or can be given one, and again if that reading differs."""
+def _doubts_on(claim: Checked) -> list[Doubt]:
+    """None on a value that the print or the model supports, or on an item that leaves anyway."""
+    if claim["kind"] == "list":
+        rows = (row for row in missing_rows(claim["evidence"]) if not row.is_decided)
+        return [Doubt(f"{claim['id']} {row.region or row.item}", claim, row) for row in rows]
+    is_backed = any(f["supports"] and f["verifier"] != ARITHMETIC for f in claim["evidence"])
+    leaves = claim["kind"] == "item" and claim["verdict"] == "rejected"
+    is_taken = is_disputed(claim["evidence"]) and not (is_backed or leaves)
+    return [Doubt(claim["id"], claim)] if is_taken else []
+
+
+def _is_read(
+    steps: Counter[str], repairs: bool, state: ClaimState, claim: Checked, rounds: int
+) -> bool:
+    """Once if it is a field or has a place. If that reading differs, a repair or a crop follows."""
+    is_a_field, is_placed = isinstance(claim["at"], str), claim["id"] in state["places"]
     if not (taken := steps[claim["id"]]):
-        is_a_field = isinstance(claim["at"], str) and not state["rounds"]
-        return claim["id"] in state["places"] or is_a_field
+        return is_placed or (is_a_field and not state["rounds"] and not needs_no_support(claim))
+    if repairs or not (is_placed or state["rounds"] == 1):
+        return False
     read = [finding["supports"] for finding in claim["evidence"] if finding["verifier"] == MODEL]
     return taken == 1 < rounds and read == [False]
 

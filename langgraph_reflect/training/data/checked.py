@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from langgraph_reflect.evaluation.metrics import is_right
 from langgraph_reflect.images.store import ImageStore
-from langgraph_reflect.report.claims import is_corrected, is_settled
+from langgraph_reflect.report.claims import delivered, is_corrected, is_settled
 from langgraph_reflect.traces import Label, Trace, label_of
 from langgraph_reflect.training.data.examples import Made, example, made
 from langgraph_reflect.training.data.lessons import Lesson
@@ -32,11 +32,11 @@ def checkers_label(trace: Trace, least: float) -> Label | str:
 def _is_overruled(trace: Trace) -> bool:
     assert trace.report
     answer, label = trace.report["answer"], label_of(trace, ["person"])
-    delivered = {
-        each["id"]: each["correction"] if is_corrected(each) else each["value"]
-        for each in trace.report["claims"]
+    values = {
+        claim["id"]: delivered(claim) if is_corrected(claim) else claim["value"]
+        for claim in trace.report["claims"]
     }
-    if any(delivered.get(each["claim"]) != each["value"] for each in trace.of_type("claim_label")):
+    if any(values.get(each["claim"]) != each["value"] for each in trace.of_type("claim_label")):
         return True
     if label and label.answers:
         return not is_right(trace.of_type("start")[-1]["question"], answer, label.answers)

@@ -3,14 +3,26 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.claims.state import ClaimState, Gap
-from langgraph_reflect.models.structured import CUT_OFF, Entries
+from langgraph_reflect.models.replies import Reply
+from langgraph_reflect.models.structured import CUT_OFF, Entries, read_entries
 from langgraph_reflect.report import UNREADABLE
 from langgraph_reflect.report.claims import Checked
 
 T = TypeVar("T")
+
+LEFT_OUT = "it left out some of the questions"
+
+
+def answers_in(schema: type[BaseModel], reply: Reply) -> Entries:
+    """The entries of a reply to numbered questions, which must have at least one."""
+    if not (read := read_entries(schema, reply)).entries:
+        raise UnreadableReply(f"it answered none of the questions: {reply.text[:80]!r}")
+    return read
 
 
 def until_answered(

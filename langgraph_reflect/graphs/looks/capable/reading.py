@@ -12,10 +12,11 @@ from pydantic import BaseModel
 from langgraph_reflect.checking.decide import decide
 from langgraph_reflect.claims import POLAR, Claim, spoken
 from langgraph_reflect.english.answers import read_presence, read_text
-from langgraph_reflect.errors import UnreadableReply
 from langgraph_reflect.graphs.claims.state import ClaimState, Findings, Gap, Place
 from langgraph_reflect.graphs.looks.capable.crops import Sight, in_calls, sight_of
-from langgraph_reflect.graphs.looks.capable.gaps import until_answered
+from langgraph_reflect.graphs.looks.capable.fields import read_fields
+from langgraph_reflect.graphs.looks.capable.gaps import LEFT_OUT, answers_in, until_answered
+from langgraph_reflect.graphs.looks.capable.pages import Outline
 from langgraph_reflect.graphs.looks.capable.planning import Planner, affordable
 from langgraph_reflect.graphs.looks.visual_prompts import VisualPromptGenerator
 from langgraph_reflect.graphs.runtime.meter import Meter
@@ -25,7 +26,7 @@ from langgraph_reflect.images.grounding import Grounding
 from langgraph_reflect.images.regions import Box, Region
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.structured import Entries, Text, read_entries
+from langgraph_reflect.models.structured import Entries, Text
 from langgraph_reflect.prompts import Prompts, numbered_lines
 from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.report.claims import (
@@ -39,11 +40,10 @@ from langgraph_reflect.report.claims import (
 )
 from langgraph_reflect.report.evidence import Evidence
 from langgraph_reflect.report.looks import look_at
-from langgraph_reflect.values.compare import like, same, truth
+from langgraph_reflect.values.compare import kind_of, like, same, truth
 
 _SEARCHES = ("presence", "mention")
 _TOKENS_FOR_AN_ANSWER = 50
-_LEFT_OUT = "it left out some of the questions"
 
 
 class _Answer(BaseModel):
@@ -86,16 +86,27 @@ class CapableLook:
         return {"steps": [step], "readings": {claim.id: [finding]}}
 
     def ground_and_mark(self, state: ClaimState, meter: Meter, claims: Sequence[Checked]) -> Update:
-        """A step for each claim, at the place where a verifier or else the model has found it."""
-        places = dict(state["places"])
+        """A step for each claim, at the place where a verifier or else the model has found it.
+
+        A field is first read on its page, so it needs a place only for a mark, or to tell its row.
+        """
+        places, outline = dict(state["places"]), Outline(state)
         for claim in claims:
             if claim["regions"] and claim["id"] not in places:
                 places[claim["id"]] = Place(region=claim["regions"][0], question=claim["question"])
-        unplaced = [claim for claim in claims if claim["id"] not in places]
+        unread = (
+            c for c in claims if isinstance(c["at"], str) and c["id"] not in state["readings"]
+        )
+        on_a_page = (
+            set() if _wants_marks(meter) else {c["id"] for c in unread if not outline.is_lost(c)}
+        )
+        unplaced = [c for c in claims if c["id"] not in places and c["id"] not in on_a_page]
         most = affordable(meter.calls_left())
         gaps = Planner(self.chat, self.prompts).locate(meter, unplaced[:most], places)
-        placed = enumerate((c for c in claims if c["id"] in places), next_round(state))
-        steps = [self._step(number, claim, places[claim["id"]], meter) for number, claim in placed]
+        taken = enumerate(
+            (c for c in claims if c["id"] in places or c["id"] in on_a_page), next_round(state)
+        )
+        steps = [self._step(n, claim, places.get(claim["id"]), meter) for n, claim in taken]
         self._mark(steps, meter, is_a_mismatch=any(c["id"] in state["readings"] for c in claims))
         return {
             "places": places,
@@ -110,9 +121,11 @@ class CapableLook:
         steps, readings, gaps = deepcopy(state["steps"]), deepcopy(state["readings"]), state["gaps"]
         update = meter.salvage = {"steps": steps, "readings": readings, "gaps": [*gaps]}
         claims, taken = {c["id"]: c for c in state["claims"]}, Counter(s["claim"] for s in steps)
-        questions = []
-        for id, step in {step["claim"]: step for step in steps}.items():
-            if len(earlier := readings.get(id, [])) < taken[id]:
+        latest, fields, questions = {step["claim"]: step for step in steps}, [], []
+        for id, step in latest.items():
+            if not (earlier := readings.get(id, [])) and isinstance(claims[id]["at"], str):
+                fields.append(claims[id])
+            elif len(earlier) < taken[id]:
                 sight = _sight(meter, claims[id], step, earlier)
                 questions.append(_Question(claims[id], step, sight, {"question": step["check"]}))
 
@@ -120,11 +133,20 @@ class CapableLook:
             claim, step, sight, _ = question
             own = readings.setdefault(claim["id"], [])
             said, view = entry.answer if entry else None, sight.view
-            own.append(_reading(claim, step, said, view, sight.region, len(own) + 1))
+            own.append(reading := _reading(claim, step, said, view, sight.region, len(own) + 1))
+            # An empty field has no type to write a reading in, but the first reading has one.
+            first = own[0]["value"]
+            if claim["value"] is None and first is not None and same(kind_of(first), first, said):
+                reading["value"] = first
+
+        def take_field(field: Checked, reading: StoredFinding) -> None:
+            readings[field["id"]] = [reading]
+            _note(latest[field["id"]], reading)
 
         def prompt(listed: str) -> str:
             return self.prompts.read_crops.format(questions=listed)
 
+        update["gaps"] += read_fields(self.chat, self.prompts, state, meter, fields, take_field)
         update["gaps"] += self._ask(meter, "read_crops", Answers, prompt, questions, take)
         update["gaps"] += self._judge(meter, questions, readings)
         return update
@@ -168,10 +190,7 @@ class CapableLook:
         def ask(shown: Sequence[Any], batch: Sequence[tuple[_Question, list[int]]]) -> Entries:
             listed = numbered_lines({"parts": parts, **question.told} for question, parts in batch)
             turn, room = Turn("user", [*shown, prompt(listed)]), _TOKENS_FOR_AN_ANSWER * len(batch)
-            reply = self.chat.converse(purpose, [turn], schema=schema, room=room)
-            if not (read := read_entries(schema, reply)).entries:
-                raise UnreadableReply(f"it answered none of the questions: {reply.text[:80]!r}")
-            return read
+            return answers_in(schema, self.chat.converse(purpose, [turn], schema=schema, room=room))
 
         gaps = []
         for shown, batch in in_calls([(q, q.sight.parts) for q in questions], meter.picture):
@@ -184,23 +203,22 @@ class CapableLook:
             for question, _ in left:
                 take(question, None)
             if left:
-                gaps.append(Gap(why=why or _LEFT_OUT, claims=[q.claim["id"] for q, _ in left]))
+                gaps.append(Gap(why=why or LEFT_OUT, claims=[q.claim["id"] for q, _ in left]))
         return gaps
 
-    def _step(self, number: int, claim: Checked, place: Place, meter: Meter) -> Step:
+    def _step(self, number: int, claim: Checked, place: Place | None, meter: Meter) -> Step:
         mark, color = meter.settings.mark or "box", meter.settings.color or "red"
-        anchor = claim["subject"] or place["region"]["label"]
-        step = new_step(number, "capable", claim["statement"], place["question"])
+        anchor = claim["subject"] or (place["region"]["label"] if place else claim["id"])
+        step = new_step(number, "capable", claim["statement"], (place or claim)["question"])
         step["claim"], step["expected"] = claim["id"], claim["answer"]
         step["request"] = look_at(anchor, color=color, mark_type=mark)
         step["grounding"], step["grounder"] = "found", self.chat.name
-        step["regions"] = [place["region"]]
+        step["regions"] = [place["region"]] if place else []
         return step
 
     def _mark(self, steps: Sequence[Step], meter: Meter, is_a_mismatch: bool) -> None:
         """Drawing costs more than the rest of a check, so it waits for a mismatch or a request."""
-        settings, marked = meter.settings, []
-        is_wanted = is_a_mismatch or settings.mark or settings.color or settings.show_marks
+        is_wanted, marked = is_a_mismatch or _wants_marks(meter), []
         if not (is_wanted and steps and (request := steps[0]["request"])):
             return
         for picture in meter.pictures:
@@ -209,6 +227,10 @@ class CapableLook:
             marked.append(meter.keep(drawn))
         for step in steps:
             step["pictures"] = marked
+
+
+def _wants_marks(meter: Meter) -> bool:
+    return bool(meter.settings.mark or meter.settings.color or meter.settings.show_marks)
 
 
 def _sight(meter: Meter, claim: Checked, step: Step, earlier: Sequence[StoredFinding]) -> Sight:
@@ -236,22 +258,28 @@ def _reading(
         supports, value = True, claimed
     elif said and (read_text(said) or truth(said) is not None) and said.strip().lower() != "null":
         read = said.strip() if str(claimed).endswith(".") else said.strip().removesuffix(".")
-        # An empty field has no type or form to write a reading in, so it is only doubted.
         supports, value = False, None if claimed is None else like(kind, claimed, read)
-    if said:
-        step["answer"], is_a_crop = spoken(said), view == "crop"
+    value = None if kind == "mention" else value
+    _note(
+        step,
+        reading := found(MODEL, wave, supports, view=view, value=value, region=region, note=said),
+    )
+    return reading
+
+
+def _note(step: Step, reading: StoredFinding) -> None:
+    if said := reading["note"]:
+        step["answer"], is_a_crop = spoken(said), reading["view"] == "crop"
         step["evidence"].append(
             Evidence(
                 source="crop" if is_a_crop else "whole",
-                region=region if is_a_crop else None,
+                region=reading["region"] if is_a_crop else None,
                 says=said,
                 answer=None,
                 score=None,
                 score_source=None,
             )
         )
-    value = None if kind == "mention" else value
-    return found(MODEL, wave, supports, view=view, value=value, region=region, note=said)
 
 
 def _needs_a_judge(claim: Checked, readings: Sequence[StoredFinding]) -> bool:
