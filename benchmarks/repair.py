@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.capable import Messages, entries_in, purpose_of
-from langgraph_reflect import check
+from langgraph_reflect import create_reflect
 from langgraph_reflect.checking.records import leaves, value_at
 from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.gold import RIGHT, WRONG, compare
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.testing import ScriptedModel
@@ -88,14 +89,8 @@ def inventing(every: int) -> Callable[[Any], Any]:
 
 def measure(row: Row, misread: Callable[[Any], Any]) -> Counter[str]:
     draft = json.loads(row.draft or "")
-    report = check(
-        row.images,
-        draft,
-        question=row.question,
-        schema=row.schema,
-        verifiers=["text", "arithmetic"],
-        model=Oracle(draft, row.gold, misread).model,
-    )
+    model = Oracle(draft, row.gold, misread).model
+    report = asking(create_reflect(model, verifiers=["text", "arithmetic"]).compile())(row)
     counts = Counter(calls=report["usage"]["model_calls"], failed=bool(report["cause"]))
     for name, record in ("draft", draft), ("repaired", report["record"]):
         comparison = compare(record, row.gold, row.unprinted)

@@ -58,6 +58,11 @@ class JsonSchema:
         if error := best_match(self._validator.iter_errors(record)):
             raise ValueError(f"{error.json_path}: {error.message}")
 
+    def errors(self, record: Any) -> set[tuple[str, str]]:
+        """Each rule that the record breaks, with how, wherever in it that is."""
+        found = () if self.fault else self._validator.iter_errors(record)
+        return {(str(error.absolute_schema_path), error.message) for error in found}
+
     def nodes_at(self, steps: Sequence[str], record: Any = None) -> list[Node]:
         """The subschemas that apply at the end of a path, each before those that it refers to."""
         nodes = [*self._applying(self._root, record, set())]

@@ -61,6 +61,12 @@ class Schema:
             for pointer, leaf in leaves(record)
         )
 
+    def test_for(self, draft: Any) -> Callable[[Any], bool]:
+        """`accepts`. If the draft itself breaks a JSON Schema, a change must only add no fault."""
+        if isinstance(self._schema, Mapping) and (known := self._as_json.errors(draft)):
+            return lambda record: self._as_json.errors(record) <= known
+        return self.accepts
+
     def nodes_at(self, pointer: str, record: Any = None) -> list[Mapping[str, Any]]:
         """The parts of the JSON Schema that apply at a pointer, the field's own first.
 
@@ -122,10 +128,10 @@ def accepted(
     They are tried together first, since a rule may tie two fields to each other. Each try reads
     the whole record, so of a very long one only the first few are then tried one by one.
     """
-    if schema is None or not changes or schema.accepts(applied(changes)):
+    if schema is None or not changes or (accepts := schema.test_for(applied([])))(applied(changes)):
         return changes
     taken: list[Change] = []
     for change in changes[: 1 + _CHARACTERS_TO_TRY // size]:
-        if schema.accepts(applied([*taken, change])):
+        if accepts(applied([*taken, change])):
             taken.append(change)
     return taken

@@ -24,7 +24,7 @@ def bill(length, rows_on_a_page=38):
     """A PDF of a table, and its right record."""
     rows = [
         {
-            "name": f"{SORTS[n % 10]} {THINGS[n % 11]}",
+            "name": f"{SORTS[n % 10]} {THINGS[n % 11]}" + " set" * (n // 110),
             "code": f"K{7001 + 13 * n}",
             "debit": None if n % 3 == 2 else round(11.25 + 3.1 * n, 2),
             "credit": round(40.5 + 2.3 * n, 2) if n % 3 == 2 else None,

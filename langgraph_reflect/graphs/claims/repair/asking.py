@@ -30,7 +30,7 @@ from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import Entries
 from langgraph_reflect.prompts import Prompts, numbered_lines, quoted
-from langgraph_reflect.report.claims import MODEL, why_in_words
+from langgraph_reflect.report.claims import MODEL, Checked, why_in_words
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.corrections import correction_of, has_the_same_digits
 
