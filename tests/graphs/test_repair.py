@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from benchmarks.capable import Capable, entries_in, purpose_of
 from benchmarks.repair import Oracle, invented, inventing
 from langgraph_reflect import ReflectMiddleware, check, create_reflect, image_message
+from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, call
@@ -100,6 +101,13 @@ class TestReadingFields:
         [entry] = entries_in(model.calls[0])
         assert entry["row_has"] == {key: ROWS[4][key] for key in ("name", "code")}
         assert (entry["type"], entry["page"], entry["close_up"]) == ("number", 1, 1)
+
+    def test_with_no_print_rows_are_asked_for_by_index_and_paired_by_likeness(self):
+        model = Capable(dict(leaves(GOLD))).model
+        report = check(scene(), {"rows": [*ROWS[:2], *ROWS[3:]]}, model=model)
+        verdicts = {claim["id"]: claim["verdict"] for claim in report["claims"]}
+        assert (report["doubts"], len(model.calls)) == ([], 1)
+        assert [verdicts[f"/rows/{n}/code"] for n in range(8)] == [*["supported"] * 7, "unsure"]
 
     @pytest.mark.parametrize(("said", "calls"), [("kundennr.", [1, 0, 1, 1]), ("Other", [1] * 4)])
     def test_a_label_is_remembered_for_its_key_and_model(self, said, calls):

@@ -1,7 +1,9 @@
 """The record as the model's proposals would make it, and what the verifiers find on that."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.apply import apply_decisions
@@ -19,10 +21,12 @@ from langgraph_reflect.graphs.claims.measure import Measurer
 from langgraph_reflect.graphs.claims.state import ClaimState, Proposal, fresh, listing, updated
 from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.graphs.runtime.state import schema_of
+from langgraph_reflect.report import Failure
 from langgraph_reflect.report.claims import (
     ARITHMETIC,
     CUT,
     MODEL,
+    TEXT,
     Checked,
     found,
     is_corrected,
@@ -72,15 +76,12 @@ class Trial:
             pages=case.get("pages", case["images"]),
         )
         self.applied = {claim["id"]: claim for claim in applied}
-        draft, record = Record.within(case["draft"]), Record.within(answer)
+        draft = Record.within(case["draft"])
         parts = (pointer for pointer, _ in parts_of(draft and draft.value))
         self.pointers = pointers_in_answer(applied, parts)
-        claims = record_claims(record and record.value, [*map(IfThere, skip_fields)], schema)
-        afresh = {**fresh(), "measured": [], "failures": [], "spent": [], "steps": []}
-        afresh |= {"case": {**case, "draft": answer}, "usage": meter.usage, **listing(claims)}
-        done = measurer.measure_all(updated(state, afresh))
-        meter.usage, self.failures = done["usage"], done["failures"]
-        checked = {claim["id"]: claim for claim in done["claims"]}
+        self._state, self._meter, self._measurer = state, meter, measurer
+        self.failures: list[Failure] = []
+        checked = self._check(answer, skip_fields)
         self.on_the_draft = {id: checked[at] for id, at in self.pointers.items() if at in checked}
         items = ((id, claim) for id, claim in self.on_the_draft.items() if claim["kind"] == "item")
         # A new item that repeats one of the draft's may take its printed row from it.
@@ -88,9 +89,42 @@ class Trial:
             c["value"] for id, c in items if is_disputed(c["evidence"]) and id not in self.before
         ]
         self._within: dict[str, list[Checked]] = defaultdict(list)
-        for claim in done["claims"]:
+        for claim in checked.values():
             for pointer in outwards(claim["id"]):
                 self._within[pointer].append(claim)
+        self._seek_in_all_print(proposals)
+
+    def _check(
+        self, answer: str, skip_fields: Sequence[str] = (), only: str | None = None
+    ) -> dict[str, Checked]:
+        """A record's claims, as the verifiers alone decide them."""
+        state, record = self._state, Record.within(answer)
+        skipped = [*map(IfThere, skip_fields)]
+        afresh = listing(record_claims(record and record.value, skipped, schema_of(state)))
+        afresh = {**fresh(), **afresh, "measured": [], "failures": [], "spent": [], "steps": []}
+        afresh |= {"case": {**state["case"], "draft": answer}, "usage": self._meter.usage}
+        verifiers = {n: v for n, v in self._measurer.verifiers.items() if only in (None, n)}
+        done = replace(self._measurer, verifiers=verifiers).measure_all(updated(state, afresh))
+        self._meter.usage = done["usage"]
+        self.failures += done["failures"]
+        return {claim["id"]: claim for claim in done["claims"]}
+
+    def _seek_in_all_print(self, proposals: Sequence[Proposal]) -> None:
+        """Notes which values are at least printed, of those in a table that was not lined up."""
+        fields = (self.on_the_draft.get(proposal["claim"]) for proposal in proposals)
+        untold = [
+            field
+            for field in fields
+            if field and field["kind"] not in OF_ROWS and field["value"] is not None
+            if not any(f["supports"] is not None or "label" in f for f in field["evidence"])
+        ]
+        keys = {field["value"]: f"_{number}" for number, field in enumerate(untold)}
+        loose = json.dumps({key: value for value, key in keys.items()})
+        checked = self._check(loose, only=TEXT) if keys else {}
+        for field in untold:
+            findings = checked[f"/{keys[field['value']]}"]["evidence"]
+            if printed := next((f for f in findings if f["supports"] or "label" in f), None):
+                field["evidence"].append({**printed, "supports": None, "region": None, "label": ""})
 
     def on_added_items(self) -> dict[str, list[Checked]]:
         """The claims on each item that was added, by its list's id and its index."""

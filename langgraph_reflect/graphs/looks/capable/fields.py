@@ -1,11 +1,14 @@
 """A capable model reads a record's open fields from their pages, without the draft's values."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from langgraph_reflect.checking.pairing import paired_items
+from langgraph_reflect.checking.records import parent_of
 from langgraph_reflect.checking.shapes import Shape
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.graphs.claims.state import ClaimState, Gap
@@ -51,7 +54,7 @@ def read_fields(
     meter: Meter,
     fields: Sequence[Checked],
     take: Callable[[Checked, StoredFinding], None],
-) -> Iterator[Gap]:
+) -> list[Gap]:
     """`take` gets each field with its reading."""
     outline, questions = Outline(state), []
     shapes = {field["id"]: outline.shape_of(field) for field in fields}
@@ -59,7 +62,7 @@ def read_fields(
         place = None if field["regions"] else state["places"].get(field["id"])
         question = outline.about({**field, "regions": [place["region"]]} if place else field)
         question.told.update(shapes[field["id"]].told())
-        if place and outline.is_lost(field):
+        if place and outline.lost_item(field):
             question.told["question"] = place["question"]
         questions.append(question)
 
@@ -74,7 +77,7 @@ def read_fields(
 
     def read(question: PageQuestion, entry: _Value | None) -> None:
         field, supports, value, said = question.claim, None, None, None
-        if entry and not entry.unsure and "value" in entry.model_fields_set:
+        if entry:
             sees_all = bool(question.region) or len(question.pages) == len(outline.pages)
             supports, value = _compared(field, shapes[field["id"]], entry.value, sees_all)
             said = entry.value if isinstance(entry.value, str) else json.dumps(entry.value)
@@ -83,7 +86,50 @@ def read_fields(
         region = question.region
         take(field, found(MODEL, 1, supports, view="page", value=value, region=region, note=said))
 
-    return ask_with_pages(meter, questions, ask, read)
+    entries: dict[str, _Value | None] = {}
+
+    def keep(question: PageQuestion, entry: _Value | None) -> None:
+        is_told = entry and not entry.unsure and "value" in entry.model_fields_set
+        entries[question.claim["id"]] = entry if is_told else None
+
+    try:
+        return [*ask_with_pages(meter, questions, ask, keep)]
+    finally:  # what was read before a failure counts
+        asked = [question for question in questions if question.claim["id"] in entries]
+        lost = [question.claim for question in asked if not question.region]
+        entries |= dict(_by_likeness(lost, entries, outline))
+        for question in asked:
+            read(question, entries[question.claim["id"]])
+
+
+def _by_likeness(
+    fields: Sequence[Checked], entries: dict[str, _Value | None], outline: Outline
+) -> Iterator[tuple[str, _Value | None]]:
+    """The entry for each cell that was asked for by its row's index.
+
+    A draft that has dropped a row counts differently, so each item gets the row most like it.
+    """
+    lists: dict[str | None, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    for field in fields:
+        if item := outline.lost_item(field):
+            lists[parent_of(item)][item][field["id"].removeprefix(item)] = field["value"]
+    for items in lists.values():
+        pointers = list(items)
+        rows = [
+            {key: entry.value for key in items[item] if (entry := entries[item + key])}
+            for item in pointers
+        ]
+        pairs = paired_items(list(items.values()), rows, _spelling)
+        for index, item in enumerate(pointers):
+            for key in items[item]:
+                yield (
+                    item + key,
+                    entries.get(pointers[pairs[index]] + key) if index in pairs else None,
+                )
+
+
+def _spelling(value: Any) -> str:
+    return folded(str(value)).rstrip("0")
 
 
 def task_of(state: ClaimState) -> str:

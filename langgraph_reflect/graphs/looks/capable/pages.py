@@ -50,7 +50,7 @@ class Outline:
         self._alike: dict[str, list[Any]] = defaultdict(list)
         for claim in (c for c in state["claims"] if c["kind"] not in ("list", "item")):
             self._alike[pattern_of(claim["id"])].append(claim["value"])
-            if claim["verdict"] == "supported" and claim["regions"] and claim["value"]:
+            if claim["verdict"] == "supported" and claim["value"]:
                 for pointer in outwards(claim["id"]):
                     self._known[pointer].append(claim)
 
@@ -61,10 +61,15 @@ class Outline:
             pointer, self._schema, self._alike[pattern_of(pointer)] if own is None else [own]
         )
 
-    def is_lost(self, field: Checked) -> bool:
-        """Whether it is in a list, and nothing shows in which printed row."""
+    def lost_item(self, field: Checked) -> str | None:
+        """The outermost item around it, if only its index shows which printed row that is."""
         items = self._items_around(field["id"])
-        return bool(items) and not (field["regions"] or any(self._known[item] for item in items))
+        is_placed = field["regions"] or any(self._known[item] for item in items)
+        return items[-1] if items and not is_placed else None
+
+    def needs_a_place(self, field: Checked) -> bool:
+        """Whether it is lost among more pages than can be shown, so that no row can be counted."""
+        return len(self.pages) > len(self._likeliest) and bool(self.lost_item(field))
 
     def about(self, field: Checked) -> PageQuestion:
         """The question for a field or an item. It does not hold the draft's value."""
@@ -72,7 +77,7 @@ class Outline:
         region, items = next(iter(field["regions"]), None), self._items_around(field["id"])
         if item := next((item for item in items if self._known[item]), None):
             # Its own region may be the wrong row, from which the draft took the value.
-            region = self._known[item][0]["regions"][0]
+            region = self._start_of(item) or region
             others = (c for c in self._known[item] if c["value"] != field["value"])
             telling = sorted(others, key=lambda c: c["kind"] != "text")[:_KNOWN_VALUES]
             told["row_has"] = {c["id"].removeprefix(f"{item}/"): c["value"] for c in telling}
@@ -89,11 +94,16 @@ class Outline:
         """The pages for a row: its own, those that it may run on to, and that of the headings."""
         if region is None:
             return self._likeliest
-        headings = [claim["regions"][0]["image"] for claim in self._known[of_list][:1]]
+        headings = [start["image"]] if (start := self._start_of(of_list)) else []
         if region["image"] not in self.pages:  # a collage, on which the model placed it
             return [region["image"]]
         at = self.pages.index(region["image"])
         return list(dict.fromkeys([*headings, *self.pages[max(at - 1, 0) : at + 2]]))
+
+    def _start_of(self, pointer: str) -> Region | None:
+        return next(
+            (claim["regions"][0] for claim in self._known[pointer] if claim["regions"]), None
+        )
 
     def _items_around(self, pointer: str) -> list[str]:
         """The innermost comes first."""

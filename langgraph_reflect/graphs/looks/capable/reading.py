@@ -98,7 +98,9 @@ class CapableLook:
             c for c in claims if isinstance(c["at"], str) and c["id"] not in state["readings"]
         )
         on_a_page = (
-            set() if _wants_marks(meter) else {c["id"] for c in unread if not outline.is_lost(c)}
+            set()
+            if _wants_marks(meter)
+            else {c["id"] for c in unread if not outline.needs_a_place(c)}
         )
         unplaced = [c for c in claims if c["id"] not in places and c["id"] not in on_a_page]
         most = affordable(meter.calls_left())
