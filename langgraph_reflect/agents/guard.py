@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from langgraph_reflect.agents.arguments import ToolSchema, as_record
 from langgraph_reflect.agents.attachments import Attached, pictures_to_try, showing
 from langgraph_reflect.agents.checker import Checker
-from langgraph_reflect.agents.decisions import delivered, settled
+from langgraph_reflect.agents.decisions import settled
 from langgraph_reflect.agents.delivery import Delivery
 from langgraph_reflect.agents.doubts import disputed_in, doubt_in_words, doubted_in, read_instead
 from langgraph_reflect.agents.kept_values import keep_a_persons_values
@@ -34,6 +34,7 @@ from langgraph_reflect.report.claims import (
     PERSON,
     TEXT,
     Checked,
+    delivered,
     found,
     is_reviewed,
     is_settled,

@@ -13,14 +13,13 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from typing_extensions import TypedDict
 
 from langgraph_reflect.agents.attachments import Attached
-from langgraph_reflect.agents.decisions import delivered
 from langgraph_reflect.agents.guard import Ruling
 from langgraph_reflect.checking.records import parts_of, plain
 from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.english.orders import takes_back
 from langgraph_reflect.images.messages import this_turn, turns_since_image
 from langgraph_reflect.report import Report
-from langgraph_reflect.report.claims import is_reviewed
+from langgraph_reflect.report.claims import delivered, is_reviewed
 
 NO_ANSWER = "the model gave no answer of its own to check"
 # Where `HumanInTheLoopMiddleware` keeps a person's edits, and where LangGraph keeps a task's resume

@@ -53,7 +53,11 @@ class Shape:
     def told(self, depth: int = 0) -> dict[str, Any]:
         """What a prompt says of it, which is never an example."""
         description = self.schema and self.schema.describe(self.pointer)
-        told = {"type": self.type, "description": description, "one_of": self._members}
+        told: dict[str, Any] = {
+            "type": self.type,
+            "description": description,
+            "one_of": self._members,
+        }
         if depth < _DEEPEST and self.parts:
             told["keys"] = {key: part.told(depth + 1) for key, part in self.parts.items()}
         elif depth < _DEEPEST and self.type == "array":

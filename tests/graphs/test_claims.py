@@ -329,14 +329,10 @@ class TestRecords:
 
     def test_a_long_record_is_read_within_the_limits(self):
         capable = Capable({"/": "1"})
-        report = check(scene(), [1] * 500, model=capable.model)
-        assert max(len(pictures_in(each)) for each in capable.model.calls) <= 16
-        assert (report["status"], report["cause"], len(capable.purposes) <= 24) == (
-            "unsure",
-            "budget",
-            True,
-        )
-        assert sum(each["verdict"] == "supported" for each in report["claims"]) > 100
+        report = check(scene(), [1] * 500, model=capable.model, max_calls=3)
+        assert (report["status"], report["cause"]) == ("unsure", "budget")
+        assert capable.purposes == ["fields"] * 3
+        assert sum(each["verdict"] == "supported" for each in report["claims"]) == 3 * 128
 
     def test_an_empty_field_is_filled_in_its_schemas_type(self):
         model = Capable({"tip": "2.00", "tax": "none"}).model

@@ -94,7 +94,7 @@ class Repairer:
 
 def _shapes_of_rows(state: ClaimState, doubts: Sequence[Doubt]) -> dict[str, Shape]:
     """By the list's pointer. Where draft and schema are silent, the verifier's row shows it."""
-    record, items = Record.within(state["case"]["draft"]), defaultdict(list)
+    record, items = Record.within(state["case"]["draft"]), defaultdict[str, list[Any]](list)
     for pointer, part in parts_of(record and record.value):
         if isinstance(part, list):
             items[pattern_of(pointer)] += part
@@ -115,7 +115,7 @@ def _columns(row: Shape) -> list[dict[str, Any]]:
 def _question(doubt: Doubt, shape: Shape, outline: Outline) -> PageQuestion:
     _, claim, row = doubt
     if row:
-        told = {"missing_row_of": claim["id"], "why": row.findings[0]["note"]}
+        told: dict[str, Any] = {"missing_row_of": claim["id"], "why": row.findings[0]["note"]}
         # The note has only the start of its print, which in a block may not name it.
         named = [pair for pair in leaves(row.item) if pair[0] and isinstance(pair[1], str)][:1]
         told |= {"row_has": {pointer[1:]: value for pointer, value in named}} if named else {}

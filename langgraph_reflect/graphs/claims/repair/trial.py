@@ -35,6 +35,7 @@ from langgraph_reflect.report.claims import (
 )
 from langgraph_reflect.report.rows import pointers_in_answer
 from langgraph_reflect.values.compare import kind_of, same
+from langgraph_reflect.values.corrections import correction_of
 
 _REFUSED = "the schema does not allow it"
 
@@ -119,7 +120,9 @@ class Trial:
             if not any(f["supports"] is not None or "label" in f for f in field["evidence"])
         ]
         keys = {field["value"]: f"_{number}" for number, field in enumerate(untold)}
-        loose = json.dumps({key: value for value, key in keys.items()})
+        # A column's heading may be what makes an amount negative.
+        sought = {key: abs(v) if type(v) in (int, float) else v for v, key in keys.items()}
+        loose = json.dumps(sought)
         checked = self._check(loose, only=TEXT) if keys else {}
         for field in untold:
             findings = checked[f"/{keys[field['value']]}"]["evidence"]
@@ -147,11 +150,7 @@ class Trial:
             return Outcome(False, why_in_words(checked))
         # Print that nothing ties to the field will do, if the model read it there unprompted.
         is_printed = any("label" in finding for finding in checked["evidence"])
-        was_read = any(
-            same(kind_of(proposal["value"]), finding["value"], proposal["value"])
-            for finding in claim["evidence"]
-            if finding["view"] == "page" and finding["supports"] is False
-        )
+        was_read = _was_read(claim, proposal["value"])
         if proposal["value"] is None:  # that nothing is printed is too easily supported
             return Outcome(was_read and checked["verdict"] == "supported")
         return Outcome(checked["verdict"] == "supported" or (is_printed and was_read))
@@ -175,6 +174,14 @@ class Trial:
             return Outcome(False)
         at = f"{self.pointers[of_list['id']]}/{indexes[0]}"
         return Outcome(False, None, _without(item, at, untold)) if untold else Outcome(True)
+
+
+def _was_read(field: Checked, value: Any) -> bool:
+    """Whether the model gave that value, or its digits, before it had seen the draft's."""
+    against = (finding for finding in field["evidence"] if finding["supports"] is False)
+    read = [finding["value"] for finding in against if finding["view"] == "page"]
+    kept = (correction_of(field["kind"], field["value"], own) for own in read if own and value)
+    return any(same(kind_of(value), own, value) for own in (*read, *kept))
 
 
 def _is_misread(claim: Checked) -> bool:

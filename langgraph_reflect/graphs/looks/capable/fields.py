@@ -80,7 +80,7 @@ def read_fields(
         if entry:
             sees_all = bool(question.region) or len(question.pages) == len(outline.pages)
             supports, value = _compared(field, shapes[field["id"]], entry.value, sees_all)
-            said = entry.value if isinstance(entry.value, str) else json.dumps(entry.value)
+            said = entry.value if isinstance(entry.value, str | None) else json.dumps(entry.value)
             if supports:
                 remember_label(chat.name, field, entry.label)
         region = question.region
