@@ -134,10 +134,10 @@ class Pages:
         if not printed.amount:
             return Setting()
         page, span = next(self._spans(printed.words))
-        setting = self.parts[page].contents.setting_of(span, printed.amount)
+        setting = self.parts[page].contents.surroundings.setting_of(span, printed.amount)
         if setting.power or not page:
             return setting
-        power = self.parts[page - 1].contents.captions.last_power
+        power = self.parts[page - 1].contents.surroundings.captions.last_power
         return setting._replace(power=power, is_scaled=False)
 
     def dates_in(self, printed: Print, beside: str = "") -> set[date]:

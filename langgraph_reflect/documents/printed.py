@@ -11,8 +11,8 @@ from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames
 from langgraph_reflect.documents.labels import speaks_of_money
 from langgraph_reflect.documents.lines import fold
-from langgraph_reflect.documents.scaled import Captions
 from langgraph_reflect.documents.sheet import Sheet, Span
+from langgraph_reflect.documents.surroundings import Surroundings
 from langgraph_reflect.documents.terms import roles_in, terms
 from langgraph_reflect.documents.worded import amounts_in_words, wrapped_dates, wrapped_unit
 from langgraph_reflect.values.amount_tokens import Amount, amount_tokens
@@ -21,7 +21,7 @@ from langgraph_reflect.values.dates import are_the_same_day, date_tokens, dates,
 from langgraph_reflect.values.durations import UNITS
 from langgraph_reflect.values.figures import cuts_of, group_mark_of
 from langgraph_reflect.values.forms import FieldForm
-from langgraph_reflect.values.meanings import Meaning, Setting, lengths_of, meaning_of
+from langgraph_reflect.values.meanings import Meaning, lengths_of, meaning_of
 
 UNCLEAR = 4.0
 """Nats within which another digit is a fair reading too."""
@@ -31,12 +31,6 @@ _A_GAP = 2.6
 """From one digit to the next, in digits' widths. A typewriter's single space makes 2."""
 _CODE = re.compile(r"(?<![\w/-])(?=[\w/-]*\d)\w[\w/-]{2,}")
 _BLOTTED_POINT = re.compile(r"(?<=\d)[-:· ](?=\d\d(?![\w:/.-]))")
-_ASKS_FOR_PAYMENT = re.compile(
-    r"(?i)(?:amount|balance|total|payment) (?:now )?(?:due|payable|owing)|due date|minimum payment"
-    r"|please pay|to pay\b|zu zahlen|à payer|a pagar"
-)
-_A_CLAUSE = re.compile(r"(?:§ ?|(?i:section|clause|article) )?(?:\(\d\d?\)|\d\d?[.)]) +[^\W\d_]{2}")
-_A_SENTENCE = re.compile(r"(?:[^\W\d_]+ ){3}$")
 _A_VALUE = re.compile(r"\d[.,/-]\d\d(?![\d.,]* ?%)|\d{3}")
 
 
@@ -99,27 +93,13 @@ class Contents:
         """The values that a field can have for an amount, by all that is printed around it."""
         if not (amount := printed.amount):
             return Meaning(frozenset())
-        setting = self.setting_of(printed.span, amount)
+        setting = self.surroundings.setting_of(printed.span, amount)
         return meaning_of(amount, self.amounts_in(amount), form, setting)
 
-    def setting_of(self, span: Span, amount: Amount) -> Setting:
-        row = self.sheet.texts[span.row]
-        clause = _A_CLAUSE.match(row)
-        is_in_brackets = row[span.start] == "(" and amount.is_money
-        return self.captions.setting_of(span, amount)._replace(
-            is_on_a_bill=bool(amount.side) and self._asks_for_payment,
-            is_an_aside=is_in_brackets and bool(_A_SENTENCE.search(row, 0, span.start)),
-            is_a_clause_number=bool(clause and span.end < clause.end() and not amount.unit),
-        )
-
     @cached_property
-    def captions(self) -> Captions:
+    def surroundings(self) -> Surroundings:
         plain = (printed for printed in self.amounts if not printed.nats)
-        return Captions(self.sheet, {p.span: p.amount for p in plain if p.amount})
-
-    @cached_property
-    def _asks_for_payment(self) -> bool:
-        return any(map(_ASKS_FOR_PAYMENT.search, self.sheet.texts))
+        return Surroundings(self.sheet, {p.span: p.amount for p in plain if p.amount})
 
     def is_like_the_rest(self, amount: str) -> bool:
         """Among amounts with cents, a bare number is a count or a code."""
@@ -193,7 +173,7 @@ class Contents:
         """Among thousands or millions, "4,812" is whole, which leaves the point for decimals."""
         figures = (printed.amount.figure for printed in self.amounts if printed.amount)
         marks = {figure[-4] for figure in figures if re.fullmatch(r"[1-9]\d*[.,]\d{3}", figure)}
-        is_grouped = len(marks) == 1 and self.captions.last_power in (3, 6)
+        is_grouped = len(marks) == 1 and self.surroundings.captions.last_power in (3, 6)
         return ".,".replace(marks.pop(), "") if is_grouped else None
 
     @cached_property

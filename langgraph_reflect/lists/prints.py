@@ -266,8 +266,8 @@ def relations(value: Value, printed: Print, pages: Pages) -> set[Relation]:
         return {Relation(a * b) for a in ours.signs for b in theirs.signs}
     if "%" in printed.text and not value.in_hundredths:  # or "100 %" would be a quantity of one
         printed = printed._replace(amount=replace(theirs, scales=(0,)))
-    powers = (*_POWERS, 2, -2) if value.in_hundredths else _POWERS
-    powers += tuple(power - (value.form.scale or 0) for power in _POWERS)
+    powers = {*_POWERS, *(power - (value.form.scale or 0) for power in _POWERS)}
+    powers |= {2, -2} if value.in_hundredths else set()
     return {
         Relation(-1 if given * shown < 0 else 1, power)
         for shown in pages.amounts_in(printed)

@@ -32,10 +32,12 @@ _CELL_START, _CELL_END = re.compile(r"(?:^ ?|\s\s|\t|: )$"), re.compile(r" ?$|\s
 _CLOSE = re.compile(r"[ \u00a0]?\)")
 _INNER, _OUTER = re.compile(r"(?:\(|-[ \u00a0]?|\(-)?$"), re.compile(r"\( ?$")
 _AROUND = 24
-_SIDES = {"cr": "credit", "credit": "credit", "dr": "debit", "debit": "debit", "od": "debit"}
+_SIDES = {"cr": "credit", "in credit": "credit", "dr": "debit", "in debit": "debit", "od": "debit"}
 _SIDES |= {"haben": "credit", "guthaben": "credit", "soll": "debit", "overdrawn": "debit"}
-_SIDE_LETTERS = {"H": "credit", "C": "credit", "S": "debit", "D": "debit"}
-_SIDE_AFTER = re.compile(r"[ \u00a0]{0,2}(?:in )?\(?([A-Za-z]+)\.?\)?(?= ?$|\s\s|[,;]| \W?\d)")
+_UNSURE_SIDES = {"h": "credit", "c": "credit", "s": "debit", "d": "debit"}
+_UNSURE_SIDES |= {"credit": "credit", "debit": "debit"}
+_SIDE_BEFORE = re.compile(r"(?:^|[^\d\s]\s+)(CR|DR) ?$")
+_SIDE_AFTER = re.compile(r"[ \u00a0]{0,2}\(?((?:in )?[A-Za-z]+)\.?\)?(?= ?$|\s\s|[,;]| \W?\d)")
 _BEFORE_A_REST = re.compile(r"[ -]?[^\W\d_]+\.?,? (?:[^\W\d_]{1,3} )?")
 _NAMES_BEFORE = re.compile(r"(?:[ /.,-]+(?:[^\W\d_]+|\d\d/100)){0,6} ?")
 
@@ -61,7 +63,7 @@ class Amount:
     side: str = ""
     """`credit` or `debit`, if a mark such as "CR" follows it. Which is negative varies."""
     is_side_sure: bool = False
-    """False for a mark of one letter, which may as well be a tax code."""
+    """False for a letter, which may be a tax code, and for "Credit", which may be a card."""
     unit: str = ""
     """One of `durations.UNITS`, if its word follows."""
     rest: Fraction = Fraction(0)
@@ -102,7 +104,7 @@ def with_rests(tokens: Iterable[Amount], line: str) -> list[Amount]:
     """The tokens, of which a length of time has what the next one adds to it."""
     found = list(tokens)
     for at, (token, smaller) in enumerate(pairwise(found)):
-        share = ratio(smaller.unit, token.unit) if token.unit and smaller.figure.isdecimal() else 0
+        share = ratio(smaller.unit, token.unit) if smaller.figure.isdecimal() else None
         if share and share < 1 and _BEFORE_A_REST.fullmatch(line, token.end, smaller.start):
             found[at] = replace(token, rest=share * int(smaller.figure))
     return found
@@ -156,15 +158,17 @@ def _token(text: str, figure: re.Match[str], lead: _Lead) -> Amount:
 
 
 def _with_next_word(token: Amount, text: str) -> Amount:
-    """With the side or the unit that follows it."""
+    """With the side that stands next to it, or the unit that follows it."""
     may_be_crores = 7 in token.scales and 0 in token.scales
     if mark := _SIDE_AFTER.match(text, token.figure_end if may_be_crores else token.end):
         if side := _SIDES.get(mark[1].lower()):
             is_in_rupees = not token.currencies or "INR" in token.currencies
             scales = token.scales if is_in_rupees or not may_be_crores else (0,)
             return replace(token, scales=scales, side=side, is_side_sure=True)
-        if side := _SIDE_LETTERS.get(mark[1]):
+        if side := _UNSURE_SIDES.get(mark[1].lower()):
             return replace(token, side=side)
+    if (mark := _SIDE_BEFORE.search(_before(text, token.start))) and not token.figure.isdecimal():
+        return replace(token, side=_SIDES[mark[1].lower()], is_side_sure=True)
     unit = None if token.currencies or token.scales != (0,) else unit_at(text, token.end)
     return replace(token, unit=unit.name) if unit else token
 

@@ -10,18 +10,18 @@ from langgraph_reflect.values.scales import power_of
 _SIGN = r"(?:[$€£¥₹]|USD|EUR|GBP|CHF|SEK|NOK|DKK|PLN|CZK|CAD|AUD|JPY|INR|ZAR|HUF|kr)"
 _LETTERS = {"t": 3, "k": 3, "m": 6, "mm": 6, "mn": 6, "b": 9, "bn": 9, "md": 9}
 _FUSED = re.compile(
-    rf"(?<![\w.,])(?<!\d )(?:(md|[tkm])\.?{_SIGN}|(?:US|[A-Z])?{_SIGN} ?(m[mn]?|k|bn?))"
-    r"(?![^\W_]| ?\d+[.,]\d)",
-    re.IGNORECASE,
+    rf"(?<![\w.,])(?<!\d )(?:(?i:(md|[tkm])\.?{_SIGN})"
+    rf"|(?:US|[A-Z])?{_SIGN}(?: (?=[a-z]))?((?i:m[mn]?|k|bn?)))(?![^\W_]| ?\d+[.,]\d)"
 )
 _ZEROS = re.compile(
-    r"(?<![\d.,])(?<!\d[ '])(?:(?<=['$€£¥(])|(?<=[A-Z]{3} )|(?<=in )|(?=000'?s)|(?<=[x*] )1[,. ]?)"
-    r"(000(?:[,']000)?)(?![.,]?\d|\)? ?-?\d{3}\b(?<!000))"
+    rf"(?<![\d.,])(?<!\d[ '])(?:['(]|{_SIGN} ?|\bin |(?=000'?s)|(?:\(|{_SIGN} )[x*] ?1[,. ]?)"
+    r"(000(?:[,']000)?)(?![.,]?\d|\)? ?-?\d)"
 )
 _EASTERN = re.compile(r"(?<![\d.,十百千万])(百万|百萬|백만|[千万萬億亿천])(?:円|元|원)")
 _WORD = re.compile(r"[^\W\d_]+\.?|\d+|[^\w\s]")
-_IN = frozenset(("in", "en", "em", "i", "w", "v", "в", "(", "[", ":"))
+_IN = frozenset(("in", "en", "em", "i", "w", "v", "в", "(", "["))
 _ENDS = re.compile(r"$|[)\],;:.]|except|unless|but|sauf|excepto|salvo|au(?:ß|ss)er", re.IGNORECASE)
+_NEXT_SIGN = re.compile(r" ?(?:of |de |di )?([^\s),;]+)")
 _MAY_NAME_ONE = re.compile(r"[^\W\d_]{2}|000|[$€£¥₹]")
 
 
@@ -55,15 +55,22 @@ def _is_a_caption(words: list[re.Match[str]], at: int, loosely: bool) -> bool:
     is_wrapped = not at and word[0].islower() and not word[0].endswith(("s", "s."))  # from "$2"
     if is_counted or before.isdecimal() or before.lower() == "a" or (is_wrapped and words[3:]):
         return False
-    rest = re.sub(r"^ ?(?:(?:of|de|di) |d')?", "", text[word.end() :])
-    first = re.match(r"[^\s),;]*", rest)
-    has_money = currency_name_at(f" {rest}", 0) or (first and _is_a_currency(first[0]))
+    follows_in = bool(at) and before.lower() in _IN
     if _is_a_currency(before):
-        return not after.isdecimal()
-    if has_money:
-        return before.lower() in _IN or not before.isalpha() or len(words) < 8
-    is_sure = power_of(word[0]) is not None and (len(word[0]) > 2 or before != ":")
-    return is_sure and before.lower() in _IN and (loosely or bool(_ENDS.match(after)))
+        is_a_price = at > 1 and words[at - 2][0].isdecimal() and len(words[at - 2][0]) < 4
+        return not is_a_price and (loosely or bool(_ENDS.match(after)))
+    if (end := _end_of_currency(text, word.end())) is not None:
+        return follows_in or bool(_ENDS.match(text[end:].lstrip()))
+    is_sure = power_of(word[0]) and len(word[0]) > (2 if follows_in else 4)
+    return bool(is_sure and before.lower() in _IN and (loosely or _ENDS.match(after)))
+
+
+def _end_of_currency(text: str, at: int) -> int | None:
+    """Of the name or the sign that follows there."""
+    if name := currency_name_at(text, at):
+        return name[1]
+    sign = _NEXT_SIGN.match(text, at)
+    return sign.end() if sign and _is_a_currency(sign[1]) else None
 
 
 def _is_a_currency(word: str) -> bool:

@@ -18,7 +18,7 @@ from langgraph_reflect.values.amounts import (
 )
 from langgraph_reflect.values.characters import PlainLine
 from langgraph_reflect.values.dates import ISO, are_the_same_day, dates, only_date, without_time
-from langgraph_reflect.values.durations import ends_with_a_unit
+from langgraph_reflect.values.durations import ends_with_a_unit, from_iso
 from langgraph_reflect.values.figures import DIGITS, readings_of
 from langgraph_reflect.values.forms import ANY_FIELD, FieldForm
 from langgraph_reflect.values.iso_codes import in_form_of, is_a_code
@@ -71,6 +71,7 @@ def same(kind: str, a: Any, b: Any, form: FieldForm = ANY_FIELD) -> bool:
         times = _time_in(a), _time_in(b)
         return are_the_same_day(a, b) and (not all(times) or times[0] == times[1])
     is_amount = kind in ("number", "count") and not (_is_code(a, b) or _is_code(b, a))
+    a, b = (from_iso(value) if isinstance(value, str) else value for value in (a, b))
     one, other = token_of(a), token_of(b)
     are_lengths = one and other and one.unit and other.unit
     if one and other and are_lengths and (is_amount or all(map(ends_with_a_unit, (a, b)))):

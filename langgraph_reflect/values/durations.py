@@ -14,6 +14,7 @@ _IN_MINUTES = {"week": 7 * 24 * 60, "day": 24 * 60, "hour": 60, "minute": 1}
 UNITS = (*_IN_MONTHS, *_IN_MINUTES)
 _ROUGHLY = {("year", "day"): (365, 360), ("year", "week"): (52,), ("month", "day"): (30, 31)}
 _ROUGHLY |= {("month", "week"): (4,), ("day", "hour"): (8,), ("week", "day"): (5,)}
+_ISO_UNITS = {"Y": "year", "M": "month", "W": "week", "D": "day"}
 _SHORT = {"yr": "year", "mo": "month", "mth": "month", "wk": "week", "hr": "hour", "min": "minute"}
 _NEXT_WORD = re.compile(
     r"[ -]?(?:(?:calendar|business|working|consecutive|full|additional) )?"
@@ -46,6 +47,14 @@ def unit_at(line: str, at: int) -> Unit | None:
 def ends_with_a_unit(text: str) -> bool:
     """As "30 days" does, and "30 days net" does not."""
     return bool(unit_named(re.split(r"[\d -]", text.strip(" ."))[-1]))
+
+
+def from_iso(text: str) -> str:
+    """A length of ISO 8601 in words, as "3 years" for "P3Y". Other text is left as it is."""
+    if not re.fullmatch(r"P(?:\d+[YMWD])+", text):
+        return text
+    parts = re.findall(r"(\d+)(\D)", text)
+    return " ".join(f"{count} {_ISO_UNITS[letter]}s" for count, letter in parts)
 
 
 def ratio(unit: str, other: str) -> Fraction | None:

@@ -44,6 +44,13 @@ def names_for(kind: CodeKind, code: str) -> list[str]:
     return [code, *currency_names(code)] if kind == "currency" else _names(kind).get(code, [])
 
 
+def countries_holding(name: str, code: str) -> list[str]:
+    """Other countries' names that have this one in them, as "south sudan" has "sudan"."""
+    others = (own for other, own in _names("country").items() if other != code)
+    names = (unaccented(longer) for own in others for longer in own if " " in longer)
+    return [longer for longer in names if name in longer and name != longer]
+
+
 def in_form_of(kind: CodeKind, example: str, text: str) -> str | None:
     """The code for a name, as long as the example and in its case. None if there is no one."""
     codes = codes_for(kind, text)

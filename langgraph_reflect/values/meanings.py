@@ -20,7 +20,9 @@ NO_MONEY = re.compile(
     r"|(?:employees|staff|mitarbeiter|stores|units|rate|id|no|code|page|age|days)\W*$)\b|%"
 )
 """In a key or a label, words for a figure that no caption scales."""
-_A_REFERENCE = re.compile(r"\b(?:notes?|ref\w*|line|row|index|level|position|section|clause)$")
+_A_REFERENCE = re.compile(
+    r"\b(?:notes?|ref\w*|line|row|index|level|position|section|clause|number|no|id)$"
+)
 _SHARES = re.compile(r"\b(?:shares|aktien|actions|acciones)\b")
 _OWED = re.compile(r"\b(?:due|owed?|owing|payable|pay)\b")
 _OF_ONE_SIDE = re.compile(
@@ -75,7 +77,7 @@ def meaning_of(
     amount: Amount, readings: Collection[Decimal], form: FieldForm, setting: Setting
 ) -> Meaning:
     """`readings` are what the token alone can be on its page."""
-    if setting.is_a_clause_number and not (NO_MONEY.search(form.key) or is_a_reference(form)):
+    if setting.is_a_clause_number and not _is_a_reference(form):
         return Meaning(frozenset())
     if amount.unit and form.unit:
         rough = (
@@ -120,7 +122,7 @@ def powers_of(amount: Amount, form: FieldForm, setting: Setting) -> tuple[set[in
     if _SHARES.search(f"{form.key} {setting.label}"):  # a caption often has another scale for them
         return {0, scaled}, {3, 6}
     is_a_year = re.fullmatch(r"(?:19|20)\d\d", amount.figure) and re.search("year|jahr", form.key)
-    if is_a_year or NO_MONEY.search(form.key) or is_a_reference(form):
+    if is_a_year or NO_MONEY.search(form.key) or _is_a_reference(form):
         return {0}, set()
     if not setting.is_scaled or PER_SHARE.search(setting.label) or NO_MONEY.search(setting.label):
         return {0}, {scaled}
@@ -133,7 +135,7 @@ def powers_of(amount: Amount, form: FieldForm, setting: Setting) -> tuple[set[in
     return {scaled}, {0} if form.may_be_as_printed else set()
 
 
-def is_a_reference(form: FieldForm) -> bool:
+def _is_a_reference(form: FieldForm) -> bool:
     """Whether its number points to something, as a note's does."""
     return bool(_A_REFERENCE.search(form.key))
 
@@ -146,7 +148,7 @@ def _signs(amount: Amount, form: FieldForm, setting: Setting) -> tuple[set[int],
     negative = form.negative_side or ("credit" if is_owed or setting.is_on_a_bill else "debit")
     sign = -1 if amount.side == negative else 1
     if not amount.is_side_sure:
-        is_a_balance = re.search("balance|saldo|stand", form.key) or form.negative_side
+        is_a_balance = is_owed or form.negative_side or re.search("balance|saldo|stand", form.key)
         return {1, sign} if is_a_balance else {1}, {-1} if is_a_balance else set()
     if _UNSIGNED.search(form.text):
         return {1}, set()

@@ -113,8 +113,8 @@ def _is_unsure(words: str, languages: frozenset[str]) -> bool:
 def _unaccented(character: str) -> str:
     if character in "-\u2010\u2011\u00a0":
         return " "
-    first, *marks = unicodedata.normalize("NFD", character.lower())
-    return first if all("\u0300" <= mark <= "\u036f" for mark in marks) else character
+    parts = unicodedata.normalize("NFD", character.lower())
+    return parts[0] if all("\u0300" <= mark <= "\u036f" for mark in parts[1:]) else character
 
 
 @cache

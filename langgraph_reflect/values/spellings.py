@@ -6,9 +6,9 @@ from datetime import date
 
 from langgraph_reflect.values.amount_tokens import amount_tokens
 from langgraph_reflect.values.amounts import token_of
-from langgraph_reflect.values.durations import ends_with_a_unit, unit_at
+from langgraph_reflect.values.durations import ends_with_a_unit, from_iso, unit_at
 from langgraph_reflect.values.forms import ANY_FIELD, FieldForm
-from langgraph_reflect.values.iso_codes import codes_for, is_a_code, names_for
+from langgraph_reflect.values.iso_codes import codes_for, countries_holding, is_a_code, names_for
 from langgraph_reflect.values.meanings import lengths_of
 from langgraph_reflect.values.number_words import unaccented
 from langgraph_reflect.values.spelled_amounts import spelled_tokens
@@ -47,7 +47,7 @@ def other_spellings(text: str, page: Iterable[str], form: FieldForm = ANY_FIELD)
     rows, given, text = list(page), text.strip(), text.strip().lower()
     others = [*_of_words(text, rows), *_of_a_time(text), *_of_a_month(text), *_of_a_phone(text)]
     others += [*_of_a_code(given, rows, form), *_of_a_name(text, rows, form)]
-    others += [*_of_a_length(text, rows), without_number_sign(text)]
+    others += [*_of_a_length(from_iso(given), rows), without_number_sign(text)]
     return [other for other in dict.fromkeys(others) if other != text]
 
 
@@ -65,7 +65,7 @@ def _of_a_name(text: str, rows: list[str], form: FieldForm) -> Iterator[str]:
     """Without its comma, another order is the same name only in a field for a person."""
     if not (orders := name_orders(text)):
         return
-    printed = "\n".join(rows).lower().replace(", ", ",")
+    printed = "\n".join(rows).lower().replace(", ", ",").replace("/", ",")
     is_a_person = "," in text or _A_PERSON.search(form.key)
     for order in orders:
         if order.replace(", ", ",") in printed or (
@@ -85,7 +85,11 @@ def _of_a_code(text: str, rows: list[str], form: FieldForm) -> Iterator[str]:
         is_coded = is_a_code(name) and name.isupper()
         sought, among = (name, printed) if is_coded else (unaccented(name.replace(".", "")), plain)
         is_a_word = is_a_code(name) and form.code == "language"
-        if not is_a_word and sought in among and re.search(rf"\b{re.escape(sought)}\b", among):
+        if is_a_word or sought not in among:
+            continue
+        for longer in countries_holding(sought, min(codes)) if form.code == "country" else ():
+            among = among.replace(longer, "")
+        if re.search(rf"\b{re.escape(sought)}\b", among):
             yield name
 
 

@@ -77,7 +77,7 @@ def test_a_small_word_before_a_month_is_no_day(row):
     ("power", "captions"),
     [
         (3, "In thousands|($ in thousands)|TEUR|in T€|£'000|$000s|RM'000|(000s omitted)|k€"),
-        (3, "in Tsd. EUR|en milliers d'euros|En miles de euros|USD thousands|単位:千円|x 1.000"),
+        (3, "in Tsd. EUR|en milliers d'euros|En miles de euros|USD thousands|単位:千円|€ x 1.000"),
         (6, "(in millions, except per share)|€m|Revenue ($M)|Mio. €|MSEK|Millions of yen|百万円"),
         (6, "Dollars in millions|(Amounts in millions of U.S. dollars)|in € million|EURm"),
         (
@@ -85,7 +85,8 @@ def test_a_small_word_before_a_month_is_no_day(row):
             "$2 million|sold in thousands of shops|€5m|Total 12,000|$ 1'000.00|two million euros",
         ),
         (None, "Distance in miles|Length (mm)|(in mm)|Tel 020 000 1234|Thousand Oaks|EUR|5 T€"),
-        (None, "billion, and loans rose in the year|Zone: mE: mN:"),
+        (None, "billion, and loans rose in the year|Zone: mE: mN:|MN|Mio|Million Dollar Cafe"),
+        (None, "EUR B|2,50 € Bio Milch|REG 000|Tea x 1.000|(000) 555-0100|Rp 12.000|Rp 1 000"),
     ],
 )
 def test_a_caption_names_a_scale(power, captions):
