@@ -88,7 +88,7 @@ def _respelt(claim: Checked, finding: StoredFinding) -> StoredFinding:
     form = FieldForm(claim["at"].rpartition("/")[2], claim.get("description", ""))
     if same(kind, value, said, form):
         return {**finding, "supports": True, "value": value}
-    if finding["supports"] and not same(kind, value, said):  # it was accepted for another reason
+    if finding["supports"] and not same(kind, value, said):  # as by the schema's enum
         return finding
     if kind == "text" and may_be_respelt(str(value), str(said)):
         return {**_cannot_tell(finding), "value": None}

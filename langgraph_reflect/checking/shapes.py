@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from langgraph_reflect.cache import cached_property
+from langgraph_reflect.checking.forms import FieldForms
 from langgraph_reflect.checking.records import pointer_to
 from langgraph_reflect.checking.schema import Schema
-from langgraph_reflect.values.amounts import amounts
+from langgraph_reflect.values.amounts import amounts, token_of
 from langgraph_reflect.values.compare import kind_of, like, truth
+from langgraph_reflect.values.forms import FieldForm
 
 _TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _DEEPEST = 4  # a schema may refer to itself
@@ -109,6 +111,8 @@ class Shape:
             with suppress(ValueError):
                 if isinstance(number := json.loads(value, parse_constant=str), int | float):
                     return number
+            if self._form.unit and (token := token_of(value)) and token.unit:
+                return like("number", self._example or 0, value, form=self._form)
             return (
                 like("number", self._example or 0, value, [max(amounts(value), key=abs)])
                 if amounts(value)
@@ -117,12 +121,18 @@ class Shape:
         if self.type == "string" and not isinstance(value, str):
             return json.dumps(value)
         is_a_date = kind_of(self._example) == "date" == kind_of(value)
+        if isinstance(value, str) and not is_a_date and (self._form.options or self._form.code):
+            return like("text", str(self._example or ""), value, form=self._form)
         return like("date", self._example, value) if is_a_date else None
 
     def _nested(self, cells: Mapping[str, Any]) -> Any:
         if self.pointer in cells:
             return cells[self.pointer]
         return {key: part._nested(cells) for key, part in self.parts.items()}
+
+    @cached_property
+    def _form(self) -> FieldForm:
+        return FieldForms(None, self.schema, "").at(self.pointer)
 
     @cached_property
     def _example(self) -> Any:

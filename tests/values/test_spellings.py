@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from langgraph_reflect.checking.schema import Schema
+from langgraph_reflect.checking.shapes import Shape
 from langgraph_reflect.values.amounts import amounts
 from langgraph_reflect.values.captions import scale_named_in
 from langgraph_reflect.values.compare import like, same
@@ -149,6 +151,13 @@ def test_a_correction_keeps_the_fields_code_and_unit():
     assert like("text", "AUT", "Deutschland", form=FieldForm("country")) == "DEU"
     assert like("text", "male", "F", form=FieldForm("sex", options=("male", "female"))) == "female"
     assert like("number", 24, "three years", form=FieldForm("term_months")) == 36
+
+
+def test_a_models_reply_is_brought_into_the_fields_code_member_and_unit():
+    schema = Schema({"properties": {"sex": {"enum": ["male", "female"]}}})
+    shape = Shape("", schema, [{"sex": "male", "country": "SE", "term_months": 6}])
+    reply = {"sex": "F", "country": "Österreich", "term_months": "three years"}
+    assert shape.of(reply) == {"sex": "female", "country": "AT", "term_months": 36}
 
 
 @pytest.mark.parametrize(
