@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from langgraph_reflect.cache import cached_property
 from langgraph_reflect.documents.alignment import Frames, Match
+from langgraph_reflect.documents.labelling import Labelling
 from langgraph_reflect.documents.labels import FieldQuery
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.printed import Contents, Printed, amount_keys
@@ -32,13 +33,14 @@ class Index:
 
     def __init__(self, contents: Contents) -> None:
         self._contents, self._sheet = contents, contents.sheet
+        self.labelling = Labelling(contents)
 
     def amounts(self, keys: Collection[str], wanted: FieldQuery) -> Sequence[Printed]:
         """Those with one of these `amount_key`s, and those whose label may fit."""
         every = self._contents.amounts
         if not self._sheet.from_layer:
             return every
-        rows = wanted.rows_in(self._vocabulary)
+        rows = wanted.rows_in(self.vocabulary)
         found = {at for key in self._by_key.keys() & keys for at in self._by_key[key]}
         found.update(at for row in _with_next(rows) for at in self._by_row.get(row, ()))
         if rows and wanted.has_role:
@@ -47,7 +49,7 @@ class Index:
 
     def dates(self, days: Collection[date], wanted: FieldQuery) -> Sequence[Printed]:
         """Those that may be one of these days in any century, and those whose label may fit."""
-        every, rows = self._contents.dates, _with_next(wanted.rows_in(self._vocabulary))
+        every, rows = self._contents.dates, _with_next(wanted.rows_in(self.vocabulary))
         found = {at for day in days for at in self._by_day.get((day.month, day.day), ())}
         return [each for at, each in enumerate(every) if at in found or each.span.row in rows]
 
@@ -55,7 +57,7 @@ class Index:
         """Those whose label may fit."""
         if not self._sheet.from_layer:
             return self._contents.codes
-        rows = _with_next(wanted.rows_in(self._vocabulary))
+        rows = _with_next(wanted.rows_in(self.vocabulary))
         return [code for code in self._contents.codes if code.span.row in rows] if rows else []
 
     def matches(self, text: str) -> list[Match]:
@@ -122,7 +124,7 @@ class Index:
         return "".join(self._rows)
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Vocabulary:
         return Vocabulary(self._sheet.texts)
 
     @cached_property

@@ -6,32 +6,34 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from langgraph_reflect.cache import cached_property
-from langgraph_reflect.documents.terms import ROLE_PATTERNS, Vocabulary, roles_in, stems, terms
-from langgraph_reflect.english.editing import is_english
-from langgraph_reflect.english.lexicon import is_listed
+from langgraph_reflect.documents.asked import as_a_key
+from langgraph_reflect.documents.lines import folded
+from langgraph_reflect.documents.terms import (
+    ROLE_PATTERNS,
+    Vocabulary,
+    hinted,
+    meanings,
+    roles_in,
+    stems,
+    terms,
+)
 
 _NET_TOTAL = re.compile(r"(?i)net.total|total.net")
 """On an invoice it is the sum before tax, and on a receipt what is left after discounts."""
 _OF_DATES = frozenset(("due", "expiry", "birth"))
 _OF_AMOUNTS = frozenset(ROLE_PATTERNS) - _OF_DATES - {"total", "date", "number"}
 """The roles that make a date or an amount another one than the plain date, or the total."""
-_OTHER_DATES = stems("delivery order ship shipping service leistungs leistung start end value")
-_THE_PAGE = re.compile(r"\b(?:on|in|of|from) (?:this|that|the) \w+(?=\W*$)", re.IGNORECASE)
-_SHORT_WORD = re.compile(r"\b[^\W\d]{1,4}\b")
-_WHEN = re.compile(r"\bwhen\b|\bwh(?:at|ich) day\b", re.IGNORECASE)
-_COST = re.compile(r"\b(?:spen[dt]|owed?|cost|charged|(?<=\bI )pay|(?<=\bwe )pay)\b", re.IGNORECASE)
-_BUYS = re.compile(
-    r"\b(?:buy|bought|purchased?|(?:(?<=\bI )|(?<=\bwe ))shop(?:ped)?)\b", re.IGNORECASE
-)
-_EMPHASIS = re.compile(r"\b(?:altogether|in all|exactly|actually|please|tell)\b", re.IGNORECASE)
-_CURRENCIES = stems("usd eur gbp chf cad aud inr jpy rm dollars euros pounds")
-_GENERAL = _CURRENCIES | stems(
-    "grand final overall gross price cost sum invoice receipt bill document transaction purchase "
-    "expense sale issue issued cm mm km kg lb"
-)
-ISSUER = stems(
-    "company business shop store merchant vendor seller supplier restaurant issuer issued"
-)
+PARTIES, ATTRIBUTES = hinted("parties"), hinted("attributes")
+_OTHER_DATES, _OTHER_NUMBERS = hinted("of_another_date"), hinted("of_another_number")
+_OTHER_AMOUNTS, _OTHER_TOTALS = hinted("of_another_amount"), hinted("of_another_total")
+_EXAMPLE = re.compile(r"\(?\b(?:e\.g\.|for example|such as).*", re.IGNORECASE)
+_NUMERAL = re.compile(r"(?<![\d.,])\d{1,4}(?![\d.,]?\d)")
+_A_COUNT = re.compile(r"\b\d+ ?(?:item|line)s?\b", re.IGNORECASE)
+"""As in "Total (2 items)", which is the total."""
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_CURRENCIES = hinted("currencies")
+_GENERAL = _CURRENCIES | hinted("general")
+ISSUER = hinted("issuers")
 _MONEY = re.compile(
     r"(?<![a-z])(?:amount|amt|value|sum|price|cost|money|payment|betrag|montant|importe)(?![a-z])"
 )
@@ -45,7 +47,7 @@ _LEFT_TO_PAY = re.compile(r"\b(?:due|payable|to pay|zu zahlen|zahlbetrag|a pagar
 OWED = 2
 """The `directness` of a label such as "Amount due", which outranks a plain "Total"."""
 _DOCUMENT = stems("invoice receipt bill document")
-_OWNERS = _DOCUMENT | stems("order customer tax phone account delivery tracking serial terminal")
+_OWNERS = _DOCUMENT | _OTHER_NUMBERS
 """What an identifier can be that of."""
 _IDENTIFIERS = stems("number iban reference code sku ean isbn zip postcode")
 _SIGNED = re.compile(r"negative|minus|\bsign|debit|credit|withdraw|outflow", re.IGNORECASE)
@@ -70,11 +72,10 @@ def speaks_of_money(label: str) -> bool:
     return bool(is_named) or label.rstrip().endswith(":")
 
 
-def _unless_it_only_asks(short: re.Match[str]) -> str:
-    """In most languages the words that only ask are short. So are "SKU", "Zeit" and "unit"."""
-    word = short[0]
-    is_a_name = not word.islower() and (short.start() > 1 or word[1:].isupper())
-    return word if is_a_name or roles_in(word) or is_listed(word.lower()) else ""
+def core_of(text: str) -> frozenset[str]:
+    """The words of a key or a label that tell one field from another."""
+    words = meanings(text)
+    return words - (_GENERAL if words & ROLE_PATTERNS.keys() else _GENERAL - {"gross"})
 
 
 def _spaced(name: str) -> str:
@@ -89,6 +90,10 @@ class FieldQuery:
     description: str = ""
     is_plain_money: bool = False
     """Whether it stands for a field that is named no more than `amount`, `value` or `price`."""
+    parents: tuple[str, ...] = ()
+    """The keys of the objects around it, the outermost first."""
+    year: str = ""
+    """The one that its record is for, if another field says so."""
 
     @classmethod
     def amount_at(
@@ -111,13 +116,7 @@ class FieldQuery:
     @classmethod
     def asked(cls, question: str) -> "FieldQuery":
         """Only a label with all of a question's words answers it: some totals are not printed."""
-        if not is_english(question):
-            return cls(_SHORT_WORD.sub(_unless_it_only_asks, question))
-        if _BUYS.search(question):
-            question = _BUYS.sub("", re.sub(r"(?i)\bwhere\b", "store", question))
-        question = _EMPHASIS.sub("", question)
-        question = _THE_PAGE.sub(lambda it: it[0] * bool(terms(it[0]) & ISSUER), question)
-        return cls(_COST.sub("total", _WHEN.sub("date", question)))
+        return cls(as_a_key(question))
 
     @cached_property
     def has_role(self) -> bool:
@@ -126,6 +125,51 @@ class FieldQuery:
     @cached_property
     def words(self) -> frozenset[str]:
         return terms(self.name) | terms(self.description)
+
+    @cached_property
+    def described(self) -> frozenset[str]:
+        return meanings(_EXAMPLE.sub("", self.description))
+
+    @cached_property
+    def inherited(self) -> frozenset[str]:
+        """The words of its parents. A `shipping` that has fields is a party, not a charge."""
+        words = (word for key in self.parents for word in meanings(f"{key} info"))
+        return frozenset(words) - {"info", "total", "subtotal"}
+
+    @cached_property
+    def meant(self) -> frozenset[str]:
+        """All that its key, its parents and its description say."""
+        return meanings(self.name) | self.inherited | self.described
+
+    @cached_property
+    def core(self) -> frozenset[str]:
+        return core_of(self.name)
+
+    @cached_property
+    def key(self) -> frozenset[str]:
+        """What a label must say. A description does so where it gives a role and the key none."""
+        roles = self.described.intersection(ROLE_PATTERNS) - {"number"}
+        is_all_it_says = not self.core or self.described - _GENERAL <= roles
+        is_described = roles and is_all_it_says and not roles_in(self.name)
+        return roles if is_described else meanings(self.name)
+
+    @cached_property
+    def is_a_role(self) -> bool:
+        """Whether it is no more than the total, the tax or the like, which has many labels."""
+        words = self.key - _GENERAL
+        return self.is_plain_money or bool(words and words <= _OF_AMOUNTS | {"total"})
+
+    @cached_property
+    def numerals(self) -> frozenset[str]:
+        """Those that tell it from its like, as in `box_2` or `/2024/revenue`."""
+        return frozenset(_NUMERAL.findall(" ".join((*self.parents, self.name))))
+
+    @cached_property
+    def years(self) -> frozenset[str]:
+        own = frozenset(filter(YEAR.fullmatch, self.numerals))
+        if own or "previous" in self.meant:
+            return own
+        return frozenset(YEAR.findall(_EXAMPLE.sub("", self.description) + f" {self.year}")[:1])
 
     @cached_property
     def is_an_identifier(self) -> bool:
@@ -154,7 +198,7 @@ class FieldQuery:
 
     def directness(self, label: str) -> int:
         """Of a label that fits: 0 if it says more than the field's name, else 1 or `OWED`."""
-        if terms(label) - self.words - _GENERAL:
+        if core_of(label) - self.meant - ({"number"} if "date" in self.key else set()):
             return 0
         return OWED if self.is_plain_money and _LEFT_TO_PAY.search(label.lower()) else 1
 
@@ -178,38 +222,65 @@ class FieldQuery:
         """The day on which the document was made, and not one that it speaks of."""
         return terms(self.name) <= _GENERAL | {"date", "time", "datetime", "timestamp"}
 
+    def is_literally(self, label: str) -> bool:
+        return folded(label) == folded(self.name) != ""
+
+    def names_another(self, label: str) -> bool:
+        """Whether a label says more than the key, in words that make it another field's."""
+        if self.key & {"date", "start", "end"}:
+            others = _OTHER_DATES if self.is_the_plain_date else frozenset(["previous"])
+            others |= {"start", "end"} if self.key & {"start", "end"} else set()
+        elif self.is_an_identifier:
+            others = PARTIES | (_OTHER_NUMBERS if self.core <= {"number"} else frozenset())
+        elif self.core & ATTRIBUTES:
+            others = PARTIES
+        else:
+            is_the_total = self.is_a_role and self.key & {"total", "subtotal"}
+            others = _OTHER_AMOUNTS | (_OTHER_TOTALS if is_the_total else frozenset())
+            others -= {"net"} if self.is_a_role else set()
+        said = meanings(_A_COUNT.sub(" ", label))
+        if others & said - self.meant - ({"seller"} if self.meant & ISSUER else set()):
+            return True
+        printed = set(_NUMERAL.findall(label))
+        years = set(filter(YEAR.fullmatch, printed))
+        pairs = (self.years, years), (self.numerals - self.years, printed - years)
+        return any(ours and theirs and ours.isdisjoint(theirs) for ours, theirs in pairs)
+
     def fit(self, label: str) -> Fit:
-        printed, named = terms(label), terms(self.name)
+        """How well a printed label answers to it."""
+        if self.is_literally(label):
+            return Fit.FULLY
+        fit = self._fit_of_words(label)
+        if (fit > Fit.NONE or self.is_a_role) and self.names_another(label):
+            return min(fit, Fit.PARTLY) if self.key & {"date", "number"} else Fit.OTHER
+        return fit
+
+    def _fit_of_words(self, label: str) -> Fit:
+        printed, key, words = meanings(label), self.key, self.meant
         if self.is_plain_money and self.is_own(label):
             return Fit.PARTLY
-        if self.is_plain_money and "total" not in printed and printed & _OF_AMOUNTS - self.words:
+        if self.is_plain_money and "total" not in printed and printed & _OF_AMOUNTS - words:
             return Fit.OTHER
-        key = named if roles_in(self.name) else roles_in(self.description) or named
         # A "VAT No." is no tax.
-        rivals = _OF_DATES if self.words & {"date", *_OF_DATES} else _OF_AMOUNTS | {"number"}
-        if self.has_role and "number" not in key and (printed & rivals) - self.words:
+        rivals = _OF_DATES if words & {"date", *_OF_DATES} else _OF_AMOUNTS | {"number"}
+        if key & ROLE_PATTERNS.keys() and "number" not in key and (printed & rivals) - words:
             named_so = printed | ({"total"} if _NET_TOTAL.search(label) else set())
-            is_a_total = "total" in named_so & self.words and "carried" not in printed
+            is_a_total = "total" in named_so & words and "carried" not in printed
             return Fit.PARTLY if is_a_total else Fit.OTHER
-        if not printed & self.words:
+        if not printed & words:
             # "Total includes VAT" stands before either of the two.
-            return (
-                Fit.PARTLY
-                if "tax" in self.words and ROLE_PATTERNS["tax"].search(label.lower())
-                else Fit.NONE
-            )
+            is_included = "tax" in words and ROLE_PATTERNS["tax"].search(label.lower())
+            return Fit.PARTLY if is_included else Fit.NONE
         if key & _OF_DATES and printed - {"date", "paid"} == key - {"date"}:  # a bare "Due:"
             return Fit.FULLY
         # An "invoice_date" is the plain "Date", but not the "Order date".
-        is_plain = key - _GENERAL <= printed and (
-            printed <= key or key.isdisjoint(("date", "number"))
-        )
-        is_described = printed <= terms(self.description) and roles_in(self.description) <= printed
-        # The "Delivery date" is not the plain date.
-        names_another = key == {"date"} and not printed.isdisjoint(_OTHER_DATES)
-        is_named = (key - _GENERAL and is_plain) or (key and key <= printed and not names_another)
-        return Fit.FULLY if is_named or is_described else Fit.PARTLY
+        core = key - _GENERAL if key & ROLE_PATTERNS.keys() else self.core
+        is_plain = core and core <= printed and (printed <= key or not key & {"date", "number"})
+        # The value shows by itself that "Arrival" is a date, and "Guest" a name.
+        is_plain = is_plain or printed == core - {"date", "time", "name"} != frozenset()
+        is_described = core_of(label) == self.described - _GENERAL != frozenset()
+        return Fit.FULLY if is_plain or (key and key <= printed) or is_described else Fit.PARTLY
 
     def rows_in(self, vocabulary: Vocabulary) -> set[int]:
         """All in which a label may fit, even partly."""
-        return vocabulary.rows_for(self.words, *[_MONEY] * self.is_plain_money)
+        return vocabulary.rows_for(self.meant, *[_MONEY] * self.is_plain_money)

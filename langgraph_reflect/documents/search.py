@@ -15,7 +15,7 @@ from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.printed import Contents, Printed, amount_key
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Span
-from langgraph_reflect.documents.terms import terms
+from langgraph_reflect.documents.terms import meanings
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.values.amounts import amounts, in_other_currencies
 from langgraph_reflect.values.compare import same
@@ -36,6 +36,9 @@ _IN_GROUPS = re.compile(r"\(?\d[\d ()/-]{3,}\d")
 _TITLES = frozenset("mr mrs ms miss dr herr herrn frau mme mlle monsieur madame sr sra".split())
 _WORD_BEFORE = re.compile(r"(?<![\w.:])([^\W\d_]{2,}) $")
 _WORD_AFTER = re.compile(r"\.? ((?:& )?[^\W\d_]{2,})(?![\w:]| ?[:#])")
+_NAME_BEFORE, _NAME_AFTER = re.compile(r"[A-Z]\w+ [a-z]{2,3} $"), re.compile(r" [a-z]{2,3} [A-Z]")
+"""What carries a name on over a small word, as in "Bank of America"."""
+_CLAUSE_NUMBER = re.compile(r"\d\d?\. +[A-Z]")
 
 
 class ValueMatch(NamedTuple):
@@ -135,6 +138,8 @@ class Search:
     def _take(self, match: ValueMatch, spelling: str | None = None) -> None:
         """Counts it as found, unless it is a piece of something else."""
         before, after = match.part.sheet.around(match.spans)
+        if self.kind == "number" and not before and _CLAUSE_NUMBER.match(match.text + after):
+            return
         is_a_code = self.kind == "text" or self.wanted.is_an_identifier or spelling is not None
         if self.kind != "date" and is_a_code:
             code = spelling or str(self.value)
@@ -181,9 +186,6 @@ class Search:
                 return some
         return ()
 
-    def best(self) -> ValueMatch | None:
-        return min(self.found, key=lambda s: (-s.fit, not s.is_whole, s.nats), default=None)
-
     def rivals(self) -> list[ValueMatch]:
         """What is printed in its place, the likeliest first."""
 
@@ -220,29 +222,10 @@ class Search:
         return contents.is_like_the_rest(printed)
 
     def _match(self, part: Part, spans: Sequence[Span], text: str, nats: float) -> ValueMatch:
-        label, fit = self._label(part, spans[0])
+        label, fit = part.index.labelling.label_for(self.wanted, self.kind, spans)
         if self.kind == "number" and fit > Fit.NONE and not self._may_be_meant(text):
             fit = Fit.NONE
         return ValueMatch(part, spans, text, nats, fit, label=label)
-
-    def _label(self, part: Part, span: Span) -> tuple[str, Fit]:
-        contents = part.contents
-        label = contents.label_of(span)
-        fit = self._fit(part, label, span)
-        if self.kind == "number" and self.wanted.has_role and not self.wanted.is_an_identifier:
-            has_none = label.row != span.row or not terms(part.sheet.text_at([label]))
-            if has_none and (heading := contents.column_of(span)):  # none of a column is the whole
-                label, fit = heading, min(self._fit(part, heading, span), Fit.PARTLY)
-        elif fit != Fit.FULLY and (own := contents.own_label_of(span)):
-            own_fit = self._fit(part, own, span)
-            if own_fit > Fit.NONE or fit == Fit.NONE:
-                label, fit = own, own_fit
-        return part.sheet.text_at([label]), fit
-
-    def _fit(self, part: Part, label: Span, value: Span) -> Fit:
-        fit = self.wanted.fit(part.sheet.text_at([label]))
-        # What stands above is as often the end of something else.
-        return fit if label.row == value.row else max(fit, Fit.NONE)
 
     def _may_be_meant(self, printed: str) -> bool:
         """In "VAT 19 % 1.90" the label is that of the rate only for a field that asks for one."""
@@ -279,12 +262,18 @@ class Search:
 
     def _is_whole(self, match: ValueMatch) -> bool:
         """A word that goes on from it, and is not its label, makes it a part of a longer name."""
-        first, last, texts = match.spans[0], match.spans[-1], match.part.sheet.texts
-        before = _WORD_BEFORE.search(texts[first.row], 0, first.start)
-        after = _WORD_AFTER.match(texts[last.row], last.end)
-        words = (each[1] for each in (before, after) if each and each[1].lower() not in _TITLES)
-        has_digits = any(map(str.isdecimal, str(self.value)))
-        return has_digits or all(terms(each) and terms(each) <= self.wanted.words for each in words)
+        before, after = match.part.sheet.around(match.spans)
+        if any(map(str.isdecimal, str(self.value))):
+            return True
+        sides = _WORD_BEFORE.search(before), _WORD_AFTER.match(after)
+        is_in_a_sentence = match.text[:1].isupper() and not _NAME_BEFORE.search(before)
+        is_in_a_sentence &= not _NAME_AFTER.match(after)
+        return all(
+            word.lower() in _TITLES
+            or (is_in_a_sentence and word.islower())
+            or (meanings(word) and meanings(word) <= self.wanted.meant)
+            for word in (side[1] for side in sides if side)
+        )
 
 
 def _are_the_digits(printed: str, digits: str) -> bool:

@@ -1,9 +1,13 @@
 """The words of a label or a field's name, with those of a known role under that role's name."""
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from importlib.resources import files
+
+_HINTS = tomllib.loads((files(__package__) / "hints.toml").read_text("utf-8"))
 
 
 def _stem(word: str) -> str:
@@ -16,50 +20,24 @@ def stems(words: str) -> frozenset[str]:
     return frozenset(map(_stem, words.split()))
 
 
-# In order: what one pattern has matched, a later one does not see.
-_ROLES = {
-    "carried": r"(?:carried|brought) (?:forward|over)|ubertrag|a reporter|suma y sigue",
-    "subtotal": r"sub ?-?total\w*|zwischensumme|sous.total|(?:total|montant) ht|subtotaal"
-    r"|netto(?!preis)\w*|imponibile|net.total|total.net|\w*(?:summe|betrag) ohne\b.*"
-    r"|(?:total|amount)\W+(?:\w+\W+)?(?:excl?\w*|before|without)\b.*|net amount|小[计計]",
-    "total": r"(?:amount|balance|total) (?:due|payable)|to pay|zu zahlen|a pagar|a payer"
-    r"|(?:rechnungs|end|zahl)betrag|invoice amount|montant ttc"
-    r"|t[o0]ta[al]?l\w*|\w*summe|gesamt\w*|brutto(?!preis)\w*|jumlah|razem|summa"
-    r"|итого|合[计計]|总[计額额]|합계",
-    "change": r"change|ruckgeld|wechselgeld|rendu|cambio|resto|troco|kembali\w*|baki|お?釣り?|找零",
-    "paid": r"cash|tender\w*|accepted|paid|payments?|received|bar|gegeben|especes|efectivo|contanti"
-    r"|deposit|prepaid|anzahlung|acompte|tunai|visa|master ?card|[現现]金",
-    "discount": r"disc(?:ount\w*)?|savings?|coupon|rabatt|remise|descuento|sconto"
-    r"|desconto|diskon|割引",
-    "rounding": r"round(?:ing|ed)?(?: off)?|adj\w*|rundung|arrondi|redondeo|pembulatan",
-    "quantity": r"qty|quantit\w+|menge|anzahl|cantidad|数量",
-    "tax": r"tax(?:es)?|vat|[ghps]st|mwst|ust|\w*steuer(?:betrag)?|tva|iva|btw|ppn|pajak|moms"
-    r"|ндс|消費税|税[额額]",
-    "tip": r"tip|gratuity|trinkgeld|pourboire|propina",
-    "due": r"due|pay(?:able)? by|zahlbar|fae?llig\w*|date limite|echeance|vencim\w+|scadenza",
-    "expiry": r"expir\w+|valid\w*|gultig\w*|return by",
-    "birth": r"birth\w*|born|dob|geb(?:urt\w*|oren)|naissance|nacimiento|nascita",
-    "date": r"dated?|\w*datum|fecha|data|tarikh|tanggal|дата|日[期付]",
-    "number": r"no|nr|reg|num|number|numero|nummer|id",
-}
-ROLE_PATTERNS = {
-    role: re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for role, words in _ROLES.items()
-}
+def hinted(name: str) -> frozenset[str]:
+    """One of the sets of words in hints.toml."""
+    return stems(_HINTS["words"][name])
+
+
+def patterns(table: str, around: str = "{}") -> dict[str, re.Pattern[str]]:
+    """A table of hints.toml, each of its patterns put in place of the braces."""
+    hints = _HINTS[table].items()
+    return {name: re.compile(around.format(text.replace("\n", ""))) for name, text in hints}
+
+
+ROLE_PATTERNS = patterns("roles", "(?<![a-z])(?:{})(?![a-z])")
+_MEANINGS = patterns("meanings", "(?<![a-z])(?:{})(?:(?![a-z])|(?=summe|saldo|adresse|anschrift))")
+_ANY_MEANING = re.compile("|".join(f"(?P<{name}>{p.pattern})" for name, p in _MEANINGS.items()))
 _WORD = re.compile(r"[^\W\d]{2,}")
 _COMPOUND = re.compile(r"(?<=[a-z]{2})(?=(?:datum|nummer|nr)\b)")
 _IN_ENGLISH = {
-    word: english
-    for english, words in {
-        "invoice": "inv rechnung facture factura fattura factuur",
-        "customer": "cust client kunde kunden cliente klant",
-        "order": "po bestell bestellung auftrag commande pedido ordine",
-        "delivery": "liefer lieferung livraison entrega consegna",
-        "receipt": "bon beleg ticket",
-        "account": "acct acc konto compte cuenta",
-        "phone": "tel telephone telefon fax",
-        "reference": "ref referenz",
-    }.items()
-    for word in stems(words)
+    word: english for english, words in _HINTS["english"].items() for word in stems(words)
 }
 _ASIDE = re.compile(r"\b(?:incl?\w*|inkl\w*|with|after|not|never|rather)\b.*|\bttc\b")
 _TURNED_ASIDE = re.compile(r"(?<=total)\W+\w+\W+in[ck]l\w*\W*$")
@@ -84,6 +62,15 @@ def terms(text: str) -> frozenset[str]:
     return frozenset((*found, *filter(None, map(_term, _WORD.findall(plain)))))
 
 
+@lru_cache(4096)
+def meanings(text: str) -> frozenset[str]:
+    """Its `terms`, with one word for all the ways to say "bill to", "previous" and the like."""
+    plain = _COMPOUND.sub(" ", _plain(text))
+    for _ in range(2):  # the second time, for the rest of a compound
+        plain = _ANY_MEANING.sub(lambda found: f" {found.lastgroup} ", plain)
+    return terms(plain)
+
+
 def _plain(text: str) -> str:
     """Without case or accents, and with the words of a key apart."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|_", " ", text).replace("#", " no ")
@@ -100,7 +87,7 @@ def _term(word: str) -> str:
 
 
 def roles_in(text: str) -> frozenset[str]:
-    return terms(text).intersection(_ROLES)
+    return terms(text).intersection(ROLE_PATTERNS)
 
 
 class Vocabulary:
@@ -115,10 +102,14 @@ class Vocabulary:
                 self._by_term.setdefault(_term(word), set()).add(number)
 
     def rows_for(self, words: Collection[str], *more: re.Pattern[str]) -> set[int]:
-        """All that may have one of these terms, or match one of those patterns."""
-        patterns = [ROLE_PATTERNS[word] for word in words if word in ROLE_PATTERNS]
-        found = set[int]().union(*(self._by_term.get(word, ()) for word in words))
-        for pattern in (*patterns, *more):
+        """All that may have one of these terms, or match one of those patterns.
+
+        With no terms, those with a word that only fills, such as "Amount".
+        """
+        tables = ROLE_PATTERNS, _MEANINGS
+        known = [table[word] for table in tables for word in words if word in table]
+        found = set[int]().union(*(self._by_term.get(word, ()) for word in words or [""]))
+        for pattern in (*known, *more):
             if pattern not in self._by_pattern:
                 rows = enumerate(self._rows)
                 self._by_pattern[pattern] = {n for n, row in rows if pattern.search(row)}

@@ -8,8 +8,8 @@ from typing import Any
 from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Finding
-from langgraph_reflect.documents.fields import A_DOCUMENT
 from langgraph_reflect.documents.page import Pages, Word
+from langgraph_reflect.documents.unlabelled import A_DOCUMENT
 from langgraph_reflect.images.regions import Region
 from langgraph_reflect.lists.choosing import layout_of, layout_of_empty
 from langgraph_reflect.lists.conventions import Conventions

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from langgraph_reflect.checking.records import pointers_in_lists
@@ -72,7 +73,9 @@ class Text:
                 done |= listed
                 yield from aligned
         rest = [claim for claim in claims if claim.id not in done and claim.kind not in OF_ROWS]
-        yield from [*on_words, *findings_in_print(rest, scene.pictures, reader)]
+        schema_at = partial(scene.schema.nodes_at, record=scene.record) if scene.schema else None
+        yield from on_words
+        yield from findings_in_print(rest, scene.pictures, reader, listed, schema_at)
 
 
 def reader_of(text: Text) -> "Reader":

@@ -63,7 +63,6 @@ def test_a_name_or_description_that_says_more_is_followed(name, description, rig
         (UNLABELLED, "date", "2017-02-07"),
         (UNLABELLED, "invoice_number", "PO-77120"),
         (UNLABELLED, "invoice_number", 4417),
-        (PART_PAID, "amount", 3),
         (PART_PAID, "amount", 100),
         (TAXES, "amount", 12.52),
         (TAXES, "amount", 11.79),
@@ -78,6 +77,7 @@ def test_where_print_cannot_tell_it_points_the_model_nowhere(rows, name, value):
 def test_what_is_owed_is_supported_and_a_larger_amount_is_not():
     assert finding(bill(*PART_PAID), "amount", 70).supports
     assert finding(bill(*PART_PAID), "amount", 500).supports is False
+    assert finding(bill(*PART_PAID), "amount", 3).supports is False
     assert finding(bill(*TAXES), "amount", 12.5).supports
     assert finding(bill("Amount: 45.00"), "amount", 45).supports
 
@@ -86,7 +86,7 @@ def test_what_is_owed_is_supported_and_a_larger_amount_is_not():
     ("draft", "expected"),
     [
         ({"amount": 20}, "unsure"),
-        ({"amount": 6}, "supported"),
+        ({"amount": 6}, "unsure"),
         ({"invoice_number": "PO-77120"}, "unsure"),
         ({"reference": "PO-77120"}, "supported"),
     ],

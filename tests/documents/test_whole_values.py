@@ -10,9 +10,14 @@ from langgraph_reflect.values.compare import kind_of, same
 from tests.support.pages import bill, fields, outcome, pdf
 
 
-def supported(file, draft, **options):
-    claims, _ = fields(file, draft, **options)
-    return [claim["value"] for claim in claims.values() if claim["verdict"] == "supported"]
+def printed_whole(file, draft):
+    """The values that are supported, or that lack only a label which ties them to their field."""
+    claims, _ = fields(file, draft)
+    return [
+        claim["value"]
+        for claim in claims.values()
+        if claim["verdict"] == "supported" or any("label" in found for found in claim["evidence"])
+    ]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +78,7 @@ def test_a_locales_amount_supports_neither_a_part_nor_the_other_sign(locale, cod
         ["Kiosk Nord", "Harbour Road", f"Result\t{printed}".replace("\u202f", " "), "Thanks"]
     )
     draft = dict(zip("abcdef", (-5152.6, 5152.6, 5, -5, 152.6, -152.6), strict=True))
-    assert supported(page, draft) == [-5152.6]
+    assert printed_whole(page, draft) == [-5152.6]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +92,7 @@ def test_a_locales_amount_supports_neither_a_part_nor_the_other_sign(locale, cod
 )
 def test_the_page_decides_whether_a_space_parts_a_count_from_a_price(rows, expected):
     page = pdf(["Kiosk Nord", "Harbour Road", *rows, "Thanks"])
-    assert supported(page, {"a": 2, "b": 150, "c": 2150}) == expected
+    assert printed_whole(page, {"a": 2, "b": 150, "c": 2150}) == expected
 
 
 CODES = (
@@ -107,13 +112,14 @@ CODES = (
 @pytest.mark.parametrize("file", [pdf(CODES), "scan"], ids=["layer", "scan"])
 def test_a_code_is_not_found_inside_another(file):
     file = bill(*CODES) if file == "scan" else file
-    right = {"country": "US", "invoice": "INV-12345", "ticket": "No. 30005", "n": 30005}
+    right = {"country": "US", "invoice": "INV-12345", "ticket": "No. 30005"}
     right |= {"account_number": "441022319087", "revenue_millions": 2, "currency": "NGN"}
-    assert supported(file, right) == list(right.values())
+    assert printed_whole(file, right) == list(right.values())
+    assert printed_whole(file, {"n": 30005}) == [30005]
     wrong = {"country": "ES", "a": "US", "b": "IN", "c": "OH", "d": "12345", "e": 1234}
     wrong |= {"f": "INV-1234", "g": "AB1234", "h": "1234-7", "invoice_number": 12345}
     wrong |= {"account_number": "44102231", "revenue": 2, "total": "KES 5,000.00"}
-    assert supported(file, wrong) == []
+    assert printed_whole(file, wrong) == []
 
 
 def test_in_a_visible_text_layer_a_letter_is_no_digit():

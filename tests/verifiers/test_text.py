@@ -203,7 +203,7 @@ def test_a_description_says_which_label_is_meant():
     class Expense(BaseModel):
         figure: float = Field(description="The total with tax, not the cash tendered")
 
-    assert outcome(scan(*RECEIPT), {"figure": 20.0}) == "supported"
+    assert outcome(scan(*RECEIPT), {"figure": 20.0}) == "unsure"
     assert outcome(scan(*RECEIPT), Expense(figure=20.0)) == "doubted"
     assert outcome(scan(*RECEIPT), Expense(figure=9.9)) == "supported"
 

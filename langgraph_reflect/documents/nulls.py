@@ -1,0 +1,150 @@
+"""A null outside a list: the claim that the pages show nothing for a field."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from langgraph_reflect.claims import Finding
+from langgraph_reflect.documents.field import Field
+from langgraph_reflect.documents.labelling import PHRASES
+from langgraph_reflect.documents.labels import ATTRIBUTES, PARTIES, FieldQuery
+from langgraph_reflect.documents.reader import Part, Reader
+from langgraph_reflect.documents.slots import Slot
+from langgraph_reflect.documents.terms import hinted, meanings, terms
+from langgraph_reflect.documents.unlabelled import (
+    A_DOCUMENT,
+    SHAPES,
+    is_never_labelled,
+    telling_words,
+)
+from langgraph_reflect.english.editing import is_english
+from langgraph_reflect.images.picture import Picture
+from langgraph_reflect.values.amounts import amounts
+from langgraph_reflect.values.compare import kind_of
+from langgraph_reflect.values.dates import dates
+
+_OFTEN_UNLABELLED = ATTRIBUTES | hinted("judged") | hinted("reckoned") | PARTIES - {"consignee"}
+_SURELY_READ = 0.9
+_SAMPLE = 3000  # characters, from which a page's language is told
+_ENGLISH = re.compile(
+    r"\b(?:the|and|of|to|for|your|total|date|number|name|amount)\b", re.IGNORECASE
+)
+
+
+def findings_on_nulls(
+    nulls: Sequence[Field], pictures: Sequence[Picture], reader: Reader
+) -> Iterator[Finding]:
+    """Every page is read. A blank may be filled outside a text layer, so then all print is."""
+    parts = reader.pages(pictures) if nulls else []
+    if sum(len(part.sheet.lines) for part in parts) < A_DOCUMENT:
+        return
+    for field in nulls:
+        field.parts = parts
+    if any(not slot.value for field in nulls for slot in field.slots()):
+        parts = reader.pages(pictures, thorough=True)
+    is_legible = all(map(_is_legible, parts))
+    text = " ".join(row for part in parts for row in part.sheet.texts)[:_SAMPLE]
+    for field in nulls:
+        field.parts = parts
+        finding = _finding(field, is_legible, text)
+        # A call may leave out what it likes, so only print in the argument's place counts.
+        if (
+            not field.is_an_argument
+            or finding.supports
+            or (finding.value and not field.is_judged())
+        ):
+            yield finding
+
+
+def _finding(field: Field, is_legible: bool, text: str) -> Finding:
+    id, slots = field.claim.id, field.slots()
+    filled = [slot for slot in slots if slot.value and not _is_zero(slot.text)]
+    for slot in filled:
+        if slot.is_sure and (value := _value_in(slot, field)) is not None:
+            note = f"its label has {slot.part.quoted(slot.spans)!r}"
+            return Finding(id, False, value, 0.9, slot.region(id), note)
+    is_a_party = field.owner and field.wanted.core <= field.owner | {"name", "address"}
+    for block in field.own_blocks() if is_a_party else ():
+        printed = block.part.sheet.text_at(block.lines)
+        if len(block.lines) > 1 and not block.is_same_as_another and ":" not in printed:
+            region = block.part.region(id, [block.head, *block.lines])
+            return Finding(id, False, None, 0.8, region, f"its block has {printed[:80]!r}")
+    if slot := next(iter(filled or slots), None):
+        row = slot.part.quoted(slot.spans)
+        if filled:
+            return Finding(id, None, region=slot.region(id), note=f"its label may have {row!r}")
+        return Finding(id, True, None, 0.9, slot.region(id), f"nothing is given in {row!r}")
+    if (
+        is_legible
+        and _would_be_labelled(field, text)
+        and not any(_mentions(field, p) for p in field.parts)
+    ):
+        return Finding(id, True, score=0.8, note="the pages have no label for it")
+    return Finding(id, None, note="it may be printed with no label, or under another")
+
+
+def _is_zero(text: str) -> bool:
+    return kind_of(text) == "number" and amounts(text) == {0}
+
+
+def _value_in(slot: Slot, field: Field) -> Any:
+    """What is printed there, in the field's type. None if it is not of the field's kind."""
+    wanted, text, contents = field.wanted, slot.text, slot.part.contents
+    types = {str(node.get("type")) for node in field.schema}
+    if PHRASES["same_as"].search(text) or any("boolean" in name for name in types):
+        return None
+    if wanted.key & {"date", "birth", "expiry"} or any(
+        n.get("format") == "date" for n in field.schema
+    ):
+        days = contents.dates_in(text, "")
+        return (min(days).isoformat() if len(days) == 1 else text) if dates(text) else None
+    is_a_number = any("number" in name or "integer" in name for name in types)
+    if is_a_number or wanted.is_a_role:
+        if len(found := contents.amounts_in(text)) != 1 or ("%" in text and wanted.is_a_role):
+            return None
+        return int(amount) if (amount := min(found)) == int(amount) else float(amount)
+    return None if wanted.is_an_identifier and not re.search(r"\d", text) else text
+
+
+def _would_be_labelled(field: Field, text: str) -> bool:
+    """Whether a page that gave it would show its key's words: it is in their language."""
+    wanted = field.wanted
+    if shapes := [SHAPES[word] for word in wanted.core if word in SHAPES]:
+        rows = (row for part in field.parts for row in part.sheet.texts)
+        return not any(shape.search(row) for row in rows for shape in shapes)
+    if is_never_labelled(wanted, field.owner) or wanted.is_the_plain_date or not wanted.core:
+        return False
+    is_absent = field.owner == {"consignee"} and not field.own_blocks()
+    if (wanted.core & _OFTEN_UNLABELLED and not is_absent) or wanted.key & {"total"}:
+        return False
+    return (wanted.is_a_role and _has_a_total(text)) or _is_in_the_language_of(wanted, text)
+
+
+def _has_a_total(text: str) -> bool:
+    """The languages in which the total's labels are known are those of the other roles too."""
+    return any("total" in terms(word) for word in text.split())
+
+
+def _is_in_the_language_of(wanted: FieldQuery, text: str) -> bool:
+    is_english_key = wanted.name.isascii() and is_english(wanted.name.replace("_", " "))
+    return is_english_key and len({*map(str.lower, _ENGLISH.findall(text))}) > 1
+
+
+def _mentions(field: Field, part: Part) -> bool:
+    """Whether a word of its key is printed, other than in the label of another field."""
+    words = telling_words(field.wanted)
+    lines = (
+        cell.line.text
+        for row in part.index.vocabulary.rows_for(words)
+        for cell in part.sheet.rows[row]
+    )
+    return any(
+        words & meanings(line) and not field.is_a_key(line.partition(":")[0]) for line in lines
+    )
+
+
+def _is_legible(part: Part) -> bool:
+    lines = part.sheet.lines
+    return part.sheet.from_layer or sum(line.confidence for line in lines) >= _SURELY_READ * len(
+        lines
+    )
