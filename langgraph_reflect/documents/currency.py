@@ -6,7 +6,8 @@ from langgraph_reflect.claims import Finding
 from langgraph_reflect.documents.field import Field
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Span
-from langgraph_reflect.values.currencies import currencies_named
+from langgraph_reflect.values.currencies import currencies_named, currency_names
+from langgraph_reflect.values.number_words import unaccented
 
 _CODE = re.compile(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])")
 _USUAL = frozenset(("USD", "GBP", "JPY"))
@@ -41,6 +42,14 @@ def finding_on_currency(field: Field) -> Finding | None:
         for row, text in enumerate(part.sheet.texts)
         for code in _CODE.finditer(text)
         if code[0] in possible
+    ]
+    names = {name: code for code in possible for name in currency_names(code)}
+    named += [
+        (part, Span(row, at, at + len(name)), frozenset([code]))
+        for part in field.parts
+        for row, text in enumerate(map(unaccented, part.sheet.texts))
+        for name, code in names.items()
+        if " " in name and (at := text.find(name)) >= 0
     ]
     spelt = [(p.part, p.spans[0], ours) for p in field.search.found if p.is_whole]
     plain = [sign for sign in signs if len(sign[2]) == 1]

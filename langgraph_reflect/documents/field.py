@@ -1,7 +1,7 @@
 """One field of a record, with its prints and the reason that each has to be its place."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
@@ -20,6 +20,7 @@ from langgraph_reflect.documents.slots import Slot, is_short, slots_of
 from langgraph_reflect.documents.terms import hinted, meanings
 from langgraph_reflect.documents.unlabelled import has_a_shape, is_its_usual_place, points_to
 from langgraph_reflect.values.amounts import amounts
+from langgraph_reflect.values.synonyms import spells
 
 _JUDGED, _RECKONED = hinted("judged"), hinted("reckoned")
 _A_SENTENCE = 12  # words
@@ -85,6 +86,17 @@ class Field:
             old for old in self.parts if old.picture is not part.picture or not old.sheet.from_layer
         )
         self.parts = [*kept, part]
+        is_coded = self.options or self.search.form.code
+        if is_coded and self.search.kind == "text" and self.search.value:
+            self.search.found += self._respelt_in(part)
+
+    def _respelt_in(self, part: Part) -> Iterator[ValueMatch]:
+        """What stands beside its label, if that is its code's name or its member's abbreviation."""
+        for slot in (slot for slot in self.slots() if slot.part is part and slot.is_sure):
+            is_respelt = folded(slot.text) != folded(self.search.value)
+            if slot.value and is_respelt and spells(self.search.value, slot.text, self.search.form):
+                label = part.sheet.text_at([slot.label])
+                yield ValueMatch(part, [slot.value], slot.text, fit=Fit.FULLY, label=label)
 
     def block_of(self, printed: ValueMatch) -> Block | None:
         """The block that it is in, if that is this field's owner's or a rival's."""

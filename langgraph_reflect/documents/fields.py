@@ -8,7 +8,7 @@ from langgraph_reflect.documents.currency import finding_on_currency, is_a_curre
 from langgraph_reflect.documents.field import Field
 from langgraph_reflect.documents.judging import finding_on
 from langgraph_reflect.documents.nulls import findings_on_nulls
-from langgraph_reflect.documents.queries import SchemaAt, fields_for
+from langgraph_reflect.documents.queries import FormAt, SchemaAt, fields_for
 from langgraph_reflect.documents.reader import Reader
 from langgraph_reflect.documents.unlabelled import A_DOCUMENT
 from langgraph_reflect.images.picture import Picture
@@ -18,6 +18,7 @@ def findings_in_print(
     claims: Sequence[Claim],
     pictures: Sequence[Picture],
     reader: Reader,
+    form_at: FormAt,
     listed: Collection[str] = (),
     schema_at: SchemaAt | None = None,
 ) -> Iterator[Finding]:
@@ -25,7 +26,7 @@ def findings_in_print(
 
     `listed` are the pointers that lead into a list.
     """
-    fields = fields_for(claims, listed, schema_at or (lambda _: ()))
+    fields = fields_for(claims, listed, schema_at or (lambda _: ()), form_at)
     values = [field for field in fields if field.search.value != ""]
     wanted = " ".join(f"{field.wanted.name} {field.claim.value}" for field in values)
     waiting, lines, number = values, 0, number_among(values)

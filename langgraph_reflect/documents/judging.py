@@ -20,6 +20,7 @@ from langgraph_reflect.english.lexicon import is_listed
 from langgraph_reflect.values.amounts import CASH_ROUNDING, amounts
 from langgraph_reflect.values.compare import like
 from langgraph_reflect.values.dates import dates
+from langgraph_reflect.values.synonyms import member_for, spells
 
 _ONE_DIGIT_LOST = 5  # of a date's six, as to a punched hole
 _ROWS_OF_A_VALUE = 3
@@ -138,16 +139,28 @@ def _is_of_taxes(total: ValueMatch) -> bool:
 def _in_another_form(
     field: Field, best: ValueMatch | None, rival: ValueMatch | None
 ) -> Finding | None:
-    """Where it is printed in parts, or without its year or its sign."""
+    """Where it is printed in parts, or without its year, its sign or its scale."""
     search, id = field.search, field.claim.id
     if summands := search.summands() if field.is_of_a_record else ():
         note = f"it is the sum of {' and '.join(printed.text for printed in summands)}"
         return Finding(id, True, None, 0.88, summands[0].part.region(id, summands[0].spans), note)
     if search.yearless and not (rival or best or field.astray):
         return _untold(field, "it is printed without its year, in", search.yearless[0])
+    if possible := next((p for p in search.possible if _is_its_place(field, p, best)), None):
+        return _untold(field, "rules cannot tell whether it is meant by", possible)
+    if bare := next((p for p in search.unconverted if _is_its_place(field, p, best)), None):
+        return _against(field, bare, 0.9, "its figure has another scale, sign or unit in")
     if search.unsigned and not best and field.wanted.speaks_of_signs:
         return _untold(field, "it is printed without its sign, in", search.unsigned[0])
     return None
+
+
+def _is_its_place(field: Field, printed: ValueMatch, best: ValueMatch | None) -> bool:
+    """Whether no print of the value itself, nor another value, has more reason to be."""
+    others = [*field.search.labelled, *filter(None, [best])]
+    return all(field.tie(printed) >= field.tie(other) for other in others) and (
+        not best or printed.fit > best.fit
+    )
 
 
 def _out_of_place(field: Field, printed: ValueMatch, only: str) -> Finding:
@@ -180,7 +193,10 @@ def _in_its_slot(field: Field, printed: ValueMatch | None, note: str) -> Finding
         return Finding(
             id, False, None, 0.8, slots[0].region(id), f"{note}nothing is given in {row!r}"
         )
-    is_an_option = folded(filled.text) in map(folded, field.options)
+    is_spelt = spells(str(field.claim.value), filled.text, field.search.form)
+    if field.search.kind == "text" and is_spelt is None:
+        return _untold(field, f"it may be what {filled.text!r} means")
+    is_an_option = member_for(filled.text, field.options) or field.search.form.code
     is_reworded = field.is_judged() or field.is_in_its_own_words()
     if field.search.kind != "text" or not filled.value or (is_reworded and not is_an_option):
         return None
@@ -245,10 +261,10 @@ def _as_read(search: Search, printed: ValueMatch) -> Any:
     """In the claim's own form, and as the rest of the page has it."""
     kind, old, contents = search.kind, search.value, printed.part.contents
     if kind == "text":
-        return printed.text
+        return like(kind, old, printed.text, form=search.form)
     if kind == "date":
         return like(kind, old, printed.text, contents.dates_in(printed.text, old))
-    return like(kind, old, printed.text, contents.amounts_in(printed.text))
+    return like(kind, old, printed.text, printed.meant or contents.amounts_in(printed.text))
 
 
 def _is_misread(search: Search, printed: ValueMatch, among: Sequence[ValueMatch]) -> bool:

@@ -51,11 +51,6 @@ _OWNERS = _DOCUMENT | _OTHER_NUMBERS
 """What an identifier can be that of."""
 _IDENTIFIERS = stems("number iban reference code sku ean isbn zip postcode")
 _SIGNED = re.compile(r"negative|minus|\bsign|debit|credit|withdraw|outflow", re.IGNORECASE)
-_IN_CENTS = re.compile(
-    r"^[a-z ]*(?<!and )(?<!not )\b(?:cents|minor)\.|(?<!not )\bin (?:\w+ )?(?:cents|pence)\b"
-    r"|(?:minor|smallest) (?:\w+ )?unit"
-)
-_SCALES = {"thousand": 3, "million": 6, "billion": 9}
 
 
 class Fit(IntEnum):
@@ -109,8 +104,7 @@ class FieldQuery:
         if roles_in(about) - {"total", "number"} or is_another_figure:
             return cls(steps[-1], description)
         if is_an_argument:
-            unit = "In cents. " if cls(name).scales == (-2,) else ""
-            return cls("total", unit + about, is_plain_money=True)
+            return cls("total", about, is_plain_money=True)
         return cls(steps[-1], description, is_plain_money=len(steps) == 1)
 
     @classmethod
@@ -183,13 +177,6 @@ class FieldQuery:
     def speaks_of_signs(self) -> bool:
         """Whether its minus may come from a heading, as with "Negative for debits"."""
         return bool(_SIGNED.search(f"{self.name} {self.description}"))
-
-    @cached_property
-    def scales(self) -> tuple[int, ...]:
-        """The powers of ten that turn its value into what may be printed."""
-        if _IN_CENTS.search(f"{_spaced(self.name)}. {self.description.lower()}"):
-            return (-2,)
-        return 0, *(power for word, power in _SCALES.items() if word in self.words)
 
     def is_own(self, label: str) -> bool:
         """Whether a label says no more than "Amount" or "Amount paid" does."""

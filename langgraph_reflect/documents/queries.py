@@ -16,16 +16,18 @@ from langgraph_reflect.documents.terms import roles_in, terms
 from langgraph_reflect.values.amounts import amount_spans
 from langgraph_reflect.values.compare import kind_of
 from langgraph_reflect.values.dates import date_spans
+from langgraph_reflect.values.forms import FieldForm
 from langgraph_reflect.values.spellings import stands_for_nothing
 
 SchemaAt = Callable[[str], Sequence[Mapping[str, Any]]]
 """From a pointer to the parts of the JSON Schema that apply there."""
+FormAt = Callable[[str], FieldForm]
 
 _LONGEST_VALUE = 2000
 
 
 def fields_for(
-    claims: Sequence[Claim], listed: Collection[str], schema_at: SchemaAt
+    claims: Sequence[Claim], listed: Collection[str], schema_at: SchemaAt, form_at: FormAt
 ) -> list[Field]:
     """Those that print can bear on. `listed` are the pointers that lead into a list."""
     years = {
@@ -49,6 +51,8 @@ def fields_for(
 
     def field_of(claim: Claim, search: Search) -> Field:
         schema = schema_at(claim.id) if isinstance(claim.at, str) else ()
+        if isinstance(claim.at, str):
+            search.form = replace(form_at(claim.id), description=claim.description)
         owner = owner_of(search.wanted)
         peers = owners[search.wanted.core - owner] - {owner}
         return Field(claim, search, blocks, is_a_key, schema, claim.id in listed, peers)

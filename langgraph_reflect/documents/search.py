@@ -21,6 +21,7 @@ from langgraph_reflect.values.amounts import amounts, in_other_currencies
 from langgraph_reflect.values.compare import same
 from langgraph_reflect.values.dates import dates, yearless_spans
 from langgraph_reflect.values.forms import FieldForm
+from langgraph_reflect.values.meanings import Meaning
 from langgraph_reflect.values.spellings import other_spellings
 
 MISREAD = 7.0
@@ -29,16 +30,17 @@ _FOR_AN_ERROR = 4.0
 _RESEMBLES = 0.45 * UNSEEN  # for each character
 _EITHER_SIGN = {"discount", "change", "paid"}
 _COMES_IN_PARTS = {"tax", "discount", "subtotal", "paid"}
+_AS_ANSWERED = FieldForm(context="as printed")
+"""An answer in prose has no schema, and gives a figure as the page does."""
 _MOST_PARTS = 10
 _LONGEST = 30  # digits
 _MOST_DATES = 50
-_IN_GROUPS = re.compile(r"\(?\d[\d ()/-]{3,}\d")
+_IN_GROUPS = re.compile(r"\(?\d[\d ()/-]{3,}\d|\d+(?:[ ./-]\d+){2,}(?<!\d{3}\.\d\d)")
 _TITLES = frozenset("mr mrs ms miss dr herr herrn frau mme mlle monsieur madame sr sra".split())
 _WORD_BEFORE = re.compile(r"(?<![\w.:])([^\W\d_]{2,}) $")
 _WORD_AFTER = re.compile(r"\.? ((?:& )?[^\W\d_]{2,})(?![\w:]| ?[:#])")
 _NAME_BEFORE, _NAME_AFTER = re.compile(r"[A-Z]\w+ [a-z]{2,3} $"), re.compile(r" [a-z]{2,3} [A-Z]")
 """What carries a name on over a small word, as in "Bank of America"."""
-_CLAUSE_NUMBER = re.compile(r"\d\d?\. +[A-Z]")
 
 
 class ValueMatch(NamedTuple):
@@ -53,6 +55,8 @@ class ValueMatch(NamedTuple):
     is_whole: bool = True
     """Whether it is all of a name, and not some of its words."""
     label: str = ""
+    meant: frozenset[Decimal] = frozenset()
+    """What an amount comes to for the field that is sought."""
 
     def is_too_unclear(self) -> bool:
         """Whether the recogniser's own likely errors could account for the difference."""
@@ -67,6 +71,7 @@ class Search:
     """`number`, `date` or `text`."""
     value: Any
     wanted: FieldQuery
+    form: FieldForm = _AS_ANSWERED
     found: list[ValueMatch] = field(default_factory=list)
     labelled: list[ValueMatch] = field(default_factory=list)
     """Other values, each beside the wanted label."""
@@ -78,6 +83,10 @@ class Search:
     """Other amounts of its kind, such as the tax at each rate."""
     unsigned: list[ValueMatch] = field(default_factory=list)
     """Where a negative amount's figure is printed with no sign, as in a column of debits."""
+    possible: list[ValueMatch] = field(default_factory=list)
+    """Amounts of which rules cannot tell whether they mean it, as "one month" may 30 days."""
+    unconverted: list[ValueMatch] = field(default_factory=list)
+    """Amounts with its figure, to which their scale, side or unit gives another value."""
     _layers: set[Picture] = field(default_factory=set)
 
     def add(self, part: Part) -> None:
@@ -87,19 +96,22 @@ class Search:
             match = self._match(part, [each.span], each.text, each.nats)
             if each.is_cut and match.fit == Fit.FULLY:  # a label has one amount
                 continue
-            if not is_text and self._is(contents, each):
+            meaning = contents.meaning_of(each, self.form)
+            match = match._replace(meant=meaning.sure)
+            if not is_text and self._is(contents, each, meaning):
                 self._take(match)
+            elif each.amount and meaning.supports(self.value) is None:
+                self.possible.append(match)
             elif not each.nats:
                 is_rival = self.kind != "number" or self._is_of_its_sort(contents, each.text)
                 self.parts += [match] * (match.fit > Fit.NONE and is_rival)
                 self.labelled += [match] * (match.fit == Fit.FULLY and is_rival)
                 self.similar += [match] * (not is_text and self._resembles(each.text))
-                if each.amount and any(
-                    -amount in self._sought
-                    for amount in contents.amounts_in(each.amount)
-                    if amount > 0
-                ):
+                if any(-amount in amounts(self.value) for amount in meaning.sure if amount > 0):
                     self.unsigned.append(match)
+                figure = contents.amounts_in(each.amount or "") - meaning.sure
+                if meaning.sure and figure & amounts(self.value):
+                    self.unconverted.append(match)
         # A date that is written as it is printed can be found even where its marks were not read.
         if is_text or (self.kind == "date" and not self.found):
             for nats, spans in self._matches(part, self.value):
@@ -124,7 +136,8 @@ class Search:
         """What was found in an earlier reading of the same page."""
         if part.picture in self._layers:
             for kept in (
-                self.found, self.labelled, self.similar, self.yearless, self.parts, self.unsigned
+                self.found, self.labelled, self.similar, self.yearless, self.parts, self.unsigned,
+                self.possible, self.unconverted,
             ):  # fmt: skip
                 kept[:] = [each for each in kept if each.part.picture is not part.picture]
         if part.sheet.from_layer:
@@ -138,8 +151,6 @@ class Search:
     def _take(self, match: ValueMatch, spelling: str | None = None) -> None:
         """Counts it as found, unless it is a piece of something else."""
         before, after = match.part.sheet.around(match.spans)
-        if self.kind == "number" and not before and _CLAUSE_NUMBER.match(match.text + after):
-            return
         is_a_code = self.kind == "text" or self.wanted.is_an_identifier or spelling is not None
         if self.kind != "date" and is_a_code:
             code = spelling or str(self.value)
@@ -161,15 +172,6 @@ class Search:
             keys |= {amount_key(f"{a}{n}{b}") for a, b in [*ends, ("", digits)] for n in range(10)}
             keys.add(amount_key(digits[1:]))
         return keys
-
-    @cached_property
-    def _form(self) -> FieldForm:
-        return FieldForm(self.wanted.name, self.wanted.description)
-
-    @cached_property
-    def _sought(self) -> set[Decimal]:
-        """The amounts whose print would be this value's."""
-        return {each.scaleb(scale) for each in amounts(self.value) for scale in self.wanted.scales}
 
     def summands(self) -> Sequence[ValueMatch]:
         """Amounts under its label that come to it, as a state's and a city's tax do."""
@@ -207,7 +209,7 @@ class Search:
 
     def _other_spellings(self, part: Part) -> list[str]:
         if self.kind == "text":
-            return other_spellings(self.value, part.sheet.texts, self._form)
+            return other_spellings(self.value, part.sheet.texts, self.form)
         if self.kind == "date":
             days = dates(self.value)
             return [f"{d:{form}}" for d in days for form in ("%Y%m%d", "%d%m%Y", "%m%d%Y")]
@@ -234,14 +236,13 @@ class Search:
         )
         return ("%" in printed) == is_rate
 
-    def _is(self, contents: Contents, printed: Printed) -> bool:
+    def _is(self, contents: Contents, printed: Printed, meaning: Meaning) -> bool:
         if not printed.amount:
             is_the_day = contents.is_the_day(printed.text, self.value)
             return is_the_day and same("date", self.value, printed.text)
         is_money = self.wanted.is_plain_money or self.wanted.words & {"total", "subtotal", "price"}
         if "%" in printed.text and is_money and self.wanted.name != "value":
             return False
-        meaning = contents.meaning_of(printed, self._form)
         theirs = {*meaning.sure}
         if _EITHER_SIGN & self.wanted.words:
             theirs = theirs | {-each for each in theirs}

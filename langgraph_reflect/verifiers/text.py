@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
+from langgraph_reflect.checking.forms import FieldForms
 from langgraph_reflect.checking.records import pointers_in_lists
 from langgraph_reflect.claims import OF_ROWS, Claim, Finding
 from langgraph_reflect.documents.own import WordReader
@@ -75,7 +76,8 @@ class Text:
         rest = [claim for claim in claims if claim.id not in done and claim.kind not in OF_ROWS]
         schema_at = partial(scene.schema.nodes_at, record=scene.record) if scene.schema else None
         yield from on_words
-        yield from findings_in_print(rest, scene.pictures, reader, listed, schema_at)
+        forms = FieldForms(scene.record, scene.schema, scene.question)
+        yield from findings_in_print(rest, scene.pictures, reader, forms.at, listed, schema_at)
 
 
 def reader_of(text: Text) -> "Reader":
