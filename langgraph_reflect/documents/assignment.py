@@ -120,8 +120,9 @@ def _keep_to_its_block(field: Field, addressee: int | None) -> None:
         is_an_address = field.wanted.core - field.owner <= ATTRIBUTES and not field.tie(printed)
         return "outside its own block" if is_sure and is_the_issuers and is_an_address else None
 
-    if not (field.search.found and field.is_same_as_another()):
-        _take_away(field, whose)
+    owners = [*map(whose, field.search.found)]
+    if set(owners) - {None} and not field.is_same_as_another():
+        _move(field, owners)
     rivals = field.search.labelled
     field.search.labelled = [p for p in rivals if not (field.is_anothers(p) or is_unassigned(p))]
 

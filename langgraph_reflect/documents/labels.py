@@ -26,6 +26,7 @@ _OF_AMOUNTS = frozenset(ROLE_PATTERNS) - _OF_DATES - {"total", "date", "number"}
 PARTIES, ATTRIBUTES = hinted("parties"), hinted("attributes")
 _OTHER_DATES, _OTHER_NUMBERS = hinted("of_another_date"), hinted("of_another_number")
 _OTHER_AMOUNTS, _OTHER_TOTALS = hinted("of_another_amount"), hinted("of_another_total")
+_COMMON = frozenset(("name", "date", "number"))
 _EXAMPLE = re.compile(r"\(?\b(?:e\.g\.|for example|such as).*", re.IGNORECASE)
 _NUMERAL = re.compile(r"(?<![\d.,])\d{1,4}(?![\d.,]?\d)")
 _A_COUNT = re.compile(r"\b\d+ ?(?:item|line)s?\b", re.IGNORECASE)
@@ -269,5 +270,6 @@ class FieldQuery:
         return Fit.FULLY if is_plain or (key and key <= printed) or is_described else Fit.PARTLY
 
     def rows_in(self, vocabulary: Vocabulary) -> set[int]:
-        """All in which a label may fit, even partly."""
-        return vocabulary.rows_for(self.meant, *[_MONEY] * self.is_plain_money)
+        """All in which a label may fit by more than a word that many keys have."""
+        words = self.meant - _COMMON if self.core - _COMMON else self.meant
+        return vocabulary.rows_for(words, *[_MONEY] * self.is_plain_money)
