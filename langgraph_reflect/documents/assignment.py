@@ -149,7 +149,7 @@ def _keep_to_own_labels(fields: Sequence[Field]) -> None:
             return belongs if _are_told_apart(field, other, label) else None
         if theirs and _place(theirs) == _place(printed):
             return ""
-        is_beside = any(p.spans[0].row == printed.spans[0].row for p in other.search.found)
+        is_beside = any(p.label.startswith(label) for p in other.search.found)  # it has both
         if theirs and (other.tie(theirs) >= Tie.LABEL or is_beside):
             return None if printed.fit > Fit.NONE else ""
         is_alike = other.search.kind == field.search.kind or other.wanted.is_literally(label)
@@ -213,8 +213,8 @@ def _share_nothing(fields: Sequence[Field]) -> None:
     for claimants in (group for group in leaning.values() if group[1:]):
         strongest, most = max(claimants, key=lambda claimant: claimant[1])[:2]
         equals = sum(tie == most for _, tie, _ in claimants)
-        for field, tie, places in claimants:
-            has_its_own = tie >= Tie.LABEL or places >= len(claimants) or (tie, equals) == (most, 1)
+        for field, tie, count in claimants:
+            has_its_own = tie >= Tie.LABEL or count >= len(claimants) or (tie, equals) == (most, 1)
             is_shared = field is not strongest and _may_share(field, strongest)
             if not (has_its_own or is_shared or field.is_same_as_another()):
                 _take_away(field, lambda _: "")

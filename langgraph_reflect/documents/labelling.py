@@ -169,7 +169,7 @@ class Labelling:
     def _ranges(self) -> dict[Span, tuple[Span, str]]:
         """For each date of "1 May to 3 June", the first one, and which end of the two it is."""
         spans = [printed.span for printed in self._contents.dates if not printed.nats]
-        ranges = {}
+        ranges: dict[Span, tuple[Span, str]] = {}
         for first, last in pairwise(spans):
             between = self._sheet.texts[first.row][first.end : last.start].strip()
             if first.row == last.row and PHRASES["range"].fullmatch(between):

@@ -69,7 +69,8 @@ def _finding(field: Field, is_legible: bool, text: str) -> Finding:
         if len(block.lines) > 1 and not block.is_same_as_another and ":" not in printed:
             region = block.part.region(id, [block.head, *block.lines])
             return Finding(id, False, None, 0.8, region, f"its block has {printed[:80]!r}")
-    if slot := next(iter(filled or slots), None):
+    if slots:
+        slot = (filled or slots)[0]
         row = slot.part.quoted(slot.spans)
         if filled:
             return Finding(id, None, region=slot.region(id), note=f"its label may have {row!r}")

@@ -132,13 +132,6 @@ class Contents:
         above = self.sheet.above(span)
         return None if above and _A_VALUE.search(self.sheet.text_at([above])) else above
 
-    def own_label_of(self, span: Span) -> Span | None:
-        """On a page of several columns, what stands to the left is another column's."""
-        [cell, *_] = self.sheet.cells_at(span)
-        if _has_words(self.sheet.texts[span.row][cell.start : span.start]):
-            return Span(span.row, cell.start, span.start)
-        return self.heading_of(span)
-
     def column_of(self, span: Span) -> Span | None:
         """Its heading, if it is one of several amounts that stand alone under one."""
         above = self.sheet.above(span)

@@ -60,7 +60,7 @@ def fields_for(
     return [field_of(*pair) for pair in sought]
 
 
-def is_null(value: Any) -> bool:
+def _is_null(value: Any) -> bool:
     """Whether it is, or is what a model writes where the schema allows none."""
     return value is None or (
         isinstance(value, str) and (not value.strip() or stands_for_nothing(value))
@@ -69,7 +69,7 @@ def is_null(value: Any) -> bool:
 
 def _search_for(claim: Claim, is_listed: bool, year: str) -> Search | None:
     value = claim.value
-    if isinstance(claim.at, str) and is_null(value):
+    if isinstance(claim.at, str) and _is_null(value):
         return None if is_listed else Search("text", "", _query_for(claim, claim.at))
     if not isinstance(value, str | int | float) or isinstance(value, bool):
         return None

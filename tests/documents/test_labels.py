@@ -158,6 +158,11 @@ def test_what_documents_never_label_is_supported_in_its_usual_place():
     assert verdicts((*rows, "9 June 2025"), {"date": "2025-05-07"}) == ["unsure"]
 
 
+def test_a_tax_in_brackets_may_be_an_aside_or_a_deduction():
+    rows = (*HEAD, "Of which VAT\t(1.65)", "Total\t(9.90)")
+    assert verdicts(rows, {"tax": 1.65, "total": 9.9}) == ["supported", "doubted"]
+
+
 def test_a_sentence_ties_the_figure_that_it_has_the_keys_words_for():
     assert verdicts(LEASE, {"monthly_rent": 950, "deposit": 1400}) == ["supported", "supported"]
     assert "supported" not in verdicts(LEASE, {"monthly_rent": 1400, "deposit": 950, "floor": 2})
