@@ -24,10 +24,12 @@ class Surroundings:
     def setting_of(self, span: Span, amount: Amount) -> Setting:
         row = self._sheet.texts[span.row]
         clause = _A_CLAUSE.match(row)
-        is_in_brackets = row[span.start] == "(" and amount.is_money and amount.signs == (-1,)
+        is_in_brackets = row[span.start] == "(" and amount.signs == (-1,)
+        is_in_a_sentence = is_in_brackets and bool(_A_SENTENCE.search(row, 0, span.start))
         return self.captions.setting_of(span, amount)._replace(
             is_on_a_bill=bool(amount.side) and self._asks_for_payment,
-            is_an_aside=is_in_brackets and bool(_A_SENTENCE.search(row, 0, span.start)),
+            is_in_brackets=is_in_brackets,
+            is_an_aside=is_in_brackets and amount.is_money and is_in_a_sentence,
             is_a_clause_number=bool(clause and span.end < clause.end() and not amount.unit),
         )
 

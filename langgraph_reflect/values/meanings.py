@@ -28,6 +28,10 @@ _OWED = re.compile(r"\b(?:due|owed?|owing|payable|pay)\b")
 _OF_ONE_SIDE = re.compile(
     r"credit|debit|refund|payment|paid|overdra|deposit|withdraw|discount|guthaben"
 )
+_AN_OUTLAY = re.compile(
+    r"^(?!.*(?:before|after|pre|net|profit|loss)\b).*(?:\btax|\bvat\b|cost|expense|deduct|steuer)"
+)
+"""Brackets show that it is taken off, or is a part of another amount. Its field may be positive."""
 _UNSIGNED = re.compile(r"absolute|unsigned|always positive|without (?:\w+ )?sign|magnitude")
 
 
@@ -42,6 +46,7 @@ class Setting(NamedTuple):
     """Its row's words, in small letters. They are given only under a caption."""
     is_on_a_bill: bool = False
     """Whether its page asks for a payment, so that a credit lessens what is owed."""
+    is_in_brackets: bool = False
     is_an_aside: bool = False
     """Whether its brackets may be a sentence's, and no minus."""
     is_a_clause_number: bool = False
@@ -143,7 +148,8 @@ def _is_a_reference(form: FieldForm) -> bool:
 def _signs(amount: Amount, form: FieldForm, setting: Setting) -> tuple[set[int], set[int]]:
     """What its reading is to be multiplied by: surely, and perhaps."""
     if not amount.side or amount.signs != (1,):
-        return {1}, {-1} if setting.is_an_aside else set()
+        is_deducted = setting.is_in_brackets and _AN_OUTLAY.search(form.key)
+        return {1}, {-1} if is_deducted or setting.is_an_aside else set()
     is_owed = bool(_OWED.search(form.key))
     negative = form.negative_side or ("credit" if is_owed or setting.is_on_a_bill else "debit")
     sign = -1 if amount.side == negative else 1

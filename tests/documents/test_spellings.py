@@ -113,6 +113,8 @@ def test_a_caption_among_headings_is_its_columns_alone():
         ("Term: three (3) years", "term", "P3Y", "supported"),
         ("Country: South Sudan", "country", "SD", ("doubted", "SS")),
         ("Passenger: DOE/JOHN", "passenger", "John Doe", "supported"),
+        ("Tax\t(35.10)", "tax", 35.1, "unsure"),
+        ("Profit before tax\t(35.10)", "profit_before_tax", 35.1, ("doubted", -35.1)),
         ("Total\t18.20 S", "total", -18.2, ("doubted", 18.2)),
         ("Deposit: one month", "deposit_days", 30, "unsure"),
         ("Laufzeit: drei Jahre", "laufzeit_monate", 36, "supported"),
