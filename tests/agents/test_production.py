@@ -207,7 +207,7 @@ def test_traces_are_counted_and_filtered(capsys):
         return capsys.readouterr().out
 
     [stats] = json.loads(printed("stats --json"))["by_day_and_model"]
-    assert (stats["model"], stats["turns"], stats["model_calls"]) == ("scripted", 4, 4)
+    assert (stats["model"], stats["turns"], stats["model_calls"]) == ("scripted", 4, 2)
     assert [stats["statuses"][each] for each in ("unsure", "skipped", "error")] == [2, 1, 1]
     assert stats["doubts_by_field"] == {"/items/*/price": 2} and stats["median_seconds"] > 0
     assert "/items/*/price      2" in printed("stats")

@@ -11,6 +11,7 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from benchmarks.capable import Capable, entries_in, purpose_of
+from benchmarks.drawn import RECEIPT
 from benchmarks.repair import Oracle, invented, inventing
 from langgraph_reflect import ReflectMiddleware, check, create_reflect, image_message
 from langgraph_reflect.checking.records import leaves
@@ -18,6 +19,7 @@ from langgraph_reflect.testing import ScriptedModel
 from langgraph_reflect.verifiers import Finding
 from tests.support.agents import THREAD, call
 from tests.support.fakes import pictures_in, scene
+from tests.support.pages import pdf
 from tests.support.tables import SORTS, THINGS, table
 
 
@@ -123,6 +125,18 @@ class TestReadingFields:
             made.append(len(model.calls))
         assert made == calls
 
+    def test_the_next_document_of_a_layout_needs_no_call_but_still_its_print(self):
+        def read(lessor, drafted):
+            file = pdf(["Agreement", "Ref 4471", f"Lessor: {lessor}", "Lessee: Bo Lind"])
+            reply = {"values": [{"number": 1, "value": lessor, "label": "Lessor:"}]}
+            model = ScriptedModel(lambda _: reply, model="reader of leases")
+            report, purposes = repaired({"owner": drafted}, model, file, repair=False, max_rounds=1)
+            return report["status"], len(purposes)
+
+        assert read("Ada Moss", "Ada Moss") == ("confirmed", 1)
+        assert read("Cy Dunn", "Cy Dunn") == ("confirmed", 0)
+        assert read("Cy Dunn", "Bo Lind") == ("unsure", 1)
+
 
 class TestRepair:
     def test_a_right_record_costs_no_call(self):
@@ -189,6 +203,16 @@ class TestRepair:
         assert report["doubts"] == ["/rows"]
 
     @pytest.mark.parametrize(
+        ("read", "delivered"), [("Ada Moss", "Ada Moss"), ("Cy Dunn", "Bo Lind")]
+    )
+    def test_an_untied_value_needs_its_print_and_the_model_twice(self, read, delivered):
+        file = pdf(["Agreement", "Ref 4471", "Lessor: Ada Moss", "Lessee: Bo Lind", "Rent: 950.00"])
+        model = Capable({"owner": read}).model
+        report, purposes = repaired({"owner": "Bo Lind", "rent": 950}, model, file)
+        assert (report["record"]["owner"], purposes[:2]) == (delivered, ["fields", "repair"])
+        assert report["doubts"] == ([] if read == delivered else ["/owner"])
+
+    @pytest.mark.parametrize(
         ("budget", "length", "cause"),
         [({}, 9, None), ({"max_rounds": 1}, 8, "budget"), ({"max_calls": 1}, 8, "budget")],
     )
@@ -219,6 +243,14 @@ class TestRepair:
         inputs = {"messages": [image_message(FILE, "Book it.")], "draft": SHORT, "tool": "book"}
         report = create_reflect(model, verifiers=["text"]).compile().invoke(inputs)["reflection"]
         assert (report["record"], report["doubts"], model.calls) == (SHORT, ["/rows"], [])
+
+    @pytest.mark.parametrize(("due", "doubts"), [("due_date", ["/due_date"]), ("memo", [])])
+    def test_a_null_argument_needs_only_nothing_against_it(self, due, doubts):
+        model, draft = Capable({"due": "21/02/17"}).model, {"total": 9.9, due: None}
+        inputs = {"messages": [image_message(pdf(RECEIPT), "Pay.")], "draft": draft, "tool": "pay"}
+        report = create_reflect(model, verifiers=["text"]).compile().invoke(inputs)["reflection"]
+        assert (report["record"], report["doubts"], model.calls) == (draft, doubts, [])
+        assert (report["status"] == "confirmed") == (not doubts)
 
 
 class Row(BaseModel):

@@ -111,6 +111,11 @@ def test_the_documents_benchmarks_run(capsys):
     run("record_calls", "q.jsonl")
     assert "2 records" in capsys.readouterr().out
     run("records", "q.jsonl")
+    write_rows(row("b", image="b.png", draft={"total": 7.9}, gold={"total": 9.9}))
+    run("repair", "q.jsonl")
+    assert "wrong values, repaired: 0" in capsys.readouterr().out
+    run("repair", "q.jsonl", "--invent", 1)
+    assert "wrong values, repaired: 1\n" in capsys.readouterr().out
     run("long_pdf", "--pages", 2)
     assert re.search(r"times as long.*\n.*text layer.*\nscanned", capsys.readouterr().out)
     run("long_table", "--rows", 5, 50)

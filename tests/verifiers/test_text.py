@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from pydantic import BaseModel, Field
 
-from benchmarks.capable import Capable
+from benchmarks.capable import Capable, entries_in
 from benchmarks.drawn import RECEIPT, RECORD
 from langgraph_reflect import InputError, check, create_reflect, image_message
 from langgraph_reflect.cli.main import main
@@ -285,7 +285,7 @@ def test_a_model_reads_only_the_disputed_field_and_both_must_agree(seen, deliver
     reader = Capable({"total": seen})
     _, report = fields(scan(*RECEIPT), {**RECORD, "total": 7.9}, model=reader.model)
     assert report["record"] == {**RECORD, "total": delivered} and report["doubts"] == doubts
-    assert reader.purposes == ["read"] and len(pictures_in(reader.model.calls[0])) == 1
+    assert reader.purposes == ["fields"] and len(entries_in(reader.model.calls[0])) == 1
 
 
 @pytest.mark.parametrize(
