@@ -287,7 +287,7 @@ def test_calls_that_share_an_id_are_ruled_apart(id, totals):
 
 
 def test_a_call_is_stopped_when_time_runs_out():
-    agent = Agent(booking(7.9), verifiers=[], sees={"total": "9.90"}, max_seconds=0.001)
+    agent = Agent(booking(7.9), verifiers=[], sees={"total": "9.90"}, max_seconds=1e-9)
     out = agent.graph.invoke(question("Book this."))
     assert not agent.booked and "could not be checked" in refusals(out)[0]
 

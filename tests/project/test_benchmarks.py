@@ -101,6 +101,15 @@ def test_the_random_model_has_the_real_ones_size():
     assert round(model.num_parameters() / 1e9, 2) == 8.29
 
 
+@pytest.mark.filterwarnings("ignore:'benchmarks.repair' found in sys.modules")
+@pytest.mark.parametrize(("options", "wrong"), [([], 0), (["--invent", 1], 1)])
+def test_the_repair_with_a_perfect_and_an_inventing_model(capsys, options, wrong):
+    scan(*RECEIPT).save("b.png")
+    write_rows(row("b", image="b.png", draft={"total": 7.9}, gold={"total": 9.9}))
+    run("repair", "q.jsonl", *options)
+    assert f"wrong values, repaired: {wrong}\n" in capsys.readouterr().out
+
+
 def test_the_documents_benchmarks_run(capsys):
     scan(*RECEIPT).save("b.png")
     labelled = {"draft": {"total": 9.9, "tax": 7}, "fields": {"total": "9.90", "tax": "0.90"}}
@@ -111,11 +120,6 @@ def test_the_documents_benchmarks_run(capsys):
     run("record_calls", "q.jsonl")
     assert "2 records" in capsys.readouterr().out
     run("records", "q.jsonl")
-    write_rows(row("b", image="b.png", draft={"total": 7.9}, gold={"total": 9.9}))
-    run("repair", "q.jsonl")
-    assert "wrong values, repaired: 0" in capsys.readouterr().out
-    run("repair", "q.jsonl", "--invent", 1)
-    assert "wrong values, repaired: 1\n" in capsys.readouterr().out
     run("long_pdf", "--pages", 2)
     assert re.search(r"times as long.*\n.*text layer.*\nscanned", capsys.readouterr().out)
     run("long_table", "--rows", 5, 50)
