@@ -184,6 +184,8 @@ class Sighting(BaseModel):
 
 
 LOCATED = {"fields": [{"number": 1, "question": "Is there a dog?", "box": box(1)}]}
+SEEN = {"values": [{"number": 1, "value": True}]}
+SEEN_AGAIN = [SEEN, LOCATED, *overruled("yes")[1:]]
 BY_MIRROR = {"method": "mirror", "grounder": DOG}
 PROPOSING = [doubt("dog", check="Is there a dog?", expected="no"), *MIRROR_REVISING[1:]]
 
@@ -192,9 +194,9 @@ PROPOSING = [doubt("dog", check="Is there a dog?", expected="no"), *MIRROR_REVIS
 @pytest.mark.parametrize(
     ("script", "options", "status", "final"),
     [
-        ([False, LOCATED, *overruled("yes")], {}, "revised", True),
-        ([True, LOCATED, read("yes")], {}, "confirmed", True),
-        ([False, LOCATED, read("yes"), read("no")], {}, "unsure", False),
+        ([False, *SEEN_AGAIN], {}, "revised", True),
+        ([True, SEEN], {}, "confirmed", True),
+        ([False, SEEN, LOCATED, read("no")], {}, "unsure", False),
         ([False, *PROPOSING, True], BY_MIRROR, "revised", True),
         ([False, *PROPOSING, False], BY_MIRROR, "unsure", False),
         ([False, *PROPOSING, TimeoutError()], BY_MIRROR, "error", False),
@@ -272,7 +274,7 @@ def test_a_review_that_could_never_be_resumed_gives_the_draft():
 
 def test_structured_output_keeps_its_class_across_a_strict_review():
     saver = InMemorySaver(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
-    script = [call("Sighting", dog=False), LOCATED, *overruled("yes")]
+    script = [call("Sighting", dog=False), *SEEN_AGAIN]
     _, agent = agent_on(
         script, response_format=Sighting, checkpointer=saver, reflect={"review": True}
     )
