@@ -75,7 +75,7 @@ def execute(args: argparse.Namespace, console: Console) -> int:
         args.out = Path(tempfile.mkdtemp(prefix="langgraph-reflect-"))
         console.print(f"the results go to {args.out}: choose with --out")
     rows = chosen_rows(args)
-    if not any(row.can_be_scored for row in rows):
+    if not any(row.is_labelled for row in rows):
         raise InputError(
             f'{args.questions}: no row has "answers" or another label to score against: use run'
         )

@@ -64,12 +64,8 @@ class Row:
 
     @property
     def is_labelled(self) -> bool:
-        return bool(self.answers or self.fields or self.mentions or self.draft_true is not None)
-
-    @property
-    def can_be_scored(self) -> bool:
-        """By `eval`, which takes `gold` as well as the labels that a calibration is fitted on."""
-        return self.is_labelled or self.gold is not None
+        has_parts = self.fields or self.mentions or self.gold is not None
+        return bool(self.answers or has_parts or self.draft_true is not None)
 
     @property
     def subject(self) -> object:

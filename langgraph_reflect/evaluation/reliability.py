@@ -28,7 +28,9 @@ def outcomes(row: Row, report: Report, metric: Metric) -> Iterator[tuple[float, 
 def reliability(
     rows: Sequence[Row], reports: Mapping[str, Report], metric: Metric
 ) -> dict[str, Any] | None:
-    """`error` is the expected calibration error, over bins of equal width."""
+    """`error` is the expected calibration error over bins of equal width, and `brier` the mean
+    square of the gaps between each confidence and its outcome.
+    """
     binned = defaultdict(list)
     for row in rows:
         if (report := reports.get(str(row.id))) and report["status"] != "error":
@@ -41,4 +43,5 @@ def reliability(
     if not (n := sum(each["n"] for each in bins)):
         return None
     error = sum(each["n"] * abs(each["confidence"] - each["right"]) for each in bins) / n
-    return {"n": n, "error": error, "bins": bins}
+    brier = fmean((confidence - right) ** 2 for own in binned.values() for confidence, right in own)
+    return {"n": n, "error": error, "brier": brier, "bins": bins}

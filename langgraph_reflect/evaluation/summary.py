@@ -97,7 +97,7 @@ def summarize(
         "version": SUMMARY_VERSION,
         "metric": metric,
         "questions": len(rows),
-        "unlabelled": sum(not row.can_be_scored and not row.problem for row in rows),
+        "unlabelled": sum(not row.is_labelled and not row.problem for row in rows),
         **measured,
         "failures": sum(bool(report["failures"]) for report in reports.values()),
         "reliability": reliability(rows, reports, metric),

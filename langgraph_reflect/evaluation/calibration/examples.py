@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from langgraph_reflect.checking.records import leaves
 from langgraph_reflect.checking.short_answers import answer_claim
 from langgraph_reflect.claims import OF_ROWS, Claim, spoken
+from langgraph_reflect.evaluation.gold import RIGHT, WRONG, outcome_of
 from langgraph_reflect.evaluation.labelled import field_is_right, items_of
 from langgraph_reflect.evaluation.metrics import Metric, answers_row
 from langgraph_reflect.evaluation.questions import Row
+from langgraph_reflect.evaluation.records import comparisons
 from langgraph_reflect.graphs.looks.inquiry import finding_of
 from langgraph_reflect.graphs.looks.votes import count_votes
 from langgraph_reflect.report import Report, Step, looks
@@ -45,6 +48,8 @@ def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
             judge = partial(_field_right, row.fields.get(checked["id"], ()), item.was_right)
             is_right = judge if item.group == "fields" else partial(_is_cut_rightly, item.was_right)
             yield Example(row, claim_of(checked), checked["evidence"], item.was_right, is_right)
+    if row.gold is not None and not row.fields:
+        yield from _values_against_gold(row, report)
     if row.answers:
         right = answers_row(row, report["draft"], metric)
         own = [pair for pair in claims if pair[0].question == row.question] or claims
@@ -61,6 +66,21 @@ def examples_in(row: Row, report: Report, metric: Metric) -> Iterator[Example]:
         is_all = len(claims) < 2 or _is_all_of(claim, report["draft"])
         if right or is_all:
             yield Example(row, claim, evidence, right, lambda _: False, is_all)
+
+
+def _values_against_gold(row: Row, report: Report) -> Iterator[Example]:
+    """Each value and blank of a record that `gold` shows to be right or wrong."""
+    claims = {claim["id"]: claim for claim in report["claims"] if claim["kind"] not in OF_ROWS}
+    golden = dict(leaves(row.gold))
+    for at, gold_at, outcome in comparisons(row, report)[0].values:
+        if at in claims and outcome in RIGHT + WRONG:
+            judge = partial(_is_as_in_gold, golden.get(gold_at), outcome in RIGHT)
+            claim = claims[at]
+            yield Example(row, claim_of(claim), claim["evidence"], outcome in RIGHT, judge)
+
+
+def _is_as_in_gold(right: Any, was_right: bool, value: Any) -> bool:
+    return was_right if value is None else outcome_of(value, right) in RIGHT
 
 
 def _claims_in(steps: Sequence[Step]) -> Iterator[tuple[Claim, list[StoredFinding]]]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import Any, get_args
 
 from langgraph_reflect.checking.calibration import Calibration, Models, load_calibration
@@ -24,7 +25,7 @@ from langgraph_reflect.graphs.methods import CLAIMS, defaults_of
 from langgraph_reflect.graphs.runtime.ability import speaker_for
 from langgraph_reflect.graphs.runtime.settings import Settings
 from langgraph_reflect.models.chat import Chat
-from langgraph_reflect.models.named import ModelLike
+from langgraph_reflect.models.named import NO_MODEL, ModelLike
 from langgraph_reflect.prompts import Prompts
 from langgraph_reflect.report import Report, has_failed
 from langgraph_reflect.traces import TraceStore
@@ -32,6 +33,7 @@ from langgraph_reflect.verifiers.named import as_verifiers, listed_verifiers
 
 PathLike = str | os.PathLike[str]
 LOOK_COST = 0.01
+_MOST_CLAIMS_OF_A_ROW = 30
 _SHAPE_THE_RUNS = "method preset critic max_rounds max_calls max_seconds mark color".split()
 
 
@@ -151,10 +153,7 @@ class Job:
         self, models: Models, answer: Callable[[Sequence[Row], Path], Mapping[str, Report]]
     ) -> Calibration:
         """`answer` runs the uncalibrated graph on rows, and keeps its reports in a folder."""
-        sets = [
-            [r for r in read_questions(f, self.images) if r.is_labelled or r.problem]
-            for f in self.files
-        ]
+        sets = [self._rows_in(file, models) for file in self.files]
         labelled = [row for rows in sets for row in rows if row.is_labelled]
         require_enough(len({row.images for row in labelled}), len(labelled), self.max_break_rate)
         require_writable(self.out.parent)
@@ -166,7 +165,7 @@ class Job:
                 if has_failed(report := reports[str(row.id)]):
                     errors.append(report["reason"])
                 else:
-                    examples += examples_in(row, report, self.metric)
+                    examples += _a_fair_share([*examples_in(row, report, self.metric)], row)
         failed = (
             f"{len(errors)} rows ended in an error, the first in: {errors[0]}" if errors else ""
         )
@@ -190,6 +189,19 @@ class Job:
         calibration.save(self.out)
         return calibration
 
+    def _rows_in(self, file: Path, models: Models) -> list[Row]:
+        rows = [row for row in read_questions(file, self.images) if row.is_labelled or row.problem]
+        if models.model != NO_MODEL:
+            return rows
+        return [row.with_gold_as_draft() if row.draft is None else row for row in rows]
+
     def _fitter(self, models: Models, drafters: Sequence[str], disputed_only: bool) -> Fitter:
         caution = self.least_margin, self.doubt_only, disputed_only, self.max_doubt_rate
         return Fitter(models, drafters, self.look_cost, *caution)
+
+
+def _a_fair_share(examples: list[Example], row: Row) -> list[Example]:
+    """A random part of a long record's claims, so that one table does not outweigh the rest."""
+    if row.gold is None or len(examples) <= _MOST_CLAIMS_OF_A_ROW:
+        return examples
+    return Random(str(row.id)).sample(examples, _MOST_CLAIMS_OF_A_ROW)
