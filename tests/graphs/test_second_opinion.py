@@ -10,6 +10,8 @@ from tests.support.fakes import knowing, pictures_in, scene
 
 DOG, DOGS, TOTAL = "Is there a dog?", "How many dogs are there?", "What is the total?"
 COLOUR, CITY = "What colour is the van?", "Which city is it?"
+CHOICE, WEIGHT = "Which animal is it?\nA. cat\nB. dog\nC. cow", "How heavy is it?"
+EITHER, SIDE = "Is the van red or blue?", "Is the cat left or right of the dog?"
 
 
 def checked(question, draft, first, kind=None, sentence=None, then=None, claims=(), **options):
@@ -34,6 +36,16 @@ def checked(question, draft, first, kind=None, sentence=None, then=None, claims=
         ("When is it due?", "2024-03-07", ("7 March 2024", "date")),
         ("Wie viele Hunde sind da?", "Es sind drei Hunde.", ("3", "count", "Es sind 3 Hunde.")),
         ("Ist die Tür offen?", "Nein.", ("nein", "yes_no")),
+        (DOG, "**Answer:** Yes", ("yes", "presence")),
+        (DOGS, "There are no dogs.", ("0", "count")),
+        (DOGS, "About 40", ("40", "count")),
+        (DOGS, "At least 3", ("at least 3", "count")),
+        (WEIGHT, "5 kg", ("5 kg", "number")),
+        (CHOICE, "The answer is B.", ("dog", "text")),
+        (CHOICE, "**B. dog**", ("B", "text")),
+        ("Which is it? (A) 3 (B) 5", "B", ("5", "count")),
+        ("When is it due?", "It is due on March 7, 2024.", ("2024-03-07", "date")),
+        ("车是什么颜色?", "车是红色的。", ("红色", "text", "车是红色的。")),
     ],
 )
 def test_a_right_answer_costs_one_call_and_gets_a_box(question, draft, opinion):
@@ -51,6 +63,16 @@ def test_a_right_answer_costs_one_call_and_gets_a_box(question, draft, opinion):
         (TOTAL, "-4", ("250", "number"), "250"),
         (COLOUR, "The van is red.", ("blue", "text"), "The van is blue."),
         (CITY, "New York", ("New Delhi", "text", "It is New Delhi."), "New Delhi"),
+        (CHOICE, "Answer: **A**", ("B", "text"), "Answer: **B**"),
+        (EITHER, "The van is red.", ("blue", "text"), "The van is blue."),
+        (WEIGHT, "5 kg", ("7 kg", "number"), "7 kg"),
+        (
+            "When is it due?",
+            "It is due on 7 March 2024.",
+            ("2024-03-09", "date", "It is due on 9 March 2024."),
+            "It is due on 2024-03-09.",
+        ),
+        ("车是什么颜色?", "车是红色的。", ("蓝色", "text", "车是蓝色的。"), "车是蓝色的。"),
     ],
 )
 def test_two_readings_that_agree_correct_a_wrong_one(question, draft, opinion, answer):
@@ -84,11 +106,42 @@ def test_what_is_not_corrected_after_a_mismatch_is_a_doubt(then, verdict, answer
         (DOGS, "3 dogs and 2 cats.", ("3", "count")),
         (CITY, "New York", ("York", "text")),
         (TOTAL, "12.50", (None,)),
+        (DOG, "Yes, there is no dog.", ("yes", "presence")),
+        (DOG, "No, there is a dog.", ("no", "presence")),
+        (COLOUR, "The van is not red.", ("red", "text", "The van is red, not blue.")),
+        (CHOICE, "B. cat", ("B", "text")),
+        (EITHER, "Red or blue", ("blue", "text")),
+        (SIDE, "The dog is left of the cat.", ("left", "text")),
+        ("What is the grade?", "A-", ("A", "text")),
+        (DOGS, "<3", ("3", "count")),
+        (DOGS, "3", ("at least 3", "count")),
     ],
 )
 def test_agreement_confirms_nothing_that_the_draft_says_besides(question, draft, opinion):
     report, capable = checked(question, draft, *opinion)
     assert capable.purposes[:2] == ["opinion", "plan"] and report["status"] != "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "opinion"),
+    [
+        (DOGS, "3-5", ("4", "count")),
+        (DOGS, "42", ("about 40", "count")),
+        (COLOUR, "The red van is parked outside today.", ("blue", "text")),
+        (COLOUR, "The van is red and has a ladder.", ("blue", "text")),
+        (TOTAL, "I cannot determine the total.", ("12.50", "number")),
+        (COLOUR, "I can't help with that.", ("red", "text")),
+    ],
+)
+def test_an_opinion_replaces_only_a_value_that_it_contradicts(question, draft, opinion):
+    report, capable = checked(question, draft, *opinion)
+    assert (report["answer"], capable.purposes[-1]) == (draft, "plan")
+
+
+def test_the_same_number_in_another_unit_is_no_support():
+    claims = [claim("5 kg", WEIGHT, kind="number")]
+    _, capable = checked(WEIGHT, "5 kg", "5 lb", "number", claims=claims)
+    assert capable.purposes[:3] == ["opinion", "plan", "read"]
 
 
 def test_it_still_counts_for_the_answer_among_the_planned_claims():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from langgraph_reflect.checking.calibration import same_model
 from langgraph_reflect.checking.split import numbered, passed_over
 from langgraph_reflect.claims import Claim
+from langgraph_reflect.english.answers import declines
 from langgraph_reflect.english.phrases import head
 from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.graphs.claims.state import Place, listing
@@ -15,7 +16,9 @@ from langgraph_reflect.graphs.looks.capable.second_opinion import (
     FEW_WORDS,
     Opinion,
     new_words,
+    options_in,
     second_opinion,
+    takes_back_its_no,
 )
 from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.graphs.runtime.nodes import Update
@@ -33,6 +36,8 @@ class CapableSplitter:
     ) -> Update:
         """The claims with their places. `statements` are the context's, if it bears on them."""
         draft, planner = meter.case["draft"], Planner(self.look.chat, self.look.prompts)
+        if len(statements) == 1 and options_in(statements[0]):  # options state nothing
+            asked, statements = meter.case["question"], []
         opinion = None
         if not statements and self._wants_an_opinion(meter, asked):
             opinion = second_opinion(planner, meter, asked)
@@ -53,7 +58,8 @@ class CapableSplitter:
     def _wants_an_opinion(self, meter: Meter, asked: str) -> bool:
         """For a short answer, unless the model wrote it: it would repeat its mistake."""
         draft, drafter = meter.case["draft"], meter.case["drafted_by"]
-        is_an_answer = len(draft.split()) <= FEW_WORDS or parse_question(asked).kind != "free"
+        wants_few_words = options_in(asked) or parse_question(asked).kind != "free"
+        is_an_answer = (len(draft.split()) <= FEW_WORDS or wants_few_words) and not declines(draft)
         is_anothers = not same_model(self.look.chat.name, drafter)
         return bool(asked.strip() and is_short(draft) and is_an_answer and is_anothers)
 
@@ -78,7 +84,8 @@ def _of_a_bare_denial(meter: Meter, claims: Sequence[Claim]) -> dict[str, Place]
     if len(claims) != 1 or len(meter.pictures) != 1:
         return {}
     [claim], [picture] = claims, meter.pictures
-    is_bare = not new_words(meter.case["draft"], claim.question, may_deny=True)
+    draft, asked = meter.case["draft"], claim.question
+    is_bare = not (new_words(draft, asked, may_deny=True) or takes_back_its_no(draft, asked))
     is_plain = claim.subject and head(claim.subject) == claim.subject
     if not (claim.kind == "presence" and claim.value is False and is_bare and is_plain):
         return {}
