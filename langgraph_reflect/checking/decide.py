@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from langgraph_reflect.checking.calibration import Calibration, Situation
+from langgraph_reflect.checking.seen import has_seen_all
 from langgraph_reflect.checking.weights import (
     candidates,
     log_odds,
@@ -62,9 +63,7 @@ def decide(
         return _decisively(claim, decisive)
     decision = _by_weight(claim, _drop_weak_objections(evidence), calibration, cut)
     is_read = any(e["verifier"] in (MODEL, TEXT) and e["value"] is not None for e in evidence)
-    # A second opinion has seen the whole picture, with whatever gives a figure its sign and scale.
-    has_seen_all = any(finding["view"] == "second_opinion" for finding in evidence)
-    if is_read and not has_seen_all and decision.value is not None:
+    if is_read and not has_seen_all(evidence) and decision.value is not None:
         return _as_far_as_shown(claim, decision, evidence)
     return decision
 

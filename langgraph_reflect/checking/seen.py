@@ -35,7 +35,9 @@ def as_far_as_seen(
     implied = {note: _implied(sum_terms, seen) for note, sum_terms in sums.items()}
     counted = {}
     for claim in claims:
-        findings = [_without_sign(claim, _respelt(claim, f)) for f in evidence[claim["id"]]]
+        findings = [_respelt(claim, finding) for finding in evidence[claim["id"]]]
+        if not has_seen_all(findings):
+            findings = [_without_sign(claim, finding) for finding in findings]
         # Beside a dispute it supports nothing either, and it keeps a misreading from correcting.
         is_disputed = any(f["supports"] is False and f["verifier"] != ARITHMETIC for f in findings)
         is_known = claim["id"] in seen or is_disputed
@@ -46,6 +48,11 @@ def as_far_as_seen(
             for finding in findings
         ]
     return counted
+
+
+def has_seen_all(evidence: Sequence[StoredFinding]) -> bool:
+    """A second opinion sees the whole picture, with whatever gives a figure its sign and scale."""
+    return any(finding["view"] == "second_opinion" for finding in evidence)
 
 
 def _holds(finding: StoredFinding) -> bool:

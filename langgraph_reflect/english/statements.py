@@ -15,7 +15,9 @@ from langgraph_reflect.limits import LONGEST_SENTENCE
 _CLAUSE_END = re.compile(
     r";| (?:but|while|although|though|whereas) |(?:,| and) (?=(?:there|it|i|an?|the|no)\b)"
 )
-_OPTION = re.compile(r"^[ \t]*\(?[A-Ea-e1-9][.)] ", re.MULTILINE)
+_OPTION = re.compile(
+    r"^[ \t]*\(?[A-Ea-e1-9][.)] |(?<!\S)\(?A[.):] .{1,200}? \(?B[.):] ", re.MULTILINE
+)
 _ABOUT_THE_REPLY = re.compile(
     r"(?:(?:please|just|only) )*(?:answer|reply|respond|say|give|use|keep|be|briefly|thank\w*"
     r"|please|yes or no|yes/no|(?:one|a|a single|the) (?:word|number|digit)\b(?! of| is))\b",

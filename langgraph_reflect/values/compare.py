@@ -25,6 +25,7 @@ from langgraph_reflect.values.iso_codes import in_form_of, is_a_code
 from langgraph_reflect.values.meanings import Setting, lengths_of, meaning_of
 from langgraph_reflect.values.spellings import without_number_sign
 from langgraph_reflect.values.synonyms import is_another_name, member_for
+from langgraph_reflect.values.units import are_other_units, units_of
 from langgraph_reflect.values.words import yes_or_no
 
 # A mark between digits is kept: 2.50 is not 250. So is a sign after a letter, as in "A-".
@@ -79,10 +80,17 @@ def same(kind: str, a: Any, b: Any, form: FieldForm = ANY_FIELD) -> bool:
     if one and other and one.is_side_sure and other.is_side_sure and one.side != other.side:
         return False
     if is_amount and (ours := _amounts(a, form)) and (theirs := _amounts(b, form)):
-        return bool(ours & theirs) and not in_other_currencies(a, b)
+        return bool(ours & theirs) and not _in_other_units(a, b)
     if _folded(a) == _folded(b) or _spells(a, b) or _spells(b, a):
         return True
     return isinstance(a, str) and isinstance(b, str) and is_another_name(a, b, form)
+
+
+def _in_other_units(a: Any, b: Any) -> bool:
+    """Of money or of measure. Lengths of time are converted instead."""
+    are_lengths = all((token := token_of(value)) and token.unit for value in (a, b))
+    is_other = not are_lengths and are_other_units(units_of(a), units_of(b))
+    return is_other or in_other_currencies(a, b)
 
 
 def _amounts(value: Any, form: FieldForm) -> set[Decimal]:
@@ -113,7 +121,7 @@ def like(
     if isinstance(value, bool | list | dict) and example is not None:
         return None
     if kind in ("number", "count") and example is not None:
-        if _is_code(value, example) or in_other_currencies(example, value):
+        if _is_code(value, example) or _in_other_units(example, value):
             return value if _is_code(value, example) else None
         is_in_words = isinstance(example, str) and (token := token_of(example)) and token.unit
         options = meanings or (amounts(value) if is_in_words else _amounts(value, form))

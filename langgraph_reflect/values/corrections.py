@@ -7,25 +7,17 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from langgraph_reflect.values.amounts import amounts, around, nearest, only_amount
+from langgraph_reflect.values.amounts import amounts, nearest, only_amount
 from langgraph_reflect.values.compare import kind_of, like, same
 from langgraph_reflect.values.currencies import are_different, currencies_named
 from langgraph_reflect.values.forms import ANY_FIELD
 from langgraph_reflect.values.synonyms import is_another_name, may_abbreviate
+from langgraph_reflect.values.units import WORD, are_other_units, units_named, units_of
 
 _USUAL_SCALES = (2, -2, 3, -3, 6, -6, 9, -9)
 """Cents and per cent, thousands, millions and billions."""
 _AN_ABBREVIATION = 3  # letters
 _COMMON_CURRENCIES = frozenset("usd eur gbp chf jpy cny inr cad aud".split())
-_UNITS = {
-    name: names.split()[0]
-    for names in (
-        "mg, g gram, kg kilo kilogram, ton tonne, oz ounce, lb lbs pound, mm, cm, m metre meter, "
-        "km, inch inches, ft foot feet, mi mile, ml, l litre liter, gal gallon, sec second, "
-        "min minute, h hr hour, day, week, month, year, wh, kwh, mwh, celsius °c, fahrenheit °f"
-    ).split(", ")
-    for name in names.split()
-}
 
 
 def correction_of(kind: str, draft: Any, read: Any) -> Any:
@@ -79,17 +71,11 @@ def is_in_another_unit(field: str, said: str) -> bool:
     """Whether a reading has a unit or currency other than that in a field's name or description."""
     if not (token := only_amount(said)):
         return False
-    words = re.findall(r"°?[A-Za-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", field))
+    words = WORD.findall(re.sub("(?<=[a-z])(?=[A-Z])", " ", field))
     codes = (word for word in words if word.isupper() or word.lower() in _COMMON_CURRENCIES)
     if are_different(currencies_named(" ".join(c for c in codes if len(c) == 3)), token.currencies):
         return True
-    ours, theirs = _units(words), _units(re.findall(r"°?[A-Za-z]+", around(token, said)))
-    return bool(ours and theirs and ours.isdisjoint(theirs))
-
-
-def _units(words: list[str]) -> set[str]:
-    forms = (form for word in words for form in (word.lower(), word.lower().removesuffix("s")))
-    return {_UNITS[form] for form in forms if form in _UNITS}
+    return are_other_units(units_named(words), units_of(said))
 
 
 def _has_scale(draft: Any) -> bool:

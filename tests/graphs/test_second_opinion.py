@@ -140,8 +140,13 @@ def test_an_opinion_replaces_only_a_value_that_it_contradicts(question, draft, o
 
 def test_the_same_number_in_another_unit_is_no_support():
     claims = [claim("5 kg", WEIGHT, kind="number")]
-    _, capable = checked(WEIGHT, "5 kg", "5 lb", "number", claims=claims)
-    assert capable.purposes[:3] == ["opinion", "plan", "read"]
+    report, _ = checked(WEIGHT, "5 kg", "5 lb", "number", claims=claims)
+    assert (report["status"], report["answer"]) == ("unsure", "5 kg")
+
+
+def test_an_opinion_can_take_away_a_minus_sign():
+    report, _ = checked(TOTAL, "-4", "4", "number")
+    assert (report["status"], report["answer"]) == ("revised", "4")
 
 
 def test_it_still_counts_for_the_answer_among_the_planned_claims():

@@ -36,8 +36,6 @@ class CapableSplitter:
     ) -> Update:
         """The claims with their places. `statements` are the context's, if it bears on them."""
         draft, planner = meter.case["draft"], Planner(self.look.chat, self.look.prompts)
-        if len(statements) == 1 and options_in(statements[0]):  # options state nothing
-            asked, statements = meter.case["question"], []
         opinion = None
         if not statements and self._wants_an_opinion(meter, asked):
             opinion = second_opinion(planner, meter, asked)
