@@ -244,8 +244,7 @@ class Search:
         if "%" in printed.text and is_money and self.wanted.name != "value":
             return False
         theirs = {*meaning.sure}
-        is_an_aside = "tax" in self.wanted.words and "(" in printed.text  # or a deduction
-        if _EITHER_SIGN & self.wanted.words or is_an_aside:
+        if _EITHER_SIGN & self.wanted.words:
             theirs = theirs | {-each for each in theirs}
         is_meant = meaning.supports(self.value) or amounts(self.value) & theirs
         return bool(is_meant) and not in_other_currencies(self.value, printed.text)
