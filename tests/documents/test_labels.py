@@ -160,7 +160,7 @@ def test_what_documents_never_label_is_supported_in_its_usual_place():
 
 def test_a_tax_in_brackets_may_be_an_aside_or_a_deduction():
     rows = (*HEAD, "Of which VAT\t(1.65)", "Total\t(9.90)")
-    assert verdicts(rows, {"tax": 1.65, "total": 9.9}) == ["supported", "doubted"]
+    assert verdicts(rows, {"tax": 1.65, "total": 9.9}) == ["unsure", "doubted"]
 
 
 def test_a_sentence_ties_the_figure_that_it_has_the_keys_words_for():
