@@ -264,3 +264,12 @@ def test_a_printed_tax_whose_field_is_null_is_doubted():
     record = {"subtotal": 24.85, "total": 29.57}
     assert objections(file, record) == {}
     assert objections(file, {**record, "tax": None}).keys() == {"/tax"}
+
+
+def test_a_total_may_be_the_sum_of_a_key_with_no_known_role():
+    lines = [
+        {"unit_price": 102.4, "partner_share": 3638.41},
+        {"unit_price": 7.8, "partner_share": 423.93},
+    ]
+    assert not doubts({"items": lines, "total": 4062.34})
+    assert doubts({"items": lines, "total": 4162.34}) == {"/total"}

@@ -10,6 +10,7 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import combinations
 
+from langgraph_reflect.cache import cached_property
 from langgraph_reflect.checking.sums.adjustments import Adjustments
 from langgraph_reflect.checking.sums.bills import Bill, Head
 from langgraph_reflect.checking.sums.lines import FACTORS, ZERO, Line
@@ -63,8 +64,24 @@ class Audit:
             of_lines = of_the_lines(tally, head, bill.step), of_the_count(tally, head)
             equations = [*filter(None, of_lines), *equations]
         unclear = head["total"] if bill.is_total_unclear else []
-        equations = [each for each in equations if each.holds or each.result not in unclear]
+        equations = [
+            each
+            for each in equations
+            if each.holds or not (each.result in unclear or self._sums_another_column(each))
+        ]
         return [each if each.holds else self._adjusted(each) for each in equations]
+
+    def _sums_another_column(self, equation: Equation) -> bool:
+        """Whether its result is the sum of a key with no known role, and so not of the amounts."""
+        return equation.name == LINES and equation.result.amount in self._other_sums
+
+    @cached_property
+    def _other_sums(self) -> set[Decimal]:
+        sums: dict[tuple[str, ...], Decimal] = defaultdict(Decimal)
+        for line in self.lines:
+            for names, amount in line.others.items():
+                sums[names] += amount
+        return set(sums.values())
 
     def _adjusted(self, equation: Equation) -> Equation:
         """A printed tax or discount whose own field is null is no excuse, but the mistake."""

@@ -117,7 +117,7 @@ class BillReader:
                     is_missing = role == "items" or not has_digits
                     line.blanks |= {role: each.pointer} if role and is_missing else {}
                 elif not role:
-                    line.others += [term.amount] if term.amount else []
+                    line.others |= {each.names: term.amount} if term.amount else {}
                 elif role in ADDED and (listed in ADDED or each.pointer in self.told):
                     bill.head[role].append(term)
                 elif listed != "paid" or each.pointer in self.told:

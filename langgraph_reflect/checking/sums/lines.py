@@ -19,8 +19,8 @@ class Line:
     terms: dict[str, Term] = field(default_factory=dict)
     blanks: dict[str, str] = field(default_factory=dict)
     """The pointers of the fields that hold no amount, by their roles."""
-    others: list[Decimal] = field(default_factory=list)
-    """Its numbers of no known role, such as a pack's size or a deposit."""
+    others: dict[tuple[str, ...], Decimal] = field(default_factory=dict)
+    """Its numbers of no known role, such as a pack's size or a deposit, by their names."""
     extras: list["Line"] = field(default_factory=list)
     """The lines listed inside it, whose amounts may or may not be part of its own."""
     is_price_unclear: bool = False
@@ -117,5 +117,5 @@ class Line:
         yield from (base + sum(way) for base in bases for way in product(*added))
         if plain and self.terms["items"].amount < 0:
             yield -plain  # a return, whose minus stands only at its amount
-        for number in self.others:
+        for number in self.others.values():
             yield from (plain * number, plain / number, plain + number, plain - number)
