@@ -76,6 +76,8 @@ def columns_of(
         (key, column)
         for key, leaves in table.keys.items()
         for column in _options([spots[leaf] for leaf in leaves if spots.get(leaf)])
+        # A few prints on another line are there by chance, and no heading makes them a column.
+        if not column.offset or column.votes >= _LEAST_SHARE * counts[key]
     ]
     for key, column in sorted(options, key=lambda pair: -pair[1].votes):
         if (place := next((p for p in places if p.column.is_at(column)), None)) is None:

@@ -108,6 +108,9 @@ class _Checker:
             if is_filtered:
                 note = "it leaves out rows, as it may have been asked to"
                 yield Finding(pointer, None, None, None, around, note)
+            elif layout.may_go_on:
+                note = "the table may go on over a page break"
+                yield Finding(pointer, None, None, None, around, note)
             elif is_aligned:
                 yield Finding(
                     pointer, True, None, _SUPPORTED, around, "each printed row has its item"

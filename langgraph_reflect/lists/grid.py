@@ -1,5 +1,6 @@
 """Items as rows, and keys as columns. An item may take a few lines."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -28,6 +29,9 @@ _WHOLE = 0.5
 _SAMPLE = 120  # items
 _FEW_ITEMS = 3
 _FEW_PAIRS = 4000
+_MOST_SLIPPED = 3  # items
+_SHARED = 0.6
+"""The weight under which a value is too common to be traced to another row."""
 
 
 def as_grid(table: Table, finder: Finder) -> Layout:
@@ -97,6 +101,8 @@ class _Aligner:
         headings = headings_above(self._table, min(anchors.values()), self._pages)
         spots = dict(self._spots(_sample(anchors), windows))
         usual = columns_of(self._table, spots, headings)
+        if slipped := dict(self._slipped_spots(anchors, spots, usual)):
+            usual = columns_of(self._table, spots | slipped, headings)
         self._printed = {key for key, column in usual.items() if column.votes}
         by_page: dict[int, dict[Item, int]] = defaultdict(dict)
         for item, row in anchors.items():
@@ -196,6 +202,26 @@ class _Aligner:
                 spots = list(dict.fromkeys(Spot.of(each, row) for each in prints))
                 level = [spot for spot in spots if not spot.offset]
                 yield leaf, level if level and len(self._items) < _FEW_ITEMS else spots
+
+    def _slipped_spots(
+        self,
+        anchors: Mapping[Item, int],
+        spots: Mapping[Leaf, Sequence[Spot]],
+        columns: Mapping[str, Column],
+    ) -> Iterator[tuple[Leaf, list[Spot]]]:
+        """Where texts stand in other items' rows, if their own rows have shown no column."""
+        rows = sorted(anchors.values())
+        for item, row in _sample(anchors).items():
+            at = bisect_left(rows, row)
+            near = rows[max(at - _MOST_SLIPPED, 0) : at + _MOST_SLIPPED + 1]
+            for leaf in item.filled:
+                column = columns.get(leaf.key)
+                is_its_own = self._weights[leaf] > _SHARED and leaf.value.kind == "text"
+                if is_its_own and not (column and column.votes) and not spots[leaf]:
+                    prints = (p for other in near for p in self._finder.at(leaf.value, other))
+                    cells = filter(self._stands_alone, prints)
+                    if found := [Spot(0, cell.left, cell.right) for cell in cells]:
+                        yield leaf, found
 
     def _stands_alone(self, printed: Print) -> bool:
         first = printed.words[0]

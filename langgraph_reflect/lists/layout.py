@@ -22,7 +22,9 @@ class Place(NamedTuple):
     astray: Print | None = None
     """Its print in another key's place."""
     slipped: Print | None = None
-    """Its print in the next item's row."""
+    """Its print in the row of an item near by."""
+    is_staggered: bool = False
+    """Whether its column is printed a line above or below the rest of its rows."""
 
 
 class Missing(NamedTuple):
@@ -44,6 +46,8 @@ class Layout:
     missing: list[Missing] = field(default_factory=list)
     is_tabular: bool = True
     """Whether the items are laid out alike, so that a missing one would have been noticed."""
+    may_go_on: bool = False
+    """Whether rows on another page may be its own as well as another table's."""
     is_labelled: bool = False
     """Whether many keys have their place from a label in each item's own print."""
     left_out: dict[Leaf, Sequence[Print]] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from statistics import mean
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.documents.page import Pages
 from langgraph_reflect.lists.layout import Layout
-from langgraph_reflect.lists.tables import Table
+from langgraph_reflect.lists.tables import Leaf, Table
 
 _ENOUGH_TO_TELL = 8  # texts
 _READ_AS_GIVEN = 0.8
@@ -30,8 +30,16 @@ def why_unreadable(
     if len(texts) < _ENOUGH_TO_TELL or exact >= _READ_AS_GIVEN * len(texts):
         return None
     # OCR can be sure of a typeface that it does not know. A model does not misspell so often.
-    prints = filter(None, (place.found or place.instead for place in places))
-    is_misspelt = sum(printed.nats > _A_LETTER for printed in prints) > _MISSPELT * len(texts)
+    misspelt = sum(_is_misspelt(leaf, layout, pages) for leaf in texts if leaf in layout.places)
+    is_misspelt = misspelt > _MISSPELT * len(texts)
     confidences = [line.confidence for page in on for line in pages.parts[page].sheet.lines]
     is_unsure = mean(confidences or [0]) < _CLEAR
     return "the print is too poorly read to tell" if is_misspelt or is_unsure else None
+
+
+def _is_misspelt(leaf: Leaf, layout: Layout, pages: Pages) -> bool:
+    """Whether its cell is some letters off. OCR can read a word that it has read elsewhere."""
+    place = layout.places[leaf]
+    printed = place.found or place.instead
+    is_unread = any(key.isalpha() and key not in pages.index for key in leaf.value.keys)
+    return bool(printed and printed.nats > _A_LETTER and is_unread)

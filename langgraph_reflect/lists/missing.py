@@ -17,13 +17,17 @@ from langgraph_reflect.values.amounts import CASH_ROUNDING
 
 _BETWEEN_PAGES = 50  # rows
 _NOTES = 10  # rows, under an item with enough cells to be known again after them
+_A_PAGE = frozenset(("page", "seite"))
 _WHITE_SPACE = 6  # heights of a row
 _NEW_WORDS, _NEW_WORDS_IF_HEADED = 10, 24
 """What may stand between a table's parts on two pages, besides what both pages have."""
 
 
 def missing_rows(table: Table, grid: Grid, layout: Layout) -> list[Missing]:
-    """Between the items, and onwards from them for as long as the table goes on."""
+    """Between the items, and onwards from them for as long as the table goes on.
+
+    Notes in the layout if it cannot be told where the table ends.
+    """
     if not layout.is_tabular:
         return []
     template = Template(table, grid, layout)
@@ -38,7 +42,8 @@ def missing_rows(table: Table, grid: Grid, layout: Layout) -> list[Missing]:
     for items in by_page.values():
         walker.onwards(items[0], -1)
     found = list(walker.found())
-    if not (found and (keys := [*_keys_that_add_up(table)])):
+    if not ((found or walker.may_go_on) and (keys := [*_keys_that_add_up(table)])):
+        layout.may_go_on = walker.may_go_on
         return found
     # The list is probably whole, so a line that only resembles its items is none.
     return [row for row in found if any(template.is_plainly_an_item(row.cells, k) for k in keys)]
@@ -70,6 +75,7 @@ class _Walker:
         self._sparse: dict[int, Item] = {}
         """Rows with too few cells to be told by their look, each with the item before it."""
         self._outlines: dict[int, set[str]] = defaultdict(set)
+        self.may_go_on = False
 
     def between(self, before: Item, after: Item) -> None:
         for row in range(self._grid.anchors[before] + 1, self._grid.anchors[after]):
@@ -157,9 +163,37 @@ class _Walker:
             is_alike = template.fills_the_columns(row, cells, False)
             if is_alike and not template.is_a_sum(row, cells, False):
                 passed = range(last + step, row, step)
-                is_the_same = self._is_a_page_break(passed, {page, page + step})
-                return row if is_the_same and not self._starts_again(row, step) else None
+                if not self._is_a_page_break(passed, {page, page + step}):
+                    return None
+                is_another = self._starts_again(row, step) and (
+                    self._is_a_reprint(row) or self._has_a_caption(passed, max(page, page + step))
+                )
+                return None if is_another else row
         return None
+
+    def _is_a_reprint(self, row: int) -> bool:
+        """Whether an item's row has the very same words, as on a copy of the page."""
+        keys = self._rows[row].keys
+        return any(self._rows[anchor].keys == keys for anchor in self._grid.anchors.values())
+
+    def _has_a_caption(self, passed: Sequence[int], page: int) -> bool:
+        """Whether those of the rows that are on this page have a line that the page before lacks.
+
+        One that differs only in a figure may number the table or the page, so the end stays open.
+        """
+        before = {frozenset(row.keys) for row in self._rows if row.page == page - 1}
+        captions = [
+            row
+            for row in passed
+            if self._rows[row].page == page
+            and frozenset(keys := self._rows[row].keys) not in before
+            and any(map(str.isalpha, keys))
+            and _A_PAGE.isdisjoint(keys)
+            and "carried" not in roles_in(" ".join(word.key for word in self._rows[row].words))
+        ]
+        outlines = set(map(self._template.outline, captions))
+        self.may_go_on |= bool(captions) and outlines <= self._outlines[page - 1]
+        return bool(captions)
 
     def _is_a_page_break(self, passed: Sequence[int], pages: set[int]) -> bool:
         """Whether these rows hold little but what both pages repeat, and no final total."""
@@ -173,7 +207,7 @@ class _Walker:
             if "total" in (roles := roles_in(label)) and template.is_a_sum(
                 row, template.cells(row), True
             ):
-                is_the_pages = "carried" in roles or any(w in label for w in ("page", "seite"))
+                is_the_pages = "carried" in roles or any(w in label for w in _A_PAGE)
                 if not is_the_pages:
                     return False
             [other] = pages - {self._rows[row].page}

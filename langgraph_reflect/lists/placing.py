@@ -10,6 +10,7 @@ from langgraph_reflect.lists.columns import Spot, owner_of
 from langgraph_reflect.lists.layout import Layout, Place
 from langgraph_reflect.lists.prints import Finder, relations
 from langgraph_reflect.lists.rivals import NEIGHBOURS, Rivals
+from langgraph_reflect.lists.staggered import staggered
 from langgraph_reflect.lists.tables import Item, Leaf, Table
 
 _IN_COLUMNS = 0.6
@@ -28,6 +29,8 @@ def placed(table: Table, grid: Grid, finder: Finder) -> Layout:
                 if leaf not in placer.places and (place := step(item, leaf)):
                     placer.places[leaf] = place
                     placer.taken |= place.found.numbers if place.found else set()
+    for leaf in staggered(grid, finder):
+        placer.places[leaf] = placer.places[leaf]._replace(is_staggered=True)
     rows = {item: placer.words_of(item) for item in grid.anchors}
     found = [place for place in placer.places.values() if place.found]
     if sum(place.is_known and place.is_usual for place in found) >= _IN_COLUMNS * len(found):
@@ -115,7 +118,7 @@ class _Placer:
             instead = next(iter(alike), instead)
         if not instead and (not is_known or leaf.value.kind == "blank"):
             instead = self.rivals.left_over(item, leaf)
-        slipped = None if astray else self._in_the_next_row(anchor, leaf)
+        slipped = None if astray else self._in_another_row(anchor, leaf)
         return Place(None, instead, is_known, astray=astray, slipped=slipped)
 
     def words_of(self, item: Item) -> Sequence[Word]:
@@ -164,13 +167,20 @@ class _Placer:
         is_parted = any(w.number not in self.taken and w.is_in_line_with(heading) for w in between)
         return None if is_parted else Place(heading, is_usual=False)
 
-    def _in_the_next_row(self, anchor: int, leaf: Leaf) -> Print | None:
-        """A text that is a whole cell of the item before or after, and that has not taken it."""
+    def _in_another_row(self, anchor: int, leaf: Leaf) -> Print | None:
+        """A text that is a whole cell of an item near by, and that has not taken it.
+
+        Beyond the items before and after, only its own column counts.
+        """
         if leaf.value.kind != "text":
             return None
         at, rows = bisect_left(self._anchors, anchor), self._grid.pages.rows
-        for row in {*self._anchors[max(at - 1, 0) : at + 2]} - {anchor}:
+        column = self._grid.columns_at(anchor).get(leaf.key)
+        beside = self._anchors[max(at - 1, 0) : at + 2]
+        for row in sorted(self.rivals.neighbours(anchor), key=lambda row: abs(row - anchor)):
             for printed in self._finder.at(leaf.value, row):
+                if row not in beside and not (column and column.reaches(printed)):
+                    continue
                 line = (word for word in rows[row].words if word.line == printed.words[0].line)
                 is_whole = all(word.is_a_sign or word in printed.words for word in line)
                 if is_whole and printed.numbers.isdisjoint(self.taken):

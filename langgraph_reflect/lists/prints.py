@@ -285,6 +285,6 @@ def _power(given: Decimal, shown: Decimal) -> int | None:
 
 
 def _is_rounded(given: Decimal, shown: Decimal) -> bool:
-    """Whether one has more than cents, and the other is that to the cent."""
-    is_near = abs(abs(given) - abs(shown)) <= _HALF_A_CENT
+    """Whether one has more than cents, and the other is that to the cent. Zero is neither."""
+    is_near = bool(given and shown) and abs(abs(given) - abs(shown)) <= _HALF_A_CENT
     return is_near and (given * 100 % 1 == 0) != (shown * 100 % 1 == 0)

@@ -51,6 +51,8 @@ class Rivals:
             {anchor, *(found.row for other in item.leaves if (found := self.print_of(other)))}
         )
         rows = [row for row in rows if row in self._grid.windows[item]]
+        if (column := columns.get(leaf.key)) and column.votes:
+            rows = [row for row in rows if row == anchor + column.offset]
         kind = self._kinds[leaf.key] if is_blank else leaf.value.kind
         if kind == "blank":
             kind = (
@@ -75,7 +77,7 @@ class Rivals:
             if not p.nats and p.numbers.isdisjoint(self.taken)
         ]
         options = {"number": figures, "text": texts, "blank": [*texts, *figures]}.get(kind, [])
-        neighbours = self._neighbours(anchor)
+        neighbours = self.neighbours(anchor)
         waiting = {
             other.key for other in item.leaves if other is not leaf and not self.print_of(other)
         }
@@ -84,7 +86,7 @@ class Rivals:
 
     def is_spare(self, printed: Print, anchor: int, leaf: Leaf) -> bool:
         """Whether its column may be the key's second, as credits' is: few rows fill both."""
-        neighbours = [row for row in self._neighbours(anchor) if self._grid.words_in(leaf.key, row)]
+        neighbours = [row for row in self.neighbours(anchor) if self._grid.words_in(leaf.key, row)]
         return not self._is_a_column(printed, anchor, neighbours)
 
     def _strays(self, printed: Print, item: Item, leaf: Leaf) -> bool:
@@ -125,7 +127,7 @@ class Rivals:
         filled = [has_some(row + printed.row - anchor) for row in neighbours]
         return len(filled) > 1 and 2 * sum(filled) > len(filled)
 
-    def _neighbours(self, anchor: int) -> list[int]:
+    def neighbours(self, anchor: int) -> list[int]:
         at = bisect_left(self.anchors, anchor)
         return [
             *self.anchors[max(at - NEIGHBOURS, 0) : at],

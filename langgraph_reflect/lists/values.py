@@ -13,6 +13,7 @@ from langgraph_reflect.values.synonyms import spells
 
 _SURE, _LIKELY = 0.98, 0.88
 _NATS_FOR_ALL = 28
+_A_TIE = 1  # nats
 _FIGURES = ("quantity", "unit_price", "amount")
 _MANY, _FEW = 1000, 100
 _SWAPS = ({"number", "words"}, {"count", "money"})
@@ -29,6 +30,8 @@ class Judge:
 
     def finding(self, item: Item, leaf: Leaf) -> Finding:
         place = self._layout.places[leaf]
+        if place.is_staggered:
+            return Finding(leaf.pointer, None, note="its column is not level with its rows")
         if leaf.value.kind == "blank":
             return self._on_a_blank(item, leaf, place)
         if side := self.conventions.sides.is_named_by(item, leaf):
@@ -45,10 +48,22 @@ class Judge:
             return self._against(
                 leaf, found, "with another sign or scale, its cell has", place.is_usual
             )
+        if read := self._with_other_digits(leaf, found):
+            return self._at(leaf, found, None, f"the print is too unclear to tell: {read!r}")
         score = (
             _SURE if place.is_known and place.is_usual else _LIKELY
         ) - found.nats / _NATS_FOR_ALL
         return self._at(leaf, found, True, f"printed in its row, as {found.text!r}", score)
+
+    def _with_other_digits(self, leaf: Leaf, found: Print) -> str | None:
+        """What the recogniser read, if it has other digits and only allows for the value's."""
+        if found.nats < _A_TIE:
+            return None
+        read = self._pages.print_of(found.words).text
+        allowed = leaf.value.given if leaf.value.kind == "text" else found.text
+        ours, theirs = ([*filter(str.isdecimal, text)] for text in (allowed, read))
+        # Where a letter stands for a digit, as O does for 0, they are not as many.
+        return read if ours != theirs and len(ours) == len(theirs) else None
 
     def _on_a_blank(self, item: Item, leaf: Leaf, place: Place) -> Finding:
         """A printed zero or "n/a" may be given as null, and so may words in a column of figures."""
@@ -74,13 +89,13 @@ class Judge:
         if slipped and not place.instead:
             return self._at(leaf, slipped, False, "it is printed in another item's row")
         if instead := place.instead:
-            is_unprinted = excuses.is_unprinted(leaf.key)
+            is_unprinted = excuses.is_unprinted(leaf.key) and not slipped
             if (is_spelt := self._is_spelt_by(leaf, instead)) is not None:
                 note = f"its cell has {instead.text!r} for it"
                 if is_spelt:
                     return self._at(leaf, instead, True, note, _LIKELY)
                 return self._against(leaf, instead, "its cell has")
-            if self._may_be_spelt_by(leaf, instead):
+            if not slipped and self._may_be_spelt_by(leaf, instead):
                 return self._at(leaf, instead, None, f"it may be what {instead.text!r} means")
             meant = self.conventions.stands_for(leaf.key, instead) if is_unprinted else None
             if meant == value.given:
