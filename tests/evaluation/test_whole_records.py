@@ -13,9 +13,11 @@ import pytest
 from benchmarks.planted import is_caught
 from benchmarks.planted_mistakes import KINDS, plant
 from benchmarks.planted_variants import renamed, scanned
+from langgraph_reflect import check
 from langgraph_reflect.checking.schema import Schema
 from langgraph_reflect.claims import Claim, Finding
 from langgraph_reflect.cli.main import main
+from langgraph_reflect.evaluation.calibration.examples import examples_in
 from langgraph_reflect.evaluation.gold import compare, outcome_of
 from langgraph_reflect.evaluation.questions import Row, read_questions
 from langgraph_reflect.evaluation.records import auroc, record_figures
@@ -224,3 +226,12 @@ def test_the_benchmark_runs(monkeypatch, capsys):
     out = capsys.readouterr().out
     assert re.search(r"all mistakes caught +\d of 2 .* 0 of 2", out)
     assert re.search(r"1 records in \d+ s; 0 checks failed", out)
+
+
+def test_a_calibration_learns_from_gold_with_the_rows_paired():
+    draft = {"shop": "Kiosk Nord", "items": [TEA, {**SOUP, "amount": 13.2}, RICE]}
+    report = check(pdf(PRINT), draft, verifiers=["text"])
+    examples = [*examples_in(Row(1, draft=json.dumps(draft), gold=GOLD), report, "auto")]
+    [wrong] = [each for each in examples if not each.draft_right]
+    assert (len(examples), wrong.claim.id) == (10, "/items/1/amount")
+    assert [wrong.is_right(value) for value in (18.2, 3.15, None)] == [True, False, False]

@@ -124,3 +124,13 @@ def test_the_documents_benchmarks_run(capsys):
     assert re.search(r"times as long.*\n.*text layer.*\nscanned", capsys.readouterr().out)
     run("long_table", "--rows", 5, 50)
     assert re.search(r"50 rows.*0 doubts.*\n.*times as long", capsys.readouterr().out)
+
+
+def test_each_set_weighs_alike_in_the_confidence(capsys):
+    for name, n, right, brier in (("long", 900, 0.95, 0.0475), ("short", 4, 0.75, 0.2275)):
+        bins = [{"n": n, "confidence": 0.95, "right": right}]
+        figures = {"n": n, "error": 0.95 - right, "brier": brier, "bins": bins}
+        Path(name).mkdir()
+        Path(name, "summary.json").write_text(json.dumps({"reliability": figures}))
+    run("confidence", "long", "short")
+    assert "all: error 0.100, Brier 0.1375, a constant's 0.1275" in capsys.readouterr().out
