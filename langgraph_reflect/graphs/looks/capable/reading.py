@@ -9,12 +9,16 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from langgraph_reflect.checking.decide import decide
-from langgraph_reflect.claims import POLAR, Claim, spoken
-from langgraph_reflect.english.answers import read_presence, read_text
+from langgraph_reflect.claims import Claim
 from langgraph_reflect.graphs.claims.state import ClaimState, Findings, Gap, Place
 from langgraph_reflect.graphs.looks.capable.crops import Sight, in_calls, sight_of
 from langgraph_reflect.graphs.looks.capable.fields import read_fields
+from langgraph_reflect.graphs.looks.capable.findings import (
+    add_judgement,
+    needs_a_judge,
+    note_in,
+    reading_of,
+)
 from langgraph_reflect.graphs.looks.capable.gaps import LEFT_OUT, answers_in, until_answered
 from langgraph_reflect.graphs.looks.capable.pages import Outline
 from langgraph_reflect.graphs.looks.capable.planning import Planner, affordable
@@ -23,24 +27,19 @@ from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.graphs.runtime.nodes import Update
 from langgraph_reflect.graphs.runtime.state import next_round
 from langgraph_reflect.images.grounding import Grounding
-from langgraph_reflect.images.regions import Box, Region
+from langgraph_reflect.images.regions import Box
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import Entries, Text
 from langgraph_reflect.prompts import Prompts, numbered_lines
 from langgraph_reflect.report import Step, new_step
 from langgraph_reflect.report.claims import (
-    MODEL,
     Checked,
     StoredFinding,
-    View,
-    claim_of,
-    found,
     unchecked,
 )
-from langgraph_reflect.report.evidence import Evidence
 from langgraph_reflect.report.looks import look_at
-from langgraph_reflect.values.compare import kind_of, like, same, truth
+from langgraph_reflect.values.compare import kind_of, same
 
 _SEARCHES = ("presence", "mention")
 _TOKENS_FOR_AN_ANSWER = 50
@@ -82,7 +81,7 @@ class CapableLook:
         """A second opinion, as a claim's first step and first reading."""
         step = self._step(1, unchecked(claim), place, meter)
         self._mark([step], meter, is_a_mismatch=False)
-        finding = _reading(unchecked(claim), step, answer, "second_opinion", place["region"], 1)
+        finding = reading_of(unchecked(claim), step, answer, "second_opinion", place["region"], 1)
         return {"steps": [step], "readings": {claim.id: [finding]}}
 
     def ground_and_mark(self, state: ClaimState, meter: Meter, claims: Sequence[Checked]) -> Update:
@@ -135,7 +134,7 @@ class CapableLook:
             claim, step, sight, _ = question
             own = readings.setdefault(claim["id"], [])
             said, view = entry.answer if entry else None, sight.view
-            own.append(reading := _reading(claim, step, said, view, sight.region, len(own) + 1))
+            own.append(reading := reading_of(claim, step, said, view, sight.region, len(own) + 1))
             # An empty field has no type to write a reading in, but the first reading has one.
             first = own[0]["value"]
             if claim["value"] is None and first is not None and same(kind_of(first), first, said):
@@ -143,7 +142,7 @@ class CapableLook:
 
         def take_field(field: Checked, reading: StoredFinding) -> None:
             readings[field["id"]] = [reading]
-            _note(latest[field["id"]], reading)
+            note_in(latest[field["id"]], reading)
 
         def prompt(listed: str) -> str:
             return self.prompts.read_crops.format(questions=listed)
@@ -156,7 +155,7 @@ class CapableLook:
     def _judge(self, meter: Meter, questions: Sequence[_Question], readings: Findings) -> list[Gap]:
         disputes = []
         for claim, step, sight, _ in questions:
-            if not _needs_a_judge(claim, own := readings[claim["id"]]):
+            if not needs_a_judge(claim, own := readings[claim["id"]]):
                 continue
             parts = [*_sight(meter, claim, step, []).parts, *sight.parts]
             if claim["kind"] in (*_SEARCHES, "count"):  # a crop cannot show what lies outside it
@@ -171,7 +170,7 @@ class CapableLook:
 
         def take(dispute: _Question, entry: _Verdict | None) -> None:
             if entry:
-                _add_judgement(dispute.claim, readings[dispute.claim["id"]], entry.verdict)
+                add_judgement(dispute.claim, readings[dispute.claim["id"]], entry.verdict)
 
         def prompt(listed: str) -> str:
             return self.prompts.judge.format(disputes=listed)
@@ -245,69 +244,3 @@ def _sight(meter: Meter, claim: Checked, step: Step, earlier: Sequence[StoredFin
     close = sight_of(picture, region, is_search=True, attempt=0)
     wholes: list[tuple[str, Box]] = [(whole.hash, whole.bounds) for whole in meter.pictures]
     return close._replace(parts=[*wholes, *close.parts])
-
-
-def _reading(
-    claim: Checked, step: Step, said: str | None, view: View, region: Region, wave: int
-) -> StoredFinding:
-    """What an answer makes of its claim. It is noted in the step too."""
-    kind, claimed = claim["kind"], claim["value"]
-    supports, value = None, None
-    if said and kind in (*POLAR, "mention"):
-        value = read_presence(said, claim["subject"]) if truth(said) is None else truth(said)
-        supports = None if value is None else value == (claimed if kind in POLAR else True)
-    elif said and same(kind, claimed, said):
-        supports, value = True, claimed
-    elif said and (read_text(said) or truth(said) is not None) and said.strip().lower() != "null":
-        read = said.strip() if str(claimed).endswith(".") else said.strip().removesuffix(".")
-        supports, value = False, None if claimed is None else like(kind, claimed, read)
-    value = None if kind == "mention" else value
-    _note(
-        step,
-        reading := found(MODEL, wave, supports, view=view, value=value, region=region, note=said),
-    )
-    return reading
-
-
-def _note(step: Step, reading: StoredFinding) -> None:
-    if said := reading["note"]:
-        step["answer"], is_a_crop = spoken(said), reading["view"] == "crop"
-        step["evidence"].append(
-            Evidence(
-                source="crop" if is_a_crop else "whole",
-                region=reading["region"] if is_a_crop else None,
-                says=said,
-                answer=None,
-                score=None,
-                score_source=None,
-            )
-        )
-
-
-def _needs_a_judge(claim: Checked, readings: Sequence[StoredFinding]) -> bool:
-    """Whether two readings could correct the claim, or may only be other words for it."""
-    if len(readings) != 2:
-        return False
-    first, second = readings
-    if decide(claim_of(claim), [*claim["evidence"], second]).settled:
-        return False
-    agree = second["supports"] is False and same(claim["kind"], first["value"], second["value"])
-    return agree or _may_be_wording(claim, first)
-
-
-def _may_be_wording(claim: Checked, reading: StoredFinding) -> bool:
-    """Amounts and dates that code could compare are different, whatever a judge says."""
-    is_uncompared = claim["kind"] in ("number", "date", "count") and reading["value"] is None
-    return claim["kind"] == "text" or is_uncompared
-
-
-def _add_judgement(claim: Checked, readings: list[StoredFinding], verdict: str) -> None:
-    """The model only picks a side. It never restates a value, which is how 17,50 becomes 1750."""
-    first, verdict = readings[0], verdict.strip().lower()
-    if verdict == "same":
-        for reading in readings:
-            if reading["supports"] is False and _may_be_wording(claim, reading):
-                reading["supports"] = True
-    supports = {"claim": True, "same": True, "reading": False}.get(verdict)
-    value = first["value"] if supports is False else None
-    readings.append(found(MODEL, 2, supports, view="judge", value=value, note=verdict))

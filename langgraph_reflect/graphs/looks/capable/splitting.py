@@ -12,12 +12,11 @@ from langgraph_reflect.english.questions import parse_question
 from langgraph_reflect.graphs.claims.state import Place, listing
 from langgraph_reflect.graphs.looks.capable.planning import Planner, is_short
 from langgraph_reflect.graphs.looks.capable.reading import CapableLook
-from langgraph_reflect.graphs.looks.capable.second_opinion import (
+from langgraph_reflect.graphs.looks.capable.second_opinion import Opinion, second_opinion
+from langgraph_reflect.graphs.looks.capable.stance import (
     FEW_WORDS,
-    Opinion,
     new_words,
     options_in,
-    second_opinion,
     takes_back_its_no,
 )
 from langgraph_reflect.graphs.runtime.meter import Meter
