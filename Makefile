@@ -34,8 +34,11 @@ PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
 test: $(READY)
 	$(PYTEST) -m 'not slow'
 
+# The pipeline alone, without the files that wait for real time or generate hundreds of cases.
+PIPELINE := values english documents checking lists verifiers graphs agents formats
 test-fast: $(READY)
-	$(PYTEST) -m 'not weights and not random_weights'
+	$(PYTEST) -m 'not weights and not random_weights' $(PIPELINE:%=tests/%) \
+		$(foreach name,deadlines async list_properties guard_conversations,--ignore-glob '*/test_$(name).py')
 
 test-all: $(READY)
 	$(PYTEST)
