@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.capable import Messages, entries_in, purpose_of
 from langgraph_reflect import create_reflect
-from langgraph_reflect.checking.records import leaves, value_at
+from langgraph_reflect.checking.records import leaves, pattern_of, value_at
 from langgraph_reflect.documents.lines import folded
 from langgraph_reflect.evaluation.batch import asking
 from langgraph_reflect.evaluation.gold import RIGHT, WRONG, compare
@@ -61,7 +61,7 @@ class Oracle:
             item
         ):
             return {"value": None}
-        keys = [column["key"] for column in columns[re.sub(r"/\d+", "/*", of_list)]]
+        keys = [column["key"] for column in columns[pattern_of(of_list)]]
         return {
             "value": [self._read(item, f"/{key}" if isinstance(item, dict) else "") for key in keys]
         }

@@ -99,10 +99,9 @@ def _respelt(claim: Checked, finding: StoredFinding) -> StoredFinding:
         return finding
     if kind == "text" and may_be_respelt(str(value), str(said)):
         return {**_cannot_tell(finding), "value": None}
-    is_converted = finding["supports"] or like(kind, value, said, form=form) != like(
-        kind, value, said
-    )
-    read = like(kind, value, said, form=form) if is_converted else finding["value"]
+    in_form = like(kind, value, said, form=form)
+    is_converted = finding["supports"] or in_form != like(kind, value, said)
+    read = in_form if is_converted else finding["value"]
     return {**finding, "supports": False, "value": read}
 
 

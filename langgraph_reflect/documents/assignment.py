@@ -42,7 +42,7 @@ def _move(field: Field, owners: Sequence[str | None]) -> None:
 
 
 def _page(printed: ValueMatch) -> int:
-    return getattr(printed.part.picture, "number", 1)
+    return printed.part.page_number
 
 
 def number_among(fields: Sequence[Field]) -> Field | None:

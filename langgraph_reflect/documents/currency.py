@@ -6,8 +6,8 @@ from langgraph_reflect.claims import Finding
 from langgraph_reflect.documents.field import Field
 from langgraph_reflect.documents.reader import Part
 from langgraph_reflect.documents.sheet import Span
+from langgraph_reflect.values.characters import unaccented
 from langgraph_reflect.values.currencies import currencies_named, currency_names
-from langgraph_reflect.values.number_words import unaccented
 
 _CODE = re.compile(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])")
 _USUAL = frozenset(("USD", "GBP", "JPY"))

@@ -115,9 +115,9 @@ class Pages:
         """With the marks that cling to them. A word that wraps at its hyphen is joined."""
         words = tuple(words)
         text = (self.parts[page].sheet.text_at([span]) for page, span in self._spans(words))
-        joined = re.sub(
-            r"(?<=\w-)\n" if words[0].row != words[-1].row else "^", "", "\n".join(text)
-        )
+        joined = "\n".join(text)
+        if words[0].row != words[-1].row:
+            joined = re.sub(r"(?<=\w-)\n", "", joined)
         return Print(words, joined.replace("\n", " "), nats)
 
     def amounts_in(self, printed: Print) -> set[Decimal]:

@@ -91,7 +91,7 @@ class Blocks:
 
 def is_in_the_letterhead(part: Part, span: Span) -> bool:
     """Whether it is at the top of a file's first page, or of one that calls itself a bill."""
-    is_first = getattr(part.picture, "number", 1) == 1
+    is_first = part.page_number == 1
     is_titled = any(
         meanings(row) & {"invoice", "receipt"} for row in part.sheet.texts[:_LETTERHEAD]
     )

@@ -50,8 +50,9 @@ def fields_for(
         owners[wanted.core - owner_of(wanted)].add(owner_of(wanted))
 
     def field_of(claim: Claim, search: Search) -> Field:
-        schema = schema_at(claim.id) if isinstance(claim.at, str) else ()
+        schema: Sequence[Mapping[str, Any]] = ()
         if isinstance(claim.at, str):
+            schema = schema_at(claim.id)
             search.form = replace(form_at(claim.id), description=claim.description)
         owner = owner_of(search.wanted)
         peers = owners[search.wanted.core - owner] - {owner}

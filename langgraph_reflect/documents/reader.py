@@ -44,6 +44,10 @@ class Part:
     def sheet(self) -> Sheet:
         return self.contents.sheet
 
+    @property
+    def page_number(self) -> int:
+        return self.picture.number if isinstance(self.picture, Page) else 1
+
     @cached_property
     def index(self) -> Index:
         return Index(self.contents)

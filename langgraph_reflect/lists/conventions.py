@@ -43,8 +43,8 @@ class Conventions:
             if place.found:
                 self._examples.setdefault(leaf.key, leaf.value.given)
             if place.found and leaf.value.kind == "number" and any(leaf.value.amounts):
-                self._relations[leaf.key, place.is_usual].update(self._own(leaf, place.found))
                 own = relations(leaf.value, place.found, pages)
+                self._relations[leaf.key, place.is_usual].update(self._net(leaf, place.found, own))
                 self._powers[leaf.key].update(relation.power for relation in own)
             if place.instead and leaf.value.kind == "text":
                 self._meanings[leaf.key, _plain(place.instead)][leaf.value.given] += 1
@@ -160,7 +160,10 @@ class Conventions:
         }
 
     def _own(self, leaf: Leaf, found: Print) -> set[Relation]:
-        own = relations(leaf.value, found, self._pages)
+        return self._net(leaf, found, relations(leaf.value, found, self._pages))
+
+    def _net(self, leaf: Leaf, found: Print, own: set[Relation]) -> set[Relation]:
+        """The relations once a caption's scale and a mark's side are allowed for."""
         if not isinstance(leaf.value.given, str) and (powers := self._captioned(leaf.key, found)):
             own = {each._replace(power=0) for each in own if each.power in powers}
         if (side := self.sides.sign_of(leaf.key, found)) is None:

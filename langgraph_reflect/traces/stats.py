@@ -1,13 +1,13 @@
 """What a folder of traces adds up to: how often the check steps in, where, and at what cost."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 from typing_extensions import TypedDict
 
+from langgraph_reflect.checking.records import pattern_of
 from langgraph_reflect.report import Status, Usage, no_usage
 from langgraph_reflect.traces.store import Trace
 
@@ -66,7 +66,7 @@ def stats_of(runs: Iterable[Run]) -> dict[str, Any]:
 def _figures(runs: Sequence[Run]) -> dict[str, Any]:
     statuses, calls = Counter(run["status"] for run in runs), sum(bool(r["tool"]) for r in runs)
     fields = Counter(
-        " ".join(filter(None, (run["tool"], re.sub(r"/\d+(?=/|$)", "/*", each))))
+        " ".join(filter(None, (run["tool"], pattern_of(each))))
         for run in runs
         for each in run["doubts"]
     )

@@ -41,3 +41,16 @@ def _plain(character: str) -> str:
     if "\uff01" <= character <= "\uff5e" or "\uffe0" <= character <= "\uffe6":  # full width
         return unicodedata.normalize("NFKC", character)[0]
     return _ALIKE.get(character, character)
+
+
+def unaccented(text: str) -> str:
+    """In small letters, with spaces for hyphens, and with each character in its place."""
+    return text.lower().replace("-", " ") if text.isascii() else "".join(map(_unaccented, text))
+
+
+@cache
+def _unaccented(character: str) -> str:
+    if character in "-\u2010\u2011\u00a0":
+        return " "
+    parts = unicodedata.normalize("NFD", character.lower())
+    return parts[0] if all("\u0300" <= mark <= "\u036f" for mark in parts[1:]) else character

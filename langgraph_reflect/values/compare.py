@@ -17,6 +17,7 @@ from langgraph_reflect.values.amounts import (
     written_like,
 )
 from langgraph_reflect.values.characters import PlainLine
+from langgraph_reflect.values.currencies import are_different
 from langgraph_reflect.values.dates import ISO, are_the_same_day, dates, only_date, without_time
 from langgraph_reflect.values.durations import ends_with_a_unit, from_iso
 from langgraph_reflect.values.figures import DIGITS, readings_of
@@ -25,7 +26,7 @@ from langgraph_reflect.values.iso_codes import in_form_of, is_a_code
 from langgraph_reflect.values.meanings import Setting, lengths_of, meaning_of
 from langgraph_reflect.values.spellings import without_number_sign
 from langgraph_reflect.values.synonyms import is_another_name, member_for
-from langgraph_reflect.values.units import are_other_units, units_of
+from langgraph_reflect.values.units import units_of
 from langgraph_reflect.values.words import yes_or_no
 
 # A mark between digits is kept: 2.50 is not 250. So is a sign after a letter, as in "A-".
@@ -89,7 +90,7 @@ def same(kind: str, a: Any, b: Any, form: FieldForm = ANY_FIELD) -> bool:
 def _in_other_units(a: Any, b: Any) -> bool:
     """Of money or of measure. Lengths of time are converted instead."""
     are_lengths = all((token := token_of(value)) and token.unit for value in (a, b))
-    is_other = not are_lengths and are_other_units(units_of(a), units_of(b))
+    is_other = not are_lengths and are_different(units_of(a), units_of(b))
     return is_other or in_other_currencies(a, b)
 
 

@@ -12,7 +12,7 @@ from langgraph_reflect.values.compare import kind_of, like, same
 from langgraph_reflect.values.currencies import are_different, currencies_named
 from langgraph_reflect.values.forms import ANY_FIELD
 from langgraph_reflect.values.synonyms import is_another_name, may_abbreviate
-from langgraph_reflect.values.units import WORD, are_other_units, units_named, units_of
+from langgraph_reflect.values.units import WORD, units_named, units_of
 
 _USUAL_SCALES = (2, -2, 3, -3, 6, -6, 9, -9)
 """Cents and per cent, thousands, millions and billions."""
@@ -75,7 +75,7 @@ def is_in_another_unit(field: str, said: str) -> bool:
     codes = (word for word in words if word.isupper() or word.lower() in _COMMON_CURRENCIES)
     if are_different(currencies_named(" ".join(c for c in codes if len(c) == 3)), token.currencies):
         return True
-    return are_other_units(units_named(words), units_of(said))
+    return are_different(units_named(words), units_of(said))
 
 
 def _has_scale(draft: Any) -> bool:

@@ -5,8 +5,8 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
+from langgraph_reflect.values.characters import unaccented
 from langgraph_reflect.values.locales import table
-from langgraph_reflect.values.number_words import unaccented
 
 _LONGEST = 10
 _SYMBOL = "[$¢-¥\u0e3f\u20a0-\u20c0]"
@@ -68,13 +68,14 @@ def currency_name_at(text: str, at: int) -> tuple[frozenset[str], int] | None:
     return None
 
 
-def currency_names(code: str) -> list[str]:
+@cache
+def currency_names(code: str) -> tuple[str, ...]:
     """The names that are this currency's alone."""
-    return [name for name, codes in _names().items() if codes == {code}]
+    return tuple(name for name, codes in _names().items() if codes == {code})
 
 
 def are_different(a: frozenset[str], b: frozenset[str]) -> bool:
-    """Whether both name a currency, and cannot name the same one."""
+    """Whether both name a currency or a unit, and cannot name the same one."""
     return bool(a and b and a.isdisjoint(b))
 
 

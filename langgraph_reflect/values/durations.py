@@ -6,8 +6,8 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
+from langgraph_reflect.values.characters import unaccented
 from langgraph_reflect.values.locales import table
-from langgraph_reflect.values.number_words import unaccented
 
 _IN_MONTHS = {"year": 12, "month": 1}
 _IN_MINUTES = {"week": 7 * 24 * 60, "day": 24 * 60, "hour": 60, "minute": 1}

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 
+from langgraph_reflect.values.characters import unaccented
 from langgraph_reflect.values.currencies import currencies_named, currency_names
 from langgraph_reflect.values.forms import CodeKind
 from langgraph_reflect.values.locales import locales
-from langgraph_reflect.values.number_words import unaccented
 
 _NOT_IN_BABEL = {
     "US": ("United States of America", "U.S.A."),

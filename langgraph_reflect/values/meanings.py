@@ -69,13 +69,9 @@ class Meaning(NamedTuple):
         if own and printed and is_a_copy and own.scales == printed.scales and self.sure:
             is_turned = not (own.side or self.possible or self.sure & amounts(value))
             return own.side in ("", printed.side) and not (printed.is_side_sure and is_turned)
-        return (
-            True
-            if amounts(value) & self.sure
-            else None
-            if amounts(value) & self.possible
-            else False
-        )
+        if (readings := amounts(value)) & self.sure:
+            return True
+        return None if readings & self.possible else False
 
 
 def meaning_of(

@@ -1,12 +1,12 @@
 """Numbers in words, such as "two hundred fifty thousand" or "einundzwanzig", in many languages."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from langgraph_reflect.values.characters import unaccented
 from langgraph_reflect.values.locales import table
 
 ORDINAL, LOOKALIKE = "ordinal", "lookalike"
@@ -87,11 +87,6 @@ def by_first_letter(words: Mapping[str, int]) -> Pieces:
     return pieces
 
 
-def unaccented(text: str) -> str:
-    """In small letters, with spaces for hyphens, and with each character in its place."""
-    return text.lower().replace("-", " ") if text.isascii() else "".join(map(_unaccented, text))
-
-
 def is_a_multiplier(number: int) -> bool:
     return number >= 100 and str(number).rstrip("0") == "1"
 
@@ -107,14 +102,6 @@ def _with(terms: tuple[int, ...], size: int) -> tuple[int, ...] | None:
 
 def _is_unsure(words: str, languages: frozenset[str]) -> bool:
     return words in _words()[LOOKALIKE] and (words == "one" or "en" not in languages)
-
-
-@cache
-def _unaccented(character: str) -> str:
-    if character in "-\u2010\u2011\u00a0":
-        return " "
-    parts = unicodedata.normalize("NFD", character.lower())
-    return parts[0] if all("\u0300" <= mark <= "\u036f" for mark in parts[1:]) else character
 
 
 @cache

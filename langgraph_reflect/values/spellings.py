@@ -6,11 +6,11 @@ from datetime import date
 
 from langgraph_reflect.values.amount_tokens import amount_tokens
 from langgraph_reflect.values.amounts import token_of
+from langgraph_reflect.values.characters import unaccented
 from langgraph_reflect.values.durations import ends_with_a_unit, from_iso, unit_at
 from langgraph_reflect.values.forms import ANY_FIELD, FieldForm
 from langgraph_reflect.values.iso_codes import codes_for, countries_holding, is_a_code, names_for
 from langgraph_reflect.values.meanings import lengths_of
-from langgraph_reflect.values.number_words import unaccented
 from langgraph_reflect.values.spelled_amounts import spelled_tokens
 
 _WITHOUT_MARKS = str.maketrans({"ß": "ss", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d"})

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from langgraph_reflect.values.characters import unaccented
 from langgraph_reflect.values.forms import CodeKind, FieldForm
 from langgraph_reflect.values.iso_codes import codes_for, is_a_code
-from langgraph_reflect.values.number_words import unaccented
 from langgraph_reflect.values.spellings import name_orders
 from langgraph_reflect.values.words import yes_or_no
 

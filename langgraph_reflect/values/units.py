@@ -17,16 +17,12 @@ _UNITS = {
 WORD = re.compile(r"°?[A-Za-z]+")
 
 
-def units_named(words: Iterable[str]) -> set[str]:
+def units_named(words: Iterable[str]) -> frozenset[str]:
     forms = (form for word in words for form in (word.lower(), word.lower().removesuffix("s")))
-    return {_UNITS[form] for form in forms if form in _UNITS}
+    return frozenset(_UNITS[form] for form in forms if form in _UNITS)
 
 
-def units_of(amount: object) -> set[str]:
+def units_of(amount: object) -> frozenset[str]:
     """Those that stand beside its figure."""
     token = isinstance(amount, str) and only_amount(amount)
-    return units_named(WORD.findall(around(token, str(amount)))) if token else set()
-
-
-def are_other_units(ours: set[str], theirs: set[str]) -> bool:
-    return bool(ours and theirs and ours.isdisjoint(theirs))
+    return units_named(WORD.findall(around(token, str(amount)))) if token else frozenset()

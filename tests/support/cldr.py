@@ -12,10 +12,9 @@ from unicode_rbnf import FormatPurpose, RbnfEngine
 
 from langgraph_reflect.english.lexicon import is_listed
 from langgraph_reflect.values import number_words as numbers
-from langgraph_reflect.values.characters import PlainLine
+from langgraph_reflect.values.characters import PlainLine, unaccented
 from langgraph_reflect.values.durations import UNITS
 from langgraph_reflect.values.locales import LOCALES, plain_word
-from langgraph_reflect.values.number_words import unaccented
 
 SPELT = "en de fr es it pt nl sv da pl cs ru uk el tr ar he hi id vi ja zh ko".split()
 LARGE = [count * 10**power for power in (2, 3, 4, 5, 6, 7, 8, 9, 12) for count in range(1, 10)]

@@ -15,7 +15,7 @@ from langgraph_reflect.errors import logger
 from langgraph_reflect.graphs.claims.state import ClaimState, needs_knowledge
 from langgraph_reflect.graphs.runtime.meter import Meter
 from langgraph_reflect.graphs.runtime.nodes import Update
-from langgraph_reflect.graphs.runtime.state import schema_of
+from langgraph_reflect.graphs.runtime.state import pages_of, schema_of
 from langgraph_reflect.images.turns import Turn
 from langgraph_reflect.models.chat import Chat
 from langgraph_reflect.models.structured import parse_entries
@@ -40,7 +40,7 @@ def revised(state: ClaimState, chat: Chat | None, reword: Reword) -> Update:
         case["draft"],
         state["claims"],
         schema=schema_of(state),
-        pages=case.get("pages", case["images"]),
+        pages=pages_of(case),
         question=None if is_looked_up else state["asked"],
         keeps_wording=not is_own and state["critic"] != "capable",
         reword=reword,

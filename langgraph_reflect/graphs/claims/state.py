@@ -164,8 +164,7 @@ def open_claims(state: ClaimState) -> list[Checked]:
 
 def open_to_a_look(state: ClaimState) -> list[Checked]:
     """The open claims that a crop could settle. It shows no list whole, and no surplus item."""
-    items = (claim for claim in state["claims"] if claim["kind"] == "item")
-    surplus = {claim["id"] for claim in items if is_disputed(claim["evidence"])}
+    surplus = surplus_items(state)
     return [
         claim
         for claim in open_claims(state)
@@ -191,3 +190,9 @@ def needs_knowledge(state: ClaimState) -> bool:
 def announce_findings(meter: Meter, verifier: str, findings: Findings) -> None:
     listed = [{"claim": id, "finding": finding} for id in findings for finding in findings[id]]
     meter.announce(verifier=verifier, findings=listed)
+
+
+def surplus_items(state: ClaimState) -> set[str]:
+    """The ids of the items that the evidence disputes."""
+    items = (claim for claim in state["claims"] if claim["kind"] == "item")
+    return {claim["id"] for claim in items if is_disputed(claim["evidence"])}

@@ -15,6 +15,7 @@ from langgraph_reflect.graphs.claims.state import (
     needs_knowledge,
     open_to_a_look,
     steps_for,
+    surplus_items,
 )
 from langgraph_reflect.graphs.looks.small.critic import next_doubt
 from langgraph_reflect.limits import LONGEST_SENTENCE
@@ -89,8 +90,7 @@ class Router:
         rounds = state["case"]["settings"]["max_rounds"] + more_rounds
         if state["repairs"] >= rounds or state["failures"] or not self._repairs(state):
             return []
-        items = (claim for claim in state["claims"] if claim["kind"] == "item")
-        surplus = {claim["id"] for claim in items if is_disputed(claim["evidence"])}
+        surplus = surplus_items(state)
         doubts = (
             doubt
             for claim in state["claims"]

@@ -21,7 +21,7 @@ from langgraph.types import StreamWriter
 from langgraph_reflect.errors import BudgetSpent, OutOfTime, UnreadableReply, describe, logger
 from langgraph_reflect.graphs.runtime.nodes import RETRY, Node, Update, may_pass, task_id
 from langgraph_reflect.graphs.runtime.settings import NO_LIMIT, Settings
-from langgraph_reflect.graphs.runtime.state import Case, Stop
+from langgraph_reflect.graphs.runtime.state import Case, Stop, pages_of
 from langgraph_reflect.images.picture import Picture
 from langgraph_reflect.images.store import ImageStore, recalled
 from langgraph_reflect.images.turns import Turn
@@ -89,7 +89,7 @@ class Meter:
 
     @property
     def every_picture(self) -> list[Picture]:
-        return [self.picture(sha256) for sha256 in self.case.get("pages", self.case["images"])]
+        return [self.picture(sha256) for sha256 in pages_of(self.case)]
 
     def picture(self, sha256: str) -> Picture:
         return recalled(sha256)
@@ -115,7 +115,7 @@ class Meter:
         """
         limit = self.settings.max_seconds
         if limit is None:
-            seconds = STEP_SECONDS + PAGE_SECONDS * len(self.case.get("pages", self.case["images"]))
+            seconds = STEP_SECONDS + PAGE_SECONDS * len(pages_of(self.case))
             reason = f"no result within {seconds:g} seconds: set max_seconds to wait longer"
         elif share is not None:
             seconds = share

@@ -131,3 +131,8 @@ def new_graph(
         input_schema=ReflectInput,
         output_schema=ReflectOutput,
     )
+
+
+def pages_of(case: Case) -> list[str]:
+    """The hashes of all its pictures and pages, also those that a model is not shown."""
+    return case.get("pages", case["images"])

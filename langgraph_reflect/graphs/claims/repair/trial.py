@@ -20,7 +20,7 @@ from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.graphs.claims.measure import Measurer
 from langgraph_reflect.graphs.claims.state import ClaimState, Proposal, fresh, listing, updated
 from langgraph_reflect.graphs.runtime.meter import Meter
-from langgraph_reflect.graphs.runtime.state import schema_of
+from langgraph_reflect.graphs.runtime.state import pages_of, schema_of
 from langgraph_reflect.report import Failure
 from langgraph_reflect.report.claims import (
     ARITHMETIC,
@@ -74,7 +74,7 @@ class Trial:
             case["draft"],
             _as_if_decided(state["claims"], proposals),
             schema=schema,
-            pages=case.get("pages", case["images"]),
+            pages=pages_of(case),
         )
         self.applied = {claim["id"]: claim for claim in applied}
         draft = Record.within(case["draft"])

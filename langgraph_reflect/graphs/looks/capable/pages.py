@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from langgraph_reflect.checking.records import outwards, parent_of, pattern_of
 from langgraph_reflect.checking.shapes import Shape
+from langgraph_reflect.claims import OF_ROWS
 from langgraph_reflect.graphs.claims.state import ClaimState, Gap
 from langgraph_reflect.graphs.looks.capable.gaps import LEFT_OUT, until_answered
 from langgraph_reflect.graphs.runtime.meter import Meter
-from langgraph_reflect.graphs.runtime.state import schema_of
+from langgraph_reflect.graphs.runtime.state import pages_of, schema_of
 from langgraph_reflect.images.picture import Picture, enlarged
 from langgraph_reflect.images.regions import Box, Region
 from langgraph_reflect.limits import MAX_IMAGES
@@ -44,11 +45,11 @@ class Outline:
 
     def __init__(self, state: ClaimState) -> None:
         case, self._schema = state["case"], schema_of(state)
-        self.pages, self._likeliest = case.get("pages", case["images"]), case["images"]
+        self.pages, self._likeliest = pages_of(case), case["images"]
         self._lists = {claim["id"] for claim in state["claims"] if claim["kind"] == "list"}
         self._known: dict[str, list[Checked]] = defaultdict(list)
         self._alike: dict[str, list[Any]] = defaultdict(list)
-        for claim in (c for c in state["claims"] if c["kind"] not in ("list", "item")):
+        for claim in (c for c in state["claims"] if c["kind"] not in OF_ROWS):
             self._alike[pattern_of(claim["id"])].append(claim["value"])
             if claim["verdict"] == "supported" and claim["value"]:
                 for pointer in outwards(claim["id"]):
@@ -120,7 +121,7 @@ def ask_with_pages(
 
     `ask` is given the pictures, and the questions with their places among those.
     """
-    every = meter.case.get("pages", meter.case["images"])
+    every = pages_of(meter.case)
     numbers = {page: number for number, page in enumerate(every, 1)}
     most = min(meter.most_pictures or MAX_IMAGES, MAX_IMAGES)
     for pages, batch in _in_calls(questions, most):
